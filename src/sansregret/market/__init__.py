@@ -1,0 +1,6 @@
+"""Markets: from arrays and frames, from price files, and the standard data sets."""
+
+from sansregret.market.datasets import DATASETS, Dataset, load_dataset
+from sansregret.market.market import Market
+
+__all__ = ["DATASETS", "Dataset", "Market", "load_dataset"]
