@@ -2,5 +2,6 @@
 
 from sansregret.market.datasets import DATASETS, Dataset, load_dataset
 from sansregret.market.market import Market
+from sansregret.market.reading import read_market
 
-__all__ = ["DATASETS", "Dataset", "Market", "load_dataset"]
+__all__ = ["DATASETS", "Dataset", "Market", "load_dataset", "read_market"]

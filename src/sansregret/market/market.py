@@ -13,7 +13,7 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
 from sansregret.market import calendar
 from sansregret.market.calendar import When
-from sansregret.market.quotes import Kind, Quotes, gather
+from sansregret.market.quotes import Kind, Quotes, from_data
 from sansregret.tables import Names, show_date
 
 DEFAULT_MAX_GAP = 10
@@ -96,7 +96,7 @@ class Market:
         periods_per_year: float | None = None,
         name: str = "market",
     ) -> Self:
-        quotes = gather(data, kind, assets, column, date_format)
+        quotes = from_data(data, kind, assets, column, date_format)
         return cls._from_quotes(quotes, max_gap, periods_per_year, name)
 
     @classmethod

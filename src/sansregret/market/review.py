@@ -1,0 +1,93 @@
+"""A look at what was read from files: is it of the stated kind, and what should the user know?"""
+
+import numpy as np
+
+from sansregret.arrays import Floats
+from sansregret.errors import InputError
+from sansregret.market import calendar
+from sansregret.market.market import Market
+from sansregret.market.quotes import Quotes
+from sansregret.tables import show_date, show_some
+
+_FEWEST_ROWS_TO_JUDGE = 6
+_SAMPLE = (500, 50)
+# No market has a typical period above these: they are a gain of 50%, or of 400% in a relative.
+_HIGHEST_MEDIAN = {"relatives": 5, "returns": 0.5, "percent": 50}
+_SPLIT_RATIOS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100])
+_SPLIT_TOLERANCE = 0.04
+
+
+def check_kind(quotes: Quotes) -> None:
+    """Refuse numbers that are plainly of another kind than the one stated."""
+    sample = quotes.values[: _SAMPLE[0], : _SAMPLE[1]]
+    series = [column[~np.isnan(column)] for column in sample.T]
+    series = [values for values in series if len(values) >= _FEWEST_ROWS_TO_JUDGE]
+    if not series:
+        return
+    if quotes.kind == "prices":
+        if 2 * sum(map(_hovers_around_one, series)) > len(series):
+            raise InputError(
+                f"{quotes.source}: the values hover around 1, like price relatives and unlike "
+                "prices. Give --kind relatives, or scale them by 100 if they are prices."
+            )
+        return
+    median = np.median(np.concatenate(series))
+    if median > _HIGHEST_MEDIAN[quotes.kind]:
+        raise InputError(
+            f"{quotes.source}: a typical value is {median:g}, too high for --kind {quotes.kind}. "
+            "--kind takes prices, relatives (1.02), returns (0.02) or percent (2)."
+        )
+
+
+def describe(market: Market, quotes: Quotes) -> tuple[str, ...]:
+    """One line on what was read, then whatever else the user should know."""
+    parts = [_count(market.n_assets, "asset") + f" ({show_some(market.assets, 4)})"]
+    parts.append(_count(market.n_periods, "period"))
+    if market.dates is None:
+        parts.append("no dates")
+    else:
+        span = f"{show_date(market.dates[0])} to {show_date(market.dates[-1])}"
+        parts += [span, calendar.frequency(market.dates)]
+    parts.append(quotes.kind + (f" from {show_some(quotes.fields)}" if quotes.fields else ""))
+    missing = np.isnan(quotes.values)
+    if missing.any():
+        gappy = _count(int(missing.any(axis=0).sum()), "asset")
+        parts.append(f"gaps in {gappy} ({_count(int(missing.sum()), 'value')} missing)")
+    else:
+        parts.append("no gaps")
+    notes = [f"Read {quotes.source}: {', '.join(parts)}.", *quotes.notes]
+    empty = [market.assets[column] for column in np.flatnonzero(missing.all(axis=0))]
+    if empty:
+        notes.append(f"Never traded, for want of any value: {show_some(empty)}.")
+    if quotes.kind == "prices" and not market.adjusted:
+        notes += _splits(market)
+    return tuple(notes)
+
+
+def _hovers_around_one(values: Floats) -> bool:
+    """A price stays near its last value; a relative forgets it, and stays near 1."""
+    from_last, from_one = np.abs(np.diff(values)).mean(), np.abs(values - 1).mean()
+    rebased = values[0] == 1
+    return bool(not rebased and from_one < 0.25 and from_last > 0.7 * from_one)
+
+
+def _splits(market: Market) -> list[str]:
+    relatives = market.relatives
+    jumps = np.flatnonzero((relatives < 0.55) | (relatives > 1.9))
+    moves = relatives.ravel()[jumps].clip(1e-9, 1e9)
+    factors = np.maximum(moves, 1 / moves)
+    nearest = _SPLIT_RATIOS[np.searchsorted((_SPLIT_RATIOS[1:] + _SPLIT_RATIOS[:-1]) / 2, factors)]
+    suspects = jumps[np.abs(factors / nearest - 1) < _SPLIT_TOLERANCE]
+    if not len(suspects):
+        return []
+    row, column = divmod(int(suspects[0]), market.n_assets)
+    more = f" (and {_count(len(suspects) - 1, 'more jump')} like it)" if len(suspects) > 1 else ""
+    return [
+        f"{market.assets[column]} moves by {relatives[row, column] - 1:+.0%} at "
+        f"{show_date(market.index[row + 1])}{more}, which looks like an unadjusted split. "
+        "If it is one, use adjusted prices."
+    ]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

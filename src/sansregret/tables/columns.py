@@ -1,0 +1,115 @@
+"""From a grid to a table: which column holds the dates, which numbers, which words."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sansregret.errors import InputError
+from sansregret.tables.cells import is_text, tidy
+from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
+from sansregret.tables.grid import Grid
+from sansregret.tables.heading import Label
+from sansregret.tables.names import plain
+from sansregret.tables.numbers import Reading, find_decimal, read_numbers
+from sansregret.tables.table import Table
+
+# Under these headings even digits are names: 7203 is Toyota.
+CODE_NAMES = ("ticker", "symbol", "permno", "isin", "cusip")
+
+
+def understand(grid: Grid, date_format: str | None, decimal: str | None) -> Table:
+    labels, columns = _labelled(grid)
+    if not columns or not len(columns[0]):
+        raise InputError(f"{grid.source} is empty.")
+    notes = grid.notes
+    if grid.labels is None:
+        notes += (f"{grid.source}: found no heading, so the columns are numbered.",)
+    table = Table(pd.DataFrame(index=range(len(columns[0]))), grid.source, grid.lines, notes)
+    index = _take_index(table, labels, columns, date_format)
+    if grid.labels is not None and labels[:1] == [""] and _counts_rows(columns[0]):
+        del labels[0], columns[0]
+    labels = [label or f"column {position + 1}" for position, label in enumerate(labels)]
+    for label, count in Counter(labels).items():
+        if count > 1:
+            raise InputError(f"{grid.source} has {count} columns named {label}. Rename them.")
+
+    decimal = decimal or grid.decimal or find_decimal(columns)
+    readings: dict[Hashable, Reading] = {
+        label: _read(label, cells, decimal) for label, cells in zip(labels, columns, strict=True)
+    }
+    return replace(
+        table,
+        frame=_frame(readings, columns, index),
+        percent=frozenset(label for label, reading in readings.items() if reading.percent),
+        faults={label: reading.fault for label, reading in readings.items() if reading.fault},
+    )
+
+
+def _labelled(grid: Grid) -> tuple[list[Label], list[pa.Array]]:
+    """Each column with its label, less those that have neither a label nor a cell."""
+    given = grid.labels or []
+    width = len(grid.columns)
+    labels: list[Label] = [*given[:width], *[""] * (width - len(given))]
+    kept = [k for k, cells in enumerate(grid.columns) if labels[k] or not _is_blank(cells)]
+    if given and grid.lines is not None and (any(given[width:]) or max(kept) >= len(given)):
+        raise InputError(
+            f"{grid.source}, line {grid.lines[0]}: the row has {width} cells under a heading of "
+            f"{len(given)}. Look for a lost or extra separator, such as a comma in a number."
+        )
+    return [labels[k] for k in kept], [grid.columns[k] for k in kept]
+
+
+def _take_index(
+    table: Table, labels: list[Label], columns: list[pa.Array], date_format: str | None
+) -> pd.Index:
+    """Remove the dates from the columns, with the time of day if that stands beside them."""
+    names = [label if isinstance(label, str) else label[0] for label in labels]
+    position = find_date_column(names, columns, date_format)
+    if position is None:
+        return table.frame.index
+    name, cells = names[position], columns.pop(position)
+    del labels[position]
+    if position < len(columns) and is_time_of_day(columns[position]):
+        del labels[position]
+        parts = [tidy(part.cast(pa.string())) for part in (cells, columns.pop(position))]
+        cells = pc.binary_join_element_wise(*parts, " ")
+    dates = read_dates(cells, date_format, lambda row: table.place(row, name or None))
+    return dates.rename(name if name and plain(name) not in ("price", "ticker") else "date")
+
+
+def _read(label: Label, cells: pa.Array, decimal: str | None) -> Reading:
+    if plain(label) in CODE_NAMES:
+        return Reading(None, (0, "this column holds names, not numbers."))
+    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
+        cells = cells.cast(pa.string())
+    return read_numbers(cells, decimal)
+
+
+def _frame(
+    readings: dict[Hashable, Reading], columns: list[pa.Array], index: pd.Index
+) -> pd.DataFrame:
+    numbers = [reading.values for reading in readings.values() if reading.values is not None]
+    # One block for all the numbers, which is far quicker than column by column.
+    block = np.array(numbers, dtype=np.float64).reshape(len(numbers), len(index))
+    frame = pd.DataFrame(block.T, index=index, copy=False)
+    for position, reading in enumerate(readings.values()):
+        if reading.values is None:
+            words = pc.utf8_trim_whitespace(columns[position].cast(pa.string()))
+            words = pc.if_else(pc.equal(words, ""), None, words)
+            frame.insert(position, f"text {position}", pd.Index(words.to_pandas(), dtype="str"))
+    return frame.set_axis(pd.Index(list(readings)), axis="columns")
+
+
+def _is_blank(cells: pa.Array) -> bool:
+    return bool((tidy(cells) if is_text(cells) else cells).null_count == len(cells))
+
+
+def _counts_rows(cells: pa.Array) -> bool:
+    """Whether this is the 0, 1, 2, … that pandas writes, or the 1, 2, 3, … of R."""
+    values = read_numbers(cells, ".").values
+    return values is not None and values[0] in (0, 1) and bool((np.diff(values) == 1).all())

@@ -1,0 +1,205 @@
+"""Dates as people write them. A column has one spelling, which must fit all of its cells."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sansregret.errors import InputError
+from sansregret.tables.cells import DATE, DATE_NAMES, TIME, is_text, matches, tidy
+from sansregret.tables.names import plain, show_date
+
+_ISO = "ISO8601"
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
+_COMPACT = {
+    rf"^{_YEAR_MONTH}$": "%Y%m",
+    rf"^{_YEAR_MONTH}\d\d$": "%Y%m%d",
+}
+# Numbers like these are dates only under a heading that says so.
+_COMPACT_IF_NAMED = _COMPACT | {
+    r"^(1[6-9]|2[01])\d\d$": "%Y",
+    rf"^{_YEAR_MONTH}\d{{8}}$": "%Y%m%d%H%M%S",
+    r"^[1-6]\d{4}(\.\d+)?$": "D",
+    r"^\d{9,10}(\.\d+)?$": "s",
+    r"^\d{12,13}$": "ms",
+}
+_COUNTED_FROM = {"D": "1899-12-30", "s": "1970-01-01", "ms": "1970-01-01"}
+_SAMPLE_ROWS = 20
+
+
+def find_date_column(
+    labels: Sequence[str], columns: Sequence[pa.Array], date_format: str | None
+) -> int | None:
+    """The position of the column that dates the rows. Labels are "" where there is none."""
+    named = [position for position, label in enumerate(labels) if plain(label) in DATE_NAMES]
+    samples = [_sample(columns[position]) for position in named]
+    for position, sample in zip(named, samples, strict=True):
+        if _mostly(sample, DATE):
+            return position
+    # Dates stand near an edge, and a wide table has too many columns to try them all.
+    everywhere = list(range(len(columns)))
+    for position in everywhere[:8] + everywhere[8:][-2:]:
+        if _mostly(_sample(columns[position]), DATE):
+            return position
+    for position, sample in zip(named, samples, strict=True):
+        if any(_mostly(sample, pattern) for pattern in _COMPACT_IF_NAMED):
+            return position
+        # Dates in a spelling that is not known here must be refused, not passed over.
+        if _mostly(sample, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"):
+            return position
+    first = _sample(columns[0])
+    if not labels[0] and any(_mostly(first, pattern) for pattern in _COMPACT):
+        return 0
+    if date_format is not None:
+        for position in (*named, 0):
+            if _parse(_sample(columns[position]), date_format).notna().any():
+                return position
+    return None
+
+
+def is_time_of_day(cells: pa.Array) -> bool:
+    return _mostly(_sample(cells), rf"^{TIME}( ?[AaPp][Mm])?$")
+
+
+def read_dates(
+    cells: pa.Array, date_format: str | None, place: Callable[[int], str]
+) -> pd.DatetimeIndex:
+    """The dates of a column. `place` names a row in a message."""
+    if pa.types.is_timestamp(cells.type) and not cells.null_count:
+        return _without_idle_zone(pd.DatetimeIndex(cells.to_pandas()))
+    texts = tidy(cells.cast(pa.string()))
+    if texts.null_count:
+        row = pc.index(texts.is_null(), True).as_py()
+        raise InputError(f"{place(row)}: the date is missing. Fill it in, or remove the row.")
+    encoded = texts.dictionary_encode()
+    spellings, codes = encoded.dictionary, encoded.indices.to_numpy()
+
+    def quote(spelling: int) -> str:
+        return f"{place(int(np.argmax(codes == spelling)))}: '{spellings[spelling].as_py()}'"
+
+    readings = {form: _parse(spellings, form) for form in _forms(spellings, date_format)}
+    best, *others = sorted(readings, key=lambda form: np.count_nonzero(readings[form].isna()))
+    dates = readings[best]
+    if dates.hasnans:
+        raise InputError(
+            f"{quote(int(dates.isna().argmax()))} is not a date, or is spelled unlike the others. "
+            "Correct it, or give the spelling, as in --date-format %d/%m/%Y."
+        )
+    for other in others:
+        rival = readings[other]
+        if not rival.hasnans and not rival.equals(dates):
+            first = int(np.argmax(rival != dates))
+            raise InputError(
+                f"{quote(first)} is ambiguous: it could be {show_date(dates[first])} or "
+                f"{show_date(rival[first])}, and no other row settles it. "
+                f"Give --date-format '{best}' for the first or --date-format '{other}'."
+            )
+    return dates.take(codes)
+
+
+def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
+    """The formats worth trying, as the first cells suggest them."""
+    sample = spellings[:_SAMPLE_ROWS]
+    # One option serves all the files of a command, and some of them may not need it.
+    if date_format is not None and (
+        _parse(sample, date_format).notna().any() or not _mostly(sample, r"^\d{4}-\d\d-\d\d")
+    ):
+        return [date_format]
+    for pattern, form in _COMPACT_IF_NAMED.items():
+        if _mostly(sample, pattern):
+            return [form]
+    if _mostly(sample, r"^\d{4}-?Q"):
+        return ["Q"]
+    if _mostly(sample, r"^\d{4}[-/.]\d\d?[-/.]|^\d{8}[T ]") and not _mostly(sample, "[AP]M$"):
+        return [_ISO]
+    forms = [form for text in sample[:3].to_pylist() for form in _templates(text)]
+    return list(dict.fromkeys(forms)) or [_ISO]
+
+
+def _templates(text: str) -> list[str]:
+    """Every format with the punctuation of `text` that has its fields in a customary order."""
+    clock = re.search(rf"(T|,? +){TIME}( ?[AaPp][Mm])?", text)
+    ending = ""
+    if clock:
+        gap, seconds, fraction, half = clock.groups("")
+        ending = gap + ("%I" if half else "%H") + ":%M" + (seconds and ":%S") + (fraction and ".%f")
+        ending += half and half[:-2] + "%p"
+    day = text[: clock.start()] if clock else text
+    weekday = re.match(r"(?i)(mon|tue|wed|thu|fri|sat|sun)([a-z]*)(,? )", day)
+    opening = ("%A" if weekday[2] else "%a") + weekday[3] if weekday else ""
+    pieces = re.split(r"(\d+|[A-Za-z]+)", day[weekday.end() if weekday else 0 :])
+    fields, marks = pieces[1::2], pieces[::2]
+    orders = {2: ["my", "ym"], 3: ["dmy", "mdy"]}.get(len(fields), [])
+    if len(fields) == 3 and (len(fields[0]) == 4 or re.fullmatch(r"\d\d-\d\d-\d\d", day)):
+        orders.append("ymd")
+    return [
+        opening + marks[0] + "".join(map(str.__add__, directives, marks[1:])) + ending
+        for order in orders
+        for directives in product(*map(_directives, order, fields))
+    ]
+
+
+def _directives(role: str, field: str) -> list[str]:
+    if field.isalpha():
+        return ["%b", "%B"] if role == "m" else []
+    if role == "y":
+        return {2: ["%y"], 4: ["%Y"]}.get(len(field), [])
+    return [f"%{role}"] if len(field) <= 2 else []
+
+
+def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
+    """NaT where a cell does not fit. A month, a quarter or a year stands for its last day."""
+    if form in _COUNTED_FROM:
+        counts = pd.to_numeric(texts.to_pandas(), errors="coerce").where(lambda x: x.abs() < 1e14)
+        seconds = (counts * pd.Timedelta(f"1{form}").total_seconds()).round()
+        moments = pd.to_datetime(seconds, unit="s", origin=_COUNTED_FROM[form], errors="coerce")
+        return pd.DatetimeIndex(moments).as_unit("us")
+    if form == "Q":
+        quarters = pc.if_else(matches(texts, r"^\d{4}-?Q[1-4]$"), texts, None).to_pylist()
+        return pd.PeriodIndex(quarters, freq="Q").to_timestamp(how="end").normalize()
+    if "%z" in form:
+        form = re.sub(" ?%z", "", form)
+    dates = _to_datetime(pc.replace_substring_regex(texts, _OFFSET, r"\1"), form).tz_localize(None)
+    zoned = matches(texts, _OFFSET)
+    if zoned.any() and (dates.dropna() != dates.dropna().normalize()).any():
+        return _to_datetime(pc.if_else(zoned, texts, None), form if form == _ISO else f"{form}%z")
+    if "%y" in form:
+        # Python puts 62 in 2062, but a table of history means 1962.
+        ahead = dates.year > pd.Timestamp.now().year + 10
+        dates = dates.where(~ahead, dates - pd.DateOffset(years=100))
+    if form != _ISO and not re.search("%[djwu]", form):
+        dates += pd.offsets.MonthEnd(0) if re.search("%[mbB]", form) else pd.offsets.YearEnd(0)
+    return dates
+
+
+def _to_datetime(texts: pa.Array, form: str) -> pd.DatetimeIndex:
+    refusal = InputError(f"--date-format takes a spelling like %d/%m/%Y, not '{form}'.")
+    if form != _ISO and "%" not in form:
+        raise refusal
+    if form.endswith("%z"):
+        texts = pc.replace_substring_regex(texts, r" ([-+][\d:]+|Z)$", r"\1")
+    try:
+        dates = pd.to_datetime(texts.to_pandas(), format=form, errors="coerce", utc=True)
+    except (ValueError, re.error):
+        raise refusal from None
+    return pd.DatetimeIndex(dates)
+
+
+def _without_idle_zone(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Daily data keeps its local days, so that files from different exchanges line up."""
+    local = dates.tz_localize(None)
+    return local if (local == local.normalize()).all() else dates
+
+
+def _sample(cells: pa.Array) -> pa.Array:
+    top = cells[:_SAMPLE_ROWS]
+    return tidy(top if is_text(top) else top.cast(pa.string())).drop_null()
+
+
+def _mostly(sample: pa.Array, pattern: str) -> bool:
+    return len(sample) > 0 and 2 * int(matches(sample, pattern).sum()) >= len(sample)

@@ -1,0 +1,104 @@
+"""Find the column names among the first rows, under any title and above any units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from sansregret.tables.cells import DATE_NAMES, Look, look_of
+from sansregret.tables.names import plain
+
+Row: TypeAlias = list[str]
+Label: TypeAlias = str | tuple[str, str]
+
+HEAD_ROWS = 100
+_JUDGED_AT_EACH_EDGE = 15
+
+
+def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:
+    """The labels of the columns, if they have any, and the row at which the data starts."""
+    fullest = max(map(_filled, head))
+    headings: list[int] = []
+    undated: tuple[list[int], int] | None = None
+    first_number = None
+    for position, row in enumerate(head):
+        looks = _looks(row)
+        if looks[Look.DATE] and looks[Look.NUMBER]:
+            # A date beside a number is the surest sign of data: it overrules the rest.
+            corner = position and not head[position - 1][0] and _filled(head[position - 1]) > 1
+            return _choose(head, headings or ([position - 1] if corner else []), position)
+        if looks[Look.NUMBER] and headings and not _starts_with_date_name(row):
+            undated = undated or (headings.copy(), position)
+            if undated[1] + 5 < position:
+                break
+        elif 2 * _filled(row) > fullest and _is_heading(row, looks):
+            headings.append(position)
+        elif looks[Look.NUMBER] and first_number is None:
+            first_number = position
+    if undated:
+        return _choose(head, *undated)
+    return _choose(head, headings if first_number is None else [], first_number or 0)
+
+
+def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[Label] | None, int]:
+    if not headings:
+        return None, data
+    last = headings[-1]
+    lower = [_unescaped(cell) for cell in head[last]]
+    upper = [_unescaped(cell) for cell in head[last - 1]] if last else []
+    labels: list[Label] = list(lower)
+    if last - 1 in headings and _distinct(upper) and _beats(upper, lower):
+        labels = list(upper)
+    elif not _distinct(lower) and _filled(upper) > 1:
+        labels = _in_two_levels(upper, lower)
+    return labels, last + 1
+
+
+def _beats(upper: Row, lower: Row) -> bool:
+    """Whether the lower of two headings only gives units, or repeats one ticker."""
+    return not _distinct(lower) or (_starts_with_date_name(upper) and not lower[0])
+
+
+def _in_two_levels(upper: Row, lower: Row) -> list[Label]:
+    labels: list[Label] = []
+    group = ""
+    for position, name in enumerate(lower):
+        # A merged cell names only the first column of its group.
+        group = "".join(upper[position : position + 1]) or group
+        labels.append((group, name) if name else "")
+    return labels
+
+
+def _is_heading(row: Row, looks: Counter[Look]) -> bool:
+    if looks[Look.DATE] or row[0].startswith("# "):
+        return False
+    names = row if row[0] else row[1:]
+    numbered_by_pandas = len(names) > 1 and names == [str(k) for k in range(len(names))]
+    mostly_words = looks[Look.WORD] > looks[Look.NUMBER]
+    return mostly_words or numbered_by_pandas or _starts_with_date_name(row)
+
+
+def _looks(row: Row) -> Counter[Look]:
+    cells = [cell for cell in row if cell]
+    del cells[_JUDGED_AT_EACH_EDGE:-_JUDGED_AT_EACH_EDGE]
+    return Counter(map(look_of, cells))
+
+
+def _filled(row: Row) -> int:
+    """The number of cells in use. An empty corner counts, since dates often go unnamed."""
+    count = len(row) - row.count("")
+    return count + (count > 0 and not row[0])
+
+
+def _starts_with_date_name(row: Row) -> bool:
+    return plain(row[0]) in DATE_NAMES
+
+
+def _distinct(row: Row) -> bool:
+    names = [cell for cell in row if cell]
+    return len(set(names)) == len(names)
+
+
+def _unescaped(name: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running a name as a formula."""
+    return re.sub(r"^'(?=[-+=@])", "", name)

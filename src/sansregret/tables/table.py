@@ -1,0 +1,100 @@
+"""`Table`: a frame that remembers where its cells came from."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sansregret.arrays import Floats, Integers
+from sansregret.errors import InputError
+from sansregret.tables.names import Names, plain, show_date
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of float64 or of text, in the order of the file, indexed by date if it has dates.
+
+    Take values with `numbers`, which refuses typos. In `frame` they are NaN, like missing cells.
+    """
+
+    frame: pd.DataFrame
+    source: str
+    """The file, or whatever else names the table in a message."""
+    lines: Integers | None = None
+    """The line in the file of each row, or after a pivot of each cell."""
+    notes: tuple[str, ...] = ()
+    percent: frozenset[Hashable] = frozenset()
+    """The columns written with a % sign. Their values are as written: 5% is 5."""
+    faults: Mapping[Hashable, tuple[int, str]] = field(default_factory=dict)
+    """For each column that cannot be used as numbers, the first row at fault and the cause."""
+    value_column: str | None = None
+    """After a pivot, the column that the values came from."""
+
+    @property
+    def dates(self) -> pd.DatetimeIndex | None:
+        index = self.frame.index
+        return index if isinstance(index, pd.DatetimeIndex) else None
+
+    @cached_property
+    def numeric_columns(self) -> list[Hashable]:
+        """The columns of numbers, with or without typos."""
+        return [label for label, dtype in self.frame.dtypes.items() if dtype == np.float64]
+
+    @cached_property
+    def text_columns(self) -> list[Hashable]:
+        return [label for label, dtype in self.frame.dtypes.items() if dtype != np.float64]
+
+    def column(self, name: str) -> Hashable:
+        """The column that a user means by `name`, in any letter case."""
+        labels: list[Hashable] = list(self.frame.columns)
+        return labels[Names([str(label) for label in labels], "column", self.source).find(name)]
+
+    def first_of(self, names: Iterable[str]) -> Hashable | None:
+        """The first of these columns that exists, whatever its case, spaces and punctuation."""
+        labels: dict[str, Hashable] = {plain(label): label for label in self.frame.columns[::-1]}
+        return next((labels[plain(name)] for name in names if plain(name) in labels), None)
+
+    def numbers(self, columns: Iterable[Hashable] | None = None) -> Floats:
+        """A new array of these columns (by default all numeric ones): finite, or NaN if missing."""
+        labels = self.numeric_columns if columns is None else list(columns)
+        positions = [self._position(label) for label in labels]
+        for label in self.frame.columns[positions] if self.faults else ():
+            if label in self.faults:
+                row, cause = self.faults[label]
+                raise InputError(f"{self.place(row, label)}: {cause}")
+        values = np.array(self.frame.iloc[:, positions], dtype=np.float64, order="C")
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(
+                f"{self.place(row, labels[column])}: the value is infinite. "
+                "Correct it, or leave the cell empty."
+            )
+        return values
+
+    def place(self, row: int, column: Hashable | None = None) -> str:
+        """Where a row (counted from 0) or a cell is, as in "prices.csv, line 8, column B"."""
+        where = f"{self.source}, {self.row_name(row, column)}"
+        if column is None:
+            return where
+        if self.value_column is not None:
+            return f"{where}, {self.value_column} of {column}"
+        parts = column if isinstance(column, tuple) else (column,)
+        return f"{where}, column {' '.join(map(str, parts))}"
+
+    def row_name(self, row: int, column: Hashable | None = None) -> str:
+        """A row by its line in the file, or failing that by its label."""
+        if self.lines is None:
+            return f"row {show_date(self.frame.index[row])}"
+        if self.lines.ndim == 2 and column is not None:
+            line = self.lines[row, self._position(column)]
+            return f"line {line}" if line else show_date(self.frame.index[row])
+        return f"line {self.lines[row].max()}"
+
+    def _position(self, label: Hashable) -> int:
+        return self._positions[label if label in self._positions else self.column(str(label))]
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {label: position for position, label in enumerate(self.frame.columns)}

@@ -1,0 +1,170 @@
+"""CSV and its relatives, plain or compressed, split into a grid."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from sansregret.errors import InputError
+from sansregret.tables.cells import Look, look_of
+from sansregret.tables.grid import Grid, keep_data
+from sansregret.tables.heading import HEAD_ROWS, Label, Row, find_heading
+from sansregret.tables.limits import check_count, check_shape
+
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+# The comma comes last and loses ties, because it also occurs inside numbers.
+_SEPARATORS = "\t;|,"
+_CHUNK = 1 << 24
+_LONGEST_REMARK = 100_000
+
+
+def read_text(path: Path) -> Grid:
+    source = str(path)
+    text = _read_bytes(path).decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
+    if not text or text.isspace():
+        raise InputError(f"{source} is empty.")
+    top = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
+    lines = [line[0] for line in islice(top, HEAD_ROWS)]
+    check_count(source, columns=max(line.count(mark) for line in lines for mark in _SEPARATORS))
+    separator = _find_separator(lines)
+    head, line_ends = _split_head(lines, separator)
+    labels, start = find_heading(head)
+    width = _usual_width(head[start:]) or len(head[start - 1])
+    check_shape(source, text.count("\n") or text.count("\r"), width)
+
+    lines_above = line_ends[start - 1] if start else 0
+    body = pa.py_buffer(text.encode())[len("".join(lines[:lines_above]).encode()) :]
+    columns, ragged = _split_body(body, separator, width, lines_above, source)
+    # Unless it is quoted, a number between commas cannot hold a comma.
+    decimal = "." if separator == "," and '"' not in text else None
+    grid = Grid(source, _aligned(labels, head[start:], width), columns, None, ragged, decimal)
+    all_lines = lines_above + 1 + np.arange(len(columns[0]) + len(ragged))
+    return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))])
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.suffix.lower() in (*_COMPRESSORS, ".zip"):
+        # Measured in a pass of its own, so that a small file that unpacks hugely takes no memory.
+        with _open(path) as stream:
+            while stream.read(_CHUNK):
+                check_count(f"{path}, unpacked,", bytes=stream.tell())
+    with _open(path) as stream:
+        return stream.read()
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    suffix = path.suffix.lower()
+    if suffix != ".zip":
+        with import_module(_COMPRESSORS.get(suffix, "io")).open(path, "rb") as stream:
+            yield stream
+        return
+    with ZipFile(path) as archive:
+        files = [item for item in archive.infolist() if not item.is_dir()]
+        files = [item for item in files if not item.filename.startswith("__MACOSX")]
+        if len(files) != 1:
+            raise InputError(f"{path} holds {len(files)} files. Unpack it, and give the folder.")
+        check_count(f"{path}, unpacked,", bytes=files[0].file_size)
+        with archive.open(files[0]) as stream:
+            yield stream
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The first separator that splits about as many lines as any other does."""
+    starts = [line[:2000] for line in lines]
+    counts = {
+        mark: sum(len(row) > 1 for row in csv.reader(starts, delimiter=mark))
+        for mark in _SEPARATORS
+    }
+    most = max(counts.values())
+    return next((mark for mark, count in counts.items() if count > 0.6 * most), ",")
+
+
+def _split_head(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    """The rows, and the line on which each ends: a quoted cell can span several."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], []
+    for row in reader:
+        rows.append(_trimmed(row))
+        ends.append(reader.line_num)
+    return rows, ends
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """The number of cells in the rows of the first table."""
+    widths: Counter[int] = Counter()
+    for row in rows[:20]:
+        if any(look_of(cell) in (Look.DATE, Look.NUMBER) for cell in row):
+            widths[len(row)] += 1
+        elif widths:
+            break
+    return widths.most_common(1)[0][0] if widths else 0
+
+
+def _aligned(labels: list[Label] | None, rows: list[Row], width: int) -> list[Label] | None:
+    """R writes no heading at all, not even an empty one, above its dates."""
+    if labels is None or len(labels) != width - 1 or not rows:
+        return labels
+    shifted = look_of(rows[0][0]) is Look.DATE and any(row[-1] for row in rows)
+    return (
+        ["", *labels] if shifted and labels[0] and "dat" not in str(labels[0]).lower() else labels
+    )
+
+
+def _split_body(
+    body: pa.Buffer, separator: str, width: int, lines_above: int, source: str
+) -> tuple[list[pa.Array], dict[int, Row]]:
+    ragged: dict[int, Row] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        cells = next(
+            csv.reader(row.text[:_LONGEST_REMARK].splitlines(True), delimiter=separator), []
+        )
+        ragged[lines_above + row.number] = _trimmed(cells)
+        return "skip"
+
+    if not body.size:
+        raise InputError(f"{source} has no rows of numbers.")
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        body,
+        # One block, or a wide table is cut into a great many short arrays.
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=body.size + 1, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    columns = [
+        cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table
+    ]
+    # A quotation mark that is never closed swallows the rest of the file into the last cell.
+    last_line = lines_above + len(table) + len(ragged)
+    last_cell = ragged[last_line][-1] if last_line in ragged else columns[-1][-1].as_py() or ""
+    if "\n" in last_cell.strip() and not body[-20:].to_pybytes().rstrip().endswith(b'"'):
+        raise InputError(f"{source}, line {last_line}: a quotation mark is never closed.")
+    return columns, ragged
+
+
+def _trimmed(cells: Row) -> Row:
+    return [cell.strip() for cell in cells] or [""]

@@ -1,0 +1,84 @@
+"""A sheet of an Excel or OpenDocument workbook as a grid."""
+
+import re
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from sansregret.errors import InputError
+from sansregret.tables.cells import Look, look_of
+from sansregret.tables.grid import Grid, keep_data
+from sansregret.tables.heading import HEAD_ROWS, Row, find_heading
+from sansregret.tables.limits import check_count, check_shape
+from sansregret.tables.names import Names, show_some
+
+
+def read_workbook(path: Path, sheet: str | int | None) -> Grid:
+    _check_size(path)
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            name = _choose_sheet(book, sheet, str(path))
+            rows = _read_rows(book, name)
+            source = f"{path}, sheet {name}" if len(book.sheet_names) > 1 else str(path)
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
+    if not any(map(any, rows)):
+        raise InputError(f"{source} is empty.")
+    margin = next(position for position in range(len(rows[0])) if any(r[position] for r in rows))
+    rows = [row[margin:] for row in rows]
+    labels, start = find_heading(rows[:HEAD_ROWS])
+    columns = [
+        pa.array([cell or None for cell in cells[start:]], pa.string())
+        for cells in zip(*rows, strict=True)
+    ]
+    return keep_data(Grid(source, labels, columns), np.arange(start, len(rows)) + 1)
+
+
+def _check_size(path: Path) -> None:
+    """Go by what the file declares, because loading a sheet allocates its whole rectangle."""
+    if not is_zipfile(path):
+        return
+    with ZipFile(path) as archive:
+        check_count(f"{path}, unpacked,", bytes=sum(item.file_size for item in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum(26**k * (letter - 64) for k, letter in enumerate(corner[1][::-1]))
+                check_shape(str(path), int(corner[2]), width)
+
+
+def _choose_sheet(book: CalamineWorkbook, sheet: str | int | None, source: str) -> str:
+    """The sheet asked for, by name or by number from 1, or else the only one with numbers."""
+    names = book.sheet_names
+    if sheet is not None:
+        numbered = {str(number): name for number, name in enumerate(names, start=1)}
+        if str(sheet) in numbered and str(sheet) not in names:
+            return numbered[str(sheet)]
+        return names[Names(names, "sheet", source).find(str(sheet))]
+    tables = names if len(names) == 1 else [name for name in names if _has_numbers(book, name)]
+    if len(tables) > 1:
+        raise InputError(f"{source} has tables on sheets {show_some(tables)}. Choose with --sheet.")
+    return (tables or names)[0]
+
+
+def _has_numbers(book: CalamineWorkbook, name: str) -> bool:
+    head = _read_rows(book, name, HEAD_ROWS)
+    return sum(Look.NUMBER in map(look_of, row) for row in head) > 1
+
+
+def _read_rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
+    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=count)
+    return [[_spelled(cell) for cell in row] for row in rows]
+
+
+def _spelled(cell: object) -> str:
+    """Sheets mix true numbers and dates with text that spells them, so all is read as text."""
+    text = str(cell).strip()
+    if not isinstance(cell, float):
+        return text
+    # A true 1.234 must not be taken for a thousand and more.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text.removesuffix(".0")
