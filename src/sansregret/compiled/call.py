@@ -1,0 +1,124 @@
+"""A function bound to its arguments, which Python and compiled code can both run.
+
+States are composed by holding one another's calls. To compiled code a call is only an address,
+so each function is compiled once, whatever it is combined with, and the function behind the
+address may as well be plain Python.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from types import MethodType
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+
+from sansregret.compiled import frames
+from sansregret.compiled.cache import entry_for, recall
+from sansregret.compiled.options import intrinsic
+
+
+class Call:
+    """`Call(function, *arguments)`, or `Call(state.method, *arguments)`.
+
+    Arguments are numbers, arrays, other calls, and NamedTuples of these, whose methods compiled
+    code can use. Results come back through the arrays. Compilation waits for the first run.
+    """
+
+    def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
+        if isinstance(function, MethodType):
+            function, arguments = function.__func__, (function.__self__, *arguments)
+        self.function = function
+        self._frame = np.empty(0, np.int64)
+        self.rebind(*arguments)
+
+    def rebind(self, *arguments: Any) -> None:
+        """Swap the arguments for others of the same layout. The address stays."""
+        self.arguments = arguments
+        self._words: list[int] = []
+        self._layout = frames.flatten(self._compiled_arguments(), self._words)
+        self._entry = recall(self.function, self._layout)
+        if not self._frame.size:
+            self._frame = np.empty(len(self._words) + 2, np.int64)
+            self._address: int = self._frame.ctypes.data
+        self._write_frame()
+
+    def __call__(self) -> None:
+        if self._entry is None:
+            self._entry = entry_for(self.function, self._layout)
+            self._write_frame()
+        self._entry.from_python(self._address)
+
+    def __index__(self) -> int:
+        return self._address
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.function, *self.arguments)
+
+    def _compiled_arguments(self) -> tuple[Any, ...]:
+        return self.arguments
+
+    def _write_frame(self) -> None:
+        if self._entry is None:
+            self._frame[:2] = entry_for(_through_python, (tuple, (int,))).address, id(self)
+        else:
+            self._frame[:-1] = self._entry.address, *self._words
+
+
+class PythonCall(Call):
+    """A call that is never compiled, so that its function and arguments can be anything."""
+
+    def __call__(self) -> None:
+        self.function(*self.arguments)
+
+    def _compiled_arguments(self) -> tuple[Any, ...]:
+        return ()
+
+
+class Calls:
+    """Any number of calls, which compiled code sees as one array."""
+
+    def __init__(self, calls: Iterable[Call]) -> None:
+        self._calls = list(calls)
+        self.addresses = np.array([call.__index__() for call in self._calls], np.int64)
+
+    def __iter__(self) -> Iterator[Call]:
+        return iter(self._calls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Calls, (self._calls,)
+
+
+@intrinsic
+def invoke(_typing: Any, call: Any) -> Any:
+    """Run a call from compiled code. Its exceptions pass through."""
+
+    def emit(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        convention, shape = context.call_conv, (types.none, [types.int64])
+        address = frames.read_word(builder, given[0], 0)
+        function = builder.inttoptr(address, convention.get_function_type(*shape).as_pointer())
+        status, _ = convention.call_function(builder, function, *shape, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit
+
+
+def _through_python(call: int) -> None:
+    _call_object(call)
+
+
+@intrinsic
+def _call_object(_typing: Any, identity: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        python = context.get_python_api(builder)
+        lock = python.gil_ensure()
+        result = python.call_function_objargs(builder.inttoptr(given[0], python.pyobj), [])
+        python.decref(result)
+        python.gil_release(lock)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit

@@ -1,0 +1,61 @@
+"""The one loop. Backtests, live use, games and forecast blends all hand it a state and rows."""
+
+import time
+from typing import Protocol
+
+import numpy as np
+
+from sansregret import progress
+from sansregret.arrays import Integers
+from sansregret.compiled import Call
+
+# Ctrl-C and progress bars wait for compiled code, so rows run in chunks of about this long.
+CHUNK_SECONDS = 0.03
+CHUNK_GROWTH = 32
+
+
+class Stepper(Protocol):
+    """A NamedTuple that holds its input and output tables."""
+
+    def update(self, row: int) -> None:
+        """Consume one row."""
+
+
+def _loop(state: Stepper, span: Integers) -> None:
+    while span[0] < span[1]:
+        state.update(span[0])
+        span[0] += 1
+
+
+class Loop:
+    """Feeds rows to a state, in order."""
+
+    def __init__(self, state: Stepper) -> None:
+        self._span = np.zeros(2, np.int64)
+        self._call = Call(_loop, state, self._span)
+
+    @property
+    def row(self) -> int:
+        """The row to run next or, after an error, the one that raised it."""
+        return int(self._span[0])
+
+    def step(self) -> None:
+        """Run row 0, which the caller refills as data arrives."""
+        span = self._span
+        span[0] = 0
+        span[1] = 1
+        self._call()
+
+    def run(self, rows: int, label: str, width: int) -> None:
+        """Run rows 0 to `rows`. Their width sizes the first chunk, and the clock the others."""
+        self._span[0] = done = 0
+        size = 512 // width
+        with progress.task(label, rows) as advance:
+            while done < rows:
+                size = min(max(size, 1), rows - done)
+                self._span[1] = done = done + size
+                started = time.perf_counter()
+                self._call()
+                seconds = time.perf_counter() - started
+                advance(size)
+                size = int(size * CHUNK_SECONDS / max(seconds, CHUNK_SECONDS / CHUNK_GROWTH))
