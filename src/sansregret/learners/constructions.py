@@ -1,0 +1,147 @@
+"""The two ways from a potential's rates to weights."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sansregret.arrays import Floats
+from sansregret.compiled import Call, invoke, lanes
+from sansregret.compiled.lanes import LANES, load, splat, store, total
+from sansregret.learners.potentials import Adaptive, Exponential, Polynomial, Potential, Wealth
+from sansregret.learners.table import Table
+from sansregret.numerics.elementary import log_sum
+from sansregret.numerics.stationary import Chain, Flows, workspace
+from sansregret.numerics.vectors import add_up, extremes, scale, sums_of_others
+
+
+class Learner(NamedTuple):
+    """Write a round's gains into `gains[:n]`, invoke `update`, and read `weights[:n]`.
+
+    Both vectors are padded, and the padding must be left as it is. Gains should be near 0 or 1,
+    not near a million, since the padding's regrets are computed too.
+    """
+
+    gains: Floats
+    weights: Floats
+    update: Call
+    gap: Floats  # [0]: AdaHedge's D, or 0 for other potentials
+
+
+class External(NamedTuple):
+    """The weights are the rates, normalised. With no rate above 0 they stay as they were."""
+
+    table: Table
+    weights: Floats
+    potential: Call
+
+    def update(self) -> None:
+        table = self.table
+        # Measured from the best gain, equal gains give regrets of exactly 0.
+        _, best = extremes(table.gains, table.n)
+        shortfall = splat(0.0)
+        for j in range(0, table.n, LANES):
+            shortfall += load(self.weights, j) * (best - load(table.gains, j))
+        table.bases[0] = best - total(shortfall)
+        invoke(self.potential)
+        if table.flows.outflow[0] > 0:
+            scale(table.flows.rates[0], 1 / table.flows.outflow[0], self.weights, table.n)
+
+
+class Internal(NamedTuple):
+    """The rates run from choice to choice, and the weights are that chain's stationary vector."""
+
+    table: Table
+    chain: Chain
+    potential: Call
+    needs_rests: bool
+
+    def update(self) -> None:
+        table = self.table
+        if table.n == 1:
+            return
+        if self.needs_rests:
+            sums_of_others(table.shares, table.gains, table.rests, table.n)
+        self._guess()
+        invoke(self.potential)
+        self.chain.solve()
+
+    def _guess(self) -> None:
+        """The next stationary vector, to first order in a chain that mixes in one step."""
+        table, eta = self.table, self.table.eta[0]
+        n, weights, gains, guess = table.n, table.shares, table.gains, table.flows.guess
+        flows = gained = moved = moved_gained = splat(0.0)
+        for j in range(0, n, LANES):
+            p, g = load(weights, j), load(gains, j)
+            flow = p * load(self.chain.totals, j)
+            flows += flow
+            gained += flow * g
+            moved += flow * p
+            moved_gained += flow * p * g
+        to_one = 1 / total(flows)
+        mean, share = total(gained) * to_one, total(moved) * to_one
+        base = total(moved_gained) * to_one
+        for j in range(0, n, LANES):
+            p, g = load(weights, j), load(gains, j)
+            d = eta * (g * share - base + p * (g - mean))
+            store(guess, j, p * (1 + d * (1 + d / 2)))
+        scale(guess, 1 / add_up(guess, n), guess, n)
+
+
+def external(
+    n: int, potential: Callable[[Table], Potential], prior: Floats | None = None
+) -> Learner:
+    """A learner with little regret against each of n single choices."""
+    weights, one = lanes.filled(n, 1 / n if prior is None else prior), lanes.filled(1, 1.0)
+    flows = Flows(lanes.zeros(1, n), one, lanes.zeros(n), lanes.zeros(1))
+    flows.rates[0] = weights
+    table = _table(n, [0], lanes.zeros(n), one, lanes.zeros(1), flows)
+    state = potential(table)
+    update = Call(External(table, weights, Call(state.update)).update)
+    return Learner(table.gains, weights, update, _gap(state))
+
+
+def internal(
+    n: int, potential: Callable[[Table], Potential], *, also_external: bool = False
+) -> Learner:
+    """A learner with little regret against each swap of one of n choices for another.
+
+    `also_external` adds the moves of all the weight to one choice. The weights must then gain 1.
+    """
+    flows, last = Flows.create(n), lanes.padded(n)
+    weights, gains = lanes.zeros(last + 1), lanes.zeros(last + 1)
+    weights[:n] = 1 / n
+    flows.rates[:n, :n] = 1.0
+    np.fill_diagonal(flows.rates, 0.0)
+    rows = [*range(n)]
+    if also_external:
+        rows.append(last)
+        flows.rates[last, :n] = weights[last] = gains[last] = 1.0
+    table = _table(n, rows, gains, weights, gains, flows)
+    state = potential(table)
+    logs = None if isinstance(state, Polynomial) else Call(_write_logs, state, workspace(n))
+    chain = Chain.create(flows, weights, n, table.shrink, logs)
+    needs_rests = isinstance(state, Wealth | Polynomial)
+    update = Call(Internal(table, chain, Call(state.update), needs_rests).update)
+    return Learner(gains, weights, update, _gap(state))
+
+
+def _table(
+    n: int, rows: list[int], gains: Floats, shares: Floats, bases: Floats, flows: Flows
+) -> Table:
+    rests, memory = lanes.zeros(len(shares)), lanes.zeros(*flows.rates.shape)
+    return Table(
+        n, np.array(rows), gains, shares, bases, rests, flows, memory, np.zeros(1), np.zeros(1)
+    )
+
+
+def _gap(potential: Potential) -> Floats:
+    return potential.gap if isinstance(potential, Adaptive) else np.zeros(1)
+
+
+def _write_logs(potential: Exponential | Wealth | Adaptive, work: Floats) -> None:
+    n, last = potential.table.n, len(potential.table.flows.inflow)
+    for i in range(n):
+        for j in range(0, n, LANES):
+            own, common = potential.log_rate((i, j)), potential.log_rate((last, j))
+            store(work, (i, j), log_sum(own, common))

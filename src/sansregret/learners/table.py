@@ -1,0 +1,105 @@
+"""The table of regrets and rates that every learner keeps, and the one pass over it."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from sansregret.arrays import Floats, Integers
+from sansregret.compiled import jitable
+from sansregret.compiled.lanes import (
+    LANES,
+    Lanes,
+    Place,
+    largest,
+    load,
+    maximum,
+    pick,
+    splat,
+    store,
+    total,
+)
+from sansregret.numerics.stationary import Flows
+from sansregret.numerics.vectors import extremes, fill
+
+
+class Move(NamedTuple):
+    """This round's move of `share` of the weight, from a choice that gained `base`, to others."""
+
+    gains: Lanes
+    share: Lanes
+    base: Lanes
+    rest: Lanes  # what the weight that stays has gained
+
+
+@jitable
+def regret(move: Move) -> Lanes:
+    return move.share * (move.gains - move.base)
+
+
+@jitable
+def growth(move: Move) -> Lanes:
+    """1 + regret when the weights gained 1, in a form that does not cancel on extreme rounds."""
+    return move.rest + move.share * move.gains
+
+
+Entry: TypeAlias = Callable[["Table", Place, Move, Any], Lanes]
+
+
+class Table(NamedTuple):
+    """Row i, column j stands for "I should have moved `shares[i]` of my weight to j".
+
+    The internal construction has a row for each choice. The external one has a single row, which
+    moves all the weight. Entries that stand for nothing have rate 0 and regret −∞.
+    """
+
+    n: int
+    rows: Integers
+    gains: Floats
+    shares: Floats
+    bases: Floats
+    rests: Floats
+    flows: Flows
+    memory: Floats  # a number for each entry, which belongs to the potential
+    eta: Floats  # [0]: how much a unit of regret raises the logarithm of a rate
+    shrink: Floats  # [0]: no rate fell below this share of itself in the last round
+
+    def move(self, place: Place) -> Move:
+        i, j = place
+        return Move(
+            load(self.gains, j), pick(self.shares, i), pick(self.bases, i), pick(self.rests, i)
+        )
+
+    def reach(self) -> tuple[float, float]:
+        """How far above and below 0 this round's regrets go."""
+        low, high = extremes(self.gains, self.n)
+        rise = fall = splat(0.0)
+        for i in range(0, self.rows[-1] + 1, LANES):
+            shares, bases = load(self.shares, i), load(self.bases, i)
+            rise = maximum(rise, shares * (high - bases))
+            fall = maximum(fall, shares * (bases - low))
+        return largest(rise), largest(fall)
+
+    def sweep(self, entry: Entry, setting: Any) -> None:
+        """Set every rate to `entry(...)`, and take the sums that the fixed point needs."""
+        rates, guess, inflow, outflow = self.flows
+        fill(inflow, 0.0)
+        for i in self.rows:
+            _, share, base, rest = self.move((i, 0))
+            weight, leaving = pick(guess, i), splat(0.0)
+            for j in range(0, self.n, LANES):
+                rate = entry(self, (i, j), Move(load(self.gains, j), share, base, rest), setting)
+                store(rates, (i, j), rate)
+                store(inflow, j, load(inflow, j) + weight * rate)
+                leaving += rate
+            outflow[i] = total(leaving)
+
+    def accumulate(self, entry: Entry, setting: Any) -> float:
+        """Add `entry(...)` to the memory, and return the largest result."""
+        top = splat(-math.inf)
+        for i in self.rows:
+            for j in range(0, self.n, LANES):
+                place = i, j
+                sums = load(self.memory, place) + entry(self, place, self.move(place), setting)
+                store(self.memory, place, sums)
+                top = maximum(top, sums)
+        return float(largest(top))

@@ -1,0 +1,196 @@
+"""The stationary vector of a chain whose rates change a little each period.
+
+On real markets the chain mixes so fast that one or two products with a good guess settle it, in
+O(N²). A small step proves nothing, though, so an answer is accepted only on an error bound.
+Otherwise elimination takes over.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sansregret.arrays import Floats
+from sansregret.compiled import Call, invoke, lanes
+from sansregret.compiled.lanes import (
+    LANES,
+    absolute,
+    if_above,
+    largest,
+    load,
+    maximum,
+    minimum,
+    pick,
+    positions,
+    smallest,
+    splat,
+    store,
+    total,
+)
+from sansregret.numerics.elimination import Elimination
+from sansregret.numerics.products import Linear, Logarithmic
+from sansregret.numerics.vectors import add_up, copy, fill, scale
+
+L1_TOLERANCE = 1e-10
+RELATIVE_TOLERANCE = 1e-9  # for each weight: tiny ones matter when their asset soars
+RESCAN_PERIODS = 32
+# Rates below FLOORED may stand for smaller ones. That matters only in a chain that hardly mixes.
+FLOORED = math.exp(-249)
+HARDLY_MIXES = 1e-65
+
+
+class Flows(NamedTuple):
+    """Rates from row to column, with the sums that their writer took in the same pass.
+
+    The diagonal is 0. The last row holds rates that every state has on top of its own.
+    """
+
+    rates: Floats
+    guess: Floats  # a weight for each row, 1 for the last
+    inflow: Floats  # guess @ rates
+    outflow: Floats  # the sum of each row
+
+    @classmethod
+    def create(cls, n: int) -> Self:
+        width = lanes.padded(n)
+        guess = lanes.zeros(width + 1)
+        guess[:n], guess[width] = 1 / n, 1.0
+        return cls(lanes.zeros(width + 1, n), guess, lanes.zeros(n), lanes.zeros(width + 1))
+
+
+class Chain(NamedTuple):
+    """Solves P_i Σ_j w_ij = Σ_j P_j w_ji. `weights` holds the last answer, and gets the next."""
+
+    n: int
+    flows: Flows
+    weights: Floats
+    shrink: Floats  # [0]: since the last solve no rate fell below this share of what it was
+    # Each column's least rate at the last scan. It doubles as the state's rate to itself, which
+    # changes no answer and makes every row overlap.
+    least: Floats
+    since_scan: Floats  # the product of the shrinks, and the number of periods
+    totals: Floats  # each state's rates, its own included
+    exact: Call
+    exact_in_logs: Call
+
+    @classmethod
+    def create(
+        cls, flows: Flows, weights: Floats, n: int, shrink: Floats, logs: Call | None
+    ) -> Self:
+        """`logs` is `Call(function, ..., work)`, which writes the rates' logarithms into `work`.
+
+        Without it, rates that have underflowed are taken as they are.
+        """
+        work = logs.arguments[-1] if logs else workspace(n)
+        exact = Call(_eliminate, Elimination.create(Linear(), n, work, weights), flows.rates)
+        in_logs = exact
+        if logs:
+            in_logs = Call(
+                _eliminate_logs, Elimination.create(Logarithmic(), n, work, weights), logs
+            )
+        least, totals = lanes.zeros(n), lanes.filled(n, 1.0)
+        return cls(n, flows, weights, shrink, least, np.zeros(2), totals, exact, in_logs)
+
+    def solve(self) -> None:
+        since = self.since_scan
+        since[0] *= self.shrink[0]
+        since[1] += 1
+        if since[0] < 0.5 or since[1] >= RESCAN_PERIODS:
+            self._scan()
+        # Every row holds at least this much of one common distribution (Doeblin's condition).
+        overlap = since[0] * add_up(self.least, self.n) + self.flows.outflow[len(self.least)]
+        if self.n <= 3 or not self._iterate(overlap):
+            floored = overlap < HARDLY_MIXES and self._least_rate() < FLOORED
+            invoke(self.exact_in_logs if floored else self.exact)
+
+    def _scan(self) -> None:
+        n, rates = self.n, self.flows.rates
+        fill(self.least, math.inf)
+        for i in range(n):
+            rates[i, i] = math.inf
+            for j in range(0, n, LANES):
+                store(self.least, j, minimum(load(self.least, j), load(rates, (i, j))))
+            rates[i, i] = 0.0
+        self.since_scan[0], self.since_scan[1] = 1.0, 0.0
+
+    def _least_rate(self) -> float:
+        least = splat(math.inf)
+        for j in range(0, self.n, LANES):
+            least = minimum(least, if_above(self.n, positions(j), load(self.least, j), least))
+        return float(smallest(least)) * float(self.since_scan[0])
+
+    def _iterate(self, overlap: float) -> bool:
+        """Improve the guess until the answer is proved, or until that looks dearer than elimination."""
+        n, totals = self.n, self.totals
+        _, guess, inflow, outflow = self.flows
+        busiest = splat(0.0)
+        for j in range(0, n, LANES):
+            store(totals, j, load(outflow, j) + load(self.least, j) + outflow[len(inflow)])
+            busiest = maximum(busiest, load(totals, j))
+        contraction = max(1 - overlap / largest(busiest), 0.0)
+        rounding = (4 + math.sqrt(n)) * 1.1e-16
+        last_error = math.inf
+        for passes_left in range(10 + n // 10, -1, -1):
+            imbalance = arrivals = mass = unsettled = splat(0.0)
+            for j in range(0, n, LANES):
+                old = load(guess, j)
+                arriving = load(inflow, j) + old * load(self.least, j)
+                new = arriving / maximum(load(totals, j), 1e-300)
+                store(guess, j, new)
+                imbalance += absolute(arriving - old * load(totals, j))
+                arrivals += arriving
+                mass += new
+                moved = contraction * absolute(new - old) - RELATIVE_TOLERANCE * new
+                unsettled = maximum(unsettled, moved)
+            noise, to_one = rounding * total(arrivals), 1 / total(mass)
+            if not 4 * noise < L1_TOLERANCE * overlap:
+                return False
+            error = (contraction * total(imbalance) + noise) * to_one / overlap
+            if error < L1_TOLERANCE:
+                if largest(unsettled) <= 0:
+                    scale(guess, to_one, self.weights, n)
+                    return True
+            elif not error * (error / last_error) ** passes_left < L1_TOLERANCE:
+                return False
+            last_error = error
+            scale(guess, to_one, guess, n)
+            self._multiply()
+        return False
+
+    def _multiply(self) -> None:
+        rates, guess, inflow, _ = self.flows
+        copy(rates[len(inflow)], inflow, len(inflow))
+        for i in range(0, self.n, 4):
+            a, b, c, d = pick(guess, i), pick(guess, i + 1), pick(guess, i + 2), pick(guess, i + 3)
+            for j in range(0, self.n, LANES):
+                first = a * load(rates, (i, j)) + b * load(rates, (i + 1, j))
+                second = c * load(rates, (i + 2, j)) + d * load(rates, (i + 3, j))
+                store(inflow, j, load(inflow, j) + (first + second))
+
+
+def workspace(n: int) -> Floats:
+    """Room for elimination. The system backs it with memory only once it is used."""
+    return lanes.zeros(lanes.padded(n + 1), n + 1)
+
+
+def _eliminate(elimination: Elimination, rates: Floats) -> None:
+    n, work = elimination.n, elimination.work
+    common = rates.shape[1]
+    for i in range(len(work)):
+        store(work, (i, len(work) - LANES), 0.0)
+        for j in range(0, n, LANES):
+            store(
+                work, (i, j), load(rates, (i, j)) + load(rates, (common, j)) if i < n else splat(0)
+            )
+    copy(elimination.weights, work[n], n)
+    elimination.solve()
+
+
+def _eliminate_logs(elimination: Elimination, write_logs: Call) -> None:
+    n, work = elimination.n, elimination.work
+    for row in work:
+        fill(row, -math.inf)
+    invoke(write_logs)
+    for j in range(n):
+        work[n, j] = math.log(elimination.weights[j])
+    elimination.solve()
