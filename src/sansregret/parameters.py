@@ -1,0 +1,121 @@
+"""Named rules with checked parameters, and the text form `name:key=value,key=value`."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import field, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from sansregret.errors import InputError
+
+Rule = TypeVar("Rule")
+
+
+def parameter(
+    default: Any,
+    low: float = 0.0,
+    high: float = 1e12,
+    *,
+    above: bool = False,
+    whole: bool = False,
+    words: tuple[str, ...] = (),
+) -> Any:
+    """A dataclass field that takes a number in a range, or one of some words.
+
+    `above` leaves out `low` itself, and a `low` of infinity allows only the words.
+    """
+
+    def checked(name: str, value: Any) -> Any:
+        if value is None and default is None:
+            return None
+        if isinstance(value, str) and value.lower() in words:
+            return value.lower()
+        fits = (
+            isinstance(value, Real) and low <= float(value) <= high and not (above and value == low)
+        )
+        if fits and (not whole or isinstance(value, Integral) or float(value).is_integer()):
+            return int(value) if whole else float(value)
+        number = f"a {'whole ' * whole}number {'above' if above else 'from'} {low:g} up to {high:g}"
+        allowed = " or ".join([number] * (low < math.inf) + [f"'{word}'" for word in words])
+        raise InputError(f"{name} must be {allowed}, not {value!r}.")
+
+    return field(default=default, metadata={"checked": checked})
+
+
+def choice(*words: str) -> Any:
+    """A dataclass field that takes one of these words, by default the first."""
+    return parameter(words[0], math.inf, words=words)
+
+
+def check_parameters(rule: Any) -> None:
+    """Check a frozen dataclass's parameters, and give each its one proper type."""
+    for entry in fields(rule):
+        if "checked" in entry.metadata:
+            value = entry.metadata["checked"](entry.name, getattr(rule, entry.name))
+            object.__setattr__(rule, entry.name, value)
+
+
+def spell(name: str, rule: Any) -> str:
+    """A dataclass's spec, with the parameters that differ from their defaults."""
+    changed = [
+        f"{entry.name}={_text(getattr(rule, entry.name))}"
+        for entry in fields(rule)
+        if getattr(rule, entry.name) != entry.default
+    ]
+    return f"{name}:{','.join(changed)}" if changed else name
+
+
+def look_up(name: str, known: Iterable[str], what: str) -> str:
+    """The known name that this one spells in any letter case."""
+    spellings = {candidate.lower(): candidate for candidate in known}
+    if name.lower() in spellings:
+        return spellings[name.lower()]
+    close = get_close_matches(name.lower(), spellings, 1)
+    hint = f" Did you mean {spellings[close[0]]}?" if close else ""
+    choices = f"Choose from: {', '.join(spellings.values())}." if spellings else "There are none."
+    raise InputError(f"Unknown {what} '{name}'.{hint} {choices}")
+
+
+def instances(name: str, make: Callable[..., Rule], settings: str) -> Iterator[tuple[str, Rule]]:
+    """Each point of the grid `key=a/b,key=c` as its own spec, and the rule made from it."""
+    accepted = inspect.signature(make).parameters.values()
+    takes_any = make.__init__ is not object.__init__ and any(  # type: ignore[misc]
+        entry.kind is entry.VAR_KEYWORD for entry in accepted
+    )
+    names = [entry.name for entry in accepted if not entry.kind.name.startswith("VAR")]
+    grid: dict[str, list[str]] = {}
+    for setting in filter(str.strip, settings.split(",")):
+        key, _, values = map(str.strip, setting.partition("="))
+        if not values:
+            raise InputError(f"Write the parameters of {name} as key=value, not '{setting}'.")
+        key = key if takes_any else look_up(key, names, f"parameter of {name}:")
+        if key in grid:
+            raise InputError(f"{name} is given {key} twice. For a grid, write {key}=a/b.")
+        grid[key] = [value.strip() for value in values.split("/")]
+    if needed := [
+        e.name for e in accepted if e.name in names and e.default is e.empty and e.name not in grid
+    ]:
+        raise InputError(f"{name} needs a value for {', '.join(needed)}.")
+    for point in itertools.product(*grid.values()):
+        texts = dict(zip(grid, point, strict=True))
+        label = ",".join(f"{key}={text}" for key, text in texts.items())
+        rule = make(**{key: _value(text) for key, text in texts.items()})
+        yield f"{name}:{label}" if label else name, rule
+
+
+def _value(text: str) -> Any:
+    for read in int, float, lambda numbers: tuple(map(float, numbers.split())):
+        try:
+            return read(text)
+        except ValueError:
+            pass
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " ".join(map(_text, value))
+    return str(value).removesuffix(".0")

@@ -1,0 +1,129 @@
+"""Anticor: move weight from recent winners to the assets that tend to follow them."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sansregret.arrays import Floats
+from sansregret.compiled import lanes
+from sansregret.compiled.lanes import (
+    LANES,
+    if_above,
+    load,
+    maximum,
+    minimum,
+    pick,
+    splat,
+    square_root,
+    store,
+    total,
+)
+from sansregret.engine import Period, Strategy
+from sansregret.numerics.elementary import log
+from sansregret.numerics.products import Linear, add_product
+from sansregret.numerics.vectors import TIE, add_up, fill, scale
+from sansregret.parameters import parameter
+from sansregret.strategies.base import BuiltIn
+from sansregret.strategies.history import Recent
+from sansregret.strategies.mix import Recipe
+from sansregret.strategies.passive import BAH
+
+
+class _Claims(NamedTuple):
+    weights: Floats
+    recent: Recent  # two windows of log relatives
+    earlier: Floats
+    later: Floats
+    claims: Floats
+    means: Floats
+    rebounds: Floats
+    received: Floats
+    arithmetic: Linear
+
+    def update(self, period: Period) -> None:
+        n, window, claims = len(period.relatives), len(self.later), self.claims
+        latest = self.recent.advance()
+        for j in range(0, n, LANES):
+            moves = load(period.relatives, j)
+            store(self.recent.rows, (latest, j), log(if_above(moves, 1e-300, moves, 1.0)))
+        if self.recent.seen[0] < 2 * window:
+            return
+        self._standardise(2 * window - 1, self.earlier)
+        self._standardise(window - 1, self.later)
+        for row in claims:
+            fill(row, 0.0)
+        add_product(self.arithmetic, claims, self.earlier.T, self.later)
+        for i in range(n):
+            self.rebounds[i] = max(-claims[i, i], 0.0)
+        fill(self.received, 0.0)
+        for i in range(n):
+            sums = splat(0.0)
+            for j in range(0, n, LANES):
+                correlation = load(claims, (i, j))
+                claim = correlation + pick(self.rebounds, i) + load(self.rebounds, j)
+                claim = if_above(correlation, TIE, claim, 0.0)
+                claim = if_above(load(self.means, j) - pick(self.means, i), TIE, 0.0, claim)
+                store(claims, (i, j), claim)
+                sums += claim
+            if total(sums) > 0:
+                share, self.weights[i] = self.weights[i] / total(sums), 0.0
+                for j in range(0, n, LANES):
+                    store(self.received, j, load(self.received, j) + share * load(claims, (i, j)))
+        for j in range(0, n, LANES):
+            store(self.weights, j, load(self.weights, j) + load(self.received, j))
+        scale(self.weights, 1 / add_up(self.weights, n), self.weights, n)
+
+    def _standardise(self, oldest: int, scores: Floats) -> None:
+        """Centre a window's columns, scale them to length 1 (0 if constant), and keep their means."""
+        (window, width), rows, first = scores.shape, self.recent.rows, self.recent.place(oldest)
+        for j in range(0, width, LANES):
+            sums, low, high = splat(0.0), splat(math.inf), splat(-math.inf)
+            for k in range(window):
+                values = load(
+                    rows, (first + k if first + k < len(rows) else first + k - len(rows), j)
+                )
+                store(scores, (k, j), values)
+                sums, low, high = sums + values, minimum(low, values), maximum(high, values)
+            mean, squares = sums / window, splat(0.0)
+            for k in range(window):
+                squares += (load(scores, (k, j)) - mean) * (load(scores, (k, j)) - mean)
+            factor = if_above(high - low, TIE, 1 / square_root(squares), 0.0)
+            for k in range(window):
+                store(scores, (k, j), (load(scores, (k, j)) - mean) * factor)
+            store(self.means, j, mean)
+
+
+@dataclass(frozen=True)
+class Anticor(BuiltIn):
+    """Anticor over one window: bet that a lagged correlation holds while the winner reverts.
+
+    From t = 2 `window`, C_ij correlates i's log relatives in the earlier window with j's in the
+    later. If C_ij > 0 and i did at least as well as j in the later (i = j included), i owes j the
+    claim C_ij + (−C_ii)₊ + (−C_jj)₊, and i shares its last target weight among its claims.
+    """
+
+    name = "anticor"
+    cost = "N² w"
+    paper = "Borodin, El-Yaniv and Gogan (2004)"
+
+    window: int = parameter(30, 2, 1000, whole=True)
+
+    def state(self, n_assets: int) -> _Claims:
+        n, window = n_assets, self.window
+        tables = lanes.zeros(window, n), lanes.zeros(window, n), lanes.zeros(lanes.padded(n), n)
+        recent = Recent.create(2 * window, n)
+        return _Claims(lanes.filled(n, 1 / n), recent, *tables, *lanes.zeros(3, n), Linear())
+
+
+@dataclass(frozen=True)
+class AnticorMix(Recipe):
+    """Buy and hold over Anticor's windows from 2 to `window`: what OLPS calls Anticor."""
+
+    name = "anticor-mix"
+    cost = "N² w²"
+    paper = Anticor.paper
+
+    window: int = parameter(30, 2, 1000, whole=True)
+
+    def members(self) -> tuple[Strategy, list[Strategy]]:
+        return BAH(), [Anticor(window) for window in range(2, self.window + 1)]

@@ -1,0 +1,56 @@
+"""What built-in strategies have in common."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from sansregret.arrays import Floats
+from sansregret.compiled import Call, invoke, jitable
+from sansregret.engine import Period, Strategy
+from sansregret.learners import Learner
+from sansregret.numerics.vectors import dot, scale
+from sansregret.parameters import check_parameters, spell
+
+
+@dataclass(frozen=True, repr=False)
+class BuiltIn(Strategy):
+    """A frozen dataclass of parameters, with its line in the catalogue."""
+
+    name: ClassVar[str]
+    guarantee: ClassVar[str] = ""
+    cost: ClassVar[str] = "N"
+    """Of one period, for N assets, a window of w and t periods so far."""
+    paper: ClassVar[str] = ""
+
+    def __post_init__(self) -> None:
+        check_parameters(self)
+
+    def __str__(self) -> str:
+        return self._label or spell(self.name, self)
+
+
+@jitable
+def find_gains(weights: Floats, relatives: Floats, gains: Floats) -> bool:
+    """Set g = x / (P · x), the gradient of log wealth. False if P · x is 0, or g would overflow."""
+    n = len(relatives)
+    growth = dot(weights, relatives, n)
+    if growth < 1e-250:
+        return False
+    scale(relatives, 1 / growth, gains, n)
+    return True
+
+
+class OnGains(NamedTuple):
+    """A learner as a portfolio rule: each period it is paid the gains g."""
+
+    weights: Floats
+    gains: Floats
+    learn: Call
+    gap: Floats
+
+    @classmethod
+    def create(cls, learner: Learner) -> Self:
+        return cls(learner.weights, learner.gains, learner.update, learner.gap)
+
+    def update(self, period: Period) -> None:
+        if find_gains(self.weights, period.relatives, self.gains):
+            invoke(self.learn)

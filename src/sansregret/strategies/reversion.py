@@ -1,0 +1,166 @@
+"""Mean reversion: one passive-aggressive step, and the forecasts that give it its names."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from numpy.typing import ArrayLike
+
+from sansregret.arrays import Floats
+from sansregret.compiled import lanes
+from sansregret.compiled.lanes import LANES, if_above, load, positions, splat, store, total
+from sansregret.engine import Period
+from sansregret.errors import InputError
+from sansregret.numerics.simplex import project
+from sansregret.numerics.vectors import TIE, dot, extremes
+from sansregret.parameters import parameter
+from sansregret.strategies import forecasts
+from sansregret.strategies.base import BuiltIn
+
+MAX_WINDOW = 10_000
+
+
+class _Step(NamedTuple):
+    """The least move from the last target b towards b · f ≥ ε, projected on the simplex."""
+
+    weights: Floats
+    forecaster: forecasts.Forecast
+    epsilon: float
+    cap: float
+    softness: float
+
+    @classmethod
+    def create(
+        cls,
+        n: int,
+        forecaster: forecasts.Forecast,
+        epsilon: float,
+        cap: float = math.inf,
+        softness: float = 0.0,
+    ) -> Self:
+        return cls(lanes.filled(n, 1 / n), forecaster, epsilon, cap, softness)
+
+    def update(self, period: Period) -> None:
+        self.forecaster.update(period.relatives)
+        n, weights, forecast = len(period.relatives), self.weights, self.forecaster.forecast
+        low, high = extremes(forecast, n)
+        shortfall = self.epsilon - dot(weights, forecast, n)
+        if high - low <= TIE or shortfall <= 0:
+            return
+        sums = squares = splat(0.0)
+        for j in range(0, n, LANES):
+            below = if_above(n, positions(j), load(forecast, j) - high, 0.0)
+            sums += below
+            squares += below * below
+        spread = total(squares) - total(sums) ** 2 / n
+        step = min(shortfall / (spread + self.softness), self.cap)
+        # The projection ignores a constant, so the forecast is measured from its top, not its mean.
+        for j in range(0, n, LANES):
+            store(weights, j, load(weights, j) + step * (load(forecast, j) - high))
+        project(weights, n)
+
+
+@dataclass(frozen=True)
+class PAMR(BuiltIn):
+    """Passive-aggressive mean reversion: move so that the last period would have returned ≤ ε.
+
+    Variant 1 caps the step at `C`, and variant 2 adds 1/(2C) to its denominator.
+
+    >>> round(sr.backtest(sr.PAMR(), sr.load_dataset("msci")).final_wealth, 2)
+    15.23
+    """
+
+    name = "pamr"
+    paper = "Li, Zhao, Hoi and Gopalkrishnan (2012)"
+
+    epsilon: float = parameter(0.5)
+    variant: int = parameter(0, 0, 2, whole=True)
+    C: float = parameter(500.0, above=True)
+
+    def state(self, n_assets: int) -> _Step:
+        forecaster = forecasts.Reversal.create(n_assets, getattr(self, "window", 1))
+        cap = self.C if self.variant == 1 else math.inf
+        softness = 1 / (2 * self.C) if self.variant == 2 else 0.0
+        return _Step.create(n_assets, forecaster, -self.epsilon, cap, softness)
+
+
+@dataclass(frozen=True)
+class WMAMR(PAMR):
+    """PAMR on the mean of the last `window` relatives, or of all while there are fewer."""
+
+    name = "wmamr"
+    cost = "N w"
+    paper = "Gao and Zhang (2013)"
+
+    window: int = parameter(5, 1, MAX_WINDOW, whole=True)
+
+
+@dataclass(frozen=True)
+class OLMAR(BuiltIn):
+    """On-line moving average reversion: prices are expected back at their recent mean.
+
+    As in OLPS, it does not move after the first period, and forecasts the last relatives while
+    t ≤ `window`. With `alpha` the mean is exponential instead, and it moves from the start.
+    """
+
+    name = "olmar"
+    cost = "N w"
+    paper = "Li and Hoi (2012)"
+
+    epsilon: float = parameter(10.0)
+    window: int = parameter(5, 2, MAX_WINDOW, whole=True)
+    alpha: float | None = parameter(None, 0, 1)
+
+    def state(self, n_assets: int) -> _Step:
+        if self.alpha is None:
+            return _Step.create(
+                n_assets, forecasts.MovingAverage.create(n_assets, self.window), self.epsilon
+            )
+        if self.window != OLMAR.window:
+            raise InputError("olmar takes a window or an alpha, not both.")
+        return _Step.create(
+            n_assets, forecasts.ExponentialAverage.create(n_assets, self.alpha), self.epsilon
+        )
+
+
+@dataclass(frozen=True)
+class RMR(BuiltIn):
+    """Robust median reversion: OLMAR with the L1 median of recent prices for their mean.
+
+    As in OLPS, it moves from the first period, and forecasts the last relatives while t ≤ `window`.
+    """
+
+    name = "rmr"
+    cost = "N w × up to 200 steps"
+    paper = "Huang, Zhou, Li, Hoi and Zhou (2013)"
+
+    epsilon: float = parameter(5.0)
+    window: int = parameter(5, 2, MAX_WINDOW, whole=True)
+
+    def state(self, n_assets: int) -> _Step:
+        return _Step.create(n_assets, forecasts.Median.create(n_assets, self.window), self.epsilon)
+
+
+@dataclass(frozen=True)
+class PassiveAggressive(BuiltIn):
+    """OLMAR's step on a forecast of your own.
+
+    `forecast` gets the last `window` relatives, oldest first (fewer rows at the start), and
+    returns the relatives that it expects next.
+
+    >>> rule = sr.PassiveAggressive(lambda recent: 1 / recent.prod(axis=0), window=3)
+    >>> round(sr.backtest(rule, sr.load_dataset("djia")).final_wealth, 2)
+    1.0
+    """
+
+    forecast: Callable[[Floats], ArrayLike]
+    epsilon: float = parameter(10.0, -1e12)
+    window: int = parameter(5, 1, MAX_WINDOW, whole=True)
+
+    def state(self, n_assets: int) -> _Step:
+        forecaster = forecasts.UsersForecast.create(n_assets, self.window, self.forecast)
+        return _Step.create(n_assets, forecaster, self.epsilon)
+
+    def __str__(self) -> str:
+        return f"passive-aggressive({getattr(self.forecast, '__name__', 'forecast')})"

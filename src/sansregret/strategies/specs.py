@@ -1,0 +1,86 @@
+"""From a spec such as `b1exp:eta=0.1` or `rules.py::Contrarian` to a strategy."""
+
+import hashlib
+import pkgutil
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module, util
+from pathlib import Path
+from typing import TypeAlias
+
+from sansregret.engine import Strategy
+from sansregret.errors import InputError
+from sansregret.parameters import instances, look_up
+from sansregret.strategies.base import BuiltIn
+
+Spec: TypeAlias = str | Strategy
+
+
+@cache
+def catalogue() -> dict[str, type[BuiltIn]]:
+    """Every built-in strategy that a spec can name."""
+    found = {}
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        for member in vars(import_module(f"{__package__}.{module.name}")).values():
+            if isinstance(member, type) and issubclass(member, BuiltIn) and "name" in vars(member):
+                found[member.name] = member
+    return dict(sorted(found.items()))
+
+
+def expand(specs: Spec | Iterable[Spec]) -> list[Strategy]:
+    """The strategies that specs stand for, one for each point of a grid like `eg:eta=0.01/0.1`."""
+    listed = specs if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+    strategies = [strategy for spec in listed for strategy in _expand(spec)]
+    if not strategies:
+        raise InputError("Give at least one strategy. `sansregret list` shows them.")
+    return strategies
+
+
+def parse(spec: Spec) -> Strategy:
+    """The one strategy that a spec stands for."""
+    strategy, *others = _expand(spec)
+    if others:
+        raise InputError(f"'{spec}' is a grid of strategies. Pick one value, or compare them.")
+    return strategy
+
+
+def _expand(spec: Spec) -> list[Strategy]:
+    if isinstance(spec, Strategy):
+        return [spec]
+    if not isinstance(spec, str):
+        raise InputError(f"Give a strategy like sr.GBH() or a spec like 'gbh', not {spec!r}.")
+    file, _, rest = spec.strip().rpartition("::")
+    name, _, settings = map(str.strip, rest.partition(":"))
+    if file:
+        kind = _users_class(Path(file), name)
+    else:
+        name, settings = look_up(name, catalogue(), "strategy"), settings.lower()
+        kind = catalogue()[name]
+    strategies = []
+    for label, strategy in instances(name, kind, settings):
+        object.__setattr__(strategy, "_label", label)
+        strategies.append(strategy)
+    return strategies
+
+
+def _users_class(file: Path, name: str) -> type[Strategy]:
+    if not file.is_file() or file.suffix != ".py":
+        raise InputError(f"There is no Python file {file}. Write a rule as FILE.py::ClassName.")
+    # Named after its text, so that an edited file is loaded anew, and registered for pickle.
+    module_name = f"rules_{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"
+    if module_name not in sys.modules:
+        recipe = util.spec_from_file_location(module_name, file)
+        assert recipe is not None
+        module = sys.modules[module_name] = util.module_from_spec(recipe)
+        try:
+            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[module_name]
+            raise
+    classes = {
+        key: member
+        for key, member in vars(sys.modules[module_name]).items()
+        if isinstance(member, type) and issubclass(member, Strategy) and member is not Strategy
+    }
+    return classes.get(name) or classes[look_up(name, classes, f"sr.Strategy class in {file}:")]
