@@ -46,7 +46,7 @@ def with_opening_date(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
         opening = first - pd.DateOffset(months=_MONTHS[spacing])
         if dates.is_month_end.all():
             opening += pd.offsets.MonthEnd(0)
-    elif spacing == "daily" and (dates.dayofweek < 5).all():
+    elif spacing == "daily" and (dates.day_of_week < 5).all():
         opening = first - pd.offsets.BDay()
     else:
         opening = first - _usual_step(dates)

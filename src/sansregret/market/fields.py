@@ -82,9 +82,11 @@ def _asset_names(labels: list[Hashable]) -> list[str]:
 
 
 def _numbers_the_rows(table: Table, label: Hashable) -> bool:
-    if plain(label) not in ("period", "day", "t", "time", "date", "index", "row", "unnamed0"):
-        return False
-    return bool((table.frame[label].diff().iloc[1:] == 1).all())
+    name = plain(label)
+    if name in ("t", "day", "time", "index", "row"):  # These could be assets too.
+        column = table.frame[label]
+        return bool(column.iloc[0] in (0, 1) and (column.diff().iloc[1:] == 1).all())
+    return name in ("period", "date", "unnamed0")
 
 
 def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:

@@ -80,6 +80,8 @@ def from_data(
     names = (assets,) if isinstance(assets, str) else tuple(map(str, assets))
     if not len(set(names)) == len(names) == len(quotes.assets):
         raise InputError(f"assets must be {len(quotes.assets)} different names, one a column.")
+    if names != quotes.assets and set(names) == set(quotes.assets):
+        raise InputError("assets renames the columns in their order. To reorder them, use select.")
     return replace(quotes, assets=names)
 
 

@@ -68,7 +68,7 @@ def _hovers_around_one(values: Floats) -> bool:
     """A price stays near its last value; a relative forgets it, and stays near 1."""
     from_last, from_one = np.abs(np.diff(values)).mean(), np.abs(values - 1).mean()
     rebased = values[0] == 1
-    return bool(not rebased and from_one < 0.25 and from_last > 0.7 * from_one)
+    return bool(not rebased and from_one < 0.25 and from_last > from_one)
 
 
 def _splits(market: Market) -> list[str]:

@@ -21,9 +21,10 @@ DATE = (
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?\.?[-/ ]?{_MONTH}|{_MONTH}[-/ ]\d\d?,?)[-/ ]?(?:\d{{4}}|\d\d)"
     rf"|{_MONTH}[-/ ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?)(?:(?:T|,? +)\d\d?:.*)?$"
 )
+SERIAL_DAY = r"^[1-6]\d{4}(\.\d+)?$"
 DATE_NAMES = frozenset(
     {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
-    | {"datum", "fecha", "data"}
+    | {"datum", "fecha", "data", "yyyymm"}
 )
 
 

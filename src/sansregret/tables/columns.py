@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.tables.cells import is_text, tidy
+from sansregret.tables.cells import SERIAL_DAY, Look, is_text, look_of, matches, tidy
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
@@ -30,8 +31,11 @@ def understand(grid: Grid, date_format: str | None, decimal: str | None) -> Tabl
     if grid.labels is None:
         notes += (f"{grid.source}: found no heading, so the columns are numbered.",)
     table = Table(pd.DataFrame(index=range(len(columns[0]))), grid.source, grid.lines, notes)
+    corner = grid.labels is not None and not labels[0]
+    if corner and _are_serial_days(columns[0]):
+        labels[0] = "date"
     index = _take_index(table, labels, columns, date_format)
-    if grid.labels is not None and labels[:1] == [""] and _counts_rows(columns[0]):
+    if corner and labels[:1] == [""] and _steps(columns[0]) is not None:
         del labels[0], columns[0]
     labels = [label or f"column {position + 1}" for position, label in enumerate(labels)]
     for label, count in Counter(labels).items():
@@ -71,6 +75,8 @@ def _take_index(
     names = [label if isinstance(label, str) else label[0] for label in labels]
     position = find_date_column(names, columns, date_format)
     if position is None:
+        if len(names) > 2 and all(look_of(name) is Look.DATE for name in names[1:4]):
+            raise InputError(f"{table.source} has its dates across the top. Transpose it.")
         return table.frame.index
     name, cells = names[position], columns.pop(position)
     del labels[position]
@@ -79,14 +85,12 @@ def _take_index(
         parts = [tidy(part.cast(pa.string())) for part in (cells, columns.pop(position))]
         cells = pc.binary_join_element_wise(*parts, " ")
     dates = read_dates(cells, date_format, lambda row: table.place(row, name or None))
-    return dates.rename(name if name and plain(name) not in ("price", "ticker") else "date")
+    return dates.rename(name or "date")
 
 
 def _read(label: Label, cells: pa.Array, decimal: str | None) -> Reading:
     if plain(label) in CODE_NAMES:
         return Reading(None, (0, "this column holds names, not numbers."))
-    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
-        cells = cells.cast(pa.string())
     return read_numbers(cells, decimal)
 
 
@@ -109,7 +113,16 @@ def _is_blank(cells: pa.Array) -> bool:
     return bool((tidy(cells) if is_text(cells) else cells).null_count == len(cells))
 
 
-def _counts_rows(cells: pa.Array) -> bool:
-    """Whether this is the 0, 1, 2, … that pandas writes, or the 1, 2, 3, … of R."""
+def _steps(cells: pa.Array) -> Floats | None:
+    """The steps of whole numbers that run one way, like the row numbers that pandas and R write."""
     values = read_numbers(cells, ".").values
-    return values is not None and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    if values is None or not np.isfinite(values).all() or (values % 1).any():
+        return None
+    steps = np.diff(values)
+    return steps if (steps >= 0).all() or (steps <= 0).all() else None
+
+
+def _are_serial_days(cells: pa.Array) -> bool:
+    """A spreadsheet's day numbers skip weekends or months, which row numbers do not."""
+    steps = _steps(cells) if matches(cells[:1].cast(pa.string()), SERIAL_DAY).all() else None
+    return steps is not None and bool((steps != 1).any())

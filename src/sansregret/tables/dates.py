@@ -10,21 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sansregret.errors import InputError
-from sansregret.tables.cells import DATE, DATE_NAMES, TIME, is_text, matches, tidy
+from sansregret.tables.cells import DATE, DATE_NAMES, SERIAL_DAY, TIME, is_text, matches, tidy
 from sansregret.tables.names import plain, show_date
 
 _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
-_COMPACT = {
-    rf"^{_YEAR_MONTH}$": "%Y%m",
-    rf"^{_YEAR_MONTH}\d\d$": "%Y%m%d",
-}
-# Numbers like these are dates only under a heading that says so.
-_COMPACT_IF_NAMED = _COMPACT | {
+_COMPACT_MONTH = rf"^{_YEAR_MONTH}$"
+_COMPACT_DAY = rf"^{_YEAR_MONTH}[0-3]\d$"
+# Most of these are dates only under a heading that says so.
+_DIGITS_ONLY = {
+    _COMPACT_MONTH: "%Y%m",
+    _COMPACT_DAY: "%Y%m%d",
     r"^(1[6-9]|2[01])\d\d$": "%Y",
     rf"^{_YEAR_MONTH}\d{{8}}$": "%Y%m%d%H%M%S",
-    r"^[1-6]\d{4}(\.\d+)?$": "D",
+    SERIAL_DAY: "D",
     r"^\d{9,10}(\.\d+)?$": "s",
     r"^\d{12,13}$": "ms",
 }
@@ -47,13 +47,13 @@ def find_date_column(
         if _mostly(_sample(columns[position]), DATE):
             return position
     for position, sample in zip(named, samples, strict=True):
-        if any(_mostly(sample, pattern) for pattern in _COMPACT_IF_NAMED):
+        if any(_mostly(sample, pattern) for pattern in _DIGITS_ONLY):
             return position
         # Dates in a spelling that is not known here must be refused, not passed over.
         if _mostly(sample, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"):
             return position
     first = _sample(columns[0])
-    if not labels[0] and any(_mostly(first, pattern) for pattern in _COMPACT):
+    if _mostly(first, _COMPACT_DAY) or (not labels[0] and _mostly(first, _COMPACT_MONTH)):
         return 0
     if date_format is not None:
         for position in (*named, 0):
@@ -110,7 +110,7 @@ def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
         _parse(sample, date_format).notna().any() or not _mostly(sample, r"^\d{4}-\d\d-\d\d")
     ):
         return [date_format]
-    for pattern, form in _COMPACT_IF_NAMED.items():
+    for pattern, form in _DIGITS_ONLY.items():
         if _mostly(sample, pattern):
             return [form]
     if _mostly(sample, r"^\d{4}-?Q"):

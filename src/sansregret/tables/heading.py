@@ -51,6 +51,10 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
         labels = list(upper)
     elif not _distinct(lower) and _filled(upper) > 1:
         labels = _in_two_levels(upper, lower)
+    # Under two levels, pandas names the dates on a row of their own.
+    below = head[last + 1] if last < data - 1 else [""]
+    if _starts_with_date_name(below) and not any(below[1:]):
+        labels[0] = below[0]
     return labels, last + 1
 
 
@@ -70,8 +74,11 @@ def _in_two_levels(upper: Row, lower: Row) -> list[Label]:
 
 
 def _is_heading(row: Row, looks: Counter[Look]) -> bool:
-    if looks[Look.DATE] or row[0].startswith("# "):
+    if row[0].startswith("# "):
         return False
+    if looks[Look.DATE]:
+        # Dates that run across: a heading, so that the table is refused for what it is.
+        return looks[Look.DATE] > 1 and looks[Look.DATE] >= looks.total() - 1
     names = row if row[0] else row[1:]
     numbered_by_pandas = len(names) > 1 and names == [str(k) for k in range(len(names))]
     mostly_words = looks[Look.WORD] > looks[Look.NUMBER]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from sansregret.arrays import Integers
 from sansregret.errors import InputError
 from sansregret.tables.columns import CODE_NAMES
 from sansregret.tables.limits import check_count
@@ -17,7 +18,7 @@ _VAGUE_NAMES = ("name", "id")
 
 
 def is_long(data: Table | pd.DataFrame) -> bool:
-    """Whether the table has dates and a column that names the asset of each row."""
+    """Whether a column names the asset of each row."""
     return _asset_column(as_table(data)) is not None
 
 
@@ -36,14 +37,15 @@ def pivot(
     """
     table = as_table(data)
     names = _asset_column(table)
-    if names is None:
-        raise InputError(f"{table.source} needs a column of dates and one named ticker.")
+    if names is None or table.dates is None:
+        raise InputError(
+            f"{table.source}: a table with a row for each asset needs a column of dates "
+            "and one named ticker."
+        )
     value_column = _value_column(table, values, names)
     numbers = table.numbers([value_column])[:, 0]
     rows, dates = table.frame.index.factorize(sort=True)
-    columns, assets = table.frame[names].factorize()
-    if (columns < 0).any():
-        raise InputError(f"{table.place(int(columns.argmin()), names)}: the asset has no name.")
+    columns, assets = _number_assets(table, names, rows)
     check_count(table.source, assets=len(assets), cells=len(dates) * len(assets))
 
     origins = np.full((len(dates), len(assets)), -1)
@@ -58,26 +60,36 @@ def pivot(
             f"{table.place(kept[row])}: {assets[columns[row]]} has a second {value_column} for "
             f"{show_date(dates[rows[row]])}, after that on {table.row_name(row)}. Keep one."
         )
-    labels = [str(asset).removesuffix(".0") for asset in assets]
     # An origin of -1 picks the filler at the end.
     cells = np.append(numbers, np.nan)[origins]
     return Table(
-        pd.DataFrame(cells, pd.Index(dates, name=table.frame.index.name), labels, copy=False),
+        pd.DataFrame(cells, pd.Index(dates, name=table.frame.index.name), assets, copy=False),
         table.source,
         lines=None if table.lines is None else np.append(table.lines, 0)[origins],
         notes=table.notes,
-        percent=frozenset(labels if value_column in table.percent else ()),
+        percent=frozenset(assets if value_column in table.percent else ()),
         value_column=str(value_column),
     )
 
 
+def _number_assets(table: Table, names: Hashable, rows: Integers) -> tuple[Integers, list[str]]:
+    """The asset of each row. "abc" and "ABC" are one asset, unless they share a date."""
+    codes, found = table.frame[names].factorize()
+    if (codes < 0).any():
+        raise InputError(f"{table.place(int(codes.argmin()), names)}: the asset has no name.")
+    spellings = pd.Series(found).astype(str).str.removesuffix(".0")
+    groups, keys = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".").factorize()
+    if len(keys) == len(spellings) or pd.Index(rows * len(keys) + groups[codes]).has_duplicates:
+        return codes, spellings.tolist()
+    commonest = pd.Series(np.bincount(codes)).groupby(groups).idxmax()
+    return groups[codes], spellings[commonest].tolist()
+
+
 def _asset_column(table: Table) -> Hashable | None:
-    if table.dates is None:
-        return None
     words = {plain(label): label for label in table.text_columns}
     named = next((words[name] for name in _ASSET_NAMES if name in words), None)
     # A remark beside a wide table is text too, but there each date has a single row.
-    if named is not None or 1.2 * table.dates.nunique() > len(table.dates):
+    if named is not None or table.dates is None or 1.2 * table.dates.nunique() > len(table.dates):
         return named
     filled = [label for label in table.text_columns if table.frame[label].notna().all()]
     numbered = table.first_of(_ASSET_NAMES + _VAGUE_NAMES)

@@ -50,6 +50,8 @@ def find_decimal(columns: Sequence[pa.Array]) -> str | None:
 
 def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
     """Read one column. With no `decimal`, a cell such as 1.234 is a fault."""
+    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
+        cells = cells.cast(pa.string())
     if not is_text(cells):
         return Reading(_floats(cells))
     if decimal == ".":

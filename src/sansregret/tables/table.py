@@ -81,7 +81,7 @@ class Table:
         if self.value_column is not None:
             return f"{where}, {self.value_column} of {column}"
         parts = column if isinstance(column, tuple) else (column,)
-        return f"{where}, column {' '.join(map(str, parts))}"
+        return f"{where}, column {' '.join(map(str, parts)).removeprefix('column ')}"
 
     def row_name(self, row: int, column: Hashable | None = None) -> str:
         """A row by its line in the file, or failing that by its label."""

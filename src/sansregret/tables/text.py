@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from sansregret.errors import InputError
@@ -26,6 +27,7 @@ _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _SEPARATORS = "\t;|,"
 _CHUNK = 1 << 24
 _LONGEST_REMARK = 100_000
+_LARGEST_BLOCK = 1 << 28
 
 
 def read_text(path: Path) -> Grid:
@@ -45,10 +47,11 @@ def read_text(path: Path) -> Grid:
     check_shape(source, text.count("\n") or text.count("\r"), width)
 
     lines_above = line_ends[start - 1] if start else 0
-    body = pa.py_buffer(text.encode())[len("".join(lines[:lines_above]).encode()) :]
+    whole = pa.scalar(text, pa.large_string()).as_buffer()
+    body = whole[len("".join(lines[:lines_above]).encode()) :]
     columns, ragged = _split_body(body, separator, width, lines_above, source)
-    # Unless it is quoted, a number between commas cannot hold a comma.
-    decimal = "." if separator == "," and '"' not in text else None
+    # Between commas the decimal mark is the point, unless quoted cells hold commas of their own.
+    decimal = "." if separator == "," and not ('"' in text and _hold_commas(columns)) else None
     grid = Grid(source, _aligned(labels, head[start:], width), columns, None, ragged, decimal)
     all_lines = lines_above + 1 + np.arange(len(columns[0]) + len(ragged))
     return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))])
@@ -84,6 +87,9 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
 def _find_separator(lines: list[str]) -> str:
     """The first separator that splits about as many lines as any other does."""
     starts = [line[:2000] for line in lines]
+    one_name = re.fullmatch(r"[^\W\d][^,;|\t]*", starts[0])
+    if one_name and all(re.fullmatch(r"(-?\d+(,\d+)?)?\s*", line) for line in starts[1:]):
+        return ";"  # One heading, so one column: its commas are decimal.
     counts = {
         mark: sum(len(row) > 1 for row in csv.reader(starts, delimiter=mark))
         for mark in _SEPARATORS
@@ -141,7 +147,9 @@ def _split_body(
     table = pyarrow.csv.read_csv(
         body,
         # One block, or a wide table is cut into a great many short arrays.
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=body.size + 1, column_names=names),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=min(body.size + 1, _LARGEST_BLOCK), column_names=names
+        ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=True,
@@ -164,6 +172,10 @@ def _split_body(
     if "\n" in last_cell.strip() and not body[-20:].to_pybytes().rstrip().endswith(b'"'):
         raise InputError(f"{source}, line {last_line}: a quotation mark is never closed.")
     return columns, ragged
+
+
+def _hold_commas(columns: list[pa.Array]) -> bool:
+    return any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in columns)
 
 
 def _trimmed(cells: Row) -> Row:

@@ -71,7 +71,8 @@ def _has_numbers(book: CalamineWorkbook, name: str) -> bool:
 
 
 def _read_rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=count)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows = sheet.to_python(skip_empty_area=False, nrows=count)
     return [[_spelled(cell) for cell in row] for row in rows]
 
 
