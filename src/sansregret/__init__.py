@@ -1,18 +1,7 @@
 """On-line portfolio selection and prediction with expert advice, built on internal regret."""
 
-from importlib import import_module
-from typing import Any
-
 # Names load on first use, so that `sansregret --help` imports neither Numba nor pandas.
-_HOMES = {
-    "InputError": "errors",
-    "Market": "market",
-    "load_dataset": "market",
-    "read_market": "market",
-}
+# __init__.pyi lists them, for the loader and for type checkers alike.
+import lazy_loader
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sansregret' has no attribute {name!r}")
-    return getattr(import_module(f"sansregret.{_HOMES[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -57,7 +57,7 @@ def _template(frame: int) -> None:
 
 def _compile(function: Callable[..., None], layout: frames.Layout) -> Entry:
     classes = list(frames.classes_in(layout))
-    label = classes[0].__name__ if classes else function.__name__.strip("_")
+    label = (classes[0] if classes else function).__name__.strip("_")
     scope = {
         "__name__": __name__,
         "_function": numba.njit(**options_for(function))(function),
@@ -77,7 +77,7 @@ def _compile(function: Callable[..., None], layout: frames.Layout) -> Entry:
         with suppress(RuntimeError):  # nowhere to write
             dispatcher.enable_caching()
     signature = (numba.int64,)
-    with progress.task(f"Compiling {label} (first use only)"):
+    with progress.task(f"Compiling for this machine, once: {label}"):
         from_python = dispatcher.compile(signature)
     result = dispatcher.overloads[signature]
     address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)

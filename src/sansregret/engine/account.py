@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike
 
 from sansregret.arrays import Floats, Mask
 from sansregret.compiled import Call, invoke, lanes
-from sansregret.engine.ledger import KEPT, LOG_WEALTH, SUMMARY, TRADED, OffSimplex, open_ledger
+from sansregret.engine.ledger import (
+    GROWTH,
+    KEPT,
+    LOG_WEALTH,
+    SUMMARY,
+    TRADED,
+    OffSimplex,
+    open_ledger,
+)
 from sansregret.engine.protocol import Benchmark, Desk, Strategy
 from sansregret.errors import InputError
 from sansregret.loop import Loop
@@ -19,15 +27,18 @@ from sansregret.numerics.vectors import copy
 Fee: TypeAlias = ArrayLike | Mapping[str, float]
 
 
+def by_name(values: Any, assets: tuple[str, ...]) -> list[Any]:
+    """The values of a mapping or a Series, in the order of the assets."""
+    named = {str(name): value for name, value in values.items()}
+    if odd := sorted(named.keys() ^ set(assets)):
+        raise InputError(f"Values by name must cover the assets exactly. Check {', '.join(odd)}.")
+    return [named[asset] for asset in assets]
+
+
 def fees_for(fee: Fee, assets: tuple[str, ...], cash: str | None = None) -> Floats:
     """One fee for each asset, from a number, a sequence, or a mapping from every asset's name."""
-    if hasattr(fee, "keys"):
-        named = {str(name): value for name, value in dict(fee).items()}  # type: ignore[arg-type]
-        if odd := (set(named) ^ set(assets)) - {cash}:
-            raise InputError(
-                f"Fees by name must cover the assets exactly. Check {sorted(map(str, odd))}."
-            )
-        fee = [named.get(asset, 0.0) for asset in assets]
+    if hasattr(fee, "items"):
+        fee = by_name({cash: 0.0, **dict(fee.items())} if cash else fee, assets)
     fees = np.empty(len(assets))
     try:
         fees[:] = fee
@@ -72,6 +83,11 @@ class Record:
         return self.summaries[:, LOG_WEALTH]
 
     @property
+    def growth(self) -> Floats:
+        """Of wealth over each period, after the fee paid at its opening."""
+        return self.summaries[1:, GROWTH]
+
+    @property
     def traded(self) -> Floats:
         """The value bought and sold at each period's opening, as a share of wealth."""
         return self.summaries[:-1, TRADED]
@@ -80,6 +96,15 @@ class Record:
     def cost(self) -> Floats:
         """The fee paid at each period's opening, as a share of wealth."""
         return 1 - self.summaries[:-1, KEPT]
+
+    def from_close(self, close: int) -> "Record":
+        """The rest of the record, with wealth counted from 1 again."""
+        summaries, mix = self.summaries[close:].copy(), self.allocation
+        with np.errstate(divide="ignore"):
+            summaries[:, LOG_WEALTH] = np.append(0.0, np.log(summaries[1:, GROWTH]).cumsum())
+        if mix is not None:
+            mix = mix._replace(relatives=mix.relatives[close:], record=mix.record.from_close(close))
+        return Record(self.weights[close:], summaries, self.state, mix)
 
 
 class ParentsRecord(NamedTuple):

@@ -186,3 +186,8 @@ def open_ledger(strategy: Strategy, desk: Desk) -> tuple[Ledger, Seat]:
         *(np.zeros(SUMMARY), stage, absences, silences, buyable, sellable, present, goal),
     )
     return ledger, seat
+
+
+def wealth_from(log_wealth: float) -> float:
+    """Infinite past the range of a float."""
+    return math.exp(log_wealth) if log_wealth < 709.78 else math.inf

@@ -1,0 +1,1 @@
+"""Regret, metrics and tests: functions of weights and a market, however the weights were made."""

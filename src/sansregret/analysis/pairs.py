@@ -1,0 +1,191 @@
+"""The regret of every swap: Σ ln(1 + P_i (g_j − g_i)).
+
+A logarithm for each term would cost several times the run itself. So the factors are multiplied,
+many periods at a time in registers, and a logarithm is taken only before they could overflow.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sansregret.arrays import Floats, Integers, Mask
+from sansregret.compiled import Call, invoke, lanes
+from sansregret.compiled.lanes import (
+    LANES,
+    if_above,
+    largest,
+    load,
+    maximum,
+    minimum,
+    pick,
+    splat,
+    store,
+)
+from sansregret.loop import Loop
+from sansregret.market import Market
+from sansregret.numerics.elementary import log
+from sansregret.numerics.vectors import add_up, copy, dot, extremes, sums_of_others
+
+BATCH = 32  # periods in one pass over the products
+DRIFT = 600.0  # how far the logarithm of a product may go from 0
+
+
+class _Batch(NamedTuple):
+    """Periods that wait to be multiplied in. A factor is rest_i + share_i × gain_j."""
+
+    n: int
+    size: Integers
+    shares: Floats
+    rests: Floats
+    gains: Floats  # −1 for an asset that could not be bought
+    complete: bool
+    products: Floats
+
+    def multiply(self) -> None:
+        products, shares, rests = self.products, self.shares, self.rests
+        for i in range(0, self.n, 4):
+            for j in range(0, self.n, LANES):
+                a, b = load(products, (i, j)), load(products, (i + 1, j))
+                c, d = load(products, (i + 2, j)), load(products, (i + 3, j))
+                for t in range(self.size[0]):
+                    g = load(self.gains, (t, j))
+                    p = pick(rests, (t, i)) + pick(shares, (t, i)) * g
+                    q = pick(rests, (t, i + 1)) + pick(shares, (t, i + 1)) * g
+                    r = pick(rests, (t, i + 2)) + pick(shares, (t, i + 2)) * g
+                    s = pick(rests, (t, i + 3)) + pick(shares, (t, i + 3)) * g
+                    if not self.complete:
+                        p, q = if_above(0, g, 1, p), if_above(0, g, 1, q)
+                        r, s = if_above(0, g, 1, r), if_above(0, g, 1, s)
+                    a, b, c, d = a * p, b * q, c * r, d * s
+                for row, product in enumerate((a, b, c, d)):
+                    store(products, (i + row, j), product)
+        self.size[0] = 0
+
+
+def _fold(products: Floats, logs: Floats) -> None:
+    for i in range(len(logs)):
+        for j in range(0, len(logs), LANES):
+            store(logs, (i, j), load(logs, (i, j)) + log(load(products, (i, j))))
+            store(products, (i, j), 1.0)
+
+
+class _Pairs(NamedTuple):
+    weights: Floats
+    relatives: Floats
+    tradable: Mask
+    stops: Integers  # row k runs the periods from stops[k] to stops[k + 1]
+    batch: _Batch
+    multiply: Call
+    fold: Call
+    logs: Floats
+    drift: Floats
+    held: Floats
+    moves: Floats
+    tops: Floats  # the largest regret after each row, if wanted
+    ruin: Integers  # [0]: the period that lost everything, or −1
+
+    def update(self, row: int) -> None:
+        for t in range(self.stops[row], self.stops[row + 1]):
+            if self.ruin[0] < 0:
+                self._queue(t)
+        if len(self.tops) or row == len(self.stops) - 2:
+            invoke(self.multiply)
+            invoke(self.fold)
+        if len(self.tops):
+            self.tops[row] = self._top()
+
+    def _queue(self, t: int) -> None:
+        batch, n, held, moves = self.batch, self.batch.n, self.held, self.moves
+        copy(self.weights[t], held, n)
+        copy(self.relatives[t], moves, n)
+        growth = dot(held, moves, n)
+        if growth == 0:
+            if add_up(held, n) > 0:
+                self.ruin[0] = t
+            return
+        (low, high), (_, most) = extremes(moves, n), extremes(held, n)
+        change = most * (high - low) / growth
+        # |ln(1 + r)| ≤ |r| / (1 − |r|); failing that, a factor is between low/high and its inverse.
+        reach = change / (1 - change) if change < 0.5 else math.log(high / low)
+        self.drift[0] += reach
+        if self.drift[0] > DRIFT:
+            invoke(self.multiply)
+            invoke(self.fold)
+            self.drift[0] = reach
+        k, inverse = batch.size[0], min(1 / growth, 1e290)
+        for j in range(0, n, LANES):
+            store(batch.gains, (k, j), minimum(load(moves, j) * inverse, 1e300))
+        sums_of_others(held, batch.gains[k], batch.rests[k], n)
+        if not batch.complete:
+            for i in range(n):
+                if not self.tradable[t, i]:
+                    held[i], batch.gains[k, i] = 0.0, -1.0
+        for j in range(0, n, LANES):
+            store(batch.shares, (k, j), load(held, j))
+            store(batch.rests, (k, j), if_above(load(held, j), 0, load(batch.rests, (k, j)), 1))
+        batch.size[0] += 1
+        if batch.size[0] == BATCH:
+            invoke(self.multiply)
+
+    def _top(self) -> float:
+        top = splat(-math.inf)
+        for i in range(len(self.logs)):
+            for j in range(0, len(self.logs), LANES):
+                top = maximum(top, load(self.logs, (i, j)))
+        return float(largest(top))
+
+
+class PairRegrets(NamedTuple):
+    matrix: Floats
+    """Row i, column j: the log wealth gained by always holding j instead of i. 0 on the diagonal."""
+    tops: Floats
+    """The internal regret at each of the closes asked for."""
+
+
+def pair_regrets(weights: Floats, market: Market, closes: Integers | None = None) -> PairRegrets:
+    """`closes` increase from 0 to the last. A pair counts the periods that open with both tradable."""
+    n, periods = market.n_assets, market.n_periods
+    stops = np.append(np.arange(0, periods, BATCH), periods) if closes is None else closes
+    products, logs = lanes.zeros(lanes.padded(n), n), lanes.zeros(n, n)
+    products[:] = 1.0
+    logs[:, n:] = -np.inf
+    np.fill_diagonal(logs, -np.inf)
+    queues = [lanes.zeros(BATCH, n) for _ in range(3)]
+    batch = _Batch(
+        n, np.zeros(1, np.int64), queues[0], queues[1], queues[2], market.complete, products
+    )
+    tops, ruin = np.zeros(0 if closes is None else len(stops) - 1), np.array([-1])
+    state = _Pairs(
+        *(weights, market.relatives, market.tradable, stops, batch, Call(batch.multiply)),
+        *(
+            Call(_fold, products, logs),
+            logs,
+            np.zeros(1),
+            lanes.zeros(n),
+            lanes.zeros(n),
+            tops,
+            ruin,
+        ),
+    )
+    Loop(state).run(len(stops) - 1, "Regret", n)
+    matrix, last = logs[:, :n], int(ruin[0])
+    if last >= 0:
+        listed = market.tradable[last]
+        survived = np.outer((weights[last] > 0) & listed, (market.relatives[last] > 0) & listed)
+        matrix[survived & (matrix > -np.inf)] = np.inf
+        if closes is not None:
+            tops[closes[1:] > last] = matrix.max()
+    np.fill_diagonal(matrix, 0.0)
+    return PairRegrets(matrix, np.append(0.0, tops if n > 1 else np.zeros_like(tops)))
+
+
+def ranked(matrix: Floats, count: int) -> list[tuple[int, int]]:
+    """The pairs with the largest regrets, largest first."""
+    n, scores = len(matrix), np.maximum(matrix, -1e308)
+    np.fill_diagonal(scores, -np.inf)
+    pairs = []
+    for _ in range(min(count, n * (n - 1))):
+        pairs.append(divmod(int(scores.argmax()), n))
+        scores[pairs[-1]] = -np.inf
+    return pairs
