@@ -1,0 +1,1 @@
+"""Results for people: sentences, tables, figures and pages. No arithmetic happens here."""
