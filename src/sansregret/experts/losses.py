@@ -84,8 +84,8 @@ class Kinked(Criterion):
     def check(self, outcomes: Floats) -> None:
         if self.relative and (outcomes == 0).any():
             raise InputError(
-                f"Outcome number {np.argmax(outcomes == 0) + 1} is 0, and the percentage loss "
-                "divides by it. Leave it out, or use the absolute loss."
+                f"Outcome {np.argmax(outcomes == 0) + 1:,} from the oldest is 0, and the "
+                "percentage loss divides by it. Leave it out, or use the absolute loss."
             )
 
     def _errors(self, predictions: Floats, outcomes: Floats) -> Floats:
