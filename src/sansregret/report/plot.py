@@ -1,0 +1,143 @@
+"""Figures of runs, audits, comparisons and sweeps.
+
+Each function returns a matplotlib Figure, which shows in a notebook and has `savefig`. Given `ax`,
+it draws there instead, and returns the figure that holds it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from sansregret.errors import InputError
+from sansregret.report import curves
+from sansregret.report.curves import Curve
+from sansregret.report.heat_map import pair_regret
+from sansregret.report.numbers import fixed, percent
+from sansregret.report.scales import moments, time_axis, wealth_axis
+from sansregret.report.sensitivity import sensitivity
+from sansregret.report.style import COLOURS, GRID, figure_and_axes, heading, legend
+from sansregret.report.subjects import Runs, all_runs, labels, one_run
+from sansregret.run.result import Run
+
+__all__ = ["drawdown", "pair_regret", "regret", "sensitivity", "wealth", "weights"]
+
+MOST_BANDS = 10
+MOST_STEPS = 300
+
+
+def wealth(result: Runs, ax: Axes | None = None) -> Figure:
+    """What 1 became after fees, on a log scale. It is drawn from logarithms, so cannot overflow.
+
+    >>> result = sr.compare(["eg", "gbh", "bcrp"], sr.load_dataset("djia"))
+    >>> sr.plot.wealth(result).savefig("wealth.png")
+    """
+    runs = all_runs(result)
+    figure, ax = figure_and_axes(ax)
+    _through_time(ax, _each(runs, lambda run: run.log_wealths))
+    wealth_axis(ax)
+    ruin = any(run.log_wealth == -np.inf for run in runs)
+    heading(ax, "Wealth", "What 1 became after fees, on a log scale" + "; × is a fall to 0" * ruin)
+    return figure
+
+
+def drawdown(result: Runs, ax: Axes | None = None) -> Figure:
+    """The share of its highest wealth so far that each run has lost."""
+    falls = _each(all_runs(result), lambda run: run.drawdown)
+    figure, ax = figure_and_axes(ax)
+    _through_time(ax, falls)
+    ax.set_ylim(1.05 * curves.extent(falls)[1] or 0.01, 0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    heading(ax, "Drawdown", "The share lost since the highest wealth so far")
+    return figure
+
+
+def weights(result: Runs, ax: Axes | None = None) -> Figure:
+    """One run's weights, stacked: the assets held most, and the rest as one band.
+
+    A long run is averaged over short stretches.
+    """
+    run = one_run(result)
+    held, assets, closes = run.record.weights[:-1], run.market.assets, run.market.index
+    edges = np.unique(np.linspace(0, len(held), MOST_STEPS + 1).round().astype(np.int64))
+    means = np.add.reduceat(held, edges[:-1]) / np.diff(edges)[:, None]
+    overall = np.average(means, axis=0, weights=np.diff(edges))
+    largest = np.argsort(-overall, kind="stable")[:MOST_BANDS]
+    bands, names = list(means.T[largest]), [assets[column] for column in largest]
+    colours, note = list(COLOURS[: len(bands)]), "The share of wealth in each asset"
+    if others := len(assets) - len(largest):
+        share = overall[largest].sum()
+        note = f"The {len(largest)} largest of {len(assets):,} hold {percent(share)} on average"
+        if share > 0.2:  # or else the rest would flatten them
+            bands.append(np.delete(means, largest, axis=1).sum(axis=1))
+            names.append(f"{others:,} other{'s' * (others > 1)}")
+            colours.append(GRID)
+
+    figure, ax = figure_and_axes(ax)
+    steps = [np.append(band, band[-1]) for band in bands]
+    areas = ax.stackplot(moments(closes[edges]), steps, colors=colours, step="post", linewidth=0)
+    ax.margins(y=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    time_axis(ax, run.market.dates is not None)
+    heading(ax, f"Weights of {labels([run])[0]}", note)
+    legend(ax, list(zip(areas, names, strict=True)))
+    return figure
+
+
+def regret(result: Runs, ax: Axes | None = None) -> Figure:
+    """Regret so far: internal and external for one run, internal for several.
+
+    A theorem's bound on the final regret is a dotted line, unless it would flatten the curves.
+    """
+    runs = all_runs(result)
+    if len(runs) == 1:
+        found, title = runs[0].regret, f"Regret of {labels(runs)[0]}"
+        paths = found.through_time()
+        lines = [
+            Curve(name, moments(paths.index), paths[kind].to_numpy())
+            for kind, name in [
+                ("internal", "internal: to the best swap so far"),
+                ("external", "external: to the best constant weights"),
+            ]
+        ]
+        bounds = [found.internal_bound, found.external_bound]
+    else:
+        lines = _each(runs, lambda run: run.regret.through_time()["internal"])
+        title, bounds = "Internal regret", [run.regret.internal_bound for run in runs]
+
+    figure, ax = figure_and_axes(ax)
+    reach = 4 * max(map(abs, curves.extent(lines)))
+    off_scale = [bound for bound in bounds if bound is not None and bound > reach]
+    dotted = [
+        ax.axhline(bound, color=colour, linestyle=":", linewidth=1.2)
+        for bound, colour in zip(bounds, COLOURS, strict=False)
+        if bound is not None and bound <= reach
+    ]
+    _through_time(ax, lines)
+    notes = ["In log wealth, before fees"]
+    if dotted:
+        notes.append("dotted: final bound")
+    elif off_scale:
+        notes.append(f"bounds, from {fixed(min(off_scale))}, are off scale")
+    if any(np.isinf(line.y).any() for line in lines):
+        notes.append("× is infinite")
+    heading(ax, title, "; ".join(notes))
+    return figure
+
+
+def _each(runs: list[Run], series_of: Callable[[Run], "pd.Series[float]"]) -> list[Curve]:
+    if len({run.market.dates is None for run in runs}) > 1:
+        raise InputError("Dated and undated markets share no time axis. Draw them apart.")
+    return [
+        Curve(name, moments(series.index), series.to_numpy(), dashed=run.hindsight)
+        for run, name, series in zip(runs, labels(runs), map(series_of, runs), strict=True)
+    ]
+
+
+def _through_time(ax: Axes, lines: list[Curve]) -> None:
+    entries = curves.draw(ax, lines)
+    time_axis(ax, dated=lines[0].x.dtype.kind == "M")
+    legend(ax, entries)
