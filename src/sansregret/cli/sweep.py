@@ -1,0 +1,184 @@
+"""sansregret sweep"""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+from typer import Option
+
+from sansregret.cli import options, terminal
+from sansregret.cli.options import Source, with_source
+from sansregret.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+Out = Annotated[Path | None, Option(metavar="FILE", help="A row for each run: .csv or .parquet.")]
+Sizes = Annotated[
+    list[str] | None,
+    Option("--sizes", "--size", metavar="N,…", help="Of random subsets, like 3,5 or 2-25."),
+]
+Samples = Annotated[int, Option(metavar="N", help="Subsets of each size.")]
+Fees = Annotated[
+    list[str] | None,
+    Option("--fee", "--fees", metavar="SHARE,…", help="On each unit traded, like 0,0.1%."),
+]
+Periods = Annotated[
+    list[str] | None, Option(metavar="PERIOD,…", help="When to trade, like 1,week,month.")
+]
+Measures = Annotated[
+    list[str] | None,
+    Option(
+        "--measure",
+        metavar="NAME,…",
+        help="Beside wealth: internal_regret (the default), external_regret, sharpe, "
+        "max_drawdown and the other metrics, all, or only wealth.",
+    ),
+]
+Seed = Annotated[int, Option(metavar="N", help="Decides the subsets.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Threads: by default, one a core.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers instead.")
+]
+
+
+@with_source
+def sweep(
+    data: options.Data,
+    source: Source,
+    specs: options.Specs = None,
+    out: Out = None,
+    sizes: Sizes = None,
+    samples: Samples = 100,
+    fees: Fees = None,
+    every: Periods = None,
+    measures: Measures = None,
+    seed: Seed = 0,
+    score_from: options.ScoreFrom = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+) -> None:
+    """Does it hold across subsets, parameters and fees?
+
+    Without --sizes it runs on the whole market. Ctrl-C keeps the finished rows.
+    """
+    from sansregret.strategies import expand
+    from sansregret.studies import sweeping
+    from sansregret.tables import check_table_output
+
+    if out is not None:
+        check_table_output(out, [data])
+    options.check_report(report, [data])
+    rules, market = expand(specs or []), source.load(data)
+    with connect(scheduler, workers) as (executor, threads), warnings.catch_warnings():
+        warnings.simplefilter("ignore", sweeping.PartialSweep)
+        table = sweeping.sweep(
+            rules,
+            market,
+            sizes=[size for text in _items(sizes) for size in _sizes(text)] if sizes else None,
+            samples=samples,
+            fees=[options.share(text) for text in _items(fees or ["0"])],
+            every=_items(every or ["1"]),
+            seed=seed,
+            workers=threads,
+            executor=executor,
+            score_from=score_from,
+            measures=_items(measures or ["internal_regret"]),
+        )
+    if out is not None:
+        sweeping.write_sweep(table, out)
+        terminal.note(f"Wrote {len(table):,} rows to {out}")
+    if as_json:
+        terminal.show_json(table.to_dict("records"))
+    elif len(table):
+        _show(table)
+    if "partial" in table:
+        leave(f"Interrupted: these results are partial, from {len(table):,} finished runs.")
+    if report is not None:
+        from sansregret.report.pages import write_report
+
+        write_report(table, report)
+        terminal.note(f"Wrote {report}")
+
+
+@contextmanager
+def connect(
+    address: str | None, workers: int | None
+) -> Iterator[tuple[Executor | None, int | None]]:
+    """The executor of a Dask scheduler, if there is an address, and how many jobs it can run."""
+    if address is None:
+        yield None, workers
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'sansregret[cluster]'.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at '{address}'. Give the address that it printed."
+        ) from None
+    with client:
+        threads = sum(client.nthreads().values())
+        if not threads:
+            terminal.note("The scheduler has no workers yet. Waiting for some…")
+        yield client.get_executor(pure=False), workers or threads or None
+
+
+def leave(message: str) -> NoReturn:
+    """Exit after Ctrl-C. Python's own exit would wait for threads that are compiling."""
+    terminal.note(message)
+    sys.stdout.flush()
+    os._exit(INTERRUPTED)
+
+
+def _items(given: list[str] | None) -> list[str]:
+    """Options can be repeated, or hold a list."""
+    return [item.strip() for text in given or [] for item in text.split(",")]
+
+
+def _sizes(text: str) -> range:
+    match = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", text)
+    if not (match and (sizes := range(int(match[1]), int(match[2] or match[1]) + 1))):
+        raise InputError(f"--sizes takes numbers of assets, like 3,5 or 2-25, not '{text}'.")
+    return sizes
+
+
+def _show(table: "pd.DataFrame") -> None:
+    from sansregret.report.numbers import fixed, wealth
+    from sansregret.report.tables import Listing
+    from sansregret.report.words import CAUTION
+    from sansregret.studies.summary import summarise
+
+    summary = summarise(table, ["every", "fee", "strategy", "hindsight"])
+    several = int(summary["runs"].max()) > 1
+    wealths = {"typical": "mean", "lowest": "lowest", "highest": "highest"}
+    wealths = wealths if several else {"wealth": "mean"}
+    regrets = [kind for kind in ("internal", "external") if f"{kind}_regret" in summary]
+    rows = [
+        [
+            row["strategy"] + "*" * row["hindsight"],
+            row["every"],
+            f"{100 * row['fee']:g}%",
+            *(wealth(row[f"{which}_log_wealth"]) for which in wealths.values()),
+            *(fixed(row[f"{kind}_regret"], 3) for kind in regrets),
+        ]
+        for row in summary.to_dict("records")
+    ]
+    title = "What 1 became" + f", over {summary['runs'].max():,} subsets" * several
+    headings = ["strategy", "every", "fee", *wealths, *(f"{kind} regret" for kind in regrets)]
+    notes = ["Typical is the geometric mean, and a regret is the mean."] * several
+    notes += ["* Chosen with hindsight."] * bool(summary["hindsight"].any())
+    terminal.show(Listing(title, headings, rows, " ".join(notes)))
+    terminal.say(CAUTION)

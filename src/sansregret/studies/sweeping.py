@@ -1,0 +1,179 @@
+"""Strategies × subsets of assets × fees × rebalancing periods, as one table."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sansregret import progress
+from sansregret.arrays import Floats
+from sansregret.engine import Strategy, fees_for
+from sansregret.engine.hindsight import best_constant
+from sansregret.errors import InputError
+from sansregret.market import Market
+from sansregret.market.calendar import When
+from sansregret.run.result import distinct, require_market
+from sansregret.strategies import Spec, expand
+from sansregret.studies.jobs import Job, Rules, columns_for
+from sansregret.studies.pool import run_jobs
+from sansregret.studies.subsets import Subset, check_whole, draw_subsets
+from sansregret.tables.writing import AnyPath, write_table
+
+ENOUGH_JOBS = 64  # to keep workers busy and progress smooth; below it, a subset's rules split up
+ROUND = 10  # samples of one size in a row
+
+
+class PartialSweep(UserWarning):
+    """Ctrl-C ended a sweep, and its table has only the runs that had finished."""
+
+
+def sweep(
+    strategies: Spec | Iterable[Spec],
+    market: Market,
+    sizes: int | Iterable[int] | None = None,
+    samples: int = 100,
+    fees: float | Iterable[float] = 0.0,
+    every: int | str | Iterable[int | str] = 1,
+    seed: int = 0,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    score_from: When | None = None,
+    measures: str | Iterable[str] = "internal_regret",
+) -> pd.DataFrame:
+    """Backtest each strategy on `samples` random subsets of each size, at each fee and period.
+
+    Without `sizes` it runs on the whole market. All strategies see the same subsets, which depend
+    only on the seed, the size and the sample's number. The table has a row for each run, with its
+    wealth and the `measures`: either regret, any of `Run.metrics`, "all", or only "wealth".
+
+    It runs on `workers` threads, by default one for each core, or on any `concurrent.futures`
+    executor, with the same result. Ctrl-C returns the finished rows, with a column `partial`.
+
+    >>> table = sr.sweep(["eg:eta=0.1/1", "gbh"], sr.load_dataset("djia"), sizes=[3, 5], samples=4)
+    >>> len(table), table.loc[0, "strategy"], len(table.loc[0, "assets"])
+    (24, 'eg:eta=0.1', 3)
+    """
+    market = require_market(market)
+    if workers is not None:
+        check_whole("workers", workers, 1)
+    periods = _listed("every", [str(period).strip().lower() for period in _listed("every", every)])
+    grid = _Grid(
+        expand(strategies),
+        draw_subsets(market, None if sizes is None else _listed("sizes", sizes), samples, seed),
+        [_calendar(market, period, score_from) for period in periods],
+        tuple(_fee(fee) for fee in _listed("fees", fees)),
+        columns_for(_listed("measures", measures)),
+    )
+    try:
+        with progress.task(f"Sweeping {grid.n_runs:,} runs", grid.effort) as advance:
+            run_jobs(grid.jobs(), lambda *done: advance(grid.keep(*done)), workers, executor)
+    except KeyboardInterrupt:
+        table = grid.table().assign(partial=True)
+        message = f"Interrupted: the table has {len(table):,} of {grid.n_runs:,} runs."
+        warnings.warn(message, PartialSweep, stacklevel=2)
+        return table
+    return grid.table()
+
+
+def write_sweep(table: pd.DataFrame, path: AnyPath) -> None:
+    """As CSV or Parquet. A subset's assets become one text, as `--assets` takes them."""
+    write_table(table.assign(assets=table["assets"].map(",".join).astype(str)), path)
+
+
+class _Calendar(NamedTuple):
+    """The whole market at one rebalancing period."""
+
+    every: str
+    market: Market
+    scored: Market
+
+
+class _Place(NamedTuple):
+    """Where a job's figures go."""
+
+    subsets: list[int]  # all the draws of the same assets
+    calendar: int
+    rules: slice
+
+
+class _Grid:
+    """Every run of a sweep, and its figures so far."""
+
+    def __init__(
+        self,
+        rules: list[Strategy],
+        subsets: list[Subset],
+        calendars: list[_Calendar],
+        fees: tuple[float, ...],
+        columns: tuple[str, ...],
+    ) -> None:
+        self.rules, self.subsets, self.calendars = rules, subsets, calendars
+        self.fees, self.columns = fees, columns
+        shape = len(subsets), len(calendars), len(rules), len(fees)
+        self.figures, self.done = np.empty((*shape, len(columns))), np.zeros(shape, bool)
+        self.n_runs = self.done.size
+        # Sizes take turns, so that the time left is a fair guess and a partial table is balanced.
+        self.draws: dict[tuple[str, ...], list[int]] = {}
+        for row in sorted(range(len(subsets)), key=lambda row: subsets[row].sample // ROUND):
+            self.draws.setdefault(subsets[row].assets, []).append(row)
+        all_periods = sum(calendar.market.n_periods for calendar in calendars)
+        self.effort = len(rules) * all_periods * sum(map(len, self.draws))
+
+    def jobs(self) -> Iterator[tuple[_Place, Job]]:
+        """Made on demand, since each holds its own columns of the market."""
+        count = len(self.rules)
+        step = max(count * len(self.draws) * len(self.calendars) // ENOUGH_JOBS, 1)
+        parts = [slice(first, first + step) for first in range(0, count, step)]
+        groups = [(part, Rules(self.rules[part])) for part in parts]
+        for assets, rows in self.draws.items():
+            for place, (_, whole, end) in enumerate(self.calendars):
+                market = whole.select(assets)
+                scored = market if end is whole else end.select(assets)
+                if len(groups) > 1 and "external_regret" in self.columns:
+                    best_constant(scored)  # or each thread would race to solve it
+                for part, rules in groups:
+                    job = Job(rules, market, scored, self.fees, self.columns)
+                    yield _Place(rows, place, part), job
+
+    def keep(self, place: _Place, figures: Floats) -> int:
+        """Store a job's figures, and return its part of the effort."""
+        self.figures[place] = figures
+        self.done[place] = True
+        width = len(self.subsets[place.subsets[0]].assets)
+        return len(figures) * self.calendars[place.calendar].market.n_periods * width
+
+    def table(self) -> pd.DataFrame:
+        subset, calendar, rule, fee = self.done.nonzero()
+        names = distinct(tuple(map(str, self.rules)))
+        hindsight = [each.hindsight for each in self.rules]
+        parts = [
+            pd.DataFrame({"strategy": names, "hindsight": hindsight}).take(rule),
+            pd.DataFrame(self.subsets).take(subset),
+            pd.DataFrame({"fee": self.fees}).take(fee),
+            pd.DataFrame({"every": [each.every for each in self.calendars]}).take(calendar),
+            pd.DataFrame(self.figures[self.done], columns=self.columns),
+        ]
+        return pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")
+
+
+def _calendar(market: Market, every: str, score_from: When | None) -> _Calendar:
+    seen = market if every == "1" else market.resample(every)
+    return _Calendar(every, seen, seen if score_from is None else seen.between(score_from))
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    """One value or several, without repeats."""
+    listed = [values] if np.isscalar(values) or not isinstance(values, Iterable) else list(values)
+    if not listed or not all(map(np.isscalar, listed)):
+        raise InputError(f"Give {name} as one value, or a flat list of at least one.")
+    return list(dict.fromkeys(listed))
+
+
+def _fee(fee: object) -> float:
+    if not isinstance(fee, Real):
+        raise InputError(f"Each fee of a sweep is one number for all assets, not {fee!r}.")
+    return float(fees_for(float(fee), ("any",))[0])
