@@ -31,6 +31,7 @@ def draw(ax: Axes, curves: Sequence[Curve]) -> list[tuple[Artist, str]]:
     low, high = extent(curves)
     beyond = 0.15 * (high - low) or 1.0
     entries: list[tuple[Artist, str]] = []
+    crowd: list[tuple[Artist, str]] = []
     for place, (name, x, y, dashed, marker) in enumerate(curves):
         named, shown = place < len(COLOURS), np.clip(y, low - beyond, high + beyond)
         colour, infinite = COLOURS[place] if named else FAINT, np.isinf(y)
@@ -47,13 +48,8 @@ def draw(ax: Axes, curves: Sequence[Curve]) -> list[tuple[Artist, str]]:
         )
         if crosses.any():
             ax.plot(x[crosses], shown[crosses], "x", color=colour, clip_on=False)
-        if named:
-            entries.append((line, name))
-        elif place == len(COLOURS):
-            entries.append(
-                (line, name if len(curves) == place + 1 else f"{len(curves) - place} others")
-            )
-    return entries
+        (entries if named or dashed else crowd).append((line, name))
+    return entries + ([(crowd[0][0], f"{len(crowd)} others")] if len(crowd) > 1 else crowd)
 
 
 def extent(curves: Sequence[Curve]) -> tuple[float, float]:

@@ -8,16 +8,16 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from sansregret.errors import InputError
 from sansregret.report import curves
 from sansregret.report.curves import Curve
 from sansregret.report.heat_map import pair_regret
 from sansregret.report.numbers import fixed, percent
-from sansregret.report.scales import moments, time_axis, wealth_axis
+from sansregret.report.scales import moments, percent_axis, time_axis, wealth_axis
 from sansregret.report.sensitivity import sensitivity
 from sansregret.report.style import COLOURS, GRID, figure_and_axes, heading, legend
 from sansregret.report.subjects import Runs, all_runs, labels, one_run
@@ -49,8 +49,9 @@ def drawdown(result: Runs, ax: Axes | None = None) -> Figure:
     falls = _each(all_runs(result), lambda run: run.drawdown)
     figure, ax = figure_and_axes(ax)
     _through_time(ax, falls)
-    ax.set_ylim(1.05 * curves.extent(falls)[1] or 0.01, 0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    deepest = curves.extent(falls)[1] or 0.01
+    ax.set_ylim(1.04 * deepest, -0.02 * deepest)
+    percent_axis(ax)
     heading(ax, "Drawdown", "The share lost since the highest wealth so far")
     return figure
 
@@ -65,12 +66,13 @@ def weights(result: Runs, ax: Axes | None = None) -> Figure:
     edges = np.unique(np.linspace(0, len(held), MOST_STEPS + 1).round().astype(np.int64))
     means = np.add.reduceat(held, edges[:-1]) / np.diff(edges)[:, None]
     overall = np.average(means, axis=0, weights=np.diff(edges))
-    largest = np.argsort(-overall, kind="stable")[:MOST_BANDS]
+    n_held = max(int(np.count_nonzero(overall)), 1)
+    largest = np.argsort(-overall, kind="stable")[: min(n_held, MOST_BANDS)]
     bands, names = list(means.T[largest]), [assets[column] for column in largest]
     colours, note = list(COLOURS[: len(bands)]), "The share of wealth in each asset"
-    if others := len(assets) - len(largest):
+    if others := n_held - len(largest):
         share = overall[largest].sum()
-        note = f"The {len(largest)} largest of {len(assets):,} hold {percent(share)} on average"
+        note = f"The {len(largest)} largest of {n_held:,} hold {percent(share)} on average"
         if share > 0.2:  # or else the rest would flatten them
             bands.append(np.delete(means, largest, axis=1).sum(axis=1))
             names.append(f"{others:,} other{'s' * (others > 1)}")
@@ -80,7 +82,7 @@ def weights(result: Runs, ax: Axes | None = None) -> Figure:
     steps = [np.append(band, band[-1]) for band in bands]
     areas = ax.stackplot(moments(closes[edges]), steps, colors=colours, step="post", linewidth=0)
     ax.margins(y=0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    percent_axis(ax)
     time_axis(ax, run.market.dates is not None)
     heading(ax, f"Weights of {labels([run])[0]}", note)
     legend(ax, list(zip(areas, names, strict=True)))
@@ -97,11 +99,7 @@ def regret(result: Runs, ax: Axes | None = None) -> Figure:
         found, title = runs[0].regret, f"Regret of {labels(runs)[0]}"
         paths = found.through_time()
         lines = [
-            Curve(name, moments(paths.index), paths[kind].to_numpy())
-            for kind, name in [
-                ("internal", "internal: to the best swap so far"),
-                ("external", "external: to the best constant weights"),
-            ]
+            Curve(kind, moments(paths.index), np.asarray(paths[kind])) for kind in paths.columns
         ]
         bounds = [found.internal_bound, found.external_bound]
     else:
@@ -109,21 +107,19 @@ def regret(result: Runs, ax: Axes | None = None) -> Figure:
         title, bounds = "Internal regret", [run.regret.internal_bound for run in runs]
 
     figure, ax = figure_and_axes(ax)
-    reach = 4 * max(map(abs, curves.extent(lines)))
-    off_scale = [bound for bound in bounds if bound is not None and bound > reach]
+    reach = 2.5 * max(map(abs, curves.extent(lines)))
     dotted = [
-        ax.axhline(bound, color=colour, linestyle=":", linewidth=1.2)
-        for bound, colour in zip(bounds, COLOURS, strict=False)
+        (ax.axhline(bound, color=colour, linestyle=":", linewidth=1.2), f"{line.name} bound")
+        for line, bound, colour in zip(lines, bounds, COLOURS, strict=False)
         if bound is not None and bound <= reach
     ]
-    _through_time(ax, lines)
+    _through_time(ax, lines, *dotted)
     notes = ["In log wealth, before fees"]
-    if dotted:
-        notes.append("dotted: final bound")
-    elif off_scale:
-        notes.append(f"bounds, from {fixed(min(off_scale))}, are off scale")
+    if beyond := [bound for bound in bounds if bound is not None and bound > reach]:
+        lowest = fixed(min(beyond))
+        notes.append(f"{'bounds from' if len(beyond) > 1 else 'a bound of'} {lowest} off scale")
     if any(np.isinf(line.y).any() for line in lines):
-        notes.append("× is infinite")
+        notes.append("× is ∞")
     heading(ax, title, "; ".join(notes))
     return figure
 
@@ -132,12 +128,12 @@ def _each(runs: list[Run], series_of: Callable[[Run], "pd.Series[float]"]) -> li
     if len({run.market.dates is None for run in runs}) > 1:
         raise InputError("Dated and undated markets share no time axis. Draw them apart.")
     return [
-        Curve(name, moments(series.index), series.to_numpy(), dashed=run.hindsight)
+        Curve(name, moments(series.index), np.asarray(series), dashed=run.hindsight)
         for run, name, series in zip(runs, labels(runs), map(series_of, runs), strict=True)
     ]
 
 
-def _through_time(ax: Axes, lines: list[Curve]) -> None:
+def _through_time(ax: Axes, lines: list[Curve], *more: tuple[Artist, str]) -> None:
     entries = curves.draw(ax, lines)
     time_axis(ax, dated=lines[0].x.dtype.kind == "M")
-    legend(ax, entries)
+    legend(ax, [*entries, *more])

@@ -31,6 +31,10 @@ def time_axis(ax: Axes, dated: bool) -> None:
         ax.set_xlabel("period")
 
 
+def percent_axis(ax: Axes) -> None:
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
+
+
 def wealth_axis(ax: Axes) -> None:
     """Label natural logarithms as wealth. A true log axis would need wealth to fit in a float."""
     ax.yaxis.set_major_locator(_RoundWealths())
@@ -44,7 +48,7 @@ class _RoundWealths(Locator):
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         low, high = vmin / DECADE, vmax / DECADE
-        first, evenly = math.floor(low), MaxNLocator(6, steps=[1, 2, 5, 10])
+        first, evenly = math.floor(low), MaxNLocator(7, steps=[1, 2, 5, 10])
         if high - low > 3:
             return [DECADE * power for power in evenly.tick_values(low, high) if power % 1 == 0]
         if high - low > 0.9:
@@ -54,7 +58,7 @@ class _RoundWealths(Locator):
         return list(DECADE * first + np.log(multiples[multiples > 0]))
 
 
-def _wealth_label(log_wealth: float, _: int | None) -> str:
+def _wealth_label(log_wealth: float, _: float | None) -> str:
     power = math.floor(log_wealth / DECADE + 1e-9)
     if -4 < power < 5:
         return f"{math.exp(log_wealth):,.7g}"

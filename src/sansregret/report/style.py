@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from io import BytesIO
-from typing import cast
+from unicodedata import east_asian_width
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -54,7 +55,7 @@ def figure_and_axes(ax: Axes | None, height: float = HEIGHT) -> tuple[Figure, Ax
     if ax is None:
         figure, (ax,) = blank_figure(height=height)
         return figure, ax
-    return cast(Figure, ax.figure.figure), ax  # the second step leaves a subfigure
+    return ax.figure.figure, ax  # the second step leaves a subfigure
 
 
 def heading(ax: Axes, title: str, note: str = "") -> None:
@@ -71,9 +72,9 @@ def heading(ax: Axes, title: str, note: str = "") -> None:
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """A legend under the axes, where it hides nothing. A blank figure grows to hold it."""
     figure, _ = figure_and_axes(ax)
-    names = [literal(name, 56) for _, name in entries]
-    letters_across = 12 * ax.bbox.width / figure.dpi + 14
-    columns = max(int(letters_across // (max(map(len, names)) + 6)), 1)
+    names = [literal(name, 52) for _, name in entries]
+    # The layout has yet to widen the axes into the margins.
+    columns = _columns_that_fit(names, 1.15 * ax.bbox.width / figure.dpi)
     clearance = 0.48 if ax.get_xlabel() or ax.xaxis.get_offset_text().get_text() else 0.32
     box = ax.legend(
         [artist for artist, _ in entries],
@@ -98,9 +99,26 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
         figure.set_figheight(figure.get_figheight() + 0.18 * math.ceil(len(names) / columns))
 
 
+def _columns_that_fit(names: list[str], inches: float) -> int:
+    widths = [0.43 + 0.078 * sum(map(_breadth, name)) for name in names]
+
+    def needed(columns: int) -> float:
+        return float(sum(column.max() for column in np.array_split(widths, columns)))
+
+    return max((n for n in range(1, len(names) + 1) if needed(n) <= inches), default=1)
+
+
 def literal(name: str, longest: int = 24) -> str:
     """A name that matplotlib will not read as a formula. A long one loses its middle."""
     text = "".join(letter if letter.isprintable() else " " for letter in name)
-    if len(text) > longest:
-        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+    if (breadth := sum(map(_breadth, text))) > longest:
+        half = int(len(text) * (longest - 1) / breadth / 2)
+        text = f"{text[:half]}…{text[-half:]}"
     return text.replace("$", r"\$")
+
+
+def _breadth(letter: str) -> float:
+    """In ordinary letters, and roughly: measuring text would take a layout pass."""
+    if letter in "MW@" or east_asian_width(letter) in "WF":
+        return 1.7
+    return 1.25 if letter.isupper() else 1.0

@@ -6,9 +6,8 @@ import pandas as pd
 
 from sansregret.errors import InputError
 from sansregret.report.subjects import label
-from sansregret.strategies import catalogue
 
-SETTING = re.compile(r"(?<=[:,])(\w+)=([^,]*)")
+SETTING = re.compile(r"(?<=[:,])(\w+)=([^,]*?)(?=,|$| #)")  # a repeated spec ends in " #2"
 CONDITIONS = ("market", "fee", "every")  # results under different ones are never averaged
 
 
@@ -44,10 +43,9 @@ def varying(table: pd.DataFrame, columns: tuple[str, ...]) -> list[str]:
 
 
 def hindsight(table: pd.DataFrame) -> "pd.Series[bool]":
-    if "hindsight" in table:
-        return table["hindsight"].astype(bool)
-    benchmarks = [name for name, kind in catalogue().items() if kind.hindsight]
-    return table["strategy"].str.partition(":")[0].isin(benchmarks)
+    return (
+        table["hindsight"].astype(bool) if "hindsight" in table else pd.Series(False, table.index)
+    )
 
 
 def strategy_labels(specs: "pd.Series[str]", table: pd.DataFrame) -> list[str]:
