@@ -82,9 +82,7 @@ def look_up(name: str, known: Iterable[str], what: str) -> str:
 def instances(name: str, make: Callable[..., Rule], settings: str) -> Iterator[tuple[str, Rule]]:
     """Each point of the grid `key=a/b,key=c` as its own spec, and the rule made from it."""
     accepted = inspect.signature(make).parameters.values()
-    takes_any = make.__init__ is not object.__init__ and any(  # type: ignore[misc]
-        entry.kind is entry.VAR_KEYWORD for entry in accepted
-    )
+    takes_any = any(entry.kind is entry.VAR_KEYWORD for entry in accepted)
     names = [entry.name for entry in accepted if not entry.kind.name.startswith("VAR")]
     grid: dict[str, list[str]] = {}
     for setting in filter(str.strip, settings.split(",")):

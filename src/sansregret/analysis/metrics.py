@@ -88,7 +88,7 @@ def versus(record: Record, passive: Record, market: Market, break_even_fee: floa
     noise = math.sqrt(residuals @ residuals / (n - 2)) if n > 2 else math.nan
     t = _ratio(alpha, noise) / math.sqrt(1 / n + theirs.mean() ** 2 / (centred @ centred))
     year = market.periods_per_year or math.nan
-    information = _ratio(np.mean(ours - theirs), _deviation(ours - theirs)) * math.sqrt(year)
+    information = _ratio((ours - theirs).mean(), _deviation(ours - theirs)) * math.sqrt(year)
     return Versus(alpha, beta, t, float(stdtr(n - 2, -t)), information, break_even_fee)
 
 

@@ -138,35 +138,36 @@ class _Pairs(NamedTuple):
 
 class PairRegrets(NamedTuple):
     matrix: Floats
-    """Row i, column j: the log wealth gained by always holding j instead of i. 0 on the diagonal."""
+    """Row i, column j: the log wealth gained by always holding j instead of i."""
     tops: Floats
     """The internal regret at each of the closes asked for."""
 
 
 def pair_regrets(weights: Floats, market: Market, closes: Integers | None = None) -> PairRegrets:
-    """`closes` increase from 0 to the last. A pair counts the periods that open with both tradable."""
+    """A pair counts the periods that open with both tradable. `closes` go from 0 to the last."""
     n, periods = market.n_assets, market.n_periods
     stops = np.append(np.arange(0, periods, BATCH), periods) if closes is None else closes
     products, logs = lanes.zeros(lanes.padded(n), n), lanes.zeros(n, n)
     products[:] = 1.0
     logs[:, n:] = -np.inf
     np.fill_diagonal(logs, -np.inf)
-    queues = [lanes.zeros(BATCH, n) for _ in range(3)]
-    batch = _Batch(
-        n, np.zeros(1, np.int64), queues[0], queues[1], queues[2], market.complete, products
-    )
+    shares, rests, gains = (lanes.zeros(BATCH, n) for _ in range(3))
+    batch = _Batch(n, np.zeros(1, np.int64), shares, rests, gains, market.complete, products)
     tops, ruin = np.zeros(0 if closes is None else len(stops) - 1), np.array([-1])
     state = _Pairs(
-        *(weights, market.relatives, market.tradable, stops, batch, Call(batch.multiply)),
-        *(
-            Call(_fold, products, logs),
-            logs,
-            np.zeros(1),
-            lanes.zeros(n),
-            lanes.zeros(n),
-            tops,
-            ruin,
-        ),
+        weights=weights,
+        relatives=market.relatives,
+        tradable=market.tradable,
+        stops=stops,
+        batch=batch,
+        multiply=Call(batch.multiply),
+        fold=Call(_fold, products, logs),
+        logs=logs,
+        drift=np.zeros(1),
+        held=lanes.zeros(n),
+        moves=lanes.zeros(n),
+        tops=tops,
+        ruin=ruin,
     )
     Loop(state).run(len(stops) - 1, "Regret", n)
     matrix, last = logs[:, :n], int(ruin[0])

@@ -31,7 +31,7 @@ def lead(others: Floats, own: Floats) -> Floats:
 
 
 def swapped(weights: Floats, market: Market, source: int, target: int) -> Floats:
-    """The weights with all of one asset moved to another, at each close where both are tradable."""
+    """The weights with all of one asset moved to another, wherever both are tradable."""
     result = weights.copy()
     moved = weights[:, source] * (market.tradable[:, source] & market.tradable[:, target])
     result[:, source] -= moved

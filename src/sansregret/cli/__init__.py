@@ -26,8 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name, _function in _COMMANDS.items():
-    if __import__("importlib.util").util.find_spec(f"sansregret.cli.{_name}"):  # TEMPORARY
-        app.command(_name)(getattr(import_module(f"sansregret.cli.{_name}"), _function))
+    app.command(_name)(getattr(import_module(f"sansregret.cli.{_name}"), _function))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Progress on standard error, for work that turns out to take a while."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -20,7 +21,6 @@ class _Task:
     total: int | None
     done: int = 0
     started: float = field(default_factory=time.monotonic)
-    logged: float = 0.0
 
     def advance(self, steps: int) -> None:
         self.done += steps
@@ -39,6 +39,7 @@ class Bars:
         self._tasks: list[_Task] = []
         self._lock = Lock()
         self._live: Any = None
+        self._logged: dict[str, float] = {}
         Thread(target=self._watch, daemon=True).start()
 
     @contextmanager
@@ -86,8 +87,7 @@ class Bars:
         now = time.monotonic()
         for task in tasks:
             # Counted work speaks once it has a pace, and a compilation at once.
-            if now - task.logged > LOG_SECONDS and (
-                not task.total or (task.done and now - task.started > 2)
-            ):
-                task.logged = now
+            ready = not task.total or (task.done and now - task.started > 2)
+            if ready and now - self._logged.get(task.label, -math.inf) > LOG_SECONDS:
+                self._logged[task.label] = now
                 print(task.describe(), file=sys.stderr, flush=True)

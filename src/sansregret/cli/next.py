@@ -60,7 +60,11 @@ def next_weights(
             terminal.note(f"{asset} has no price at the last close, and is left as it is.")
     as_of = market.n_periods if market.dates is None else show_date(market.index[-1])
     if as_json:
-        answer = {"strategy": run.name, "as_of": as_of, "weights": run.next_weights.to_dict()}
+        answer: dict[str, object] = {
+            "strategy": run.name,
+            "as_of": as_of,
+            "weights": run.next_weights.to_dict(),
+        }
         if plan is not None:
             answer |= {
                 "orders": plan.table.reset_index().to_dict("records"),

@@ -77,7 +77,7 @@ def _compile(function: Callable[..., None], layout: frames.Layout) -> Entry:
         with suppress(RuntimeError):  # nowhere to write
             dispatcher.enable_caching()
     signature = (numba.int64,)
-    with progress.task(f"Compiling for this machine, once: {label}"):
+    with progress.task("Compiling (first use only)"):
         from_python = dispatcher.compile(signature)
     result = dispatcher.overloads[signature]
     address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)

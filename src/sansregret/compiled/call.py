@@ -27,7 +27,8 @@ class Call:
 
     def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
         if isinstance(function, MethodType):
-            function, arguments = function.__func__, (function.__self__, *arguments)
+            arguments = function.__self__, *arguments
+            function = function.__func__
         self.function = function
         self._frame = np.empty(0, np.int64)
         self.rebind(*arguments)

@@ -41,7 +41,7 @@ def fees_for(fee: Fee, assets: tuple[str, ...], cash: str | None = None) -> Floa
         fee = by_name({cash: 0.0, **dict(fee.items())} if cash else fee, assets)
     fees = np.empty(len(assets))
     try:
-        fees[:] = fee
+        fees[:] = fee if np.ndim(fee) == 0 else np.reshape(fee, len(assets))
     except (TypeError, ValueError):
         raise InputError(
             f"fee must be one number, or one for each of {len(assets)} assets."

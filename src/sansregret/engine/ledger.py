@@ -180,10 +180,22 @@ def open_ledger(strategy: Strategy, desk: Desk) -> tuple[Ledger, Seat]:
     buyable[:n] = sellable[:n] = 1.0
     seat = Seat(desk, Period(relatives, held, desk.tradable, desk.fees), target)
     seat.step = strategy.sit(seat)
-    stage, absences, silences = np.array([NEW]), np.zeros(1, np.int64), np.zeros(n, np.int64)
     ledger = Ledger(
-        *(n, desk.relatives, desk.max_gap, seat.period, seat.step, target, weights),
-        *(np.zeros(SUMMARY), stage, absences, silences, buyable, sellable, present, goal),
+        n=n,
+        quoted=desk.relatives,
+        max_gap=desk.max_gap,
+        period=seat.period,
+        rule=seat.step,
+        target=target,
+        weights=weights,
+        summary=np.zeros(SUMMARY),
+        stage=np.array([NEW]),
+        absences=np.zeros(1, np.int64),
+        silences=np.zeros(n, np.int64),
+        buyable=buyable,
+        sellable=sellable,
+        present=present,
+        goal=goal,
     )
     return ledger, seat
 

@@ -103,6 +103,8 @@ class Strategy:
     """
 
     hindsight: ClassVar[bool] = False
+    minds_fees: ClassVar[bool] = True
+    """False if the weights never depend on the fee, so that a sweep can reuse them."""
     weights: Any
     _label: str | None = None
 

@@ -122,7 +122,7 @@ class Adaptive(NamedTuple):
 
     @classmethod
     def create(cls, table: Table) -> Self:
-        count = max(np.count_nonzero(table.flows.rates), 1)
+        count = int(np.count_nonzero(table.flows.rates)) or 1
         _remember_regrets(table)
         return cls(table, math.log(count), np.zeros(1), np.zeros(1))
 

@@ -21,7 +21,7 @@ BLOCK = 64  # rows in one update of the Hessian
 
 
 class LogOptimal(NamedTuple):
-    """Improves `weights` over `table[rows[:count[0]]]`. Rows of zeros are ignored.
+    """Improves `weights` over `table[rows[:n_rows[0]]]`. Rows of zeros are ignored.
 
     Where many weights are optimal, it returns one of them.
     """
@@ -29,7 +29,7 @@ class LogOptimal(NamedTuple):
     n: int
     table: Floats  # padded
     rows: Integers
-    count: Integers
+    n_rows: Integers
     weights: Floats
     shortfall: Floats  # [0]: the certificate. By concavity no weights beat these by more
     inverses: Floats  # 1 / (b · x) for each row
@@ -46,17 +46,27 @@ class LogOptimal(NamedTuple):
         weights, quadratic, length = lanes.zeros(n), Quadratic.create(n), len(table)
         weights[0] = 1.0
         return cls(
-            *(n, table, np.arange(length), np.array([length]), weights, np.zeros(1)),
-            *(np.zeros(length), lanes.zeros(n), np.zeros(n, np.int64), lanes.zeros(BLOCK, n)),
-            *(Linear(), quadratic, Call(quadratic.solve)),
+            n=n,
+            table=table,
+            rows=np.arange(length),
+            n_rows=np.array([length]),
+            weights=weights,
+            shortfall=np.zeros(1),
+            inverses=np.zeros(length),
+            gradient=lanes.zeros(n),
+            members=np.zeros(n, np.int64),
+            block=lanes.zeros(BLOCK, n),
+            arithmetic=Linear(),
+            quadratic=quadratic,
+            minimise=Call(quadratic.solve),
         )
 
     def solve(self) -> None:
         for step in range(MAX_STEPS):
             self._differentiate()
-            if self.shortfall[0] <= TOLERANCE * self.count[0] or step == MAX_STEPS - 1:
+            if self.shortfall[0] <= TOLERANCE * self.n_rows[0] or step == MAX_STEPS - 1:
                 return
-            if step == 0 and self.shortfall[0] > 10 * self.count[0]:
+            if step == 0 and self.shortfall[0] > 10 * self.n_rows[0]:
                 self._leave_the_boundary()
             else:
                 size = self._choose_members()
@@ -67,7 +77,7 @@ class LogOptimal(NamedTuple):
     def _differentiate(self) -> None:
         n, gradient = self.n, self.gradient
         fill(gradient, 0.0)
-        for position in range(self.count[0]):
+        for position in range(self.n_rows[0]):
             row = self.table[self.rows[position]]
             inverse = self.inverses[position] = 1 / max(dot(self.weights, row, n), 1e-200)
             # A constant added to the gradient changes nothing, and this one keeps its sums small.
@@ -80,7 +90,7 @@ class LogOptimal(NamedTuple):
 
     def _leave_the_boundary(self) -> None:
         """Some row nearly ruins the start, and Newton's steps would only double its growth."""
-        steep, needed = 10 * self.count[0], 0
+        steep, needed = 10 * self.n_rows[0], 0
         for j in range(self.n):
             needed += self.gradient[j] > steep
         for j in range(self.n):
@@ -114,7 +124,7 @@ class LogOptimal(NamedTuple):
 
     def _model(self, size: int) -> None:
         """The Hessian over the members."""
-        width, count = (size + LANES - 1) // LANES * LANES, self.count[0]
+        width, count = (size + LANES - 1) // LANES * LANES, self.n_rows[0]
         hessian = self.quadratic.hessian[:width, :width]
         for i in range(width):
             for j in range(0, width, LANES):
@@ -145,7 +155,7 @@ class LogOptimal(NamedTuple):
                 curvature += self.quadratic.hessian[i, k] * moves
         loss = 0.4
         if curvature > loss**2:  # otherwise no row can lose that much
-            for position in range(self.count[0]):
+            for position in range(self.n_rows[0]):
                 if self.inverses[position] < 1e200:
                     growth = dot(target, self.table[self.rows[position]], self.n)
                     loss = max(loss, 1 - growth * self.inverses[position])

@@ -13,7 +13,7 @@ MAX_STEPS = 200
 
 
 class SpatialMedian(NamedTuple):
-    """Vardi and Zhang's iteration on the padded rows of `points`, from the coordinate-wise median."""
+    """Vardi and Zhang's iteration on padded rows, from their coordinate-wise median."""
 
     points: Floats
     point: Floats

@@ -10,6 +10,8 @@ from sansregret.compiled import lanes
 from sansregret.compiled.lanes import LANES, load, store
 from sansregret.numerics.vectors import add_up, dot, scale, unpadded_dot
 
+RIDGE = 1e-13  # of the diagonal: above rounding, so that a singular Hessian factors stably
+
 
 class Quadratic(NamedTuple):
     """Give it a feasible `point`, the `gradient` there and the `hessian`; it moves the point.
@@ -68,7 +70,8 @@ class Quadratic(NamedTuple):
 
     def _extend_factor(self, row: int) -> None:
         entries, curvatures = self.factor[row], self.hessian[self.free[row]]
-        diagonal = remainder = curvatures[self.free[row]]
+        ridge = RIDGE * curvatures[self.free[row]]
+        remainder = curvatures[self.free[row]] + ridge
         for column in range(row):
             above = self.factor[column]
             entry = (curvatures[self.free[column]] - unpadded_dot(entries, above, column)) / above[
@@ -76,7 +79,7 @@ class Quadratic(NamedTuple):
             ]
             entries[column] = entry
             remainder -= entry * entry
-        entries[row] = math.sqrt(max(remainder, 1e-14 * diagonal))
+        entries[row] = math.sqrt(max(remainder, ridge / 2))
 
     def _drop(self, position: int, count: int) -> None:
         """Take a row out of the factor, and rotate it back to triangular."""

@@ -8,7 +8,7 @@ from sansregret.numerics.vectors import extremes
 
 @jitable
 def project(vector: Floats, n: int) -> None:
-    """Replace a padded vector by the nearest weights, with Michelot's method, which needs no sort."""
+    """Replace a padded vector by the nearest weights. Michelot's method needs no sort."""
     _, top = extremes(vector, n)
     # With the largest entry at 0, huge steps lose no digits, and the cut is between −1 and 0.
     for j in range(0, n, LANES):

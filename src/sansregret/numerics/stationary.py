@@ -99,9 +99,10 @@ class Chain(NamedTuple):
             self._scan()
         # Every row holds at least this much of one common distribution (Doeblin's condition).
         overlap = since[0] * add_up(self.least, self.n) + self.flows.outflow[len(self.least)]
-        if self.n <= 3 or not self._iterate(overlap):
-            floored = overlap < HARDLY_MIXES and self._least_rate() < FLOORED
-            invoke(self.exact_in_logs if floored else self.exact)
+        if overlap < HARDLY_MIXES and self._least_rate() < FLOORED:
+            invoke(self.exact_in_logs)
+        elif self.n <= 3 or not self._iterate(overlap):
+            invoke(self.exact)
 
     def _scan(self) -> None:
         n, rates = self.n, self.flows.rates
@@ -120,7 +121,7 @@ class Chain(NamedTuple):
         return float(smallest(least)) * float(self.since_scan[0])
 
     def _iterate(self, overlap: float) -> bool:
-        """Improve the guess until the answer is proved, or until that looks dearer than elimination."""
+        """Improve the guess until it is proved, or until that looks dearer than elimination."""
         n, totals = self.n, self.totals
         _, guess, inflow, outflow = self.flows
         busiest = splat(0.0)

@@ -25,9 +25,9 @@ def wealth(log_wealth: float) -> str:
     """Four digits, from the logarithm, since wealth itself can overflow."""
     if log_wealth == -math.inf:
         return "0"
-    exponent, fraction = divmod(log_wealth / math.log(10), 1)
+    exponent, fraction = divmod(log_wealth / math.log(10) + 1e-12, 1)
     if -3 <= exponent < 6:
-        return f"{math.exp(log_wealth):,.{max(3 - max(int(exponent), 0), 0) - min(int(exponent) + 1, 0)}f}"
+        return f"{math.exp(log_wealth):,.{max(3 - int(exponent), 0)}f}"
     return f"{10**fraction:.2f}e{exponent:.0f}"
 
 

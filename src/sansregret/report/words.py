@@ -16,18 +16,14 @@ LEVEL = 0.05
 
 
 def setting(run: Run) -> str:
-    market = run.market
-    stocks = [
+    market, high = run.market, run.fees.max()
+    charged = {
         fee for asset, fee in zip(market.assets, run.fees, strict=True) if asset != market.cash
-    ]
-    low, high = min(stocks, default=0.0), max(stocks, default=0.0)
-    fee = f"a fee of {100 * high:g}%" if low == high else f"fees up to {100 * high:g}%"
-    span = (
-        ""
-        if market.dates is None
-        else f", {_when(market, market.index[0])} to {_when(market, market.index[-1])}"
-    )
-    return f"{market.name}: {market.n_assets} assets, {market.n_periods:,} periods{span}, {fee if high else 'no fees'}"
+    }
+    fee = f"a fee of {100 * high:g}%" if len(charged) == 1 else f"fees up to {100 * high:g}%"
+    size = f"{market.n_assets:,} assets, {market.n_periods:,} periods"
+    dates = [] if market.dates is None else [_span(market, market.index[0], market.index[-1])]
+    return f"{market.name}: {', '.join([size, *dates, fee if high else 'no fees'])}"
 
 
 def worst_swap(run: Run) -> str:
@@ -45,41 +41,34 @@ def comparison(runs: Iterable[Run]) -> list[str]:
     runs = list(runs)
     players = [run for run in runs if not run.hindsight] or runs
     best = max(players, key=lambda run: run.log_wealth)
-    sentences = [worst_swap(max(players, key=lambda run: run.regret.internal))]
-    if len(players) > 1:
-        fee = best.versus.break_even_fee
-        lead = f" A fee of {percent(fee, 2)} would erase its lead over buy and hold." * (
-            0 < fee < math.inf
-        )
-        sentences.insert(
-            0,
-            f"Of the on-line strategies, {best.name} ended highest, at {wealth(best.log_wealth)}.{lead}",
-        )
-        sentences[1] = (
-            "The largest regret: h" + sentences[1][1:]
-            if sentences[1].startswith("Had")
-            else sentences[1]
-        )
-    return sentences
+    regret = worst_swap(max(players, key=lambda run: run.regret.internal))
+    if len(players) == 1:
+        return [regret]
+    result = f"Of the on-line strategies, {best.name} ended highest, at {wealth(best.log_wealth)}."
+    if 0 < (fee := best.versus.break_even_fee) < math.inf:
+        result += f" At a fee of {percent(fee, 2)} it would end level with buy and hold."
+    return [result, regret.replace("Had ", "The largest regret: had ", 1)]
 
 
 def audit(result: Audit, changes: pd.DataFrame, capital: float) -> list[str]:
     """The portfolio's result, each change in money, and the verdict on luck."""
-    market, with_fees = result.market, bool(result.fees.any())
-    free = f" ({money(capital * result.wealth_before_fees)} before fees)" * with_fees
+    market = result.market
+
+    def amounts(net: float, free: float) -> str:
+        return money(net) + f" ({money(free)} before fees)" * bool(result.fees.any())
+
+    outcome = amounts(capital * result.final_wealth, capital * result.wealth_before_fees)
     sentences = [
-        f"From {_when(market, market.index[0])} to {_when(market, market.index[-1])}, this portfolio "
-        f"turned {money(capital)} into {money(capital * result.final_wealth)}{free}. "
-        "Deposits and withdrawals are left out."
+        f"From {_span(market, market.index[0], market.index[-1])}, this portfolio turned "
+        f"{money(capital)} into {outcome}. Deposits and withdrawals are left out."
     ]
     for change in changes.to_dict("records"):
         gain = change["gain_after_fees"]
-        free = f" ({money(change['before_fees'])} before fees)" * with_fees
         sentences.append(
             f"Whenever you held {change['from']}, you should have held {change['to']}: that makes "
-            f"{money(change['after_fees'])}{free}, or {money(abs(gain))} {'more' if gain >= 0 else 'less'}. "
-            f"Half of this regret built up from {_when(market, change['half_from'])} to "
-            f"{_when(market, change['half_to'])}."
+            f"{amounts(change['after_fees'], change['before_fees'])}, or {money(abs(gain))} "
+            f"{'more' if gain >= 0 else 'less'}. Half of this regret built up from "
+            f"{_span(market, change['half_from'], change['half_to'])}."
         )
     if changes.empty:
         return [*sentences, "No swap of one asset for another would have made more."]
@@ -91,9 +80,9 @@ def luck(run: Run) -> str:
     shown = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     if p < LEVEL:
         return (
-            f"This looks like a habit, not luck ({shown}, allowing for all {n * (n - 1):,} swaps). The "
-            "test assumes that you aimed for growth alone, and that the dates and assets were not "
-            "picked after the fact."
+            f"This looks like a habit, not luck ({shown}, allowing for all {n * (n - 1):,} swaps). "
+            "The test assumes that you aimed for growth alone, and that the dates and assets were "
+            "not picked after the fact."
         )
     return (
         f"This could well be luck ({shown}): the best of {n * (n - 1):,} swaps nearly always gains "
@@ -109,5 +98,5 @@ def _outcome(regret: float) -> str:
     return f"ended {wealth(regret)} times as rich"
 
 
-def _when(market: Market, label: object) -> str:
-    return f"close {label}" if market.dates is None else show_date(label)
+def _span(market: Market, first: object, last: object) -> str:
+    return "close " * (market.dates is None) + f"{show_date(first)} to {show_date(last)}"

@@ -20,6 +20,8 @@ from sansregret.run.statements import read_statements
 from sansregret.tables import Table, show_date
 
 NOTHING = 1e-9  # a regret this small is rounding
+_CHANGE = ["from", "to", "regret", "before_fees", "after_fees"]
+_CHANGE += ["gain_before_fees", "gain_after_fees", "half_from", "half_to"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,11 +46,8 @@ class Audit(Run):
         """
         if not (0 < capital < np.inf and count >= 1):
             raise InputError("The capital must be above 0, and the number of changes at least 1.")
-        columns = "from to regret before_fees after_fees gain_before_fees gain_after_fees half_from half_to"
         swaps = [swap for swap in self.regret.swaps(count) if swap.regret > NOTHING]
-        return pd.DataFrame(
-            [self._change(swap, capital) for swap in swaps], columns=columns.split()
-        )
+        return pd.DataFrame([self._change(swap, capital) for swap in swaps], columns=_CHANGE)
 
     @cached_property
     def wealth_before_fees(self) -> float:
@@ -83,7 +82,13 @@ class Audit(Run):
         )
         gains = free - capital * self.wealth_before_fees, net - capital * self.final_wealth
         path = self.regret.of_swap(swap.source, swap.target)
-        return *swap, free, net, *gains, *path.index[list(paths.steepest_half(path.to_numpy()))]
+        return (
+            *swap,
+            free,
+            net,
+            *gains,
+            *path.index[list(paths.steepest_half(path.to_numpy(float)))],
+        )
 
 
 def audit(
@@ -98,8 +103,8 @@ def audit(
 
     `weights` has a row for each statement and a column for each asset, or is long. `units` is
     "fractions", "percent", "values" or "shares"; the first two are recognised without it.
-    Fractions that sum below 1 leave cash. The audit starts at the first statement (from `start` on), and one dated
-    on a closed day uses the close before.
+    Fractions that sum below 1 leave cash. The audit starts at the first statement (from `start`
+    on), and one dated on a closed day uses the close before.
 
     >>> prices = pd.DataFrame({"A": [1, 0.5, 0.2], "B": [1, 2, 3], "flat": [1, 1, 1]})
     >>> result = sr.audit(pd.DataFrame({"A": [0.5], "flat": [0.5]}), sr.Market.from_prices(prices))
@@ -115,7 +120,8 @@ def audit(
     if dropped[closes < market.n_periods].any():
         row, column = np.argwhere(dropped)[0]
         raise InputError(
-            f"The statement of {show_date(market.index[closes[row]])} holds {market.assets[column]}, "
-            "which has no price then. Add its prices, or raise --max-gap if it was only halted."
+            f"The statement of {show_date(market.index[closes[row]])} holds "
+            f"{market.assets[column]}, which has no price then. "
+            "Add its prices, or raise --max-gap if it was only halted."
         )
     return Audit("portfolio", market, fees, record, closes=closes)

@@ -17,7 +17,7 @@ from sansregret.tables import Table, as_table, is_long, pivot, show_date
 
 class Orders(NamedTuple):
     table: pd.DataFrame
-    """A row for each asset to trade, sales first: `shares` and `value` (below 0 to sell), `price`, `fee`."""
+    """A row for each trade, sales first: `shares`, `price`, `value` (below 0 to sell), `fee`."""
     cash_left: float
     untradable: tuple[str, ...]
     """Holdings with no price at the last close. They are left as they are."""

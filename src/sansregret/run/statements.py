@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When, rows_within
@@ -28,7 +28,7 @@ SHORT_OF_ONE, OVER_ONE = 5e-4, 0.011
 
 @dataclass(frozen=True)
 class Statements:
-    """`fractions[k]` was held from `closes[k]`. The market starts at the first, and has cash if needed."""
+    """`fractions[k]` was held from `closes[k]`. The market starts there, with cash if needed."""
 
     market: Market
     closes: Integers
@@ -43,12 +43,17 @@ def read_statements(
             "Give the holdings as a DataFrame: a row for each date, a column for each asset."
         )
     units = units and look_up(units, UNITS, "--units")
-    table = _wide(as_table(data, source="the holdings"), units)
+    if isinstance(data, pd.DataFrame) and market.dates is None and data.index.dtype.kind in "iu":
+        table = Table(
+            as_table(data.reset_index(drop=True)).frame.set_axis(data.index), "the holdings"
+        )
+    else:
+        table = _wide(as_table(data, source="the holdings"), units)
     labels = [label for label in table.numeric_columns if not _counts_rows(label)]
     amounts = table.numbers(labels)
     if not labels or np.isnan(amounts).all():
         raise InputError(f"{table.source} holds no numbers. Give a column for each asset.")
-    rows, closes = _closes(table, market, ~np.isnan(amounts).all(axis=1), start)
+    rows, closes = _closes(table, market, np.flatnonzero(np.isfinite(amounts).any(axis=1)), start)
     amounts = np.nan_to_num(amounts[rows])
     if (amounts < 0).any():
         row, column = np.argwhere(amounts < 0)[0]
@@ -100,18 +105,16 @@ def _counts_rows(label: Hashable) -> bool:
 
 
 def _closes(
-    table: Table, market: Market, filled: Mask, start: When | None
+    table: Table, market: Market, rows: Integers, start: When | None
 ) -> tuple[Integers, Integers]:
     """The rows that count, oldest first, and the last close on or before each."""
-    rows = np.flatnonzero(filled)
     when, known = _times(table, market)
     rows = rows[np.argsort(when[rows], kind="stable")]
     if start is not None:
-        rows = (
-            rows[rows_within(start, None)[0] <= when[rows]]
-            if table.dates is None
-            else rows[rows_within(start, table.dates[rows])[0] :]
-        )
+        if table.dates is None:
+            rows = rows[when[rows] >= rows_within(start, market.dates)[0]]
+        else:
+            rows = rows[rows_within(start, table.dates[rows])[0] :]
         if not len(rows):
             raise InputError(f"{table.source} has no statement from {start} on.")
     when = when[rows]

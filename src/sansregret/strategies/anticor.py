@@ -74,7 +74,7 @@ class _Claims(NamedTuple):
         scale(self.weights, 1 / add_up(self.weights, n), self.weights, n)
 
     def _standardise(self, oldest: int, scores: Floats) -> None:
-        """Centre a window's columns, scale them to length 1 (0 if constant), and keep their means."""
+        """Centre a window's columns, scale them to length 1 or 0, and keep their means."""
         (window, width), rows, first = scores.shape, self.recent.rows, self.recent.place(oldest)
         for j in range(0, width, LANES):
             sums, low, high = splat(0.0), splat(math.inf), splat(-math.inf)
@@ -110,9 +110,17 @@ class Anticor(BuiltIn):
 
     def state(self, n_assets: int) -> _Claims:
         n, window = n_assets, self.window
-        tables = lanes.zeros(window, n), lanes.zeros(window, n), lanes.zeros(lanes.padded(n), n)
-        recent = Recent.create(2 * window, n)
-        return _Claims(lanes.filled(n, 1 / n), recent, *tables, *lanes.zeros(3, n), Linear())
+        return _Claims(
+            weights=lanes.filled(n, 1 / n),
+            recent=Recent.create(2 * window, n),
+            earlier=lanes.zeros(window, n),
+            later=lanes.zeros(window, n),
+            claims=lanes.zeros(lanes.padded(n), n),
+            means=lanes.zeros(n),
+            rebounds=lanes.zeros(n),
+            received=lanes.zeros(n),
+            arithmetic=Linear(),
+        )
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class BuiltIn(Strategy):
     cost: ClassVar[str] = "N"
     """Of one period, for N assets, a window of w and t periods so far."""
     paper: ClassVar[str] = ""
+    minds_fees = False
 
     def __post_init__(self) -> None:
         check_parameters(self)

@@ -50,7 +50,7 @@ class Reversal(NamedTuple):
 
 
 class MovingAverage(NamedTuple):
-    """The mean of the last `window` prices over the last. None at first, then x until there are enough."""
+    """The mean of the last `window` prices over the last. Flat at first, then x for a while."""
 
     forecast: Floats
     recent: Recent  # inverse relatives

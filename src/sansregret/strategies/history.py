@@ -39,7 +39,7 @@ def longer(table: Floats, rows: int) -> Floats:
 def with_room(solver: LogOptimal, periods: int) -> LogOptimal:
     """A solver whose table, the history, can hold this many periods."""
     result = LogOptimal.create(solver.n, longer(solver.table, periods))
-    result.count[:], result.weights[:] = solver.count, solver.weights
+    result.n_rows[:], result.weights[:] = solver.n_rows, solver.weights
     return result
 
 

@@ -28,8 +28,8 @@ class _Following(NamedTuple):
         solver = self.solver
         low, high = extremes(period.relatives, solver.n)
         if high - low > TIE:  # otherwise the period says nothing, and the best weights stand
-            copy(period.relatives, solver.table[solver.count[0]], solver.n)
-            solver.count[0] += 1
+            copy(period.relatives, solver.table[solver.n_rows[0]], solver.n)
+            solver.n_rows[0] += 1
             invoke(self.solve)
             copy(solver.weights, self.weights, solver.n)
 
@@ -48,7 +48,7 @@ class FTL(BuiltIn):
 
 class _Richest(NamedTuple):
     weights: Floats
-    count: int
+    top: int
     every: int
     window: int  # 0 for all of history
     recent: Recent  # log relatives
@@ -71,9 +71,11 @@ class _Richest(NamedTuple):
                 for i in range(n):
                     self.scores[i] += row[i]
         copy(self.scores, self.scratch, n)
-        cut, top = smallest_but(self.scratch[:n], n - self.count), extremes(self.scores, n)[1]
+        cut, best = smallest_but(self.scratch[:n], n - self.top), extremes(self.scores, n)[1]
         for i in range(n):
-            self.weights[i] = math.exp(self.scores[i] - top) if self.scores[i] >= cut - TIE else 0.0
+            self.weights[i] = (
+                math.exp(self.scores[i] - best) if self.scores[i] >= cut - TIE else 0.0
+            )
         scale(self.weights, 1 / add_up(self.weights, n), self.weights, n)
 
 
@@ -115,7 +117,7 @@ class _Counting(NamedTuple):
 
 @dataclass(frozen=True)
 class M0(BuiltIn):
-    """Weights ∝ `beta` + the number of periods in which the asset was best. Ties go to the first."""
+    """Weights ∝ `beta` + the number of periods that the asset won. Ties go to the first."""
 
     name = "m0"
     paper = "Borodin, El-Yaniv and Gogan (2000)"

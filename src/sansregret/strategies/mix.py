@@ -55,6 +55,8 @@ class _Blend(NamedTuple):
 class Recipe(BuiltIn):
     """A strategy that is a parent over children."""
 
+    minds_fees = True
+
     def members(self) -> tuple[Strategy, list[Strategy]]:
         raise NotImplementedError
 

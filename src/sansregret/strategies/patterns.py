@@ -39,18 +39,33 @@ class _Matching(NamedTuple):
 
     @classmethod
     def create(cls, n: int, window: int, way: int, threshold: float) -> Self:
-        solver, seen = empty_history(n), np.zeros(1, np.int64)
-        head = lanes.filled(n, 1 / n), way, threshold, seen, solver, Call(solver.solve)
-        return cls(*head, np.zeros((window, 0)), *np.zeros((4, 0)), lanes.zeros(n))
+        solver, nothing = empty_history(n), np.zeros(0)
+        return cls(
+            weights=lanes.filled(n, 1 / n),
+            way=way,
+            threshold=threshold,
+            seen=np.zeros(1, np.int64),
+            solver=solver,
+            solve=Call(solver.solve),
+            pairs=np.zeros((window, 0)),
+            means=nothing,
+            lengths=nothing,
+            distances=nothing,
+            scratch=nothing,
+            centred=lanes.zeros(n),
+        )
 
     def reserve(self, periods: int) -> Self:
         solver, more = with_room(self.solver, periods), (0, periods - len(self.means))
-        vectors = {
-            name: np.pad(getattr(self, name), more)
-            for name in ("means", "lengths", "distances", "scratch")
-        }
-        pairs = np.pad(self.pairs, ((0, 0), more))
-        return self._replace(solver=solver, solve=Call(solver.solve), pairs=pairs, **vectors)
+        return self._replace(
+            solver=solver,
+            solve=Call(solver.solve),
+            pairs=np.pad(self.pairs, ((0, 0), more)),
+            means=np.pad(self.means, more),
+            lengths=np.pad(self.lengths, more),
+            distances=np.zeros(periods),
+            scratch=np.zeros(periods),
+        )
 
     def update(self, period: Period) -> None:
         n, solver, window, last = self.solver.n, self.solver, len(self.pairs), self.seen[0]
@@ -60,13 +75,13 @@ class _Matching(NamedTuple):
             self._correlate(last)
         else:
             self._measure(last)
-        solver.count[0] = 0
+        solver.n_rows[0] = 0
         if last > window:
             cut = self._cut(window - 1, last)
             for end in range(window - 1, last):
                 if self.distances[end] <= cut + TIE:
-                    solver.rows[solver.count[0]] = end + 1
-                    solver.count[0] += 1
+                    solver.rows[solver.n_rows[0]] = end + 1
+                    solver.n_rows[0] += 1
         if self._informative():
             invoke(self.solve)
             copy(solver.weights, self.weights, n)
@@ -133,7 +148,7 @@ class _Matching(NamedTuple):
 
     def _informative(self) -> bool:
         """Whether any matched period tells the assets apart."""
-        for row in self.solver.rows[: self.solver.count[0]]:
+        for row in self.solver.rows[: self.solver.n_rows[0]]:
             low, high = extremes(self.solver.table[row], self.solver.n)
             if high - low > TIE:
                 return True
@@ -176,7 +191,10 @@ class BK(BuiltIn):
 
 @dataclass(frozen=True)
 class BNN(BuiltIn):
-    """CORN, matching the nearest `fraction` of past windows: rounded down, at least one, with ties."""
+    """CORN, matching the nearest `fraction` of past windows.
+
+    Their number is rounded down, but is at least one, and ties are all included.
+    """
 
     name = "bnn"
     cost = "N t"

@@ -74,7 +74,7 @@ class _Switching(NamedTuple):
 
 @dataclass(frozen=True)
 class Switching(BuiltIn):
-    """Switching portfolios: from the drifted weights, each asset gives the share γ to the others."""
+    """From the drifted weights, each asset gives the share γ evenly to the others."""
 
     name = "switching"
     paper = "Singer (1997)"

@@ -48,6 +48,7 @@ class TCO(BuiltIn):
 
     name = "tco"
     paper = "Li, Wang, Huang and Hoi (2018)"
+    minds_fees = True
 
     eta: float = parameter(10.0, above=True)
     variant: int = parameter(1, 1, 2, whole=True)

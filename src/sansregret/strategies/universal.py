@@ -123,7 +123,7 @@ def _quadrature(n: int) -> tuple[Floats, Floats]:
 
 def _grid(n: int, steps: int) -> Floats:
     bars = np.array([*combinations(range(steps + n - 1), n - 1)], float)
-    return (np.diff(bars, prepend=-1, append=steps + n - 1) - 1) / steps
+    return np.asarray((np.diff(bars, prepend=-1, append=steps + n - 1) - 1) / steps)
 
 
 def _sobol(n: int, samples: int, seed: int) -> Floats:

@@ -27,7 +27,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each run: wealth, regrets and bounds, metrics, and the test against buy and hold."""
+        """A row for each run: wealth, regrets, bounds, metrics, and tests against buy and hold."""
         bounds = dict.fromkeys(["internal_bound", "external_bound"], float)
         return pd.DataFrame(self.rows).astype(bounds)
 

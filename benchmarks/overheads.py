@@ -1,0 +1,69 @@
+"""What surrounds a backtest, against the work that it serves."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+import sansregret as sr
+from benchmarks.tools import Result, market, peak_bytes, prices, seconds
+
+CHORES = {
+    "pair regrets": lambda run: run.regret.internal,
+    "BCRP": lambda run: run.regret.external,
+    "p-value": lambda run: run.regret.p_value,
+    "metrics": lambda run: run.metrics,
+    "break-even and alpha": lambda run: run.versus,
+    "monthly audit": lambda run: sr.audit(run.weights.iloc[::21], run.market, 0.001).changes(),
+}
+
+
+def unused(run: sr.Run) -> sr.Run:
+    """The same run, with nothing computed yet on it or on its market."""
+    return sr.Run(run.name, replace(run.market), run.fees, run.record, run.strategy)
+
+
+def feed(spec: str, on: sr.Market) -> None:
+    live = sr.Live(spec, on.assets)
+    for row in on.relatives:
+        live.update(row)
+
+
+def measure() -> Iterator[Result]:
+    nyse = sr.load_dataset("nyse-o")
+    for spec in "eg", "gbh":
+        live, batch = seconds(partial(feed, spec, nyse)), seconds(partial(sr.backtest, spec, nyse))
+        yield (
+            f"Live.update against the batch step, {spec}",
+            live / nyse.n_periods,
+            batch / nyse.n_periods,
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        file, page = Path(folder, "prices.csv"), Path(folder, "page.html")
+        prices(5000, 500).to_csv(file, float_format="%.4f")
+        read = partial(sr.read_market, file)
+        yield (
+            "read 5,000 × 500, against pandas.read_csv",
+            seconds(read),
+            seconds(partial(pd.read_csv, file)),
+            peak_bytes(read),
+        )
+        for on in (
+            nyse,
+            market(1_000_000, 4),
+            market(2500, 500, gaps=True),
+            market(250, 3000, wild=True),
+        ):
+            run, size = sr.backtest("gbh", on, 0.001), f"{on.n_periods:,} × {on.n_assets:,}"
+            gbh = seconds(partial(sr.backtest, "gbh", on, 0.001))
+            for label, chore in (
+                CHORES | {"report": lambda run: sr.write_report(run, page)}
+            ).items():
+
+                def work(chore=chore, run=run) -> object:
+                    return chore(unused(run))
+
+                yield f"{label} against GBH, {size}", seconds(work), gbh, peak_bytes(work)

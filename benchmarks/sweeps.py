@@ -1,0 +1,25 @@
+"""A sweep of B1EXP and GBH over daily subsets of 3 to 25 assets of NYSE(O)."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import sansregret as sr
+from benchmarks.baseline import numpy_weights
+from benchmarks.tools import Result, peak_bytes, seconds
+
+SIZES, SAMPLES, RULES = range(3, 26), 20, ["b1exp", "gbh"]
+
+
+def measure() -> Iterator[Result]:
+    nyse = sr.load_dataset("nyse-o")
+    sweep = partial(sr.sweep, RULES, nyse, sizes=SIZES, samples=SAMPLES)
+    one, two = (seconds(partial(sweep, workers=workers), 4) for workers in (1, 2))
+    # The baseline's cost depends only on the size, so one sample of each stands for all.
+    columns = [nyse.relatives[:, :size].copy() for size in SIZES]
+    baseline = SAMPLES * seconds(
+        lambda: [numpy_weights(rule, x) for x in columns for rule in RULES]
+    )
+    yield "two threads, against NumPy on one", two, baseline, peak_bytes(partial(sweep, workers=2))
+    yield "two threads, against one", two, one
+    more = partial(sweep, workers=2, samples=5 * SAMPLES)
+    yield "five times the runs, against the first", seconds(more), two, peak_bytes(more)

@@ -1,0 +1,24 @@
+import json
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from sansregret.cli import main
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder, at 80 columns."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def command(line, *more):
+        monkeypatch.setattr(sys, "argv", ["sansregret", *line.split(), *more])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        data = json.loads(out) if "--json" in line and not stop.value.code else None
+        return SimpleNamespace(status=stop.value.code, out=out, err=err, data=data)
+
+    return command

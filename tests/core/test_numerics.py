@@ -1,0 +1,96 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from reference import field
+from reference.regret_rules import stationary_from_logs
+from scipy.linalg import expm
+
+from sansregret.compiled import Call, lanes
+from sansregret.compiled.lanes import LANES, load, store
+from sansregret.numerics import elementary
+from sansregret.numerics.elimination import Elimination
+from sansregret.numerics.products import Linear, Logarithmic
+from sansregret.numerics.selection import smallest_but
+from sansregret.numerics.simplex import project
+from sansregret.numerics.stationary import workspace
+
+
+def exp_and_log(z, x):
+    for j in range(0, len(z), LANES):
+        store(z, j, elementary.exp(load(z, j)))
+        store(x, j, elementary.log(load(x, j)))
+
+
+def test_exp_and_log_are_good_to_the_last_places():
+    rng = np.random.default_rng(0)
+    z = np.concatenate(
+        [rng.uniform(-707, 707, 4000), rng.normal(0, 1, 3996), [0, -709, -np.inf, 1e-300]]
+    )
+    x = np.concatenate([np.exp(z[:-4]), [0, 1, 1 + 1e-15, 1 - 1e-15]])
+    with np.errstate(divide="ignore"):
+        expected = np.where(z < -708, 0, np.exp(z)), np.log(x)
+    Call(exp_and_log, z, x)()
+    np.testing.assert_allclose(z, expected[0], rtol=7e-16)
+    np.testing.assert_allclose(x, expected[1], rtol=7e-16)
+
+
+def eliminate(op, rates, start):
+    n = len(rates)
+    work, weights = workspace(n), lanes.zeros(n)
+    work[:] = op.zero
+    work[:n, :n], work[n, :n] = rates, start
+    Call(Elimination.create(op, n, work, weights).solve)()
+    return weights[:n]
+
+
+@pytest.mark.parametrize("n", [2, 7, 8, 9, 16, 33, 150])
+def test_elimination_keeps_relative_accuracy_over_a_hundred_decades(n):
+    rng = np.random.default_rng(n)
+    logs = rng.uniform(-30, 0, (n, n)) + rng.uniform(-200, 0, (n, 1))
+    expected = stationary_from_logs(logs).astype(float)
+    np.testing.assert_allclose(eliminate(Linear(), np.exp(logs), 1.0), expected, rtol=1e-11)
+    np.testing.assert_allclose(eliminate(Logarithmic(), logs - 1e4, 0.0), expected, rtol=1e-9)
+
+
+def test_elimination_across_several_cache_blocks():
+    rates = np.random.default_rng(0).random((700, 700)) ** 8
+    p = eliminate(Linear(), rates, 1.0)
+    np.testing.assert_allclose(p * rates.sum(axis=1), p @ rates, rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_reducible_chain_ends_where_it_goes_from_the_start(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 30)
+    rates = rng.uniform(0.5, 1, (n, n)) * (rng.random((n, n)) < 1.2 / n) * (1 - np.eye(n))
+    start = rng.dirichlet(np.ones(n))
+    expected = start @ expm(1e4 * (rates - np.diag(rates.sum(axis=1))))
+    assert eliminate(Linear(), rates, start) == pytest.approx(expected, abs=1e-9)
+    with np.errstate(divide="ignore"):
+        assert eliminate(Logarithmic(), np.log(rates), np.log(start)) == pytest.approx(
+            expected, abs=1e-9
+        )
+
+
+@pytest.mark.parametrize("size", [1e-3, 1, 1e12])
+def test_projection(size):
+    rng = np.random.default_rng(0)
+    for n in range(1, 30):
+        values = size * rng.normal(size=n).round(1)
+        vector = lanes.filled(n, values)
+        Call(project, vector, n)()
+        exact = field.project(np.array([*map(Fraction, values)]))
+        assert vector == pytest.approx(lanes.filled(n, exact), abs=1e-15)
+
+
+def order_statistics(values, result):
+    for rank in range(len(values)):
+        result[rank] = smallest_but(values.copy(), rank)
+
+
+def test_quickselect_with_ties():
+    for n in range(1, 40):
+        values, result = np.random.default_rng(n).integers(0, 9, n).astype(float), np.empty(n)
+        Call(order_statistics, values, result)()
+        assert (result == np.sort(values)).all()

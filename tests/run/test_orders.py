@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from reference.markets import noisy
+
+import sansregret as sr
+
+MARKET = sr.Market.from_prices(
+    pd.DataFrame({"A": [10, 20], "B": [50, 30], "gone": [5, np.nan]}), max_gap=0
+)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_orders_reach_the_target_within_the_cash(seed):
+    rng, fee = np.random.default_rng(seed), [0, 0.001, 0.05][seed % 3]
+    market = sr.Market.from_prices(noisy(seed, 30).cumprod(axis=0) * rng.uniform(1, 300, 5))
+    result = sr.backtest(["olmar", "gbh"][seed % 2], market, fee)
+    held, prices = (
+        pd.Series(rng.uniform(0, 30, 5).round(seed % 4 // 2), market.assets),
+        market.prices[-1],
+    )
+    cash = rng.choice([0, 1000])
+    for whole in False, True:
+        plan = sr.orders(result, {**held, "cash": cash}, whole_shares=whole)
+        shares = plan.table["shares"].reindex(market.assets, fill_value=0)
+        values = (held + shares) * prices
+        assert plan.cash_left >= 0
+        assert plan.cash_left == pytest.approx(
+            cash - shares @ prices - fee * abs(shares) @ prices, abs=1e-8
+        )
+        assert (values > -1e-9).all()
+        if whole:
+            assert (shares == shares.round()).all()
+            assert abs(values - result.next_weights * values.sum()).max() < 2 * prices.sum()
+        else:
+            assert plan.cash_left == pytest.approx(0, abs=1e-8)
+            assert (values / values.sum()).tolist() == pytest.approx(
+                result.next_weights.tolist(), abs=1e-10
+            )
+
+
+@pytest.mark.parametrize(
+    ("holdings", "units"),
+    [
+        ({"a": 6, "GONE": 3}, None),
+        (pd.Series({"A": 120, "gone": 3}), "values"),
+        (pd.DataFrame({"Symbol": ["A", "gone"], "Quantity": [6, 3], "Value": [1, 1]}), None),
+        (pd.DataFrame({"asset": ["A", "gone"], "value": [120, 3]}), None),
+        (
+            pd.DataFrame({"A": [6, 1], "gone": 3}, pd.to_datetime(["2024-02-13", "2024-01-13"])),
+            None,
+        ),
+    ],
+)
+def test_layouts_of_holdings(holdings, units):
+    plan = sr.orders(sr.backtest("crp", MARKET), holdings, units=units)
+    assert plan.table["shares"].to_dict() == pytest.approx({"A": -3, "B": 2})
+    assert plan.untradable == ("gone",)
+
+
+def test_an_account_on_target_gets_no_orders():
+    assert sr.orders(sr.backtest("crp", MARKET, 0.01), {"A": 3, "B": 2}).table.empty
+
+
+@pytest.mark.parametrize(
+    ("spec", "holdings", "message"),
+    [
+        ("crp", {"A": -1}, "at least 0"),
+        ("crp", {"Z": 1}, "no asset"),
+        ("crp", {"A": 0}, "cash"),
+        ("best", {"A": 1}, "hindsight"),
+    ],
+)
+def test_refusals(spec, holdings, message):
+    with pytest.raises(sr.InputError, match=message):
+        sr.orders(sr.backtest(spec, MARKET), holdings)
