@@ -1,0 +1,48 @@
+"""sansregret reproduce"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sansregret.cli import terminal
+from sansregret.cli.sweep import Scheduler, Workers, connect, leave
+from sansregret.errors import InputError
+
+
+def reproduce(
+    out: Annotated[Path, Option(metavar="DIR", help="For the report, its tables and figures.")],
+    quick: Annotated[bool, Option("--quick", help="A small version, as a check.")] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Do the paper's claims hold?
+
+    Runs Stoltz and Lugosi's experiments on Cover's NYSE data. The full version takes minutes.
+    """
+    from sansregret.report import paper_tables, paper_words
+    from sansregret.report.paper import PAGE, write_reproduction
+    from sansregret.report.words import CAUTION
+    from sansregret.studies import paper
+    from sansregret.tables import check_output
+
+    out = out.expanduser()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from None
+    check_output(out / PAGE)
+    try:
+        with connect(scheduler, workers) as (executor, threads):
+            result = paper.reproduce(paper.QUICK if quick else paper.FULL, threads, executor)
+    except KeyboardInterrupt:
+        leave("Interrupted: nothing was written, since part of a study gives no verdict.")
+    write_reproduction(result, out)
+    terminal.say(paper_words.setting(result.design))
+    terminal.say()
+    terminal.show(paper_tables.wealth_claim(result, with_leads=False))
+    for paragraph in paper_words.findings(result):
+        terminal.say(paragraph)
+        terminal.say()
+    terminal.say(CAUTION)
+    terminal.note(f"Wrote {out / PAGE}, with its tables and figures beside it")

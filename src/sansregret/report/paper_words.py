@@ -1,0 +1,117 @@
+"""The verdicts on the paper's claims, and the terms of its reproduction, in plain words."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sansregret.report.numbers import fixed, percent
+from sansregret.studies.paper import QUICK, Design, Reproduction
+from sansregret.studies.paper.claims import all_together
+from sansregret.studies.paper.experiments import ETAS, NEW
+
+Row = Mapping[Any, Any]
+
+INTERVALS = (
+    "Brackets are 95% intervals, each on its own. They cover the value that all possible subsets "
+    "of these 36 stocks would give. The subsets overlap and share one history, of firms that "
+    "survived it, so the intervals say nothing of other stocks or other years."
+)
+_SAID = {"holds": "holds", "fails": "fails", "undecided": "is undecided"}
+
+
+def gain(log_ratio: float) -> str:
+    """A difference in log wealth, as a signed percentage."""
+    text = percent(math.expm1(log_ratio), 2 if abs(log_ratio) < 0.02 else 1)
+    return text if text.startswith("-") else f"+{text}"
+
+
+def interval(row: Row, name: str, show: Callable[[float], str]) -> str:
+    value, low, high = (show(row[name + end]) for end in ("", "_low", "_high"))
+    return f"{value} [{low}, {high}]"
+
+
+def setting(design: Design) -> str:
+    return (
+        f"Stoltz and Lugosi's experiments on Cover's NYSE stocks, 1962 to 1984: {design.samples} "
+        f"random subsets at each of {len(design.sizes)} sizes from {min(design.sizes)} to "
+        f"{max(design.sizes)}."
+    ) + " This is the quick version, too small to settle much." * (design == QUICK)
+
+
+def findings(result: Reproduction) -> list[str]:
+    return [headline(result), stability(result), outperformance(result), margin(result), INTERVALS]
+
+
+def headline(result: Reproduction) -> str:
+    verdicts = result.wealth_claim["verdict"]
+    counts = verdicts.value_counts()
+    rest = "".join(
+        f", {_SAID[verdict]} in {counts[verdict]}"
+        for verdict in ("fails", "undecided")
+        if verdict in counts
+    )
+    return (
+        "The claim that low internal regret goes with stability under a bad η "
+        f"{_SAID[all_together(result.stability_claim['verdict'])]}. The claim that the new "
+        "strategies usually beat both EG and the universal portfolio holds in "
+        f"{counts.get('holds', 0)} of {len(verdicts)} cases{rest}."
+    )
+
+
+def stability(result: Reproduction) -> str:
+    tests = result.stability_claim.set_index("test").to_dict("index")
+    loss, regret, link = tests["loss"], tests["regret"], tests["link"]
+    return (
+        f"With η from {ETAS[0]} to {ETAS[-1]}, the worst choice costs EG "
+        f"{percent(-math.expm1(-loss['eg']), 0)} of the wealth of the best, and B1EXP "
+        f"{percent(-math.expm1(-loss['b1exp']), 0)}: a gap of {interval(loss, 'effect', fixed)} in "
+        f"log wealth. Their largest internal regrets average {fixed(regret['eg'])} and "
+        f"{fixed(regret['b1exp'])}: a gap of {interval(regret, 'effect', fixed)}. From subset to "
+        f"subset, the two gaps have a rank correlation of {interval(link, 'effect', fixed)}."
+    )
+
+
+def outperformance(result: Reproduction) -> str:
+    claim = result.wealth_claim
+    held = claim[claim["verdict"] == "holds"]
+    settings = {name: held["setting"][held["strategy"] == name].tolist() for name in NEW}
+    sentences = [
+        f"{name.upper()} beats both on most subsets in {len(where)} of "
+        f"{claim['setting'].nunique()} settings ({'; '.join(where)})."
+        for name, where in settings.items()
+        if where
+    ]
+    sentences += [
+        f"Yet {row['strategy'].upper()}'s losses there ({row['setting']}) outweigh its wins: its "
+        f"geometric mean wealth differs by {interval(row, 'lead_over_eg', gain)} from EG's."
+        for row in held[held["lead_over_eg_high"] < 0].to_dict("records")
+    ]
+    if never := ", ".join(name.upper() for name, where in settings.items() if not where):
+        sentences.append(f"Not shown to beat both on most subsets in any setting: {never}.")
+    return " ".join(sentences)
+
+
+def margin(result: Reproduction) -> str:
+    duels = result.duels.set_index(["setting", "size", "rival"]).to_dict("index")
+    eg, up, crp = (
+        interval(duels["daily", "all", rival], "lead", gain) for rival in ("eg", "up", "crp")
+    )
+    return (
+        f"Daily and without costs, B1EXP's wealth differs by {eg} from EG's, by {up} from the "
+        f"universal portfolio's, and by {crp} from that of plain equal weights."
+    )
+
+
+def choices(design: Design) -> list[str]:
+    return [
+        "The paper's own tables and its grid for η were not available, so only Cover's figures "
+        "are set beside published ones. B1POL, B2POL, GBH2 and the commissions follow summaries "
+        "of the journal version (Machine Learning 59, 2005).",
+        f"These choices are ours: the grid for η; η = 0.05 elsewhere; the subsets, from seed "
+        f"{design.seed}; months that end on their last trading day; the tests of the two claims; "
+        f"and {design.universal_samples:,} quasi-random portfolios for the universal portfolio "
+        "above three stocks, with quadrature up to three.",
+        "A commission c on purchases is charged exactly, as a fee of c/(2 + c) on both sides of "
+        "each trade, and the first purchase pays the whole of c. No strategy knows of it, and "
+        "BCRP is the best before costs.",
+    ]
