@@ -193,3 +193,12 @@ def test_limits(read, monkeypatch, unit):
 def test_a_folder_without_tables_is_refused(tmp_path):
     with pytest.raises(InputError, match="has no CSV"):
         read_market(tmp_path)
+
+
+def test_prices_that_hover_around_one_are_read_once_the_user_says_so(tmp_path):
+    file = tmp_path / "stablecoins.csv"
+    pegged = 1 + np.random.default_rng(0).normal(0, 0.01, (40, 2))
+    pd.DataFrame(pegged, columns=["A", "B"]).to_csv(file, index=False)
+    with pytest.raises(ValueError, match="--kind prices"):
+        read_market(file)
+    assert read_market(file, kind="prices").relatives == pytest.approx(pegged[1:] / pegged[:-1])

@@ -126,3 +126,10 @@ def flagged(weights, lag, seed):
 def test_the_test_finds_a_bad_habit_and_spares_a_good_investor():
     assert np.mean([flagged([0.3, *[0.7 / 9] * 9], 0.4, seed) for seed in range(200)]) >= 0.8
     assert np.mean([flagged([0.1] * 10, 0, seed) for seed in range(400)]) <= 0.05
+
+
+def test_undated_statements_keep_their_row_numbers():
+    holdings = pd.DataFrame({"0": [1, 0], "1": [0, 1]}, index=[0, 30])
+    result = sr.audit(holdings, sr.Market.from_relatives(np.tile([0.99, 1.01], (50, 1))))
+    assert result.final_wealth == pytest.approx(0.99**30 * 1.01**20)
+    assert result.changes()[["half_from", "half_to"]].to_numpy().tolist() == [[0, 30]]

@@ -40,7 +40,7 @@ def swapped(weights: Floats, market: Market, source: int, target: int) -> Floats
 
 
 def steepest_half(path: Floats) -> tuple[int, int]:
-    """The shortest stretch of closes over which a path gained half of its final, positive, value."""
+    """The shortest stretch of closes over which a path gained half of its final value."""
     finite = np.clip(path, -1e300, 1e300)
     series, shortest, longest = pd.Series(finite), 1, len(path) - 1
 

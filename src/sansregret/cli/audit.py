@@ -71,5 +71,5 @@ def audit(
     if report is not None:
         from sansregret.report.pages import write_report
 
-        write_report(result, report, capital=capital, top=top)
+        write_report(beside, report, capital=capital, top=top)
         terminal.note(f"Wrote {report}")

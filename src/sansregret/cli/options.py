@@ -78,9 +78,12 @@ class Source:
     cash: Annotated[
         float | None, Option(parser=share, metavar="RATE", help="Add cash at this yearly rate.")
     ] = None
-    kind: Annotated[str, Option(metavar="KIND", help="prices, relatives, returns or percent.")] = (
-        "prices"
-    )
+    kind: Annotated[
+        str | None,
+        Option(
+            "--kind", metavar="KIND", help="prices (the default), relatives, returns or percent."
+        ),
+    ] = None
     column: Annotated[
         str | None, Option(metavar="NAME", help="The column that holds the price.")
     ] = None

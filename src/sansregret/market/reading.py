@@ -20,7 +20,7 @@ from sansregret.tables import check_count, read_table, table_stem
 def read_market(
     source: str | PathLike[str] | Iterable[str | PathLike[str]],
     *,
-    kind: str = "prices",
+    kind: str | None = None,
     column: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
@@ -30,11 +30,12 @@ def read_market(
 ) -> Market:
     """Read a wide or a long table, or several files that are then joined by date.
 
-    `kind` is "prices", "relatives" (1.02), "returns" (0.02) or "percent" (2). `column` names the
-    field to use where there are several; by default it is the adjusted close, or else the close.
-    `date_format`, `decimal` and `sheet` are those of `read_table`. The first of the market's
-    `notes` says what was read.
+    `kind` is "prices" (the default), "relatives" (1.02), "returns" (0.02) or "percent" (2).
+    `column` names the field to use where there are several; by default it is the adjusted close,
+    or else the close. `date_format`, `decimal` and `sheet` are those of `read_table`. The first of
+    the market's `notes` says what was read.
     """
+    stated, kind = kind is not None, kind or "prices"
     if kind.lower() not in get_args(Kind):
         raise InputError(f"--kind takes {', '.join(get_args(Kind))}, not '{kind}'.")
     paths = [source] if isinstance(source, str | PathLike) else list(source)
@@ -50,7 +51,7 @@ def read_market(
         cells += parts[-1].values.size
         check_count(whole, cells=cells)
     quotes = parts[0] if len(parts) == 1 else _join(parts, whole)
-    check_kind(quotes)
+    check_kind(quotes, stated)
     name = table_stem(Path(whole)) or Path(whole).resolve().name
     market = Market._from_quotes(quotes, max_gap, periods_per_year, name)
     return replace(market, notes=describe(market, quotes))

@@ -17,18 +17,18 @@ _SPLIT_RATIOS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100])
 _SPLIT_TOLERANCE = 0.04
 
 
-def check_kind(quotes: Quotes) -> None:
-    """Refuse numbers that are plainly of another kind than the one stated."""
+def check_kind(quotes: Quotes, stated: bool) -> None:
+    """Refuse numbers that are plainly of another kind than the one stated or assumed."""
     sample = quotes.values[: _SAMPLE[0], : _SAMPLE[1]]
     series = [column[~np.isnan(column)] for column in sample.T]
     series = [values for values in series if len(values) >= _FEWEST_ROWS_TO_JUDGE]
     if not series:
         return
     if quotes.kind == "prices":
-        if 2 * sum(map(_hovers_around_one, series)) > len(series):
+        if not stated and 2 * sum(map(_hovers_around_one, series)) > len(series):
             raise InputError(
                 f"{quotes.source}: the values hover around 1, like price relatives and unlike "
-                "prices. Give --kind relatives, or scale them by 100 if they are prices."
+                "prices. Give --kind relatives, or --kind prices if that is what they are."
             )
         return
     median = np.median(np.concatenate(series))

@@ -28,7 +28,8 @@ def wealth(log_wealth: float) -> str:
     exponent, fraction = divmod(log_wealth / math.log(10) + 1e-12, 1)
     if -3 <= exponent < 6:
         return f"{math.exp(log_wealth):,.{max(3 - int(exponent), 0)}f}"
-    return f"{10**fraction:.2f}e{exponent:.0f}"
+    mantissa, carry = f"{10**fraction:.2e}".split("e")
+    return f"{mantissa}e{int(exponent) + int(carry)}"
 
 
 def money(amount: float) -> str:

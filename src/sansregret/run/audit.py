@@ -36,7 +36,7 @@ class Audit(Run):
 
     @cached_property
     def regret(self) -> Regret:
-        return Regret(self._statements, self._coarse, Bounds)
+        return Regret(self._statements, self._coarse, self.market.index[self._ends], Bounds)
 
     def changes(self, count: int = 3, capital: float = 1.0) -> pd.DataFrame:
         """The swaps that would have gained most, with what `capital` would have become.
@@ -87,7 +87,7 @@ class Audit(Run):
             free,
             net,
             *gains,
-            *path.index[list(paths.steepest_half(path.to_numpy(float)))],
+            *path.index[list(paths.steepest_half(np.asarray(path, float)))],
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,11 @@ class Regret:
     A bound is what a theorem allows the strategy on this market, or None if none applies.
     """
 
-    def __init__(self, weights: Floats, market: Market, bounds: Callable[[], Bounds]) -> None:
-        self._weights, self._market, self._find_bounds = weights, market, bounds
+    def __init__(
+        self, weights: Floats, market: Market, closes: "pd.Index[Any]", bounds: Callable[[], Bounds]
+    ) -> None:
+        self._weights, self._market, self._closes = weights, market, closes
+        self._find_bounds = bounds
 
     def __repr__(self) -> str:
         return f"<Regret: internal {self.internal:.4g}, external {self.external:.4g}>"
@@ -103,7 +106,7 @@ class Regret:
         )
         internal = pair_regrets(self._weights, market, closes).tops
         columns = {"internal": internal, "external": self._lead_of_best_constant()[closes]}
-        return pd.DataFrame(columns, market.index[closes])
+        return pd.DataFrame(columns, self._closes[closes])
 
     def of_swap(self, source: str, target: str) -> "pd.Series[float]":
         """One swap's regret at each close."""
@@ -111,7 +114,7 @@ class Regret:
         i, j = (market.assets.index(market.select(name).assets[0]) for name in (source, target))
         others = paths.growths(paths.swapped(self._weights, market, i, j), market)
         return pd.Series(
-            paths.lead(others, self._growths), market.index, name=f"{source} → {target}"
+            paths.lead(others, self._growths), self._closes, name=f"{source} → {target}"
         )
 
     @cached_property

@@ -79,7 +79,7 @@ class Run:
 
     @cached_property
     def regret(self) -> Regret:
-        return Regret(self.record.weights, self.market, self._bounds)
+        return Regret(self.record.weights, self.market, self.market.index, self._bounds)
 
     @cached_property
     def metrics(self) -> Metrics:

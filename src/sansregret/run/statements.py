@@ -43,12 +43,7 @@ def read_statements(
             "Give the holdings as a DataFrame: a row for each date, a column for each asset."
         )
     units = units and look_up(units, UNITS, "--units")
-    if isinstance(data, pd.DataFrame) and market.dates is None and data.index.dtype.kind in "iu":
-        table = Table(
-            as_table(data.reset_index(drop=True)).frame.set_axis(data.index), "the holdings"
-        )
-    else:
-        table = _wide(as_table(data, source="the holdings"), units)
+    table = _wide(as_table(data, source="the holdings"), units)
     labels = [label for label in table.numeric_columns if not _counts_rows(label)]
     amounts = table.numbers(labels)
     if not labels or np.isnan(amounts).all():
@@ -101,7 +96,7 @@ def _wide(table: Table, units: str | None) -> Table:
 
 
 def _counts_rows(label: Hashable) -> bool:
-    return plain(label) in ("", "column1", "period", "row", "index")
+    return plain(label) in ("period", "row", "index")
 
 
 def _closes(

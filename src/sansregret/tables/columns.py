@@ -36,7 +36,9 @@ def understand(grid: Grid, date_format: str | None, decimal: str | None) -> Tabl
         labels[0] = "date"
     index = _take_index(table, labels, columns, date_format)
     if corner and labels[:1] == [""] and _steps(columns[0]) is not None:
-        del labels[0], columns[0]
+        del labels[0]
+        numbers = np.asarray(read_numbers(columns.pop(0), ".").values, np.int64)
+        index = index if isinstance(index, pd.DatetimeIndex) else pd.Index(numbers)
     labels = [label or f"column {position + 1}" for position, label in enumerate(labels)]
     for label, count in Counter(labels).items():
         if count > 1:

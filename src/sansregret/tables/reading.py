@@ -4,6 +4,7 @@ import csv
 import lzma
 import re
 import zlib
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,10 @@ def as_table(
     """A frame understood as a file would be, with its dates in the index or in a column."""
     if isinstance(data, Table):
         return data
-    return understand(_frame_grid(data, source), date_format, None)
+    table = understand(_frame_grid(data, source), date_format, None)
+    if table.dates is None and data.index.dtype.kind in "iu":
+        return replace(table, frame=table.frame.set_axis(data.index))
+    return table
 
 
 def table_stem(path: Path) -> str | None:

@@ -16,6 +16,8 @@ from sansregret.tables.names import Names, plain, show_date
 class Table:
     """Columns of float64 or of text, in the order of the file, indexed by date if it has dates.
 
+    Without dates, the index is the file's row numbers, or else counts from 0.
+
     Take values with `numbers`, which refuses typos. In `frame` they are NaN, like missing cells.
     """
 
