@@ -12,7 +12,7 @@ import sansregret as sr
 from sansregret.report import paper_words
 from sansregret.studies import paper
 from sansregret.studies.paper import claims, estimates
-from sansregret.studies.paper.experiments import ETAS, NEW
+from sansregret.studies.paper.experiments import ETAS, NEW, SLOWED
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +42,15 @@ def test_every_eta_is_run(result):
     assert table["b1exp", "1"] == pytest.approx(27.053888, abs=1e-6)
 
 
+def test_at_a_small_eta_b1exp_moves_like_the_slowed_eg():
+    market = sr.load_dataset("djia")
+    b1exp, slowed = (sr.backtest(rule, market).weights for rule in (sr.B1EXP(0.015), sr.EG(0.001)))
+    assert (b1exp - slowed).abs().max(axis=None) < 0.01 * (b1exp - 1 / 30).abs().max(axis=None)
+
+
 def test_commissions_are_charged_on_purchases_alone(result):
     runs = result.subset_runs.set_index(["setting", "strategy", "size", "sample"])
-    row = runs.loc["monthly, 2%", "crp", 4, 0]
+    row = runs.loc["monthly with costs", "crp", 4, 0]
     holdings = np.full(4, 1 / 4 / 1.02)
     months = sr.load_dataset("nyse-o").select(row["assets"]).resample("month").relatives
     for relatives in months[:-1]:
@@ -103,7 +109,8 @@ def test_verdicts_on_wealth_follow_the_numbers(result):
     assert claim["verdict"].tolist() == ["holds", "fails", "undecided", "holds", "fails"]
     assert claim["lead_over_up"].tolist() == pytest.approx([1, -1, 0, 1, -2])
     headline = paper_words.headline(replace(result, wealth_claim=claim))
-    assert "holds in 2 of 5 cases, fails in 2, is undecided in 1" in headline
+    assert "holds in 2 of 5 cases" in headline
+    assert "it fails in 2; it is undecided in 1" in headline
 
 
 @pytest.mark.parametrize(("fragile", "verdict"), [("eg", "holds"), ("b1exp", "fails")])
@@ -111,7 +118,7 @@ def test_the_verdict_on_stability_follows_the_numbers(result, fragile, verdict):
     harm, noise = np.linspace(1, 2, 40), np.random.default_rng(0).normal(0, 0.1, 40)
     tables = []
     for eta in ETAS:
-        losses = {name: -harm * float(eta) * (name == fragile) for name in ("eg", "b1exp")}
+        losses = {name: -harm * float(eta) * (name == fragile) for name in ("eg", "b1exp", SLOWED)}
         tables.append(invented(losses).assign(eta=eta))
     runs = pd.concat(tables, ignore_index=True)
     runs["internal_regret"] = -runs["log_wealth"] * (1 + noise[runs["sample"]])

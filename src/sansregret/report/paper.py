@@ -62,7 +62,8 @@ def _page(result: Reproduction, drawn: dict[str, Figure]) -> Page:
     rates: list[Block] = [
         f"On all 36 stocks, and on {design.samples} subsets of each size in "
         f"{', '.join(map(str, design.eta_sizes))}, over which wealth is a geometric mean. Auto is "
-        "AdaHedge. The theorem's η takes its bounds on prices from the data, so it looks ahead.",
+        "AdaHedge. The theorem's η takes its bounds on prices from the data, so it looks ahead. "
+        "Slowed EG runs at 2η/N.",
         *(figure for name, figure in drawn.items() if name.startswith("eta_")),
         tables.against_eta(result.eta_whole_market, "All 36 stocks"),
         tables.against_eta(result.eta_overall, "Means over the subsets"),
@@ -88,4 +89,4 @@ def _page(result: Reproduction, drawn: dict[str, Figure]) -> Page:
 
 
 def _stem(setting: str) -> str:
-    return "subsets_" + setting.replace(", ", "_").replace("%", "pct")
+    return "subsets_" + setting.replace(" ", "_")

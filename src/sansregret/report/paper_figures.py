@@ -10,12 +10,12 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMet
 from sansregret.report.scales import wealth_axis
 from sansregret.report.style import COLOURS, INK, MUTED, blank_figure, heading, legend
 from sansregret.studies.paper import Reproduction
-from sansregret.studies.paper.experiments import ETAS
+from sansregret.studies.paper.experiments import ETAS, SLOWED
 
 # A strategy keeps its colour from figure to figure, and an experts' rule has that of its twin.
 _NAMES = ("b1exp", "eg", "gbh", "up", "gbh2", "bah", "b1pol", "b2pol")
 _COLOUR = dict(zip(_NAMES, COLOURS, strict=False)) | {"crp": INK, "bcrp": MUTED}
-_COLOUR |= {"hedge": _COLOUR["eg"], "blackwell": _COLOUR["b1exp"]}
+_COLOUR |= {"hedge": _COLOUR["eg"], "blackwell": _COLOUR["b1exp"], SLOWED: INK}
 # Several wealths nearly coincide, and a wide pale line shows from under the others.
 _LOOKS: dict[str, dict[str, object]] = {
     "eg": {"linewidth": 5, "alpha": 0.55},
@@ -26,12 +26,12 @@ _LOOKS: dict[str, dict[str, object]] = {
 
 def counter_example(result: Reproduction, example: str) -> Figure:
     figure, (ax,) = blank_figure()
+    ax.set(xscale="log", xlabel="rounds n")
+    ax.set_yscale("symlog", linthresh=1, linscale=0.6)
     table, entries = result.counter_examples, []
     for name, rows in table[table["example"] == example].groupby("strategy", sort=False):
         entries.append(_line(ax, str(name), rows["n"], rows["internal_regret"], marker="o"))
         _line(ax, str(name), rows["n"], rows["internal_bound"], linestyle=":")
-    ax.set(xscale="log", xlabel="rounds n")
-    ax.set_yscale("symlog", linthresh=1, linscale=0.4)
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axis.set_minor_locator(NullLocator())
@@ -47,8 +47,9 @@ def against_eta(summary: pd.DataFrame, column: str, where: str) -> Figure:
     named = {"theorem": 3 * etas[-1], "auto": 9 * etas[-1]}
     entries = []
     for name, rows in summary.set_index("eta").groupby("strategy", sort=False):
-        values = rows[column]
-        entries.append(_line(ax, str(name), etas, values[list(ETAS)], marker="o"))
+        values = rows[column].reindex([*ETAS, *named])
+        look = {"linestyle": ":"} if name == SLOWED else {"marker": "o"}
+        entries.append(_line(ax, str(name), etas, values[list(ETAS)], **look))
         _line(ax, str(name), [*named.values()], values[[*named]], marker="D", linestyle="")
     ax.set(xscale="log", xlabel="η")
     ax.set_xticks([*etas, *named.values()], [*ETAS, *named])

@@ -6,9 +6,10 @@ from functools import partial
 import pandas as pd
 
 from sansregret.report.numbers import fixed, percent
-from sansregret.report.paper_words import gain, interval
+from sansregret.report.paper_words import COSTS, gain, interval
 from sansregret.report.tables import Listing
 from sansregret.studies.paper import Reproduction
+from sansregret.studies.paper.experiments import SLOWED
 
 _HINDSIGHT = "* Chosen with hindsight."
 _TESTS = {
@@ -16,6 +17,7 @@ _TESTS = {
     "loss": "log wealth from best η to worst",
     "link": "rank correlation of the two gaps",
 }
+_RATED = "eg", "b1exp", SLOWED
 _whole_percent = partial(percent, digits=0)
 
 
@@ -23,18 +25,18 @@ def stability_claim(result: Reproduction) -> Listing:
     rows = [
         [
             _TESTS[row["test"]],
-            *(fixed(row[name]) for name in ("eg", "b1exp")),
-            interval(row, "effect", fixed),
             row["verdict"],
+            interval(row, "effect", fixed),
+            *(fixed(row[name]) for name in _RATED),
         ]
         for row in result.stability_claim.to_dict("records")
     ]
     return Listing(
         "Does low internal regret go with stability under a bad η?",
-        ["test", "eg", "b1exp", "effect", "verdict"],
+        ["test", "verdict", "effect", *_RATED],
         rows,
         "The first two effects are EG's mean less B1EXP's. The claim needs all three above 0. "
-        "They show a link, not a cause.",
+        "They show a link, not a cause. Slowed EG runs at 2η/N.",
     )
 
 
@@ -43,17 +45,17 @@ def wealth_claim(result: Reproduction, *, with_leads: bool = True) -> Listing:
     rows = [
         [
             f"{row['strategy']}, {row['setting']}",
+            row["verdict"],
             interval(row, "wins", _whole_percent),
             *(interval(row, f"lead_over_{rival}", gain) for rival in rivals),
-            row["verdict"],
         ]
         for row in result.wealth_claim.to_dict("records")
     ]
     return Listing(
         "Do the new strategies usually beat both EG and the universal portfolio?",
-        ["case", "beats both", *(f"wealth against {rival}" for rival in rivals), "verdict"],
+        ["case", "verdict", "beats both", *(f"wealth against {rival}" for rival in rivals)],
         rows,
-        "Usually means on more than half of the subsets. 1% and 2% are commissions on purchases.",
+        f"Usually means on more than half of the subsets. {COSTS}",
     )
 
 
@@ -83,17 +85,16 @@ def cover_pairs(result: Reproduction) -> Listing:
 
 def against_eta(table: pd.DataFrame, title: str) -> Listing:
     """From a table with a row for each strategy and η."""
-    figures = table.set_index(["eta", "strategy"]).to_dict("index")
-    names = ("eg", "b1exp")
+    figures = table.pivot(index="eta", columns="strategy").to_dict("index")
     rows = [
         [
             eta,
-            *(fixed(figures[eta, name]["geometric_mean_wealth"]) for name in names),
-            *(fixed(figures[eta, name]["internal_regret"], 3) for name in names),
+            *(fixed(figures[eta]["geometric_mean_wealth", name]) for name in _RATED),
+            *(fixed(figures[eta]["internal_regret", name], 3) for name in _RATED),
         ]
         for eta in table["eta"].unique()
     ]
-    headings = ["η", *(f"{name} {what}" for what in ("wealth", "regret") for name in names)]
+    headings = ["η", *(f"{name} {what}" for what in ("wealth", "regret") for name in _RATED)]
     return Listing(title, headings, rows)
 
 

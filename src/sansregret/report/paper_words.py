@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from sansregret.report.numbers import fixed, percent
 from sansregret.studies.paper import QUICK, Design, Reproduction
 from sansregret.studies.paper.claims import all_together
-from sansregret.studies.paper.experiments import ETAS, NEW
+from sansregret.studies.paper.experiments import ETAS, NEW, SLOWED, TRADING
 
 Row = Mapping[Any, Any]
 
@@ -16,12 +17,19 @@ INTERVALS = (
     "of these 36 stocks would give. The subsets overlap and share one history, of firms that "
     "survived it, so the intervals say nothing of other stocks or other years."
 )
+COSTS = (
+    "Costs are commissions on purchases: "
+    + " and ".join(f"{commission:.0%} {trading}" for trading, (_, commission) in TRADING.items())
+    + "."
+)
 _SAID = {"holds": "holds", "fails": "fails", "undecided": "is undecided"}
 
 
 def gain(log_ratio: float) -> str:
     """A difference in log wealth, as a signed percentage."""
-    text = percent(math.expm1(log_ratio), 2 if abs(log_ratio) < 0.02 else 1)
+    text = percent(
+        math.expm1(log_ratio), 2 if abs(log_ratio) < 0.03 else 1 if log_ratio < 0.7 else 0
+    )
     return text if text.startswith("-") else f"+{text}"
 
 
@@ -39,14 +47,15 @@ def setting(design: Design) -> str:
 
 
 def findings(result: Reproduction) -> list[str]:
-    return [headline(result), stability(result), outperformance(result), margin(result), INTERVALS]
+    paragraphs = headline, stability, control, outperformance, margin
+    return [*(paragraph(result) for paragraph in paragraphs), INTERVALS]
 
 
 def headline(result: Reproduction) -> str:
     verdicts = result.wealth_claim["verdict"]
     counts = verdicts.value_counts()
     rest = "".join(
-        f", {_SAID[verdict]} in {counts[verdict]}"
+        f"; it {_SAID[verdict]} in {counts[verdict]}"
         for verdict in ("fails", "undecided")
         if verdict in counts
     )
@@ -54,7 +63,7 @@ def headline(result: Reproduction) -> str:
         "The claim that low internal regret goes with stability under a bad η "
         f"{_SAID[all_together(result.stability_claim['verdict'])]}. The claim that the new "
         "strategies usually beat both EG and the universal portfolio holds in "
-        f"{counts.get('holds', 0)} of {len(verdicts)} cases{rest}."
+        f"{counts.get('holds', 0)} of {len(verdicts)} cases (a strategy in a setting){rest}."
     )
 
 
@@ -63,11 +72,20 @@ def stability(result: Reproduction) -> str:
     loss, regret, link = tests["loss"], tests["regret"], tests["link"]
     return (
         f"With η from {ETAS[0]} to {ETAS[-1]}, the worst choice costs EG "
-        f"{percent(-math.expm1(-loss['eg']), 0)} of the wealth of the best, and B1EXP "
-        f"{percent(-math.expm1(-loss['b1exp']), 0)}: a gap of {interval(loss, 'effect', fixed)} in "
+        f"{_lost(loss['eg'])} of the wealth of the best, and B1EXP "
+        f"{_lost(loss['b1exp'])}: a gap of {interval(loss, 'effect', fixed)} in "
         f"log wealth. Their largest internal regrets average {fixed(regret['eg'])} and "
         f"{fixed(regret['b1exp'])}: a gap of {interval(regret, 'effect', fixed)}. From subset to "
         f"subset, the two gaps have a rank correlation of {interval(link, 'effect', fixed)}."
+    )
+
+
+def control(result: Reproduction) -> str:
+    loss = result.stability_claim.set_index("test").to_dict("index")["loss"]
+    return (
+        "One η is not one step size, though: on N stocks with near-equal weights, B1EXP moves like "
+        f"EG at 2η/N. With EG slowed to that rate, its worst choice costs {_lost(loss[SLOWED])}, "
+        f"and the gap to B1EXP is {interval(loss, 'control', partial(fixed, digits=3))}."
     )
 
 
@@ -77,7 +95,7 @@ def outperformance(result: Reproduction) -> str:
     settings = {name: held["setting"][held["strategy"] == name].tolist() for name in NEW}
     sentences = [
         f"{name.upper()} beats both on most subsets in {len(where)} of "
-        f"{claim['setting'].nunique()} settings ({'; '.join(where)})."
+        f"{claim['setting'].nunique()} settings ({', '.join(where)})."
         for name, where in settings.items()
         if where
     ]
@@ -88,7 +106,7 @@ def outperformance(result: Reproduction) -> str:
     ]
     if never := ", ".join(name.upper() for name, where in settings.items() if not where):
         sentences.append(f"Not shown to beat both on most subsets in any setting: {never}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, COSTS])
 
 
 def margin(result: Reproduction) -> str:
@@ -115,3 +133,7 @@ def choices(design: Design) -> list[str]:
         "each trade, and the first purchase pays the whole of c. No strategy knows of it, and "
         "BCRP is the best before costs.",
     ]
+
+
+def _lost(log_ratio: float) -> str:
+    return percent(-math.expm1(-log_ratio), 0)

@@ -41,7 +41,8 @@ def reproduce(
     nyse = load_dataset("nyse-o")
     experiments = Experiments(nyse, design, workers, executor)
     counter_examples, pairs = examples.counter_examples(design.horizons), examples.cover_pairs(nyse)
-    whole, rates = experiments.against_eta(None), experiments.against_eta(design.eta_sizes)
+    whole = experiments.against_eta(None)
+    rates = pd.concat(map(experiments.against_eta, design.eta_sizes), ignore_index=True)
     runs = experiments.on_subsets()
     return Reproduction(
         design=design,

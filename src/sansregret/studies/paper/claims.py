@@ -6,7 +6,7 @@ import pandas as pd
 
 from sansregret.studies.paper import estimates
 from sansregret.studies.paper.estimates import Estimate
-from sansregret.studies.paper.experiments import ETAS, NEW
+from sansregret.studies.paper.experiments import ETAS, NEW, SLOWED
 
 TIE = 1e-9  # in log wealth: a smaller lead is rounding, not a win
 _SUBSET = ["size", "sample"]
@@ -17,16 +17,17 @@ def stability(runs: pd.DataFrame) -> pd.DataFrame:
 
     On a subset, a strategy's `loss` is the log wealth between its best and its worst η, and its
     `regret` is its largest internal regret at any η. The claim needs EG to be above B1EXP in both,
-    and the two gaps to rise together from subset to subset.
+    and the two gaps to rise together from subset to subset. `control` is the gap for the slowed EG.
     """
     groups = runs[runs["eta"].isin(ETAS)].groupby(["strategy", *_SUBSET])
     loss = groups["log_wealth"].max() - groups["log_wealth"].min()
     regret = groups["internal_regret"].max()
     rows, gaps = [], []
     for test, values in {"regret": regret, "loss": loss}.items():
-        both = values.unstack("strategy")
-        gaps.append(both["eg"] - both["b1exp"])
-        rows.append({"test": test, **both.mean(), **_judged(estimates.mean(gaps[-1]))})
+        each = values.unstack("strategy")
+        gaps.append(each["eg"] - each["b1exp"])
+        control = _named("control", estimates.mean(each[SLOWED] - each["b1exp"]))
+        rows.append({"test": test, **each.mean(), **_judged(estimates.mean(gaps[-1])), **control})
     return pd.DataFrame([*rows, {"test": "link", **_judged(estimates.correlation(*gaps))}])
 
 

@@ -14,6 +14,7 @@ from sansregret.studies.paper.examples import theorems_eta
 from sansregret.studies.sweeping import PartialSweep, sweep
 
 ETAS = ("0.01", "0.02", "0.05", "0.1", "0.2", "0.5", "1", "2")
+SLOWED = "slowed eg"
 NEW = ("b1exp", "b1pol", "b2pol", "gbh", "gbh2")
 # The journal paper's commissions on purchases, for each way of trading.
 TRADING = {"daily": ("1", 0.01), "monthly": ("month", 0.02)}
@@ -43,16 +44,28 @@ class Experiments:
     workers: int | None
     executor: Executor | None
 
-    def against_eta(self, sizes: Sequence[int] | None) -> pd.DataFrame:
-        """EG and B1EXP at each η, daily and without costs."""
+    def against_eta(self, size: int | None) -> pd.DataFrame:
+        """EG and B1EXP at each η, daily and without costs, and EG at 2η/N as a control.
+
+        Near equal weights, B1EXP's rates are exp(η (G_j − G_i) / N) for summed gains G, and their
+        stationary vector is EG's at 2η/N. So one η is a far smaller step for B1EXP than for EG.
+        """
         settings = {eta: f"eta={eta}" for eta in (*ETAS, "auto")}
         settings["theorem"] = theorems_eta(self.market.relatives)
-        specs = {
-            f"{name}:{text}": eta for name in ("eg", "b1exp") for eta, text in settings.items()
+        n = size or self.market.n_assets
+        slowed = {eta: f"eg:eta={2 * float(eta) / n}" for eta in ETAS}
+        families = {
+            name: {eta: f"{name}:{text}" for eta, text in settings.items()}
+            for name in ("eg", "b1exp")
         }
-        table = self._sweep(list(specs), sizes)
-        table.insert(1, "eta", table["strategy"].map(specs))
-        return _with_short_names(table)
+        tables = []
+        for name, specs in (families | {SLOWED: slowed}).items():
+            table = self._sweep(list(specs.values()), None if size is None else [size])
+            table.insert(
+                1, "eta", table["strategy"].map({spec: eta for eta, spec in specs.items()})
+            )
+            tables.append(table.assign(strategy=name))
+        return pd.concat(tables, ignore_index=True)
 
     def on_subsets(self) -> pd.DataFrame:
         """Every strategy in four settings: daily and monthly, without and with commissions."""
@@ -69,10 +82,9 @@ class Experiments:
                 log_wealth=charged["log_wealth"] + np.log(first),
             )
             tables.append(free.assign(setting=trading, commission=0.0))
-            tables.append(
-                charged.assign(setting=f"{trading}, {commission:.0%}", commission=commission)
-            )
-        return _with_short_names(pd.concat(tables, ignore_index=True))
+            tables.append(charged.assign(setting=f"{trading} with costs", commission=commission))
+        runs = pd.concat(tables, ignore_index=True)
+        return runs.replace({"strategy": {universal: "up"}})
 
     def _sweep(self, specs: list[str], sizes: Sequence[int] | None, **more: Any) -> pd.DataFrame:
         more |= {"seed": self.design.seed, "workers": self.workers, "executor": self.executor}
@@ -82,7 +94,3 @@ class Experiments:
         if "partial" in table:  # no ground for a verdict
             raise KeyboardInterrupt
         return table
-
-
-def _with_short_names(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(strategy=table["strategy"].str.partition(":")[0])
