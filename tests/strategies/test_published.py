@@ -31,6 +31,7 @@ THE_FIELD = {
     "anticor:window=5": [None, None, None, None, 4.7241312, 2.1075285],
     "anticor:window=30": [None, None, None, None, 1.2952679, 1.7387314],
     "anticor-mix": [None, None, None, 5.6039481, 2.7746940, 1.6259791],
+    "tco": [None, None, None, None, None, 1.5483393],  # from universal-portfolios 0.4.17
     "corn": [None, None, None, None, 10.810884, 0.7904618],
 }
 

@@ -13,7 +13,7 @@ def list_all(as_json: options.Json = False) -> None:
         terminal.show_json({"strategies": strategies, "datasets": datasets})
         return
     rows = [
-        [entry["name"], entry["rule"], catalogue.defaults(entry["parameters"])]
+        [entry["name"], entry["rule"].replace("`", ""), catalogue.defaults(entry["parameters"])]
         for entry in strategies
     ]
     note = "Write a spec as name:key=value,key=value, and a grid as key=a/b/c."

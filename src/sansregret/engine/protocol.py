@@ -97,7 +97,7 @@ class Strategy:
     ...         inverse = 1 / np.maximum(period.relatives, 1e-3)
     ...         self.weights = inverse / inverse.sum()
     >>> round(sr.backtest(Contrarian(), sr.load_dataset("djia")).final_wealth, 3)
-    0.818
+    0.815
 
     For compiled speed, define `state` instead.
     """

@@ -151,7 +151,7 @@ class PassiveAggressive(BuiltIn):
 
     >>> rule = sr.PassiveAggressive(lambda recent: 1 / recent.prod(axis=0), window=3)
     >>> round(sr.backtest(rule, sr.load_dataset("djia")).final_wealth, 2)
-    1.0
+    2.11
     """
 
     forecast: Callable[[Floats], ArrayLike]

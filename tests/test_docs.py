@@ -1,0 +1,54 @@
+"""The docs say what the product does. Their `pycon` blocks run as doctests."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sansregret as sr
+from sansregret.report.catalogue import markdown
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+SESSIONS = [
+    session
+    for page in PAGES
+    for session in re.findall(r"```console\n\$ (.*?)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize(("line", "shown"), SESSIONS, ids=[line for line, _ in SESSIONS])
+def test_commands_print_what_the_docs_show(line, shown, tmp_path):
+    command = [sys.executable, "-m", *shlex.split(line)]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"COLUMNS": "80"}, text=True)
+    assert shown.strip()
+    for part in shown.split("…"):
+        assert " ".join(part.split()) in " ".join(printed.split())
+
+
+def test_the_catalogue_is_up_to_date():
+    assert markdown() in (ROOT / "docs" / "strategies.md").read_text("utf-8"), "run `make catalogue`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_worked_strategy_keeps_the_contract(tmp_path):
+    text = re.search(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text("utf-8"), re.DOTALL)
+    (tmp_path / "band.py").write_text(text[1])
+    sr.check_strategy(f"{tmp_path}/band.py::Band:width=0.1")
+
+
+def test_every_public_name_loads():
+    assert all(getattr(sr, name) for name in sr.__all__)
