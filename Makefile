@@ -25,7 +25,8 @@ wheel: .venv/installed-dev
 
 # `make bench ONLY="headline startup"` runs some sections. BLAS gets one thread and its own kernels.
 bench: .venv/installed-dev .venv-peer/installed
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+	env -u PYTHONDONTWRITEBYTECODE -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
 	$(BIN)/python -m benchmarks $(ONLY)
 
 catalogue: .venv/installed

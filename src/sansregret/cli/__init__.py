@@ -1,5 +1,7 @@
 """The command line. Commands import the library only when they run, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -31,6 +33,9 @@ for _name, _function in _COMMANDS.items():
 
 def main() -> None:
     """A user's mistake is one plain message and exit status 2."""
+    # Imports make many objects and no garbage. Scanning them is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with terminal.showing_progress():
             app(prog_name="sansregret")

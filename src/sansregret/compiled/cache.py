@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numba
 from llvmlite import binding
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from sansregret import progress
 from sansregret.compiled import frames
@@ -30,7 +31,7 @@ class Entry(NamedTuple):
 
     from_python: Callable[[int], None]
     address: int
-    owner: Any  # the code is freed with its dispatcher
+    owner: Any  # the code is freed with it
 
 
 _entries: dict[tuple[Callable[..., None], frames.Layout], Entry] = {}
@@ -72,16 +73,25 @@ def _compile(function: Callable[..., None], layout: frames.Layout) -> Entry:
     copy.__qualname__ = f"{label}_{hashlib.sha256(repr(identity).encode()).hexdigest()[:20]}"
     options = options_for(_template) | {"no_cpython_wrapper": False, "forceinline": False}
     dispatcher = numba.njit(nogil=True, **options)(copy)
+    signature, result = (numba.int64,), None
     # Users' code can change without our knowing, so it is never cached.
     if all(map(is_ours, definitions)):
         with suppress(RuntimeError):  # nowhere to write
             dispatcher.enable_caching()
-    signature = (numba.int64,)
-    with progress.task("Compiling (first use only)"):
-        from_python = dispatcher.compile(signature)
-    result = dispatcher.overloads[signature]
+        if dispatcher.stats.cache_path is not None:
+            result = _load(dispatcher, signature)
+    if result is None:
+        with progress.task("Compiling (first use only)"):
+            dispatcher.compile(signature)
+        result = dispatcher.overloads[signature]
     address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-    return Entry(from_python, address, dispatcher)
+    return Entry(result.entry_point, address, result)
+
+
+def _load(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    """Numba's public way first imports all that it could compile, which doubles a short run."""
+    rtsys.initialize(dispatcher.targetctx)
+    return dispatcher._cache._load_overload(signature, dispatcher.targetctx)
 
 
 @cache
