@@ -21,7 +21,7 @@ def race(name: str, eta: float | str | None, on: sr.Market, label: str) -> Resul
         ours = sr.backtest(spec, on.between(None, on.index[len(head)])).weights.to_numpy()
         assert abs(ours - numpy_weights(name, head, eta or 0)).max() < 1e-9, spec
     baseline = seconds(lambda: numpy_weights(name, head, eta or 0)) * on.n_periods / len(head)
-    return f"{spec}, {label}", seconds(lambda: sr.backtest(spec, on).weights), baseline
+    return f"{spec}, {label}", seconds(lambda: sr.backtest(spec, on)), baseline
 
 
 def measure() -> Iterator[Result]:

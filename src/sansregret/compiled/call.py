@@ -41,7 +41,7 @@ class Call:
         self._entry = recall(self.function, self._layout)
         if not self._frame.size:
             self._frame = np.empty(len(self._words) + 2, np.int64)
-            self._address: int = self._frame.ctypes.data
+            self._address: int = frames.address_of(self._frame)
         self._write_frame()
 
     def __call__(self) -> None:

@@ -4,6 +4,7 @@ A *layout* is the part of the arguments that the machine code depends on. It is 
 an array's `(dtype, ndim)`, or a tuple's `(class, layouts of the fields)`.
 """
 
+import ctypes
 import inspect
 import struct
 from collections.abc import Callable, Iterator
@@ -23,12 +24,17 @@ Layout: TypeAlias = Any
 WORD = ir.IntType(64)
 
 
+def address_of(array: np.ndarray) -> int:
+    """The first field of NumPy's C struct. `array.ctypes.data` takes several times as long."""
+    return ctypes.c_ssize_t.from_address(id(array) + object.__basicsize__).value
+
+
 def flatten(value: Any, words: list[int]) -> Layout:
     """Append a value's words, and return its layout."""
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or value.dtype.kind not in "biuf":
             raise InputError("A compiled state's arrays must be numeric and C-contiguous.")
-        words += (value.ctypes.data, *value.shape)
+        words += (address_of(value), *value.shape)
         return value.dtype, value.ndim
     if isinstance(value, tuple):
         return type(value), tuple([flatten(field, words) for field in value])

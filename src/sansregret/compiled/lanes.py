@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.core.datamodel import models
 
 from sansregret.arrays import Floats
+from sansregret.compiled.frames import address_of
 from sansregret.compiled.options import intrinsic
 
 LANES = 8
@@ -37,7 +38,7 @@ def zeros(*shape: int) -> Floats:
     width = padded(shape[-1])
     size = width * shape[0] if len(shape) == 2 else width
     buffer = np.zeros(size + LANES)
-    start = -buffer.ctypes.data // 8 % LANES
+    start = -address_of(buffer) // 8 % LANES
     return buffer[start : start + size].reshape(*shape[:-1], width)
 
 

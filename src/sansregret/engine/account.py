@@ -131,6 +131,7 @@ class Tape(NamedTuple):
 
     relatives: Floats
     tradable: Mask
+    has_absences: bool
     desk_relatives: Floats
     desk_tradable: Mask
     settle: Call
@@ -142,8 +143,9 @@ class Tape(NamedTuple):
         n = len(self.desk_tradable)
         if row > 0:
             copy(self.relatives[row - 1], self.desk_relatives, n)
-        for i in range(n):
-            self.desk_tradable[i] = self.tradable[row, i]
+        if self.has_absences:
+            for i in range(n):
+                self.desk_tradable[i] = self.tradable[row, i]
         invoke(self.settle)
         self.weights.record(row)
         self.summaries.record(row)
@@ -174,7 +176,7 @@ def simulate(strategy: Strategy, market: Market, fees: Floats) -> Record:
             tap(mix.weights, count),
             tap(mix.summary, SUMMARY),
         )
-    inputs = market.relatives, market.tradable, desk.relatives, desk.tradable
+    inputs = market.relatives, market.tradable, not market.complete, desk.relatives, desk.tradable
     loop = Loop(Tape(*inputs, account.settle, weights, summaries, inner))
     try:
         loop.run(rows, label, desk.n)

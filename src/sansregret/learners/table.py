@@ -45,6 +45,12 @@ def growth(move: Move) -> Lanes:
 Entry: TypeAlias = Callable[["Table", Place, Move, Any], Lanes]
 
 
+class _Row(NamedTuple):
+    i: int
+    guess: Lanes
+    move: Move
+
+
 class Table(NamedTuple):
     """Row i, column j stands for "I should have moved `shares[i]` of my weight to j".
 
@@ -81,17 +87,30 @@ class Table(NamedTuple):
 
     def sweep(self, entry: Entry, setting: Any) -> None:
         """Set every rate to `entry(...)`, and take the sums that the fixed point needs."""
-        rates, guess, inflow, outflow = self.flows
+        _, _, inflow, outflow = self.flows
+        rows, leftover = self.rows, len(self.rows) % 4
         fill(inflow, 0.0)
-        for i in self.rows:
-            _, share, base, rest = self.move((i, 0))
-            weight, leaving = pick(guess, i), splat(0.0)
+        # Four rows at a time share the column's loads, and keep four streams from memory going.
+        for k in range(0, len(rows) - leftover, 4):
+            a, b = self._row(rows[k]), self._row(rows[k + 1])
+            c, d = self._row(rows[k + 2]), self._row(rows[k + 3])
+            from_a = from_b = from_c = from_d = splat(0.0)
             for j in range(0, self.n, LANES):
-                rate = entry(self, (i, j), Move(load(self.gains, j), share, base, rest), setting)
-                store(rates, (i, j), rate)
-                store(inflow, j, load(inflow, j) + weight * rate)
-                leaving += rate
-            outflow[i] = total(leaving)
+                gains = load(self.gains, j)
+                p, q = self._set(entry, setting, a, j, gains), self._set(entry, setting, b, j, gains)
+                r, s = self._set(entry, setting, c, j, gains), self._set(entry, setting, d, j, gains)
+                arriving = a.guess * p + b.guess * q + c.guess * r + d.guess * s
+                store(inflow, j, load(inflow, j) + arriving)
+                from_a, from_b, from_c, from_d = from_a + p, from_b + q, from_c + r, from_d + s
+            outflow[a.i], outflow[b.i] = total(from_a), total(from_b)
+            outflow[c.i], outflow[d.i] = total(from_c), total(from_d)
+        for k in range(len(rows) - leftover, len(rows)):
+            a, from_a = self._row(rows[k]), splat(0.0)
+            for j in range(0, self.n, LANES):
+                p = self._set(entry, setting, a, j, load(self.gains, j))
+                store(inflow, j, load(inflow, j) + a.guess * p)
+                from_a += p
+            outflow[a.i] = total(from_a)
 
     def accumulate(self, entry: Entry, setting: Any) -> float:
         """Add `entry(...)` to the memory, and return the largest result."""
@@ -103,3 +122,12 @@ class Table(NamedTuple):
                 store(self.memory, place, sums)
                 top = maximum(top, sums)
         return float(largest(top))
+
+    def _row(self, i: int) -> _Row:
+        return _Row(i, pick(self.flows.guess, i), self.move((i, 0)))
+
+    def _set(self, entry: Entry, setting: Any, row: _Row, j: int, gains: Lanes) -> Lanes:
+        _, share, base, rest = row.move
+        rate = entry(self, (row.i, j), Move(gains, share, base, rest), setting)
+        store(self.flows.rates, (row.i, j), rate)
+        return rate

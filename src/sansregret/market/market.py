@@ -131,6 +131,11 @@ class Market:
         return pd.RangeIndex(self.n_periods + 1) if self.dates is None else self.dates
 
     @cached_property
+    def columns(self) -> "pd.Index[str]":
+        """The assets, as a label for each column."""
+        return pd.Index(self.assets)
+
+    @cached_property
     def periods_per_year(self) -> float | None:
         """As stated, or else the number of periods over the years that the dates span."""
         if self.stated_periods_per_year is not None or self.dates is None:

@@ -39,6 +39,9 @@ def exp_within(z: Lanes, reach: float) -> Lanes:
         return 1 + z * (1 + z * (1 / 2 + z * (1 / 6)))
     if reach < 4.4e-3:
         return 1 + z * (1 + z * (1 / 2 + z * (1 / 6 + z * (1 / 24 + z * (1 / 120)))))
+    if reach < 2.8e-2:
+        tail = 1 / 24 + z * (1 / 120 + z * (1 / 720 + z * (1 / 5040)))
+        return 1 + z * (1 + z * (1 / 2 + z * (1 / 6 + z * tail)))
     return exp(z)
 
 

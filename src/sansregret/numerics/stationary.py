@@ -108,10 +108,9 @@ class Chain(NamedTuple):
         n, rates = self.n, self.flows.rates
         fill(self.least, math.inf)
         for i in range(n):
-            rates[i, i] = math.inf
             for j in range(0, n, LANES):
-                store(self.least, j, minimum(load(self.least, j), load(rates, (i, j))))
-            rates[i, i] = 0.0
+                off_diagonal = if_above(absolute(positions(j) - i), 0, load(rates, (i, j)), math.inf)
+                store(self.least, j, minimum(load(self.least, j), off_diagonal))
         self.since_scan[0], self.since_scan[1] = 1.0, 0.0
 
     def _least_rate(self) -> float:

@@ -75,7 +75,7 @@ class Run:
     @property
     def next_weights(self) -> "pd.Series[float]":
         """What to hold from the last close."""
-        return pd.Series(self.record.weights[-1], self.market.assets, name=self.market.index[-1])
+        return pd.Series(self.record.weights[-1], self.market.columns, name=self.market.index[-1])
 
     @cached_property
     def regret(self) -> Regret:
@@ -117,7 +117,7 @@ class Run:
 
     @cached_property
     def _weights(self) -> pd.DataFrame:
-        return pd.DataFrame(self.record.weights, self.market.index, self.market.assets, copy=False)
+        return pd.DataFrame(self.record.weights, self.market.index, self.market.columns, copy=False)
 
     def _script(self) -> Replay:
         return Replay(self.record.weights)

@@ -4,7 +4,7 @@ import hashlib
 import pkgutil
 import sys
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module, util
 from pathlib import Path
 from typing import TypeAlias
@@ -53,10 +53,18 @@ def _expand(spec: Spec) -> list[Strategy]:
     file, _, rest = spec.strip().rpartition("::")
     name, _, settings = map(str.strip, rest.partition(":"))
     if file:
-        kind = _users_class(Path(file), name)
-    else:
-        name, settings = look_up(name, catalogue(), "strategy"), settings.lower()
-        kind = catalogue()[name]
+        return _labelled(name, _users_class(Path(file), name), settings)
+    return list(_built_in(name, settings.lower()))
+
+
+@lru_cache(maxsize=256)
+def _built_in(name: str, settings: str) -> list[Strategy]:
+    """They are frozen, so runs can share them."""
+    name = look_up(name, catalogue(), "strategy")
+    return _labelled(name, catalogue()[name], settings)
+
+
+def _labelled(name: str, kind: type[Strategy], settings: str) -> list[Strategy]:
     strategies = []
     for label, strategy in instances(name, kind, settings):
         object.__setattr__(strategy, "_label", label)
