@@ -24,14 +24,18 @@ SESSIONS = [
 @pytest.mark.parametrize(("line", "shown"), SESSIONS, ids=[line for line, _ in SESSIONS])
 def test_commands_print_what_the_docs_show(line, shown, tmp_path):
     command = [sys.executable, "-m", *shlex.split(line)]
-    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"COLUMNS": "80"}, text=True)
+    printed = subprocess.check_output(
+        command, cwd=tmp_path, env=os.environ | {"COLUMNS": "80"}, text=True
+    )
     assert shown.strip()
     for part in shown.split("…"):
         assert " ".join(part.split()) in " ".join(printed.split())
 
 
 def test_the_catalogue_is_up_to_date():
-    assert markdown() in (ROOT / "docs" / "strategies.md").read_text("utf-8"), "run `make catalogue`"
+    assert markdown() in (ROOT / "docs" / "strategies.md").read_text("utf-8"), (
+        "run `make catalogue`"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -41,11 +45,15 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+            ]
 
 
 def test_the_worked_strategy_keeps_the_contract(tmp_path):
-    text = re.search(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text("utf-8"), re.DOTALL)
+    text = re.search(
+        r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text("utf-8"), re.DOTALL
+    )
     (tmp_path / "band.py").write_text(text[1])
     sr.check_strategy(f"{tmp_path}/band.py::Band:width=0.1")
 

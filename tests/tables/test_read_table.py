@@ -252,3 +252,19 @@ def test_an_unnamed_first_column_labels_the_rows(read):
     assert list(days.frame) == list(counted.frame) == ["A"]
     assert list(days.dates.astype(str)) == ["2024-02-02", "2024-02-05"]
     assert counted.dates is None
+
+
+@pytest.mark.parametrize(
+    "cell", ["2.5", " 2.5 ", "", "NA", "nan", "$2.5", "2.5%", "1e3", "2.x", "inf", "0x10"]
+)
+@pytest.mark.parametrize("extra", ["", "," * 14, "# a remark", "Total" + ",1.5" * 14])
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_the_inner_columns_of_a_wide_table_read_as_they_do_when_quoted(read, cell, extra, decimal):
+    rows = [[f"2020-01-{day}", *["1.250"] * 14] for day in range(11, 16)]
+    rows[1][10] = cell
+    body = "\n".join([*map(",".join, rows), extra][: 5 + bool(extra)])
+    names = ",".join("ABCDEFGHIJKLMN")
+    bare, quoted = (read(f"{date},{names}\n{body}", decimal=decimal) for date in ("date", '"date"'))
+    pd.testing.assert_frame_equal(bare.frame, quoted.frame)
+    assert (bare.faults, bare.notes, bare.percent) == (quoted.faults, quoted.notes, quoted.percent)
+    assert bare.frame["K"].iloc[0] == (1250 if decimal else 1.25)

@@ -109,7 +109,9 @@ class Chain(NamedTuple):
         fill(self.least, math.inf)
         for i in range(n):
             for j in range(0, n, LANES):
-                off_diagonal = if_above(absolute(positions(j) - i), 0, load(rates, (i, j)), math.inf)
+                off_diagonal = if_above(
+                    absolute(positions(j) - i), 0, load(rates, (i, j)), math.inf
+                )
                 store(self.least, j, minimum(load(self.least, j), off_diagonal))
         self.since_scan[0], self.since_scan[1] = 1.0, 0.0
 

@@ -26,6 +26,10 @@ DATE_NAMES = frozenset(
     {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
     | {"datum", "fecha", "data", "yyyymm"}
 )
+# Under these headings even digits are names: 7203 is Toyota.
+CODE_NAMES = ("ticker", "symbol", "permno", "isin", "cusip")
+# Dates with no such heading stand among this many first or last columns.
+EDGES = 8, 2
 
 
 class Look(Enum):

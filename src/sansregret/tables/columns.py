@@ -11,16 +11,13 @@ import pyarrow.compute as pc
 
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.tables.cells import SERIAL_DAY, Look, is_text, look_of, matches, tidy
+from sansregret.tables.cells import CODE_NAMES, SERIAL_DAY, Look, is_text, look_of, matches, tidy
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
 from sansregret.tables.names import plain
 from sansregret.tables.numbers import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
-
-# Under these headings even digits are names: 7203 is Toyota.
-CODE_NAMES = ("ticker", "symbol", "permno", "isin", "cusip")
 
 
 def understand(grid: Grid, date_format: str | None, decimal: str | None) -> Table:

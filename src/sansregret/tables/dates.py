@@ -10,7 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sansregret.errors import InputError
-from sansregret.tables.cells import DATE, DATE_NAMES, SERIAL_DAY, TIME, is_text, matches, tidy
+from sansregret.tables.cells import (
+    DATE,
+    DATE_NAMES,
+    EDGES,
+    SERIAL_DAY,
+    TIME,
+    is_text,
+    matches,
+    tidy,
+)
 from sansregret.tables.names import plain, show_date
 
 _ISO = "ISO8601"
@@ -41,9 +50,8 @@ def find_date_column(
     for position, sample in zip(named, samples, strict=True):
         if _mostly(sample, DATE):
             return position
-    # Dates stand near an edge, and a wide table has too many columns to try them all.
-    everywhere = list(range(len(columns)))
-    for position in everywhere[:8] + everywhere[8:][-2:]:
+    everywhere, (first_few, last_few) = list(range(len(columns))), EDGES
+    for position in everywhere[:first_few] + everywhere[first_few:][-last_few:]:
         if _mostly(_sample(columns[position]), DATE):
             return position
     for position, sample in zip(named, samples, strict=True):

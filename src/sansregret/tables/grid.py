@@ -101,14 +101,15 @@ def _rows_without_values(columns: list[pa.Array]) -> Integers:
     for cells in columns:
         if not len(suspects):
             break
-        suspects = suspects[~matches(pc.utf8_trim_whitespace(cells.take(suspects)), _VALUE)]
+        texts = pc.utf8_trim_whitespace(cells.take(suspects).cast(pa.string()))
+        suspects = suspects[~matches(texts, _VALUE)]
     return suspects
 
 
 def _rows(columns: list[pa.Array], positions: Integers) -> list[Row]:
     if not len(positions):
         return []
-    picked = [cells.take(positions).to_pylist() for cells in columns]
+    picked = [cells.take(positions).cast(pa.string()).to_pylist() for cells in columns]
     return [[(cell or "").strip() for cell in row] for row in zip(*picked, strict=True)]
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sansregret.arrays import Integers
 from sansregret.errors import InputError
-from sansregret.tables.columns import CODE_NAMES
+from sansregret.tables.cells import CODE_NAMES
 from sansregret.tables.limits import check_count
 from sansregret.tables.names import plain, show_date, show_some
 from sansregret.tables.reading import as_table

@@ -44,7 +44,7 @@ def read_table(
     file = Path(path).expanduser()
     try:
         check_count(str(file), bytes=file.stat().st_size)
-        return understand(_read_grid(file, sheet), date_format, decimal)
+        return understand(_read_grid(file, sheet, decimal), date_format, decimal)
     except FileNotFoundError:
         raise InputError(f"There is no file {file}.") from None
     except OSError as error:
@@ -72,7 +72,7 @@ def table_stem(path: Path) -> str | None:
     return found[1] if found else None
 
 
-def _read_grid(file: Path, sheet: str | int | None) -> Grid:
+def _read_grid(file: Path, sheet: str | int | None, decimal: str | None) -> Grid:
     # Each format's library is imported only when a file of that format is read.
     if file.suffix.lower() in _WORKBOOKS:
         from sansregret.tables.workbook import read_workbook
@@ -82,7 +82,7 @@ def _read_grid(file: Path, sheet: str | int | None) -> Grid:
         return _frame_grid(_read_parquet(file), str(file))
     from sansregret.tables.text import read_text
 
-    return read_text(file)
+    return read_text(file, decimal)
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:

@@ -17,10 +17,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sansregret.errors import InputError
-from sansregret.tables.cells import Look, look_of
+from sansregret.tables.cells import CODE_NAMES, DATE_NAMES, EDGES, Look, look_of
 from sansregret.tables.grid import Grid, keep_data
 from sansregret.tables.heading import HEAD_ROWS, Label, Row, find_heading
 from sansregret.tables.limits import check_count, check_shape
+from sansregret.tables.names import plain
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 # The comma comes last and loses ties, because it also occurs inside numbers.
@@ -30,31 +31,42 @@ _LONGEST_REMARK = 100_000
 _LARGEST_BLOCK = 1 << 28
 
 
-def read_text(path: Path) -> Grid:
+def read_text(path: Path, decimal: str | None) -> Grid:
     source = str(path)
     text = _read_bytes(path).decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not text or text.isspace():
         raise InputError(f"{source} is empty.")
-    top = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
-    lines = [line[0] for line in islice(top, HEAD_ROWS)]
+    lines = _top_lines(text)
     check_count(source, columns=max(line.count(mark) for line in lines for mark in _SEPARATORS))
     separator = _find_separator(lines)
     head, line_ends = _split_head(lines, separator)
     labels, start = find_heading(head)
     width = _usual_width(head[start:]) or len(head[start - 1])
-    check_shape(source, text.count("\n") or text.count("\r"), width)
+    whole = pa.scalar(text, pa.large_string()).as_buffer()
+    n_lines = int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
+    check_shape(source, n_lines or text.count("\r"), width)
 
     lines_above = line_ends[start - 1] if start else 0
-    whole = pa.scalar(text, pa.large_string()).as_buffer()
     body = whole[len("".join(lines[:lines_above]).encode()) :]
-    columns, ragged = _split_body(body, separator, width, lines_above, source)
+    labels, quoted = _aligned(labels, head[start:], width), '"' in text
+    points = separator == "," and not quoted and decimal != ","
+    numeric = _plain_decimals(labels or [], head[-1]) if points and len(head[-1]) == width else []
+    columns, ragged = _split_body(body, separator, width, numeric, lines_above, source)
     # Between commas the decimal mark is the point, unless quoted cells hold commas of their own.
-    decimal = "." if separator == "," and not ('"' in text and _hold_commas(columns)) else None
-    grid = Grid(source, _aligned(labels, head[start:], width), columns, None, ragged, decimal)
+    decimal = "." if separator == "," and not (quoted and _hold_commas(columns)) else None
+    grid = Grid(source, labels, columns, None, ragged, decimal)
     all_lines = lines_above + 1 + np.arange(len(columns[0]) + len(ragged))
     return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))])
+
+
+def _top_lines(text: str) -> list[str]:
+    """Titles are short, so of long lines a quarter as many show the heading."""
+    top = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
+    lines = list(islice(top, HEAD_ROWS))
+    count = max(sum(line.end() < _LONGEST_REMARK for line in lines), HEAD_ROWS // 4)
+    return [line[0] for line in lines[:count]]
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -129,8 +141,19 @@ def _aligned(labels: list[Label] | None, rows: list[Row], width: int) -> list[La
     )
 
 
+def _plain_decimals(labels: list[Label], row: Row) -> list[int]:
+    """The columns of a wide table that cannot be dates or names, and so need not be text first."""
+    names = [label if isinstance(label, str) else label[0] for label in labels]
+    reserved = DATE_NAMES.union(CODE_NAMES)
+    return [
+        k
+        for k in range(EDGES[0], min(len(row) - EDGES[1], len(names)))
+        if re.fullmatch(r"-?\d+\.\d+", row[k]) and plain(names[k]) not in reserved
+    ]
+
+
 def _split_body(
-    body: pa.Buffer, separator: str, width: int, lines_above: int, source: str
+    body: pa.Buffer, separator: str, width: int, numeric: list[int], lines_above: int, source: str
 ) -> tuple[list[pa.Array], dict[int, Row]]:
     ragged: dict[int, Row] = {}
 
@@ -144,25 +167,27 @@ def _split_body(
     if not body.size:
         raise InputError(f"{source} has no rows of numbers.")
     names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        body,
-        # One block, or a wide table is cut into a great many short arrays.
-        pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=min(body.size + 1, _LARGEST_BLOCK), column_names=names
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
+    texts = dict.fromkeys(names, pa.string())
+    # One block, or a wide table is cut into a great many short arrays.
+    reading = pyarrow.csv.ReadOptions(
+        block_size=min(body.size + 1, _LARGEST_BLOCK), column_names=names
     )
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+    )
+    converting = pyarrow.csv.ConvertOptions(
+        check_utf8=False,
+        column_types=texts | {names[k]: pa.float64() for k in numeric},
+        null_values=[""],
+        strings_can_be_null=True,
+    )
+    try:
+        table = pyarrow.csv.read_csv(body, reading, parsing, converting)
+    except pa.ArrowInvalid:
+        # Some cell or row is out of line. Only on one thread does Arrow number ragged rows.
+        converting.column_types = texts
+        reading.use_threads, parsing.invalid_row_handler = False, set_aside
+        table = pyarrow.csv.read_csv(body, reading, parsing, converting)
     columns = [
         cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table
     ]
