@@ -1,17 +1,19 @@
 """`combine` and `play` beside plain NumPy loops of the same rules."""
 
+from collections.abc import Iterator
 from functools import partial
-from timeit import repeat
 
 import numpy as np
 
 import sansregret as sr
+from benchmarks.tools import Result, seconds
+from sansregret.arrays import Floats
 
 ROUNDS, EXPERTS, LONG = 20_000, 20, 1_000_000
 ETA = 0.1
 
 
-def numpy_ml_poly(forecasts, outcomes):
+def numpy_ml_poly(forecasts: Floats, outcomes: Floats) -> Floats:
     n = forecasts.shape[1]
     regrets, squares, peak = np.zeros(n), np.zeros(n), 0.0
     played = np.empty(forecasts.shape)
@@ -26,7 +28,7 @@ def numpy_ml_poly(forecasts, outcomes):
     return played
 
 
-def numpy_blackwell(losses, eta):
+def numpy_blackwell(losses: Floats, eta: float | None) -> Floats:
     """At a fixed rate or, with None, at AdaHedge's."""
     n = losses.shape[1]
     regrets, last, gap = np.zeros((n, n)), np.eye(n)[-1], 0.0
@@ -45,26 +47,18 @@ def numpy_blackwell(losses, eta):
     return played
 
 
-def forecasts_and_outcomes(rounds):
+def forecasts_and_outcomes(rounds: int) -> tuple[Floats, Floats]:
     random = np.random.default_rng(0)
     outcomes = random.normal(100, 10, rounds)
     errors = random.normal(0, np.linspace(1, 3, EXPERTS), (rounds, EXPERTS))
     return outcomes[:, None] + errors, outcomes
 
 
-def losses(rounds):
+def losses(rounds: int) -> Floats:
     return np.random.default_rng(0).random((rounds, EXPERTS))
 
 
-def seconds(function, times):
-    return min(repeat(function, number=1, repeat=times))
-
-
-def measure():
-    """Yield `(label, our_seconds, baseline_seconds)`.
-
-    The baseline of a long run is the short one's, scaled up: equal ratios mean linear time.
-    """
+def measure() -> Iterator[Result]:
     cases = [
         ("combine, ML-Poly", sr.experts.combine, numpy_ml_poly, forecasts_and_outcomes),
         *(
@@ -80,12 +74,7 @@ def measure():
     for label, ours, plain, make in cases:
         short, long = make(ROUNDS), make(LONG)
         np.testing.assert_allclose(ours(*short).weights, plain(*short), rtol=0, atol=1e-8)
-        baseline = seconds(partial(plain, *short), 2)
-        yield f"{label}, {ROUNDS:,} × {EXPERTS}", seconds(partial(ours, *short), 7), baseline
-        scaled = baseline * LONG / ROUNDS
-        yield f"{label}, {LONG:,} × {EXPERTS}", seconds(partial(ours, *long), 1), scaled
-
-
-if __name__ == "__main__":
-    for label, ours, baseline in measure():
-        print(f"{label:<45} {ours:8.4f} s {baseline / ours:6.1f} times as fast as NumPy")
+        times = seconds(partial(ours, *short), partial(plain, *short))
+        yield f"{label}, {ROUNDS:,} × {EXPERTS}", *times
+        tenth = partial(ours, *make(LONG // 10))
+        yield f"  {LONG:,} rounds, against a tenth", *seconds(partial(ours, *long), tenth, turns=3)

@@ -1,6 +1,5 @@
 """Every strategy in batch and live, against the uniform CRP; every command, against imports."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import sansregret as sr
-from benchmarks.tools import COMMAND, Result, market, peak_bytes, prices, process, seconds
+from benchmarks.tools import Result, command, market, peak_bytes, prices, seconds
 from sansregret.strategies import catalogue
 
 FEE = 0.001
@@ -32,19 +31,19 @@ def measure() -> Iterator[Result]:
     for periods, assets, wild, gaps, too_dear in SETTINGS:
         on = market(periods, assets, wild, gaps)
         size = f"{periods:,} × {assets:,}{' wild' * wild}{' gaps' * gaps}"
-        floor = seconds(partial(sr.backtest, "crp", on, FEE))
+        floor = partial(sr.backtest, "crp", on, FEE)
+        floor()
         for name, kind in catalogue().items():
             if kind.hindsight or any(cost in kind.cost for cost in too_dear):
                 continue
             work = partial(sr.backtest, name, on, FEE)
-            yield f"{name}, {size}", seconds(work, 0.1), floor, peak_bytes(work)
+            yield f"{name}, {size}", *seconds(work, floor, turns=1), peak_bytes(work)
             if assets == 60:
-                yield f"{name}, {size}, live", seconds(partial(live, name, on), 0.1), floor
+                yield f"{name}, {size}, live", *seconds(partial(live, name, on), floor, turns=1)
     yield from commands()
 
 
 def commands() -> Iterator[Result]:
-    imports, _ = process(sys.executable, "-c", "import numba, pandas")
     for periods, assets in (250, 5), (2500, 500), (500_000, 4):
         with tempfile.TemporaryDirectory() as folder:
             data, held, out = (Path(folder, f"{name}.csv") for name in ("data", "held", "out"))
@@ -60,6 +59,5 @@ def commands() -> Iterator[Result]:
                 ["sweep", data, "-s", "gbh", "--sizes", 3, "--samples", 20, "--out", out],
                 ["combine", data, "--target", "s0"],
             ):
-                wall, memory = process(COMMAND, *line, runs=2)
                 label = f"{line[0]}{' --report' * ('--report' in line)}, {periods:,} × {assets}"
-                yield f"sansregret {label}", wall, imports, memory
+                yield f"sansregret {label}", *command(*line, turns=3)

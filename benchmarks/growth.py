@@ -18,6 +18,6 @@ def measure() -> Iterator[Result]:
         short, long = market(periods, 10), market(10 * periods, 10)
         for spec in specs:
             less, more = partial(with_regret, spec, short), partial(with_regret, spec, long)
-            times, peak = (seconds(more), seconds(less)), peak_bytes(more)
+            times, peak = seconds(more, less, turns=3), peak_bytes(more)
             memory = f"{peak / peak_bytes(less):.1f}× the memory"
             yield f"{spec}, to {10 * periods:,} periods: {memory}", *times, peak

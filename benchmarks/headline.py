@@ -18,10 +18,20 @@ def race(name: str, eta: float | str | None, on: sr.Market, label: str) -> Resul
     spec = name if eta is None else f"{name}:eta={eta}"
     head = on.relatives[: max(int(2e10 / on.n_assets**3), 8)]
     if on.complete and "pol" not in name:  # polynomial paths are chaotic
-        ours = sr.backtest(spec, on.between(None, on.index[len(head)])).weights.to_numpy()
-        assert abs(ours - numpy_weights(name, head, eta or 0)).max() < 1e-9, spec
-    baseline = seconds(lambda: numpy_weights(name, head, eta or 0)) * on.n_periods / len(head)
-    return f"{spec}, {label}", seconds(lambda: sr.backtest(spec, on)), baseline
+        weights = sr.backtest(spec, on.between(None, on.index[len(head)])).weights.to_numpy()
+        assert abs(weights - numpy_weights(name, head, eta or 0)).max() < 1e-9, spec
+    ours, baseline = seconds(
+        lambda: sr.backtest(spec, on), lambda: numpy_weights(name, head, eta or 0)
+    )
+    return f"{spec}, {label}", ours, baseline * on.n_periods / len(head)
+
+
+def against_the_limit(name: str, on: sr.Market) -> Result:
+    square = np.ones((on.n_assets, on.n_assets))
+    ours, one_pass = seconds(
+        lambda: sr.backtest(name, on), lambda: np.multiply(square, 1.0001, out=square)
+    )
+    return "  against one in-place pass a period", ours, one_pass * on.n_periods
 
 
 def measure() -> Iterator[Result]:
@@ -35,12 +45,9 @@ def measure() -> Iterator[Result]:
     for assets in 500, 2000:
         calm = market(250, assets)
         for rule in SMOOTH:
-            label, ours, baseline = race(*rule, calm, f"{assets:,} assets")
-            yield label, ours, baseline
+            yield race(*rule, calm, f"{assets:,} assets")
             if assets == 2000:
-                square = np.ones((assets, assets))
-                limit = seconds(lambda: np.multiply(square, 1.0001, out=square)) * calm.n_periods  # noqa: B023
-                yield "  against one in-place pass a period", ours, limit
+                yield against_the_limit(rule[0], calm)
     for assets, periods in (100, 250), (500, 250), (2000, 30):
         wild = market(periods, assets, wild=True)
         for rule in HARDER[1:4]:

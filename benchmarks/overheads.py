@@ -1,7 +1,7 @@
 """What surrounds a backtest, against the work that it serves."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,9 +21,9 @@ CHORES = {
 }
 
 
-def unused(run: sr.Run) -> sr.Run:
-    """The same run, with nothing computed yet on it or on its market."""
-    return sr.Run(run.name, replace(run.market), run.fees, run.record, run.strategy)
+def afresh(chore: Callable[[sr.Run], object], run: sr.Run) -> object:
+    """On the same run, with nothing computed yet on it or on its market."""
+    return chore(sr.Run(run.name, replace(run.market), run.fees, run.record, run.strategy))
 
 
 def feed(spec: str, on: sr.Market) -> None:
@@ -35,7 +35,7 @@ def feed(spec: str, on: sr.Market) -> None:
 def measure() -> Iterator[Result]:
     nyse = sr.load_dataset("nyse-o")
     for spec in "eg", "gbh":
-        live, batch = seconds(partial(feed, spec, nyse)), seconds(partial(sr.backtest, spec, nyse))
+        live, batch = seconds(partial(feed, spec, nyse), partial(sr.backtest, spec, nyse))
         yield (
             f"Live.update against the batch step, {spec}",
             live / nyse.n_periods,
@@ -47,8 +47,7 @@ def measure() -> Iterator[Result]:
         read = partial(sr.read_market, file)
         yield (
             "read 5,000 × 500, against pandas.read_csv",
-            seconds(read),
-            seconds(partial(pd.read_csv, file)),
+            *seconds(read, partial(pd.read_csv, file), turns=15),
             peak_bytes(read),
         )
         for on in (
@@ -58,12 +57,7 @@ def measure() -> Iterator[Result]:
             market(250, 3000, wild=True),
         ):
             run, size = sr.backtest("gbh", on, 0.001), f"{on.n_periods:,} × {on.n_assets:,}"
-            gbh = seconds(partial(sr.backtest, "gbh", on, 0.001))
-            for label, chore in (
-                CHORES | {"report": lambda run: sr.write_report(run, page)}
-            ).items():
-
-                def work(chore=chore, run=run) -> object:
-                    return chore(unused(run))
-
-                yield f"{label} against GBH, {size}", seconds(work), gbh, peak_bytes(work)
+            gbh = partial(sr.backtest, "gbh", on, 0.001)
+            for label, chore in (CHORES | {"report": partial(sr.write_report, path=page)}).items():
+                work = partial(afresh, chore, run)
+                yield f"{label} against GBH, {size}", *seconds(work, gbh, turns=3), peak_bytes(work)

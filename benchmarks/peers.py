@@ -43,4 +43,4 @@ def measure() -> Iterator[Result]:
             np.save(file.name, market.relatives)
             line = [PEER, WORKER, file.name, name, json.dumps(parameters)]
             theirs = float(subprocess.run(line, capture_output=True, check=True).stdout.split()[-1])
-        yield f"{spec}, {dataset}", seconds(partial(fresh_run, spec, market)), theirs
+        yield f"{spec}, {dataset}", seconds(partial(fresh_run, spec, market))[0], theirs

@@ -12,14 +12,22 @@ SIZES, SAMPLES, RULES = range(3, 26), 20, ["b1exp", "gbh"]
 
 def measure() -> Iterator[Result]:
     nyse = sr.load_dataset("nyse-o")
-    sweep = partial(sr.sweep, RULES, nyse, sizes=SIZES, samples=SAMPLES)
-    one, two = (seconds(partial(sweep, workers=workers), 4) for workers in (1, 2))
+    sweep = partial(sr.sweep, RULES, nyse, sizes=SIZES, samples=SAMPLES, workers=2)
+    wealth = partial(sweep, measures=["wealth"])
     # The baseline's cost depends only on the size, so one sample of each stands for all.
     columns = [nyse.relatives[:, :size].copy() for size in SIZES]
-    baseline = SAMPLES * seconds(
-        lambda: [numpy_weights(rule, x) for x in columns for rule in RULES]
+    two, one, with_regret, baseline = seconds(
+        wealth,
+        partial(wealth, workers=1),
+        sweep,
+        lambda: [numpy_weights(rule, x) for x in columns for rule in RULES],
     )
-    yield "two threads, against NumPy on one", two, baseline, peak_bytes(partial(sweep, workers=2))
+    yield "two threads, against NumPy on one", two, SAMPLES * baseline, peak_bytes(wealth)
+    yield "  with internal regret, which NumPy is spared", with_regret, SAMPLES * baseline
     yield "two threads, against one", two, one
-    more = partial(sweep, workers=2, samples=5 * SAMPLES)
-    yield "five times the runs, against the first", seconds(more), two, peak_bytes(more)
+    more = partial(wealth, samples=5 * SAMPLES)
+    yield (
+        "five times the runs, against the first",
+        *seconds(more, wealth, turns=1),
+        peak_bytes(more),
+    )

@@ -1,12 +1,14 @@
 """Clocks, and markets to time on."""
 
+import gc
 import os
 import subprocess
 import sys
-import time
+import tempfile
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -14,16 +16,21 @@ import pandas as pd
 import sansregret as sr
 
 COMMAND = str(Path(sys.executable).with_name("sansregret"))
+IMPORTS = sys.executable, "-c", "import numba, pandas"
+TURN_SECONDS = 0.1
 Result = tuple[str, float, float] | tuple[str, float, float, int]
 
 
-def seconds(work: Callable[[], object], budget: float = 0.5) -> float:
-    """The best of at least two runs, so that compiling and loading are left out."""
+def seconds(*works: Callable[[], object], turns: int = 5) -> list[float]:
+    """Each one's median over alternating turns, since a shared machine's speed drifts."""
+    works[0]()  # ours comes first, and may have to compile
+    return np.median([[_turn(work) for work in works] for _ in range(turns)], axis=0).tolist()
+
+
+def _turn(work: Callable[[], object]) -> float:
     times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 200):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
+    while sum(times) < TURN_SECONDS:
+        times.append(timeit(work, gc.enable, number=1))
     return min(times)
 
 
@@ -36,8 +43,8 @@ def peak_bytes(work: Callable[[], object]) -> int:
     return peak
 
 
-def process(*arguments: object, runs: int = 3, **variables: str) -> tuple[float, int]:
-    """The best wall time of a command, and its peak resident memory."""
+def command(*arguments: object, turns: int = 5, cold: bool = False) -> tuple[float, float, int]:
+    """The time of a command, that of IMPORTS, and the command's peak resident memory."""
     # A small launcher, because a child starts with the peak of the process that forked it.
     launcher = (
         "import resource, subprocess, sys, time; started = time.perf_counter();"
@@ -45,11 +52,18 @@ def process(*arguments: object, runs: int = 3, **variables: str) -> tuple[float,
         "print(time.perf_counter() - started);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    line = [sys.executable, "-c", launcher, *map(str, arguments)]
-    outputs = [
-        subprocess.check_output(line, env=os.environ | variables).split() for _ in range(runs)
-    ]
-    return min((float(wall), 1024 * int(memory)) for wall, memory in outputs)
+
+    def launch(*line: object) -> list[float]:
+        with tempfile.TemporaryDirectory() as empty:
+            variables = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
+            output = subprocess.check_output(
+                [sys.executable, "-c", launcher, *map(str, line)], env=variables
+            )
+        return [*map(float, output.split())]
+
+    runs = [launch(COMMAND, *arguments) + launch(*IMPORTS) for _ in range(turns)]
+    ours, kilobytes, imports, _ = np.median(runs, axis=0)
+    return ours, imports, int(1024 * kilobytes)
 
 
 def prices(periods: int, assets: int, wild: bool = False, gaps: bool = False) -> pd.DataFrame:

@@ -97,14 +97,10 @@ class Table(NamedTuple):
             from_a = from_b = from_c = from_d = splat(0.0)
             for j in range(0, self.n, LANES):
                 gains = load(self.gains, j)
-                p, q = (
-                    self._set(entry, setting, a, j, gains),
-                    self._set(entry, setting, b, j, gains),
-                )
-                r, s = (
-                    self._set(entry, setting, c, j, gains),
-                    self._set(entry, setting, d, j, gains),
-                )
+                p = self._set(entry, setting, a, j, gains)
+                q = self._set(entry, setting, b, j, gains)
+                r = self._set(entry, setting, c, j, gains)
+                s = self._set(entry, setting, d, j, gains)
                 arriving = a.guess * p + b.guess * q + c.guess * r + d.guess * s
                 store(inflow, j, load(inflow, j) + arriving)
                 from_a, from_b, from_c, from_d = from_a + p, from_b + q, from_c + r, from_d + s
