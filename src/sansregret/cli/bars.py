@@ -20,6 +20,7 @@ class _Task:
     label: str
     total: int | None
     done: int = 0
+    paused: float = 0.0
     started: float = field(default_factory=time.monotonic)
 
     def advance(self, steps: int) -> None:
@@ -28,7 +29,8 @@ class _Task:
     def describe(self) -> str:
         if not self.total or not self.done:
             return f"{self.label}…"
-        left = (time.monotonic() - self.started) * (self.total - self.done) / self.done
+        worked = max(time.monotonic() - self.started - self.paused, 0.0)
+        left = worked * (self.total - self.done) / self.done
         return f"{self.label}: {self.done / self.total:.0%}, about {left:,.0f} s left"
 
 
@@ -51,6 +53,9 @@ class Bars:
         finally:
             with self._lock:
                 self._tasks.remove(task)
+                if total is None:  # a compilation says nothing of the pace of what waited for it
+                    for waiting in self._tasks:
+                        waiting.paused += time.monotonic() - task.started
                 if self._live is not None and not self._tasks:
                     self._live.stop()
                     self._live = None

@@ -37,7 +37,7 @@ def keep_data(grid: Grid, lines: Integers) -> Grid:
     remarks = dict(zip(lines[wordy].tolist(), _rows(grid.columns, wordy), strict=True))
     misfits = {line: row for line, row in grid.ragged.items() if _has_values(row)}
     remarks |= {line: row for line, row in grid.ragged.items() if line not in misfits}
-    data_lines = np.union1d(np.delete(lines, wordy), np.array(list(misfits), dtype=np.int64))
+    data_lines = np.sort(np.append(np.delete(lines, wordy), np.fromiter(misfits, np.int64)))
     if not len(data_lines):
         raise InputError(f"{grid.source} has no rows of numbers.")
 
