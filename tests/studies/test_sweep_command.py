@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -90,8 +91,7 @@ def test_the_command_writes_what_python_returns(tmp_path):
     pd.testing.assert_frame_equal(
         read(tmp_path / "runs.csv"), as_written(expected), check_exact=True
     )
-    assert "bcrp*" in done.stdout
-    assert "over 6 subsets" in done.stdout
+    assert re.search(r"bcrp \(hindsight\) +6 ", done.stdout)
     assert "Sensitivity to eta" in (tmp_path / "runs.html").read_text()
 
 

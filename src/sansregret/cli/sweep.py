@@ -158,29 +158,11 @@ def _sizes(text: str) -> range:
 
 
 def _show(table: "pd.DataFrame") -> None:
-    from sansregret.report.numbers import fixed, wealth
-    from sansregret.report.tables import Listing
+    from sansregret.report.sweep_summary import overview
     from sansregret.report.words import CAUTION
-    from sansregret.studies.summary import summarise
 
-    summary = summarise(table, ["every", "fee", "strategy", "hindsight"])
-    several = int(summary["runs"].max()) > 1
-    wealths = {"typical": "mean", "lowest": "lowest", "highest": "highest"}
-    wealths = wealths if several else {"wealth": "mean"}
-    regrets = [kind for kind in ("internal", "external") if f"{kind}_regret" in summary]
-    rows = [
-        [
-            row["strategy"] + "*" * row["hindsight"],
-            row["every"],
-            f"{100 * row['fee']:g}%",
-            *(wealth(row[f"{which}_log_wealth"]) for which in wealths.values()),
-            *(fixed(row[f"{kind}_regret"], 3) for kind in regrets),
-        ]
-        for row in summary.to_dict("records")
-    ]
-    title = "What 1 became" + f", over {summary['runs'].max():,} subsets" * several
-    headings = ["strategy", "every", "fee", *wealths, *(f"{kind} regret" for kind in regrets)]
-    notes = ["Typical is the geometric mean, and a regret is the mean."] * several
-    notes += ["* Chosen with hindsight."] * bool(summary["hindsight"].any())
-    terminal.show(Listing(title, headings, rows, " ".join(notes)))
-    terminal.say(CAUTION)
+    findings, listings = overview(table)
+    for listing in listings:
+        terminal.show(listing)
+    for sentence in [*findings, CAUTION]:
+        terminal.say(sentence)

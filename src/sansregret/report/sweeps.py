@@ -42,6 +42,10 @@ def varying(table: pd.DataFrame, columns: tuple[str, ...]) -> list[str]:
     return [column for column in columns if column in table and table[column].nunique() > 1]
 
 
+def regrets(table: pd.DataFrame) -> list[str]:
+    return [column for column in ("internal_regret", "external_regret") if column in table]
+
+
 def hindsight(table: pd.DataFrame) -> "pd.Series[bool]":
     return (
         table["hindsight"].astype(bool) if "hindsight" in table else pd.Series(False, table.index)
