@@ -4,6 +4,7 @@ import pytest
 from reference.markets import noisy
 
 import sansregret as sr
+from sansregret.tables import read_table
 
 MARKET = sr.Market.from_prices(
     pd.DataFrame({"A": [10, 20], "B": [50, 30], "gone": [5, np.nan]}), max_gap=0
@@ -74,3 +75,24 @@ def test_an_account_on_target_gets_no_orders():
 def test_refusals(spec, holdings, message):
     with pytest.raises(sr.InputError, match=message):
         sr.orders(sr.backtest(spec, MARKET), holdings)
+
+
+@pytest.mark.parametrize("amount", ["", "n/a", "#DIV/0!", "about 10", "inf"])
+@pytest.mark.parametrize("place", range(3))
+def test_a_position_with_no_readable_amount_is_never_passed_over(tmp_path, amount, place):
+    rows = ["B,25", "cash,1000.5"]
+    rows.insert(place, f"a,{amount}")
+    (tmp_path / "held.csv").write_text("\n".join(["My account", "asset,shares", *rows]))
+    with pytest.raises(sr.InputError, match=r"number|infinite"):
+        sr.orders(sr.backtest("crp", MARKET), read_table(tmp_path / "held.csv"))
+
+
+def test_a_column_of_typos_is_not_taken_for_a_remark():
+    market = sr.Market.from_prices(
+        pd.DataFrame({"A": [10, 20], "B": [50, 30]}, pd.date_range("2020-01-01", periods=2))
+    )
+    held = pd.DataFrame({"A": ["#REF!"], "B": [0.5]}, market.dates[:1])
+    with pytest.raises(sr.InputError, match="column A: '#REF!' is not a number"):
+        sr.orders(sr.backtest("crp", market), held)
+    with pytest.raises(sr.InputError, match="column A: '#REF!' is not a number"):
+        sr.audit(held, market)

@@ -9,9 +9,10 @@ import pandas as pd
 from sansregret.arrays import Floats
 from sansregret.engine.orders import cash_left, in_whole_shares, rebalance
 from sansregret.errors import InputError
+from sansregret.market import Market
 from sansregret.parameters import look_up
 from sansregret.run.result import Run
-from sansregret.run.statements import UNITS, asset_columns
+from sansregret.run.statements import UNITS, amount_columns, asset_columns, is_asset
 from sansregret.tables import Table, as_table, is_long, pivot, show_date
 
 
@@ -45,7 +46,7 @@ def orders(
         raise InputError(f"{run.name} is chosen with hindsight, so it says nothing about tomorrow.")
     market = run.market if run.market.cash else run.market.with_cash()
     table, labels, amounts, units = _positions(
-        holdings, units and look_up(units, ("shares", "values"), "--units")
+        holdings, market, units and look_up(units, ("shares", "values"), "--units")
     )
     if not (amounts >= 0).all():
         raise InputError(f"{table.source}: every position must be a number of at least 0.")
@@ -90,7 +91,9 @@ def orders(
     )
 
 
-def _positions(holdings: Any, units: str | None) -> tuple[Table, list[Hashable], Floats, str]:
+def _positions(
+    holdings: Any, market: Market, units: str | None
+) -> tuple[Table, list[Hashable], Floats, str]:
     """One row of a wide table, or a list with a row for each asset. With dates, the latest."""
     if not isinstance(holdings, Table | pd.DataFrame):
         holdings = pd.DataFrame([dict(holdings)])
@@ -108,7 +111,14 @@ def _positions(holdings: Any, units: str | None) -> tuple[Table, list[Hashable],
         table = pivot(table, UNITS[units])
     if table.dates is not None or (len(table.frame) == 1 and not table.text_columns):
         latest = 0 if table.dates is None else table.dates.argmax()
-        return table, table.numeric_columns, np.nan_to_num(table.numbers()[latest]), units
+        labels = amount_columns(table, market)
+        return table, labels, np.nan_to_num(table.numbers(labels)[latest]), units
+    # Nothing but its name tells a position with no readable amount from a title or a remark.
+    for row in table.aside:
+        if lost := [cell for cell in row if is_asset(cell, market)]:
+            raise InputError(
+                f"{table.source}: the row of {lost[0]} has no number. Correct it, or remove it."
+            )
     column = table.first_of(UNITS[units])
     if not table.text_columns or (column is None and len(table.numeric_columns) > 1):
         raise InputError(

@@ -44,7 +44,7 @@ def read_statements(
         )
     units = units and look_up(units, UNITS, "--units")
     table = _wide(as_table(data, source="the holdings"), units)
-    labels = [label for label in table.numeric_columns if not _counts_rows(label)]
+    labels = [label for label in amount_columns(table, market) if not _counts_rows(label)]
     amounts = table.numbers(labels)
     if not labels or np.isnan(amounts).all():
         raise InputError(f"{table.source} holds no numbers. Give a column for each asset.")
@@ -71,6 +71,15 @@ def read_statements(
     if closes[0] > 0:
         market = market.at(np.arange(closes[0], market.n_periods + 1))
     return Statements(market, closes - closes[0], fractions)
+
+
+def is_asset(name: Hashable, market: Market) -> bool:
+    return str(name).casefold() in {"cash", *map(str.casefold, market.assets)}
+
+
+def amount_columns(table: Table, market: Market) -> list[Hashable]:
+    """Of a wide table. An asset's column counts even if it is all typos, so that it is refused."""
+    return table.numeric_columns + [name for name in table.text_columns if is_asset(name, market)]
 
 
 def asset_columns(labels: list[Hashable], market: Market, source: str) -> list[int]:

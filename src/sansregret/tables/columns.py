@@ -48,6 +48,7 @@ def understand(grid: Grid, date_format: str | None, decimal: str | None) -> Tabl
     return replace(
         table,
         frame=_frame(readings, columns, index),
+        aside=grid.aside,
         percent=frozenset(label for label, reading in readings.items() if reading.percent),
         faults={label: reading.fault for label, reading in readings.items() if reading.fault},
     )

@@ -29,9 +29,11 @@ class Grid:
     decimal: str | None = None
     """The decimal mark, if the format of the file settles it."""
     notes: tuple[str, ...] = ()
+    aside: tuple[Row, ...] = ()
+    """The rows with no values, which were taken for titles, headings or remarks."""
 
 
-def keep_data(grid: Grid, lines: Integers) -> Grid:
+def keep_data(grid: Grid, lines: Integers, above: list[Row]) -> Grid:
     """The first table in the grid, without empty rows, remarks, totals and footers."""
     wordy = _rows_without_values(grid.columns)
     remarks = dict(zip(lines[wordy].tolist(), _rows(grid.columns, wordy), strict=True))
@@ -61,6 +63,7 @@ def keep_data(grid: Grid, lines: Integers) -> Grid:
         grid,
         columns=grid.columns if whole else [cells.take(kept) for cells in grid.columns],
         lines=lines[kept],
+        aside=(*above, *(remarks[line] for line in skipped)),
         notes=(*grid.notes, *(f"{grid.source}: {note}." for note in notes)),
     )
 

@@ -33,6 +33,8 @@ class Table:
     """For each column that cannot be used as numbers, the first row at fault and the cause."""
     value_column: str | None = None
     """After a pivot, the column that the values came from."""
+    aside: tuple[list[str], ...] = ()
+    """The file's rows with no values, which were taken for titles, headings or remarks."""
 
     @property
     def dates(self) -> pd.DatetimeIndex | None:

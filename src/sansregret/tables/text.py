@@ -58,7 +58,7 @@ def read_text(path: Path, decimal: str | None) -> Grid:
     decimal = "." if separator == "," and not (quoted and _hold_commas(columns)) else None
     grid = Grid(source, labels, columns, None, ragged, decimal)
     all_lines = lines_above + 1 + np.arange(len(columns[0]) + len(ragged))
-    return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))])
+    return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))], head[:start])
 
 
 def _top_lines(text: str) -> list[str]:

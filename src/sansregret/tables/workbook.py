@@ -34,7 +34,7 @@ def read_workbook(path: Path, sheet: str | int | None) -> Grid:
         pa.array([cell or None for cell in cells[start:]], pa.string())
         for cells in zip(*rows, strict=True)
     ]
-    return keep_data(Grid(source, labels, columns), np.arange(start, len(rows)) + 1)
+    return keep_data(Grid(source, labels, columns), np.arange(start, len(rows)) + 1, rows[:start])
 
 
 def _check_size(path: Path) -> None:
