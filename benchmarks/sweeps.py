@@ -16,15 +16,12 @@ def measure() -> Iterator[Result]:
     wealth = partial(sweep, measures=["wealth"])
     # The baseline's cost depends only on the size, so one sample of each stands for all.
     columns = [nyse.relatives[:, :size].copy() for size in SIZES]
-    two, one, with_regret, baseline = seconds(
-        wealth,
-        partial(wealth, workers=1),
-        sweep,
-        lambda: [numpy_weights(rule, x) for x in columns for rule in RULES],
+    two, with_regret, baseline = seconds(
+        wealth, sweep, lambda: [numpy_weights(rule, x) for x in columns for rule in RULES]
     )
     yield "two threads, against NumPy on one", two, SAMPLES * baseline, peak_bytes(wealth)
     yield "  with internal regret, which NumPy is spared", with_regret, SAMPLES * baseline
-    yield "two threads, against one", two, one
+    yield "two threads, against one", *seconds(wealth, partial(wealth, workers=1), turns=15)
     more = partial(wealth, samples=5 * SAMPLES)
     yield (
         "five times the runs, against the first",

@@ -49,13 +49,18 @@ class Loop:
     def run(self, rows: int, label: str, width: int) -> None:
         """Run rows 0 to `rows`. Their width sizes the first chunk, and the clock the others."""
         self._span[0] = done = 0
-        size = 512 // width
-        with progress.task(label, rows) as advance:
+        with progress.task(label, rows) as advance, progress.stoppable_by(self._brake) as braked:
+            # Between chunks, a pool's threads would queue for the GIL.
+            size = rows if braked else 512 // width
             while done < rows:
                 size = min(max(size, 1), rows - done)
                 self._span[1] = done = done + size
+                advance(0)  # a stop that came before the line above found nothing to brake
                 started = time.perf_counter()
                 self._call()
                 seconds = time.perf_counter() - started
                 advance(size)
                 size = int(size * CHUNK_SECONDS / max(seconds, CHUNK_SECONDS / CHUNK_GROWTH))
+
+    def _brake(self) -> None:
+        self._span[1] = 0

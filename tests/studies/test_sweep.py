@@ -1,7 +1,13 @@
 import multiprocessing
 import pickle
 from collections import Counter
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from contextlib import contextmanager
 
 import numpy as np
@@ -179,6 +185,30 @@ def test_an_interrupt_returns_the_finished_rows(finished):
     assert table.pop("partial").tolist() == [True] * finished
     whole = sr.sweep("eg", MARKET, sizes=4, samples=8)
     pd.testing.assert_frame_equal(table, whole.head(finished), check_exact=True)
+
+
+@pytest.mark.parametrize("stop_after", [0, 3])
+def test_a_stop_ends_a_threads_run_at_the_next_period(stop_after):
+    stop, seen = progress.Stop(), []
+
+    class Stopper(sr.Strategy):
+        def start(self, n_assets):
+            super().start(n_assets)
+            if not stop_after:
+                stop.set()
+
+        def update(self, period):
+            seen.append(period)
+            if len(seen) == stop_after:
+                stop.set()
+
+    def job():
+        progress.stop.set(stop)
+        sr.backtest(Stopper(), MARKET)
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(CancelledError):
+        pool.submit(job).result()
+    assert (len(seen), stop.brakes) == (stop_after, set())
 
 
 def test_progress_reaches_its_total():

@@ -205,6 +205,20 @@ def store(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Hint that `array[index]` will soon be written. It need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        pointer = _pointer(context, builder, signature, given)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _LANE, _LANE, _LANE])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _LANE(1), _LANE(3), _LANE(1)])  # write, keep near, data
+        return context.get_dummy_value()
+
+    return types.none(array, _index_type(array)), emit
+
+
+@intrinsic
 def pick(_typing: Any, array: Any, index: Any) -> Any:
     """Eight copies of `array[index]`, without the test for a negative index."""
 

@@ -14,6 +14,7 @@ from sansregret.compiled.lanes import (
     load,
     maximum,
     pick,
+    prefetch,
     splat,
     store,
     total,
@@ -130,6 +131,7 @@ class Table(NamedTuple):
 
     def _set(self, entry: Entry, setting: Any, row: _Row, j: int, gains: Lanes) -> Lanes:
         _, share, base, rest = row.move
+        prefetch(self.flows.rates, (row.i, j + 16 * LANES))
         rate = entry(self, (row.i, j), Move(gains, share, base, rest), setting)
         store(self.flows.rates, (row.i, j), rate)
         return rate

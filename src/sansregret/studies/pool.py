@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
 from queue import Empty, SimpleQueue
-from threading import Event
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sansregret import progress
 
@@ -17,13 +16,6 @@ JOBS_PER_WORKER = 4  # in flight: none waits for work, and memory does not grow 
 ASSUMED_WORKERS = 16  # of an executor that the caller says nothing about
 
 
-class _Stop(Event):
-    """Reaches jobs in this process. Those sent elsewhere get a copy that is never set."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Stop, ()
-
-
 def run_jobs(
     jobs: Iterable[tuple[Key, Callable[[], Result]]],
     keep: Callable[[Key, Result], None],
@@ -32,7 +24,7 @@ def run_jobs(
 ) -> None:
     """Call `keep` in this thread as each job ends. An error or Ctrl-C does not wait for others."""
     workers = workers or (_cores() if executor is None else ASSUMED_WORKERS)
-    pool, stop = executor or ThreadPoolExecutor(workers), _Stop()
+    pool, stop = executor or ThreadPoolExecutor(workers), progress.Stop()
     flying: dict[Future[Result], Key] = {}
     landed: SimpleQueue[Future[Result]] = SimpleQueue()
 
@@ -60,7 +52,7 @@ def run_jobs(
             pool.shutdown(wait=False)
 
 
-def _stoppable(job: Callable[[], Result], stop: Event) -> Result:
+def _stoppable(job: Callable[[], Result], stop: progress.Stop) -> Result:
     # A forked worker inherits the display, and must not draw on it.
     stopping, hiding = progress.stop.set(stop), progress.display.set(None)
     try:
