@@ -21,7 +21,9 @@ def race(name: str, eta: float | str | None, on: sr.Market, label: str) -> Resul
         weights = sr.backtest(spec, on.between(None, on.index[len(head)])).weights.to_numpy()
         assert abs(weights - numpy_weights(name, head, eta or 0)).max() < 1e-9, spec
     ours, baseline = seconds(
-        lambda: sr.backtest(spec, on), lambda: numpy_weights(name, head, eta or 0)
+        lambda: sr.backtest(spec, on),
+        lambda: numpy_weights(name, head, eta or 0),
+        turns=21 if on.n_assets < 100 else 5,
     )
     return f"{spec}, {label}", ours, baseline * on.n_periods / len(head)
 

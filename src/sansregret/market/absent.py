@@ -5,6 +5,7 @@ import numpy as np
 from sansregret.arrays import Floats, Mask
 
 
+@np.errstate(over="ignore")
 def fill_prices(prices: Floats, max_gap: int) -> tuple[Floats, Mask]:
     """The relatives and the tradable mask of prices in which NaN means absent.
 
@@ -12,11 +13,11 @@ def fill_prices(prices: Floats, max_gap: int) -> tuple[Floats, Mask]:
     or one after a price of 0 or after more than `max_gap` missing ones, is a new listing.
     """
     tradable = prices > 0
-    opening = prices[:-1] if tradable.all() else _last_known(prices[:-1], max_gap)
-    closing = prices[1:]
+    if tradable.all():
+        return prices[1:] / prices[:-1], tradable
+    opening, closing = _last_known(prices[:-1], max_gap), prices[1:]
     moved = (opening > 0) & ~np.isnan(closing)
-    with np.errstate(over="ignore"):
-        return np.divide(closing, opening, out=np.ones_like(closing), where=moved), tradable
+    return np.divide(closing, opening, out=np.ones_like(closing), where=moved), tradable
 
 
 def fill_relatives(relatives: Floats) -> tuple[Floats, Mask]:

@@ -101,5 +101,7 @@ def _undecorated(cells: pa.Array) -> pa.Array:
 
 
 def _floats(cells: pa.Array) -> Floats:
-    values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if cells.type != pa.float64():
+        cells = cells.cast(pa.float64(), safe=False)
+    values: Floats = cells.to_numpy(zero_copy_only=False)
     return values

@@ -33,8 +33,10 @@ _LARGEST_BLOCK = 1 << 28
 
 def read_text(path: Path, decimal: str | None) -> Grid:
     source = str(path)
-    text = _read_bytes(path).decode("utf-8-sig", errors="replace")
-    if "\0" in text:
+    text = _read_bytes(path)
+    if not text.isascii():
+        text = text.decode("utf-8-sig", errors="replace").encode()
+    if b"\0" in text:
         raise InputError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not text or text.isspace():
         raise InputError(f"{source} is empty.")
@@ -44,13 +46,14 @@ def read_text(path: Path, decimal: str | None) -> Grid:
     head, line_ends = _split_head(lines, separator)
     labels, start = find_heading(head)
     width = _usual_width(head[start:]) or len(head[start - 1])
-    whole = pa.scalar(text, pa.large_string()).as_buffer()
-    n_lines = int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
-    check_shape(source, n_lines or text.count("\r"), width)
+    n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+    check_shape(source, n_lines or text.count(b"\r"), width)
 
     lines_above = line_ends[start - 1] if start else 0
+    # Arrow's own copy, so that its threads never need a Python that is shutting down.
+    whole = pa.scalar(text, pa.large_binary()).as_buffer()
     body = whole[len("".join(lines[:lines_above]).encode()) :]
-    labels, quoted = _aligned(labels, head[start:], width), '"' in text
+    labels, quoted = _aligned(labels, head[start:], width), b'"' in text
     points = separator == "," and not quoted and decimal != ","
     numeric = _plain_decimals(labels or [], head[-1]) if points and len(head[-1]) == width else []
     columns, ragged = _split_body(body, separator, width, numeric, lines_above, source)
@@ -61,12 +64,12 @@ def read_text(path: Path, decimal: str | None) -> Grid:
     return keep_data(grid, all_lines[~np.isin(all_lines, list(ragged))], head[:start])
 
 
-def _top_lines(text: str) -> list[str]:
+def _top_lines(text: bytes) -> list[str]:
     """Titles are short, so of long lines a quarter as many show the heading."""
-    top = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
+    top = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
     lines = list(islice(top, HEAD_ROWS))
     count = max(sum(line.end() < _LONGEST_REMARK for line in lines), HEAD_ROWS // 4)
-    return [line[0] for line in lines[:count]]
+    return [line[0].decode(errors="replace") for line in lines[:count]]
 
 
 def _read_bytes(path: Path) -> bytes:
