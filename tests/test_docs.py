@@ -14,14 +14,16 @@ from sansregret.report.catalogue import markdown
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-SESSIONS = [
-    session
+TRANSCRIPTS = [
+    transcript
     for page in PAGES
-    for session in re.findall(r"```console\n\$ (.*?)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    for transcript in re.findall(
+        r"```console\n\$ (.*?)\n(.*?)```", page.read_text("utf-8"), re.DOTALL
+    )
 ]
 
 
-@pytest.mark.parametrize(("line", "shown"), SESSIONS, ids=[line for line, _ in SESSIONS])
+@pytest.mark.parametrize(("line", "shown"), TRANSCRIPTS, ids=[line for line, _ in TRANSCRIPTS])
 def test_commands_print_what_the_docs_show(line, shown, tmp_path):
     command = [sys.executable, "-m", *shlex.split(line)]
     printed = subprocess.check_output(
