@@ -92,7 +92,7 @@ class Bars:
         now = time.monotonic()
         for task in tasks:
             # Counted work speaks once it has a pace, and a compilation at once.
-            ready = not task.total or (task.done and now - task.started > 2)
+            ready = not task.total or (task.done and now - task.started - task.paused > 2)
             if ready and now - self._logged.get(task.label, -math.inf) > LOG_SECONDS:
                 self._logged[task.label] = now
                 print(task.describe(), file=sys.stderr, flush=True)
