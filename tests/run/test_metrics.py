@@ -77,3 +77,11 @@ def test_wealth_past_the_range_of_a_float():
     result = run("crp", np.full((100, 2), 1e6))
     assert (result.final_wealth, result.log_wealth) == (math.inf, pytest.approx(600 * math.log(10)))
     assert sr.Comparison((result,)).table["max_drawdown"].item() == 0
+
+
+def test_renaming_a_results_labels_leaves_the_market_alone():
+    market = sr.load_dataset("nyse-o").between(None, "1962-08-01")
+    first, before = sr.backtest("crp", market), market.dates.name
+    first.wealth.index.name = first.next_weights.index.name = "mine"
+    later = sr.backtest("bah", market).weights
+    assert (later.index.name, later.columns.name) == (before, None)

@@ -128,12 +128,12 @@ class Market:
     @property
     def index(self) -> "pd.Index[Any]":
         """A label for each close: its date, or else 0 … n."""
-        return pd.RangeIndex(self.n_periods + 1) if self.dates is None else self.dates
+        return pd.RangeIndex(self.n_periods + 1) if self.dates is None else self.dates.copy()
 
-    @cached_property
+    @property
     def columns(self) -> "pd.Index[str]":
-        """The assets, as a label for each column."""
-        return pd.Index(self.assets)
+        """A label for each asset. Like `index` it is a copy, since a caller may rename it."""
+        return self._columns.copy()
 
     @cached_property
     def periods_per_year(self) -> float | None:
@@ -228,6 +228,10 @@ class Market:
             prices=None if self.prices is None else _with_column(self.prices, balance),
             cash="cash",
         )
+
+    @cached_property
+    def _columns(self) -> "pd.Index[str]":
+        return pd.Index(self.assets)
 
     @cached_property
     def _names(self) -> Names:
