@@ -58,7 +58,25 @@ def losses(rounds: int) -> Floats:
     return np.random.default_rng(0).random((rounds, EXPERTS))
 
 
+def combine_live(forecasts: Floats, outcomes: Floats) -> None:
+    combiner = sr.experts.Combiner(EXPERTS)
+    for row, outcome in zip(forecasts, outcomes, strict=True):
+        combiner.predict(row)
+        combiner.update(outcome)
+
+
+def play_live(table: Floats) -> None:
+    player = sr.experts.Player("blackwell", EXPERTS)
+    for row in table:
+        player.update(row)
+
+
 def measure() -> Iterator[Result]:
+    data, table = forecasts_and_outcomes(ROUNDS), losses(ROUNDS)
+    times = seconds(partial(combine_live, *data), partial(numpy_ml_poly, *data))
+    yield "Combiner, a row at a time", *times
+    times = seconds(partial(play_live, table), partial(numpy_blackwell, table, None))
+    yield "Player, Blackwell, a row at a time", *times
     cases = [
         ("combine, ML-Poly", sr.experts.combine, numpy_ml_poly, forecasts_and_outcomes),
         *(

@@ -36,6 +36,14 @@ def against_the_limit(name: str, on: sr.Market) -> Result:
     return "  against one in-place pass a period", ours, one_pass * on.n_periods
 
 
+def beyond_floats(on: sr.Market) -> Result:
+    """The baseline's rates leave the range of floats at such an η, so it runs at a safe one."""
+    times = seconds(
+        lambda: sr.backtest("b1exp:eta=1000", on), lambda: numpy_weights("b1exp", on.relatives, 10)
+    )
+    return f"b1exp:eta=1000, {on.n_assets:,} wild assets", *times
+
+
 def measure() -> Iterator[Result]:
     nyse = sr.load_dataset("nyse-o")
     for rule in SMOOTH + HARDER:
@@ -54,3 +62,5 @@ def measure() -> Iterator[Result]:
         wild = market(periods, assets, wild=True)
         for rule in HARDER[1:4]:
             yield race(*rule, wild, f"{assets:,} wild assets")
+    for assets in 100, 500:
+        yield beyond_floats(market(40, assets, wild=True))
