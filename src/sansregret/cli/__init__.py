@@ -33,7 +33,7 @@ for _name, _function in _COMMANDS.items():
 
 def main() -> None:
     """A user's mistake is one plain message and exit status 2."""
-    # Imports make many objects and no garbage. Scanning them is a fifth of a short run.
+    # Imports make many objects and no garbage. Scanning them only delays start and exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:

@@ -89,7 +89,7 @@ def _compile(function: Callable[..., None], layout: frames.Layout) -> Entry:
 
 
 def _load(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
-    """Numba's public way first imports all that it could compile, which doubles a short run."""
+    """Numba's public way first imports all that it could compile, SciPy included."""
     rtsys.initialize(dispatcher.targetctx)
     return dispatcher._cache._load_overload(signature, dispatcher.targetctx)
 

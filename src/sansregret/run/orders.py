@@ -12,7 +12,7 @@ from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.parameters import look_up
 from sansregret.run.result import Run
-from sansregret.run.statements import UNITS, amount_columns, asset_columns, is_asset
+from sansregret.run.statements import UNITS, amount_columns, asset_columns, assets_among
 from sansregret.tables import Table, as_table, is_long, pivot, show_date
 
 
@@ -114,11 +114,10 @@ def _positions(
         labels = amount_columns(table, market)
         return table, labels, np.nan_to_num(table.numbers(labels)[latest]), units
     # Nothing but its name tells a position with no readable amount from a title or a remark.
-    for row in table.aside:
-        if lost := [cell for cell in row if is_asset(cell, market)]:
-            raise InputError(
-                f"{table.source}: the row of {lost[0]} has no number. Correct it, or remove it."
-            )
+    if lost := assets_among((cell for row in table.aside for cell in row), market):
+        raise InputError(
+            f"{table.source}: the row of {lost[0]} has no number. Correct it, or remove it."
+        )
     column = table.first_of(UNITS[units])
     if not table.text_columns or (column is None and len(table.numeric_columns) > 1):
         raise InputError(

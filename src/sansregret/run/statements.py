@@ -1,6 +1,6 @@
 """From anyone's record of holdings to fractions of wealth at a market's closes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,13 +73,14 @@ def read_statements(
     return Statements(market, closes - closes[0], fractions)
 
 
-def is_asset(name: Hashable, market: Market) -> bool:
-    return str(name).casefold() in {"cash", *map(str.casefold, market.assets)}
+def assets_among(names: Iterable[Hashable], market: Market) -> list[Hashable]:
+    known = {"cash", *map(str.casefold, market.assets)}
+    return [name for name in names if str(name).casefold() in known]
 
 
 def amount_columns(table: Table, market: Market) -> list[Hashable]:
     """Of a wide table. An asset's column counts even if it is all typos, so that it is refused."""
-    return table.numeric_columns + [name for name in table.text_columns if is_asset(name, market)]
+    return table.numeric_columns + assets_among(table.text_columns, market)
 
 
 def asset_columns(labels: list[Hashable], market: Market, source: str) -> list[int]:

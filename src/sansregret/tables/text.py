@@ -27,6 +27,7 @@ _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 # The comma comes last and loses ties, because it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _CHUNK = 1 << 24
+_HEAD_BYTES = 100_000
 _LONGEST_REMARK = 100_000
 _LARGEST_BLOCK = 1 << 28
 
@@ -68,7 +69,7 @@ def _top_lines(text: bytes) -> list[str]:
     """Titles are short, so of long lines a quarter as many show the heading."""
     top = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
     lines = list(islice(top, HEAD_ROWS))
-    count = max(sum(line.end() < _LONGEST_REMARK for line in lines), HEAD_ROWS // 4)
+    count = max(sum(line.end() < _HEAD_BYTES for line in lines), HEAD_ROWS // 4)
     return [line[0].decode(errors="replace") for line in lines[:count]]
 
 
