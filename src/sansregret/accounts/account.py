@@ -67,7 +67,8 @@ class Account:
         shares), split, merger, exchange, sweep or ignore. `shares` and `amount` are above 0 for
         what came into the account, and `amount` is net of `fee`.
         """
-        return self.movements.reindex(columns=_TRANSACTION)
+        listed = self.movements.reindex(columns=_TRANSACTION)
+        return listed.astype({"kind": str, "asset": str, "currency": str})
 
     @property
     def positions(self) -> pd.DataFrame:
@@ -104,13 +105,8 @@ class Account:
         tables = [rows for rows in (self.movements, self.holdings) if len(rows)]
         columns = [rows[key] for rows in tables for key in ("currency", "price_currency")]
         if len(self.movements):
-            columns.insert(0, self.movements.query("kind == 'deposit'")["currency"])
-        counts = (column.value_counts().sort_index() for column in columns)
-        codes = (
-            code
-            for each in counts
-            for code in each.sort_values(ascending=False, kind="stable").index
-        )
+            columns.insert(0, self.movements["currency"][self.movements["kind"] == "deposit"])
+        codes = (code for column in columns for code in _commonest_first(column))
         return tuple(dict.fromkeys(filter(None, codes)))
 
     @cached_property
@@ -131,6 +127,10 @@ class Account:
         for name, message in self.unread.items():
             if find(name) >= 0 or name.casefold() == CASH:
                 raise InputError(message)
+
+
+def _commonest_first(words: "pd.Series[str]") -> list[str]:
+    return [word for _, word in sorted((-n, str(w)) for w, n in words.value_counts().items() if n)]
 
 
 def _in_full(cell: object) -> str:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.movements import KINDS
-from sansregret.accounts.sections import Section, Words, by_word, without_numbers
+from sansregret.accounts.sections import Section, without_numbers
 from sansregret.accounts.securities import are_options
+from sansregret.accounts.words import Words, by_word, either, repeated, reworded
 from sansregret.errors import InputError
 from sansregret.tables import show_some
 
@@ -26,11 +27,11 @@ def read_actions(section: Section) -> Words:
     """One of `layouts.ACTIONS` for each row."""
     words = section.words("action")
     if section.find("action"):
-        actions: Words = by_word(words, section.layout.action)
+        actions = reworded(words, section.layout.action)
     else:
-        actions = np.full(len(section), "trade", object)
+        actions = repeated("trade", len(section))
     chosen = by_word(actions, ("cash", "ignore").__contains__, bool)
-    actions[are_options(section) & ~chosen] = "option"
+    actions = either(are_options(section) & ~chosen, "option", actions)
     for action, reason in _REFUSALS.items():
         if (refused := actions == action).any():
             row = int(refused.argmax())

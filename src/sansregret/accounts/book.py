@@ -12,10 +12,11 @@ from sansregret.accounts.account import Account
 from sansregret.accounts.cash import by_close
 from sansregret.accounts.checkpoints import as_checkpoints, by_account, refuse_unseen_splits
 from sansregret.accounts.missing_rows import refuse_dividends_without_shares, refuse_half_mergers
-from sansregret.accounts.movements import TRADES
+from sansregret.accounts.movements import TRADES, of_kind
 from sansregret.accounts.securities import NAMING, are_assets, find_assets, place
 from sansregret.accounts.share_counts import ShareCounter
 from sansregret.accounts.valuation import NEAR, PRICE_TOLERANCE, Valuation, days_of, value_in
+from sansregret.accounts.words import stack
 from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -99,7 +100,7 @@ def keep_book(
             "Add earlier prices, or audit from a later date with `start`."
         )
     market = _from_first_transaction(market, rows, stated)
-    trades = rows["kind"].isin(TRADES)
+    trades = of_kind(rows, *TRADES)
     valuation = _valued(rows, account, market, currency, rates)
 
     counter = ShareCounter(valuation)
@@ -145,7 +146,7 @@ def _valued(
     rows: pd.DataFrame, account: Account, market: Market, currency: str | None, rates: Rates
 ) -> Valuation:
     """The market in the account's currency. Each row gets its `close` and its exchange `rate`."""
-    firsts = rows[rows["kind"].isin(TRADES)].drop_duplicates("column")
+    firsts = rows[of_kind(rows, *TRADES)].drop_duplicates("column")
     traded_in = dict(zip(firsts["column"], firsts["price_currency"], strict=True))
     try:
         valuation = value_in(market, currency, rates, account.currencies, traded_in)
@@ -235,7 +236,7 @@ def _matched(account: Account, market: Market) -> tuple[pd.DataFrame, pd.DataFra
     # Positions within an export of transactions, and positions beside it, must each agree.
     stated["beside"] = ~stated["file"].isin(rows["file"].unique())
     moves, holds = rows["shares"].to_numpy() != 0, are_assets(stated)
-    named = pd.concat([rows.loc[moves, NAMING], stated.loc[holds, NAMING]])
+    named = stack([rows.loc[moves, NAMING], stated.loc[holds, NAMING]])
     columns = find_assets(named, market, account.later_names)
     rows["column"], stated["column"] = -1, -1
     rows.loc[moves, "column"], stated.loc[holds, "column"] = np.split(columns, [moves.sum()])

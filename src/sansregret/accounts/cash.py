@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sansregret.accounts.movements import of_kind
 from sansregret.accounts.securities import CASH, place
 from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.words import repeated, reworded
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 from sansregret.tables import show_date, show_some
@@ -34,7 +36,7 @@ def by_close(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:
 def tells_cash(rows: pd.DataFrame, stated: pd.DataFrame) -> bool:
     """Whether the account's cash can be known: from deposits, or else from its positions."""
     from_positions = (stated["asset"] == CASH).any() and not rows["trades_alone"].any()
-    return bool(rows["kind"].isin(_FLOWS).any() or from_positions)
+    return bool(of_kind(rows, *_FLOWS).any() or from_positions)
 
 
 def keep_cash(rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation) -> CashBook:
@@ -44,17 +46,17 @@ def keep_cash(rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation) ->
             f"{place(rows[unnamed].iloc[0])}: a currency trade does not say what was bought. "
             "Add the field Symbol to the export."
         )
-    paid_in = (rows["amount"] * rows["rate"]).where(rows["kind"].isin(_FLOWS), 0.0)
+    paid_in = (rows["amount"] * rows["rate"]).where(of_kind(rows, *_FLOWS), 0.0)
     flows, notes = by_close(rows, paid_in, valuation), []
     balances, closes = {}, np.minimum(np.arange(len(flows)), len(flows) - 2)
     stated = stated[stated["asset"] == CASH]
     own, theirs = (
-        each["currency"].astype(str).replace("", valuation.unnamed_currency)
+        reworded(each["currency"], lambda code: code or valuation.unnamed_currency)
         for each in (rows, stated)
     )
     for currency in sorted({*own.unique(), *theirs.unique()}):
         balance = by_close(rows, rows["amount"].where(own == currency, 0.0), valuation).cumsum()
-        rates = valuation.rate(np.full(len(closes), currency, object), closes)
+        rates = valuation.rate(repeated(currency, len(closes)), closes)
         if opening := _opening_balance(balance, stated[theirs == currency]):
             notes.append(
                 f"Rolled back from the positions, the account began with {opening:,.2f} "

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import cash_rows, set_cells
-from sansregret.accounts.sections import Section, by_word
+from sansregret.accounts.movements import cash_rows
+from sansregret.accounts.sections import Section
+from sansregret.accounts.words import either, reworded, set_cells
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
 
@@ -33,7 +34,9 @@ def _with_both_sums(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
 
 def _traded_as_a_pair(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
     """Interactive Brokers lists an exchange as a trade of EUR.USD, which has no ISIN."""
-    bought = by_word(rows["asset"], lambda name: name[:3] if _CURRENCY_PAIR.fullmatch(name) else "")
+    bought = reworded(
+        rows["asset"], lambda name: name[:3] if _CURRENCY_PAIR.fullmatch(name) else ""
+    )
     mask = ((bought != "") | (rows["asset"] == "")).to_numpy() & (rows["shares"] != 0).to_numpy()
     section.refuse(
         mask & (rows["asset"] == "").all(),
@@ -45,6 +48,6 @@ def _traded_as_a_pair(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame
         "the trade is of an option, and options cannot be audited. Remove such rows.",
     )
     amounts = np.where(bought == "", np.nan, rows["shares"])[mask]
-    currencies = np.where(bought == "", rows["currency"], bought)[mask]
+    currencies = either(bought == "", rows["currency"], bought)[mask]
     set_cells(rows, mask, kind="exchange", asset="", shares=0.0)
     return [cash_rows(rows[mask], "exchange", amounts, currencies)]

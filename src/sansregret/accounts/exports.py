@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from sansregret.accounts import joining
@@ -25,10 +24,10 @@ from sansregret.accounts.sections import (
     Section,
     cut_sections,
     frame_section,
-    repeated,
     without_numbers,
 )
 from sansregret.accounts.transactions import read_transactions, without_remarks
+from sansregret.accounts.words import repeated, reworded
 from sansregret.errors import InputError
 from sansregret.tables import (
     Table,
@@ -213,7 +212,7 @@ class _Reader:
 
     def _labelled(self, rows: pd.DataFrame, broker: str, account: str) -> pd.DataFrame:
         if account:
-            rows = rows.assign(account=np.where(rows["account"] == "", account, rows["account"]))
+            rows = rows.assign(account=reworded(rows["account"], lambda own: own or account))
         return rows.assign(broker=repeated(broker, len(rows)), file=self.n_files)
 
 

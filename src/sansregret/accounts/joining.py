@@ -8,8 +8,8 @@ import pandas as pd
 
 from sansregret.accounts.positions import NO_POSITIONS
 from sansregret.accounts.reorganisations import follow_renamings
-from sansregret.accounts.sections import distinct
 from sansregret.accounts.securities import place
+from sansregret.accounts.words import distinct, stack
 from sansregret.errors import InputError
 
 _SAME_TRANSACTION = ["owner", "date", "kind", "asset", "shares", "amount", "currency"]
@@ -28,9 +28,7 @@ class Joined(NamedTuple):
 def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]) -> Joined:
     if len(positions) > 1:
         positions = [rows.assign(date=_local_dates(rows)) for rows in positions]
-    movements, holdings = _numbered_owners(
-        _stack(transactions), _stack(positions or [NO_POSITIONS])
-    )
+    movements, holdings = _numbered_owners(stack(transactions), stack(positions or [NO_POSITIONS]))
     notes, later_names = [], {}
     last_days = movements.groupby("file")["date"].max().to_dict() if transactions else {}
     if len(transactions) > 1:
@@ -49,17 +47,13 @@ def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]
     return Joined(movements, holdings, later_names, notes)
 
 
-def _stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-
-
 def _local_dates(rows: pd.DataFrame) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(rows["date"]).tz_localize(None).as_unit("us")
 
 
 def _numbered_owners(*tables: pd.DataFrame) -> list[pd.DataFrame]:
     """One broker's accounts are told apart only if all of its rows name theirs."""
-    keys = _stack([rows[["broker", "account"]] for rows in tables if len(rows)])
+    keys = stack([rows[["broker", "account"]] for rows in tables if len(rows)])
     kinds, firsts = distinct(keys["broker"], keys["account"])
     pairs = keys.iloc[firsts].to_numpy().tolist()
     unnamed = {broker for broker, account in pairs if not account}
@@ -78,7 +72,11 @@ def _numbered_owners(*tables: pd.DataFrame) -> list[pd.DataFrame]:
 def _repeats(rows: pd.DataFrame, same: list[str]) -> "pd.Series[bool]":
     """The rows that an earlier file has too. Two equal rows within one file are two."""
     keys = rows[same].round({"shares": 6, "amount": 2})
-    turn = keys.assign(file=rows["file"]).groupby(["file", *same], dropna=False).cumcount()
+    turn = (
+        keys.assign(file=rows["file"])
+        .groupby(["file", *same], dropna=False, observed=True)
+        .cumcount()
+    )
     return keys.assign(turn=turn).duplicated()
 
 

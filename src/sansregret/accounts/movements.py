@@ -1,9 +1,12 @@
-"""The kinds of transaction, and two small tools for tables of them."""
+"""The kinds of transaction, and the further rows that one can bring."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from sansregret.accounts.words import by_word
+from sansregret.arrays import Mask
 
 KINDS = (
     *("buy", "sell", "dividend", "interest", "fee", "tax", "deposit", "withdrawal", "transfer"),
@@ -12,13 +15,13 @@ KINDS = (
 TRADES = ("buy", "sell")
 
 
+def of_kind(rows: pd.DataFrame, *kinds: str) -> Mask:
+    found: Mask = by_word(rows["kind"], kinds.__contains__, bool)
+    return found
+
+
 def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> pd.DataFrame:
     """Further rows, dated and placed like these, that move only cash."""
     return rows.assign(
         kind=kind, shares=0.0, price=np.nan, fee=0.0, tax=0.0, amount=amounts, currency=currencies
     )
-
-
-def set_cells(rows: pd.DataFrame, which: Any, **values: Any) -> None:
-    for column, value in values.items():
-        rows.loc[which, column] = value

@@ -8,8 +8,8 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.positions import MEASURES
-from sansregret.accounts.sections import distinct
 from sansregret.accounts.securities import CASH, NAMING, are_assets, find_assets, place
+from sansregret.accounts.words import distinct
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
 from sansregret.market import Market

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sansregret.accounts.sections import TOTAL, Section, by_word, repeated
+from sansregret.accounts.sections import TOTAL, Section
 from sansregret.accounts.securities import CASH, are_options, in_hundreds, name_securities
+from sansregret.accounts.words import by_word, either, repeated, set_cells, spelled
 from sansregret.errors import InputError
 from sansregret.tables import Table, is_long, pivot, plain, read_dates, show_some
 
@@ -89,9 +90,9 @@ def read_positions(section: Section, symbols: Mapping[str, str], file_name: str)
             f"{section.place(int(options.argmax()))}: {rows['asset'][options].iloc[0]} is an "
             "option or another derivative, and options cannot be audited. Remove the row."
         )
-    classes = by_word(section.words("asset_class"), plain)
+    cash_class = by_word(section.words("asset_class"), lambda w: plain(w) in _CASH_CLASSES, bool)
     money_funds = (section.words("symbol") == "") & (rows["shares"] / rows["value"] == 1)
-    rows.loc[money_funds | pd.Index(classes).isin(_CASH_CLASSES), "asset"] = CASH
+    set_cells(rows, money_funds | cash_class, asset=CASH)
     rows["shares"] = in_hundreds(
         rows["asset"], *(rows[key].to_numpy() for key in ("shares", "price", "value"))
     )
@@ -142,8 +143,7 @@ def table_positions(table: Table, symbols: Mapping[str, str]) -> PositionTable:
     row_of, column_of = np.nonzero(kept)
     names = [symbols.get(str(label).casefold(), str(label).strip()) for label in labels]
     names = [CASH if name.casefold() == CASH else name for name in names]
-    codes, distinct = pd.Index(["", *names]).factorize()
-    assets = pd.Categorical.from_codes(codes[1:][column_of], pd.Index(distinct))
+    assets = spelled(names, column_of)
     rows = {"asset": assets, measure: amounts[kept], "in_percent": bool(table.percent)}
     if table.dates is not None:
         rows["date"] = table.dates[row_of]
@@ -163,7 +163,7 @@ def _complete(given: Mapping[Any, Any], source: str) -> pd.DataFrame:
     assets = pd.Series(given["asset"])
     held = np.any([abs(given[key]) > 0 for key in MEASURES if key in given], axis=0)
     columns = {**_BLANK, **given, "source": source}
-    columns["asset"] = assets.where(held | (assets == CASH), "")
+    columns["asset"] = either(held | (assets == CASH), assets, "")
     for key, cells in columns.items():
         if isinstance(cells, str):
             columns[key] = repeated(cells, len(assets))

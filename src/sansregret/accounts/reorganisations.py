@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import TRADES, set_cells
-from sansregret.accounts.sections import Section, by_word
+from sansregret.accounts.movements import TRADES, of_kind
+from sansregret.accounts.sections import Section
 from sansregret.accounts.securities import CUSIP
+from sansregret.accounts.words import by_word, set_cells
 
 
 def mark_reorganising_trades(rows: pd.DataFrame, section: Section) -> None:
     """Some brokers list a split as a sale and a purchase at midnight, for one sum and no fee."""
     midnight = by_word(section.words("time"), lambda time: not time.strip("0:"), bool)
-    free = rows["kind"].isin(TRADES) & (rows["fee"] == 0)
+    free = of_kind(rows, *TRADES) & (rows["fee"] == 0)
     set_cells(rows, free & (rows["amount"] == 0), kind="merger")
     candidates = rows[free & (rows["amount"] != 0)].assign(sum=rows["amount"].abs().round(1))
     candidates = candidates[candidates.duplicated(["date", "sum"], keep=False)]
@@ -29,7 +30,9 @@ def one_row_a_split(rows: pd.DataFrame) -> pd.DataFrame:
     if splits.empty:
         return rows
     keys = ["date", "asset", "account"]
-    rows.loc[splits.index, "shares"] = splits.groupby(keys)["shares"].transform("sum")
+    rows.loc[splits.index, "shares"] = splits.groupby(keys, observed=True)["shares"].transform(
+        "sum"
+    )
     rows.loc[splits.index, "price"] = np.nan
     return rows.drop(index=splits.index[splits.duplicated(keys)])
 
@@ -39,7 +42,7 @@ def follow_renamings(rows: pd.DataFrame) -> dict[str, str]:
 
     Brokers give such shares a CUSIP or no symbol at all, in place of their old ticker.
     """
-    events = rows[rows["kind"].isin(["split", "merger"]) & (rows["shares"] != 0)]
+    events = rows[of_kind(rows, "split", "merger") & (rows["shares"] != 0)]
     later_names: dict[str, str] = {}
     for label, old in events[events["shares"] < 0].iterrows():
         partners = events[
@@ -51,7 +54,7 @@ def follow_renamings(rows: pd.DataFrame) -> dict[str, str]:
         nameless = name in ("", old["name"])
         if nameless or (CUSIP.fullmatch(name) and (rows["asset"] == name).sum() == 1):
             before = rows[(rows["date"] < old["date"]) & (rows["owner"] == old["owner"])]
-            held = before.groupby("asset")["shares"].sum()
+            held = before.groupby("asset", observed=True)["shares"].sum()
             fitting = held.index[np.isclose(held, -old["shares"], rtol=1e-6)]
             if len(fitting) == 1:
                 name = rows.loc[label, "asset"] = fitting[0]

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from sansregret.accounts.layouts import Layout, currency_in
+from sansregret.accounts.words import Words, first_filled, repeated, reworded, spelled
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
 from sansregret.tables import find_decimal, plain, read_dates, read_numbers
@@ -20,7 +20,6 @@ from sansregret.tables.cells import DATE, MISSING, NUMBER, is_text, matches
 from sansregret.tables.rectangle import Rectangle
 
 Row: TypeAlias = Sequence[str]
-Words: TypeAlias = NDArray[np.object_]
 
 NUMERIC_ROLES = ("shares", "price", "amount", "gross", "fee", "tax", "value", "weight")
 TOTAL = r"((account|positions|transactions|grand|sub) ?)?totals?( of .*|:)?"
@@ -82,15 +81,16 @@ class Section:
 
     def words(self, role: str) -> Words:
         """The text of each row; "" where there is none."""
-        found = self.find(role)
-        return self.words_at(found[0], role) if found else np.full(len(self), "", object)
+        if role not in self._words:
+            found = self.find(role)
+            self._words[role] = self.words_at(found[0], role) if found else repeated("", len(self))
+        return self._words[role]
 
     def words_at(self, position: int, role: str = "") -> Words:
         encoded = self._text(self._cells(position, role)).dictionary_encode()
         # NA is a ticker, and only dashes stand for no name.
         spellings = [word if word.strip("-–— ") else "" for word in encoded.dictionary.to_pylist()]
-        words: Words = np.array(spellings, object)[encoded.indices.to_numpy()]
-        return words
+        return spelled(spellings, encoded.indices.to_numpy())
 
     def numbers(self, role: str) -> Floats:
         """The number in each row; NaN where there is none."""
@@ -130,7 +130,7 @@ class Section:
         """As named in the heading, in a column of its own or beside it, or in the cell."""
         heading = self.headings[position]
         if currency_in(heading):
-            return np.full(len(self), currency_in(heading), object)
+            return repeated(currency_in(heading), len(self))
         named = [
             k for k, name in enumerate(self.headings) if plain(name) == "currency" + plain(heading)
         ]
@@ -140,8 +140,9 @@ class Section:
         own = self.find(f"{role}_currency") + named + beside
         if not own and not self.find("currency") and self._is_signed(position):
             own = [position]
-        codes = by_word(self.words_at(own[0]), _currency_code) if own else self._usual_currencies
-        return np.where(codes == "", self._usual_currencies, codes)
+        if not own:
+            return self._usual_currencies
+        return first_filled(reworded(self.words_at(own[0]), _currency_code), self._usual_currencies)
 
     def dates(self) -> pd.DatetimeIndex:
         position = self.find("date")[0]
@@ -162,7 +163,7 @@ class Section:
 
     def are_totals(self) -> Mask:
         """The rows that start with a word such as Total."""
-        return matches(self._text(self.columns[0]), f"^(?i:{TOTAL})$")
+        return _matches_few(self._text(self.columns[0]), f"^(?i:{TOTAL})$")
 
     def looks_dated(self) -> Mask:
         found = self.find("date")
@@ -206,6 +207,10 @@ class Section:
         return {}
 
     @cached_property
+    def _words(self) -> dict[str, Words]:
+        return {}
+
+    @cached_property
     def _numeric_positions(self) -> list[int]:
         return [position for role in NUMERIC_ROLES for position in self.find(role)]
 
@@ -216,38 +221,9 @@ class Section:
 
     @cached_property
     def _usual_currencies(self) -> Words:
-        codes = by_word(self.words("currency"), _currency_code)
-        return np.where(codes == "", np.array(self.layout.currency, object), codes)
-
-
-def by_word(words: Any, meaning: Callable[[str], Any], dtype: Any = object) -> Any:
-    """Apply a function once to each distinct word."""
-    codes, distinct = pd.factorize(words)
-    return np.array([meaning(word) for word in distinct], dtype)[codes]
-
-
-def distinct(*columns: Any) -> tuple[Integers, Integers]:
-    """Number the different rows as they first appear. Returns each row's number, and the firsts."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        if len(codes) and not _is_uniform(column):
-            own, values = pd.factorize(column, use_na_sentinel=False)
-            codes = pd.factorize(codes * len(values) + own)[0] if codes.any() else own
-    return codes, np.searchsorted(np.maximum.accumulate(codes), range(codes.max(initial=-1) + 1))
-
-
-def _is_uniform(column: Any) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) == 1
-
-
-def repeated(word: str, count: int) -> pd.Categorical:
-    """A column of one word, which takes a byte a row: a wide table has millions of positions."""
-    return pd.Categorical.from_codes(np.zeros(count, np.int8), dtype=_only(word), validate=False)
-
-
-@lru_cache
-def _only(word: str) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype([word])
+        return reworded(
+            self.words("currency"), lambda cell: _currency_code(cell) or self.layout.currency
+        )
 
 
 def without_numbers(text: str) -> str:
@@ -325,7 +301,7 @@ def _rows_without_digits(cells: Rectangle) -> Integers:
     """Headings are among them. In most files, the first column clears nearly every row."""
     suspects = np.arange(len(cells.lines))
     for column in cells.columns[:6]:
-        suspects = suspects[~matches(column.take(suspects), r"\d")]
+        suspects = suspects[~_matches_few(column.take(suspects), r"\d")]
     return suspects
 
 

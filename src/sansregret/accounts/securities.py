@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.sections import Section, Words, by_word, distinct, without_numbers
+from sansregret.accounts.sections import Section, without_numbers
+from sansregret.accounts.words import Words, by_word, distinct, either, first_filled, reworded
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -33,17 +34,17 @@ def name_securities(section: Section, symbols: Mapping[str, str]) -> dict[str, W
     `symbols` has the user's own names for some, by the broker's in lower case.
     """
     symbol, isin, name = (section.words(role) for role in ("symbol", "isin", "name"))
-    asset = np.where(symbol != "", symbol, np.where(isin != "", isin, name))
+    asset = first_filled(symbol, first_filled(isin, name))
     is_cash = by_word(symbol, _CASH_SYMBOL.fullmatch, bool)
     if is_cash.any():
         prices = section.numbers("price")
         is_cash &= ~((prices > 0) & (abs(prices - 1) > 0.05))  # CASH is a stock's ticker too
     unnamed = (symbol == "") & (isin == "")
-    is_cash[unnamed] = by_word(name[unnamed], _CASH_NAME.search, bool)
-    asset[is_cash] = CASH
+    is_cash[unnamed] = by_word(name[unnamed].remove_unused_categories(), _CASH_NAME.search, bool)
+    asset = either(is_cash, CASH, asset)
     for given in (name, isin, symbol) if symbols else ():
-        chosen = by_word(given, lambda word: symbols.get(word.casefold(), ""))
-        asset, isin = np.where(chosen != "", chosen, asset), np.where(chosen != "", "", isin)
+        chosen = reworded(given, lambda word: symbols.get(word.casefold(), ""))
+        asset, isin = first_filled(chosen, asset), either(chosen != "", "", isin)
     return {"asset": asset, "isin": isin, "name": name}
 
 

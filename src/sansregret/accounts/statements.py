@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import Book
-from sansregret.accounts.movements import TRADES
+from sansregret.accounts.movements import TRADES, of_kind
 from sansregret.accounts.securities import asset_finder
 from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
@@ -114,7 +114,7 @@ def from_book(book: Book, start: When | None) -> Statements:
         raise InputError(
             f"`start` leaves no period: the prices end on {show_date(market.index[-1])}."
         )
-    moves = rows["close"][rows["kind"].isin([*TRADES, "transfer", "merger"])].to_numpy()
+    moves = rows["close"][of_kind(rows, *TRADES, "transfer", "merger")].to_numpy()
     month_ends = rows_every("month", market.dates, market.tradable, market.listed)
     closes = np.union1d(np.append(moves, first), month_ends)
     closes = closes[closes >= first]
@@ -137,7 +137,7 @@ def from_book(book: Book, start: When | None) -> Statements:
 def _cashflows(book: Book, first: int, afresh: bool) -> Cashflows:
     """From the close `first`. If the account starts `afresh` there, all before is one deposit."""
     rows, values = book.rows, book.values[first:]
-    trades = rows.loc[rows["kind"].isin(TRADES) & (rows["close"] >= first), _OF_TRADES]
+    trades = rows.loc[of_kind(rows, *TRADES) & (rows["close"] >= first), _OF_TRADES]
     closes, columns = np.asarray(trades["close"]), np.asarray(trades["column"])
     worth = np.asarray(trades["shares"]) * np.nan_to_num(book.valuation.quotes[closes, columns])
     wealth = values[closes - first]

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.action_words import effective_dates, read_actions
 from sansregret.accounts.exchanges import split_exchanges
-from sansregret.accounts.movements import TRADES, cash_rows, set_cells
+from sansregret.accounts.movements import TRADES, cash_rows, of_kind
 from sansregret.accounts.reorganisations import mark_reorganising_trades, one_row_a_split
-from sansregret.accounts.sections import Section, by_word
+from sansregret.accounts.sections import Section
 from sansregret.accounts.securities import CASH, in_hundreds, name_securities
-from sansregret.arrays import Mask
+from sansregret.accounts.words import alike, by_word, repeated, set_cells, stack
 from sansregret.tables import plain
 
 _DAYS_TO_REINVEST = 7
@@ -27,7 +28,7 @@ def without_remarks(section: Section) -> Section:
     rows = zip(*(others.words_at(k) for k in range(len(others.headings))), strict=True)
     totals = np.array([bool(re.search(r"(?i)\btotals?\b", " ".join(row))) for row in rows])
     acts = by_word(others.words("action"), others.layout.action, bool)
-    trades = (others.words("symbol") + others.words("isin") != "") & ~others.are_totals()
+    trades = ((others.words("symbol") != "") | (others.words("isin") != "")) & ~others.are_totals()
     doubtful[doubtful] = ~acts & (~others.has_numbers() | (totals & ~trades))
     return section.only(~doubtful)
 
@@ -59,9 +60,12 @@ def read_transactions(section: Section, symbols: Mapping[str, str]) -> pd.DataFr
     _count_funds_as_cash(rows)
     _check_complete(rows, section)
     extras = [extra for extra in (*charged_apart, *exchanged, dividends) if len(extra)]
-    rows = pd.concat([rows, *extras], ignore_index=True)
-    rows.loc[(rows["shares"] == 0) & (rows["asset"] == rows["name"]), "asset"] = ""
-    return one_row_a_split(rows).assign(source=section.source, line_word=section.line_word)
+    rows = stack([rows, *extras])
+    set_cells(rows, (rows["shares"] == 0) & alike(rows["asset"], rows["name"]), asset="")
+    rows = one_row_a_split(rows)
+    return rows.assign(
+        source=repeated(section.source, len(rows)), line_word=repeated(section.line_word, len(rows))
+    )
 
 
 def _add_charges(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
@@ -73,9 +77,9 @@ def _add_charges(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
             charges = np.nan_to_num(section.numbers_at(position))
             charges *= -1 if charges.sum() < 0 else 1  # brokers differ, and rebates are rare
             currencies = section.currencies_at(position, role)
-            alike = (currencies == rows["currency"].to_numpy()) | (currencies == "")
-            total += charges * alike
-            own = ~alike & (charges != 0) & rows["amount"].isna().to_numpy()
+            included = alike(currencies, rows["currency"]) | (currencies == "")
+            total += charges * included
+            own = ~included & (charges != 0) & rows["amount"].isna().to_numpy()
             if own.any():
                 apart.append(cash_rows(rows[own], role, -charges[own], currencies[own]))
         rows[role] = total
@@ -100,7 +104,7 @@ def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     trades = buys | signed | (kind == "sell")
     charges = (rows["fee"] + rows["tax"]).to_numpy()
     gross = abs(section.numbers("gross"))
-    one_currency = (rows["price_currency"] == rows["currency"]).to_numpy()
+    one_currency = alike(rows["price_currency"], rows["currency"])
     gross = np.where(np.isnan(gross) & one_currency, abs(shares) * price, gross)
     reckoned = -direction * gross - charges
     # A tiny sale can cost more in fees than it brings.
@@ -109,29 +113,26 @@ def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     shares = np.where(trades, direction * abs(shares), shares)
     rows["shares"] = in_hundreds(rows["asset"], shares, price, amount)
     rows["amount"] = amount
-    rows.loc[trades & (kind != "reinvest"), "kind"] = "buy"
-    rows.loc[direction < 0, "kind"] = "sell"
+    set_cells(rows, trades & (kind != "reinvest"), kind="buy")
+    set_cells(rows, direction < 0, kind="sell")
 
 
 def _sign_the_rest(rows: pd.DataFrame, section: Section) -> None:
     """Shares and cash of all but trades. A number that a row only mentions becomes 0."""
-    kind, shares, amount = (rows[key].to_numpy(copy=True) for key in ("kind", "shares", "amount"))
-
-    codes, words = rows["kind"].factorize()
-
-    def among(*kinds: str) -> Mask:
-        return np.isin(np.asarray(words), kinds).take(codes)
-
+    shares, amount = (rows[key].to_numpy(copy=True) for key in ("shares", "amount"))
+    among = partial(of_kind, rows)
     for role in ("fee", "tax"):
         in_own_column = among(role) & np.isnan(amount) & (rows[role] != 0).to_numpy()
         amount[in_own_column] = -rows[role].to_numpy()[in_own_column]
         rows.loc[among(role), role] = 0.0
     charges = among("fee", "tax")
-    if not section.layout.signed and not (section.numbers("amount")[charges] < 0).any():
+    if charges.any() and not (
+        section.layout.signed or (section.numbers("amount")[charges] < 0).any()
+    ):
         amount[charges] = -abs(amount[charges])
     out = among("withdrawal", "split_close")
     shares[out], amount[out] = -abs(shares[out]), -abs(amount[out])
-    kind[among("split_close")] = "split"
+    set_cells(rows, among("split_close"), kind="split")
 
     only_cash = among("cash")
     shares[only_cash], amount[only_cash] = 0.0, np.nan_to_num(amount[only_cash])
@@ -140,9 +141,9 @@ def _sign_the_rest(rows: pd.DataFrame, section: Section) -> None:
     in_units = moves & of_a_fund & unpaid & (shares != 0)
     amount[in_units] = shares[in_units]
     in_cash = moves & ((shares == 0) | of_a_fund | (nameless & ~unpaid))
-    kind[moves], kind[in_cash], kind[in_cash & (amount < 0)] = "transfer", "deposit", "withdrawal"
-    rows["kind"] = kind
-    codes, words = rows["kind"].factorize()
+    set_cells(rows, moves, kind="transfer")
+    set_cells(rows, in_cash, kind="deposit")
+    set_cells(rows, in_cash & (amount < 0), kind="withdrawal")
     section.refuse(
         (shares != 0) & (among("exchange") | (among("dividend") & (amount < 0) & (shares > 0))),
         "shares seem to move, though the action moves only cash. Count it as a trade, or as "
@@ -151,7 +152,7 @@ def _sign_the_rest(rows: pd.DataFrame, section: Section) -> None:
     shares[~among(*TRADES, "reinvest", "transfer", "split", "merger")] = 0.0
 
     # Beside shares that move without a trade, an amount is their value, unless it pays for them.
-    no_cash = by_word(section.words("settles_in"), plain) == "shares"
+    no_cash = by_word(section.words("settles_in"), lambda word: plain(word) == "shares", bool)
     paid_for = among("merger") & (shares * amount < 0) & ~no_cash
     valued = among("transfer", "split", "merger") & (shares != 0) & ~paid_for
     amount[valued | among("sweep", "ignore")] = 0.0
@@ -163,9 +164,9 @@ def _add_unlisted_commissions(rows: pd.DataFrame) -> None:
     gross = rows["shares"] * rows["price"]
     extra = (-rows["amount"] - (gross + 1e-9).round(2) - rows["tax"]).round(2)
     unlisted = (
-        rows["kind"].isin(TRADES)
+        of_kind(rows, *TRADES)
         & (rows["fee"] == 0)
-        & (rows["price_currency"] == rows["currency"])
+        & alike(rows["price_currency"], rows["currency"])
     )
     plausible = (extra > 0.011 + 0.005 * rows["shares"].abs()) & (extra < 50 + 0.002 * gross.abs())
     rows.loc[unlisted & plausible, "fee"] = extra
@@ -177,7 +178,7 @@ def _reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
     if not mask.any():
         return rows[:0]
     reinvested, paid = rows[mask], rows[rows["kind"] == "dividend"]
-    rows.loc[mask, "kind"] = "buy"
+    set_cells(rows, mask, kind="buy")
     pairs = reinvested.reset_index().merge(
         paid[["asset", "date"]], on="asset", suffixes=("", "_paid")
     )
@@ -190,9 +191,10 @@ def _reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _count_funds_as_cash(rows: pd.DataFrame) -> None:
     """A trade of what counts as cash is a sweep. A bill's gain is interest when it is repaid."""
-    trades = rows[(rows["asset"] == CASH) & rows["kind"].isin([*TRADES, "merger"])]
+    trades = rows[(rows["asset"] == CASH) & of_kind(rows, *TRADES, "merger")]
     set_cells(rows, trades.index, kind="sweep", shares=0.0, amount=0.0)
-    for _, own in trades[trades["shares"] != 0].sort_values("date").groupby(["name", "account"]):
+    bills = trades[trades["shares"] != 0].sort_values("date")
+    for _, own in bills.groupby(["name", "account"], observed=True):
         closed = own["shares"].cumsum().abs() < 1e-6
         gains = own["amount"].cumsum()[closed]
         gains = gains.diff().fillna(gains)
@@ -201,13 +203,13 @@ def _count_funds_as_cash(rows: pd.DataFrame) -> None:
 
 
 def _check_complete(rows: pd.DataFrame, section: Section) -> None:
-    needs_shares = rows["kind"].isin([*TRADES, "split"])
+    needs_shares = of_kind(rows, *TRADES, "split")
     section.refuse(
         needs_shares & (rows["shares"] == 0),
         "the row has no quantity. Give the shares that were traded, or that the split added.",
     )
     section.refuse(
-        rows["kind"].isin([*TRADES, "transfer"]) & (rows["asset"] == ""),
+        of_kind(rows, *TRADES, "transfer") & (rows["asset"] == ""),
         "the row names no asset. Give its symbol or its ISIN.",
     )
     section.refuse(rows["amount"].isna(), "the row has no amount. Give the cash that moved.")

@@ -67,8 +67,8 @@ def _split_quickly(text: bytes, separator: str, width: int, source: str) -> Rect
     """Arrow splits the rows of the usual width, and the others are put back among them."""
     n_lines = delimited.count_lines(text)
     check_shape(source, n_lines, width)
-    body = pa.scalar(text, pa.large_binary()).as_buffer()
-    columns, ragged = delimited.split_body(body, separator, width, [], 0, source)
+    body, quoted = delimited.arrow_copy(text), b'"' in text
+    columns, ragged = delimited.split_body(body, separator, width, [], 0, source, quoted)
     n_rows = len(columns[0]) + len(ragged)
     lines = np.arange(1, n_rows + 1)
     if ragged:

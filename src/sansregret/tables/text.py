@@ -56,9 +56,7 @@ def read_text(path: Path, decimal: str | None, text_columns: Collection[str]) ->
     check_shape(source, count_lines(text), width)
 
     lines_above = line_ends[start - 1] if start else 0
-    # Arrow's own copy, so that its threads never need a Python that is shutting down.
-    whole = pa.scalar(text, pa.large_binary()).as_buffer()
-    body = whole[len("".join(lines[:lines_above]).encode()) :]
+    body = arrow_copy(text)[len("".join(lines[:lines_above]).encode()) :]
     labels, quoted = _aligned(labels, head[start:], width), b'"' in text
     points = separator == "," and not quoted and decimal != ","
     whole_row = points and len(head[-1]) == width
@@ -95,6 +93,13 @@ def read_utf8(path: Path) -> bytes:
         raise InputError(f"{path} is empty.")
     check_count(str(path), rows=count_lines(text) if len(text) > LIMITS["rows"] else 0)
     return text
+
+
+def arrow_copy(text: bytes) -> pa.Buffer:
+    """In Arrow's own memory, so that its threads never need a Python that is shutting down."""
+    copy = pa.allocate_buffer(len(text))
+    pa.FixedSizeBufferWriter(copy).write(text)
+    return copy
 
 
 def count_lines(text: bytes) -> int:
@@ -200,7 +205,7 @@ def split_body(
     numeric: list[int],
     lines_above: int,
     source: str,
-    quoted: bool = True,
+    quoted: bool,
 ) -> tuple[list[pa.Array], dict[int, Row]]:
     ragged: dict[int, Row] = {}
 
