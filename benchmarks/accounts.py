@@ -1,11 +1,14 @@
 """Reading and booking 100,000 transactions in 500 assets over 20 years, against read_csv."""
 
+import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import sansregret as sr
 from benchmarks.tools import Result, peak_bytes, prices, seconds
@@ -36,19 +39,36 @@ def as_schwab(rows: pd.DataFrame) -> pd.DataFrame:
     columns = {"Date": rows["date"].dt.strftime("%m/%d/%Y"), "Action": rows["action"].map(words)}
     columns |= {"Symbol": rows["symbol"], "Description": "A COMPANY", "Quantity": rows["quantity"]}
     columns |= {"Price": dollars("price"), "Fees & Comm": dollars("fee")}
-    return pd.DataFrame(columns | {"Amount": dollars("amount")})[::-1]
+    total = pd.DataFrame({"Date": ["Transactions Total"], "Amount": "$1.00"})
+    return pd.concat([pd.DataFrame(columns | {"Amount": dollars("amount")})[::-1], total])
+
+
+def as_downloaded(closes: pd.DataFrame) -> pd.DataFrame:
+    """A row for each price, by ticker, with quarterly dividends and one price in 500 missing."""
+    rows = closes.rename_axis(columns="ticker").unstack().rename("close").reset_index()
+    rows["dividends"] = (0.004 * rows["close"]).round(2).where(rows.index % 63 == 0, 0.0)
+    kept = (rows.index % 499 > 0) | (rows["date"] == closes.index[0])
+    return rows[kept].assign(splits=1.0, currency="USD")
+
+
+@contextmanager
+def arrow_on_every_core() -> Iterator[None]:
+    """As by default. OMP_NUM_THREADS=1, set for BLAS, holds Arrow to one core but not pandas."""
+    before = pa.cpu_count()
+    pa.set_cpu_count(os.cpu_count())
+    yield
+    pa.set_cpu_count(before)
 
 
 def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterator[Result]:
     closes = prices(days, assets).round(4)
     rows = history(closes, count)
-    long = closes.rename_axis(columns="ticker").stack().rename("close").reset_index()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, arrow_on_every_core():
         plain, schwab, wide, quoted = (Path(folder, f"{name}.csv") for name in "abcd")
         rows.to_csv(plain, index=False)
         as_schwab(rows).to_csv(schwab, index=False)
         closes.to_csv(wide)
-        long.assign(dividends=0.0, splits=1.0, currency="USD").to_csv(quoted, index=False)
+        as_downloaded(closes).to_csv(quoted, index=False)
         for label, files in {
             "plain layout, a column of prices for each asset": (plain, wide),
             "Schwab's layout, the same prices": (schwab, wide),
@@ -61,4 +81,4 @@ def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterat
             def floor(files: tuple[Path, Path] = files) -> object:
                 return [pd.read_csv(file) for file in files]
 
-            yield label, *seconds(book, floor, turns=3), peak_bytes(book)
+            yield label, *seconds(book, floor, turns=7), peak_bytes(book)

@@ -393,3 +393,21 @@ def test_a_number_in_a_folder_or_a_description_is_not_repeated(tmp_path):
         with pytest.raises(sr.InputError) as error:
             sr.audit(folder, MARKET)
         assert "87654321" not in str(error.value)
+
+
+@pytest.mark.parametrize("row", ["Z87654321,deposit,5", "2024-01-03,deposit,Z87654321"])
+def test_a_number_typed_into_the_wrong_cell_is_not_repeated(tmp_path, row):
+    path = tmp_path / "activity.csv"
+    path.write_text(f"date,action,amount\n2024-01-02,deposit,5\n{row}\n")
+    with pytest.raises(sr.InputError, match=r"line 3, column .*'Z…'"):
+        sr.read_account(path)
+
+
+def test_dollars_below_zero_can_have_a_sign_or_brackets(tmp_path):
+    path = tmp_path / "activity.csv"
+    amounts = {'"$1,234.50"': 1234.5, '"($1,000)"': -1000, "-$0.25": -0.25, "$12": 12}
+    rows = (f"2024-01-02,transfer,{cell}" for cell in amounts)
+    path.write_text("\n".join(["date,action,amount", *rows]))
+    listed = sr.read_account(path).transactions
+    assert listed["amount"].tolist() == list(amounts.values())
+    assert not any(isinstance(each, pd.CategoricalDtype) for each in listed.dtypes)

@@ -35,7 +35,7 @@ def read_actions(section: Section) -> Words:
     for action, reason in _REFUSALS.items():
         if (refused := actions == action).any():
             row = int(refused.argmax())
-            what = _quoted(words[row]) or "the trade"
+            what = _quoted(str(words[row])) or "the trade"
             raise InputError(
                 f"{section.place(row)}: '{what}' {reason} in a mapping file, `layout`. "
                 f"The file has {refused.sum()} of them."

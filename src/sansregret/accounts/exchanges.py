@@ -37,7 +37,7 @@ def _traded_as_a_pair(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame
     bought = reworded(
         rows["asset"], lambda name: name[:3] if _CURRENCY_PAIR.fullmatch(name) else ""
     )
-    mask = ((bought != "") | (rows["asset"] == "")).to_numpy() & (rows["shares"] != 0).to_numpy()
+    mask = np.asarray(((rows["asset"] == "") | (bought != "")) & (rows["shares"] != 0))
     section.refuse(
         mask & (rows["asset"] == "").all(),
         "no trade names its asset. Add the field Symbol to the export.",

@@ -16,7 +16,15 @@ from sansregret.accounts.words import Words, first_filled, repeated, reworded, s
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
 from sansregret.tables import find_decimal, plain, read_dates, read_numbers
-from sansregret.tables.cells import DATE, MISSING, NUMBER, is_text, matches
+from sansregret.tables.cells import (
+    DATE,
+    MISSING,
+    NUMBER,
+    is_text,
+    matches,
+    matches_few,
+    spellings_of,
+)
 from sansregret.tables.rectangle import Rectangle
 
 Row: TypeAlias = Sequence[str]
@@ -26,6 +34,7 @@ TOTAL = r"((account|positions|transactions|grand|sub) ?)?totals?( of .*|:)?"
 _SERIAL_DAY = r"^[34]\d{4}$"
 _TITLE_ROWS = 100
 _MOST_HEADINGS = 200  # a wider table has a column for each asset
+_QUOTED = re.compile(r"'.*'")
 _FIGURE = re.compile(r"[-$]?\d[\d.,/-]*")
 
 
@@ -67,17 +76,16 @@ class Section:
     def heading(self, role: str) -> str:
         return next((self.headings[position] for position in self.find(role)), "")
 
+    def part(self, rows: Mask) -> "Section":
+        columns = [cells.filter(rows) for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
+
     def only(self, kept: Mask) -> "Section":
         """These rows. The others become remarks."""
         if kept.all():
             return self
-        others = [self._text(cells.filter(~kept)).to_pylist() for cells in self.columns]
-        return replace(
-            self,
-            columns=[cells.filter(kept) for cells in self.columns],
-            lines=self.lines[kept],
-            remarks=[*self.remarks, *zip(*others, strict=True)],
-        )
+        others = [self._text(cells).to_pylist() for cells in self.part(~kept).columns]
+        return replace(self.part(kept), remarks=[*self.remarks, *zip(*others, strict=True)])
 
     def words(self, role: str) -> Words:
         """The text of each row; "" where there is none."""
@@ -87,10 +95,9 @@ class Section:
         return self._words[role]
 
     def words_at(self, position: int, role: str = "") -> Words:
-        encoded = self._text(self._cells(position, role)).dictionary_encode()
+        found, codes = spellings_of(self._text(self._cells(position, role)))
         # NA is a ticker, and only dashes stand for no name.
-        spellings = [word if word.strip("-–— ") else "" for word in encoded.dictionary.to_pylist()]
-        return spelled(spellings, encoded.indices.to_numpy())
+        return spelled([word if word.strip("-–— ") else "" for word in found.to_pylist()], codes)
 
     def numbers(self, role: str) -> Floats:
         """The number in each row; NaN where there is none."""
@@ -103,11 +110,10 @@ class Section:
         decimal = self.decimal or find_decimal([cells]) or self._common_decimal
         if self.layout.stray_commas and decimal == "." and is_text(cells):
             cells = pc.replace_substring_regex(cells, r"^([^.,]*\d),(\d\d?|\d{4,})$", r"\1.\2")
-        if decimal == "." and is_text(cells) and _all_in_dollars(cells):
-            cells = pc.replace_substring(pc.replace_substring(cells, "$", ""), ",", "")
         reading = read_numbers(cells, decimal)
         if reading.fault is not None:
-            raise InputError(f"{self.place(reading.fault[0], position)}: {reading.fault[1]}")
+            row, cause = reading.fault
+            raise InputError(f"{self.place(row, position)}: {without_numbers(cause)}")
         numbers = np.array(reading.values, np.float64)
         if (huge := abs(numbers) > 1e18).any():
             place = self.place(int(huge.argmax()), position)
@@ -152,7 +158,7 @@ class Section:
         if not is_text(cells):
             return self._read_dates(cells, np.arange(len(self)), position)
         # A spreadsheet respells the dates that it understood, and keeps the others as text.
-        standard, slashed = (_matches_few(cells, form) for form in (r"^\d{4}-\d\d-\d\d", "/"))
+        standard, slashed = (matches_few(cells, form) for form in (r"^\d{4}-\d\d-\d\d", "/"))
         spellings = standard, slashed & ~standard, ~slashed & ~standard
         parts = [rows for rows in map(np.flatnonzero, spellings) if len(rows)]
         if len(parts) == 1 or not matches(cells, rf"{DATE}|{_SERIAL_DAY}").all():
@@ -163,13 +169,13 @@ class Section:
 
     def are_totals(self) -> Mask:
         """The rows that start with a word such as Total."""
-        return _matches_few(self._text(self.columns[0]), f"^(?i:{TOTAL})$")
+        return matches_few(self._text(self.columns[0]), f"^(?i:{TOTAL})$")
 
     def looks_dated(self) -> Mask:
         found = self.find("date")
         if not found:
             return np.zeros(len(self), bool)
-        return _matches_few(self._text(self._cells(found[0], "date")), rf"{DATE}|^\d{{5}}")
+        return matches_few(self._text(self._cells(found[0], "date")), rf"{DATE}|^\d{{5}}")
 
     def _read_dates(self, cells: pa.Array, rows: Integers, position: int) -> pd.DatetimeIndex:
         def place(row: int) -> str:
@@ -184,7 +190,9 @@ class Section:
             ):
                 if pd.to_datetime(cells.to_pandas(), format=form, errors="coerce").notna().all():
                     return read_dates(cells, form, place)
-            raise error
+            raise InputError(
+                _QUOTED.sub(lambda cell: without_numbers(cell[0]), str(error))
+            ) from None
 
     def _is_signed(self, position: int) -> bool:
         """Whether the column's cells name their currency, as in €12.50."""
@@ -193,9 +201,8 @@ class Section:
     def _cells(self, position: int, role: str) -> pa.Array:
         cells = self.columns[position]
         if role in self.layout.rewrite and is_text(cells):
-            encoded = cells.dictionary_encode()
-            spellings = pc.replace_substring_regex(encoded.dictionary, *self.layout.rewrite[role])
-            return spellings.take(encoded.indices)
+            spellings, codes = spellings_of(cells)
+            return pc.replace_substring_regex(spellings, *self.layout.rewrite[role]).take(codes)
         return cells
 
     @staticmethod
@@ -301,7 +308,7 @@ def _rows_without_digits(cells: Rectangle) -> Integers:
     """Headings are among them. In most files, the first column clears nearly every row."""
     suspects = np.arange(len(cells.lines))
     for column in cells.columns[:6]:
-        suspects = suspects[~_matches_few(column.take(suspects), r"\d")]
+        suspects = suspects[~matches_few(column.take(suspects), r"\d")]
     return suspects
 
 
@@ -335,20 +342,6 @@ def _refuse_extra_cells(section: Section) -> None:
                     f"{section.place(int(spilled.argmax()))}: the row has more cells than the "
                     f"{last + 1} headings. Look for a comma in a number or a name."
                 )
-
-
-def _matches_few(cells: pa.Array, pattern: str) -> Mask:
-    """`matches` for a column with few distinct cells, such as dates."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    found: Mask = matches(encoded.dictionary, pattern)[encoded.indices.to_numpy()]
-    return found
-
-
-def _all_in_dollars(cells: pa.Array) -> bool:
-    """As in -$1,234.50: the commonest spelling, which is quick to make plain."""
-    if not matches(cells[:50], r"\$").any():
-        return False
-    return bool(pc.all(pc.match_substring_regex(cells, r"^-?\$\d{1,3}(,?\d{3})*(\.\d+)?$")).as_py())
 
 
 def _typed_column(column: "pd.Series[Any]") -> pa.Array:

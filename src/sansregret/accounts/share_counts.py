@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from sansregret.accounts.missing_rows import BEGINS_MIDWAY
 from sansregret.accounts.securities import place
 from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats, Integers, run_down
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.tables import show_date
@@ -47,14 +47,16 @@ class ShareCounter:
         market = self._market = valuation.market
         self._days, self._quotes = valuation.days, valuation.quotes
         self._learnt: list[tuple[int, int]] = []
-        self.splits = np.ones((market.n_periods + 2, market.n_assets))
+        # Until there is a split, the ones take no memory.
+        self.splits = np.broadcast_to(1.0, (market.n_periods + 2, market.n_assets))
         if market.splits is not None:
-            self.splits[1:-1] = market.splits[1:]
+            self._set_splits(slice(1, -1), market.splits[1:])
         elif market.adjusted:
             with np.errstate(all="ignore"):
                 implied = market.relatives * self._quotes[:-1] / self._quotes[1:]
                 large = np.isfinite(np.log(implied)) & (abs(np.log(implied)) > _LARGE_SPLIT)
-            self.splits[1:-1][large] = [float(_simple(ratio)) for ratio in implied[large]]
+            periods, columns = np.nonzero(large)
+            self._set_splits((periods + 1, columns), [float(_simple(r)) for r in implied[large]])
 
     def learn_splits(self, rows: pd.DataFrame, stated: pd.DataFrame) -> None:
         """Take in the splits of which the rows tell, and which the prices show only as a jump."""
@@ -96,6 +98,11 @@ class ShareCounter:
             self._check_agreement(positions, counted.shares[close], close)
         return counted
 
+    def _set_splits(self, where: Any, ratios: Any) -> None:
+        if np.any(np.not_equal(ratios, 1)):
+            self.splits = np.require(self.splits, requirements=("C", "W"))
+            self.splits[where] = ratios
+
     def _add_up(self, rows: pd.DataFrame, stated: pd.DataFrame) -> Counted:
         """A split that the rows tell of adds their shares. Any other multiplies what is held."""
         closes, columns = rows["close"].to_numpy(copy=True), rows["column"].to_numpy()
@@ -111,7 +118,7 @@ class ShareCounter:
         shares = changes.astype(float, copy=False).reshape(shape)
         # Sums are taken in shares of the first close, before any split.
         shares[:, splitting] /= growth
-        np.cumsum(shares, axis=0, out=shares)
+        run_down(np.add, shares)
         opening = np.zeros(shape[1])
         if len(stated):
             first = stated.sort_values(["close", "beside"])
@@ -175,7 +182,7 @@ class ShareCounter:
         elif move > 1.5 and not np.isclose(1 / ratio, round(1 / ratio)):
             # In a reverse split, the fraction of a share may have been paid in cash.
             ratio = 1 / round(move) if abs(1 / round(move) - ratio) * before < 1 else ratio
-        self.splits[close, told.column] = ratio
+        self._set_splits((close, told.column), ratio)
         self._learnt.append((close, told.column))
 
     def _check_long(self, rows: pd.DataFrame, stated: pd.DataFrame, counted: Counted) -> None:

@@ -73,7 +73,7 @@ class Statements:
             missed = np.where(held[:-1], 1.0, missed)
             missed = missed if (missed != 1).any() else None
         notes = self.notes
-        ruined = np.maximum.accumulate(market.relatives == 0, axis=0)[-1]
+        ruined = (market.relatives == 0).any(axis=0)
         for column in np.flatnonzero(held[-1] & ~market.listed[-1] & ~ruined):
             priced = np.flatnonzero(market.tradable[:, column])
             since = f"after {show_date(market.index[priced[-1]])}" if len(priced) else "any more"

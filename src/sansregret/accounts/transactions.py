@@ -24,7 +24,7 @@ def without_remarks(section: Section) -> Section:
     doubtful = ~section.looks_dated() | section.are_totals()
     if not doubtful.any():
         return section
-    others = section.only(doubtful)
+    others = section.part(doubtful)
     rows = zip(*(others.words_at(k) for k in range(len(others.headings))), strict=True)
     totals = np.array([bool(re.search(r"(?i)\btotals?\b", " ".join(row))) for row in rows])
     acts = by_word(others.words("action"), others.layout.action, bool)

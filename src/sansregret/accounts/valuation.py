@@ -52,13 +52,16 @@ class Valuation:
                 "Give closes with their dividends and splits, as `sansregret prices` writes them, "
                 'or the value of each position, with `units="values"`.'
             )
-        gaps = np.flatnonzero(np.isnan(quoted).any(axis=0))
-        if not len(gaps):
+        absent = np.isnan(quoted)
+        if not absent.any():
             return quoted
-        # Across a gap, the last price is one of old shares.
-        growth = 1.0 if market.splits is None else market.splits[:, gaps].cumprod(axis=0)
-        known, quotes = quoted[:, gaps] * growth, quoted.copy()
-        quotes[:, gaps] = np.take_along_axis(known, last_rows(~np.isnan(known)), axis=0) / growth
+        rows, columns = np.divmod(np.flatnonzero(absent), market.n_assets)
+        last, quotes = last_rows(~absent)[rows, columns], quoted.copy()
+        quotes[rows, columns] = quoted[last, columns]
+        if market.splits is not None and (market.splits[rows, columns] != 1).any():
+            # Across a gap, the last price is one of old shares.
+            growth = market.splits.cumprod(axis=0)
+            quotes[rows, columns] *= growth[last, columns] / growth[rows, columns]
         return quotes
 
     def with_market(self, market: Market, n_closes: int) -> "Valuation":

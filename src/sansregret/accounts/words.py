@@ -10,13 +10,13 @@ from pandas.api.types import union_categoricals
 
 from sansregret.arrays import Integers, Mask
 
-Words: TypeAlias = pd.Categorical
+Words: TypeAlias = "pd.Categorical[Any]"
 
 
 def spelled(spellings: Sequence[str], codes: Any) -> Words:
     """The spelling at each of these positions. The same one may stand at several."""
     own, found = pd.factorize(np.array(spellings, object))
-    return pd.Categorical.from_codes(own.take(codes), pd.Index(found, str), validate=False)
+    return pd.Categorical.from_codes(own.take(codes), _vocabulary(found), validate=False)
 
 
 def repeated(word: str, count: int) -> Words:
@@ -41,7 +41,7 @@ def either(chosen: Any, these: Any, others: Any) -> Words:
     return pd.Categorical.from_codes(np.where(chosen, ours, theirs), dtype=dtype, validate=False)
 
 
-def first_filled(words: Words, others: Words | str) -> Words:
+def first_filled(words: Words, others: "Words | str") -> Words:
     """Each row's word, or the other where it has none."""
     return either(words != "", words, others)
 
@@ -80,7 +80,7 @@ def set_cells(rows: pd.DataFrame, which: Any, **values: Any) -> None:
             value = value if isinstance(value, str) else np.asarray(value, object)
             known = rows[column].cat.categories
             if new := [word for word in dict.fromkeys(np.atleast_1d(value)) if word not in known]:
-                rows[column] = rows[column].cat.add_categories(pd.Index(new, str))
+                rows[column] = rows[column].cat.add_categories(_vocabulary(new))
         rows.loc[which, column] = value
 
 
@@ -102,6 +102,12 @@ def _in_common(these: Any, others: Any, count: int) -> tuple[Any, Any, pd.Catego
     return both.codes[:count], both.codes[count:], both.dtype
 
 
+def _vocabulary(words: Any) -> "pd.Index[str]":
+    """Always of one type, since pandas joins no others."""
+    vocabulary: pd.Index[str] = pd.Index(words, dtype=str)
+    return vocabulary
+
+
 @lru_cache
 def _only(word: str) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index([word], str))
+    return pd.CategoricalDtype(_vocabulary([word]))

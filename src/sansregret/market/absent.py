@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.arrays import Floats, Integers, Mask, run_down
 from sansregret.errors import InputError
 
 # Fourteen weeks, which outlast a quarterly quote and nearly every halt. They hold 70 weekdays.
@@ -72,7 +72,7 @@ def instants(dates: pd.DatetimeIndex) -> np.ndarray:
 def last_rows(known: Mask) -> Integers:
     """For each cell, the last row up to its own in which its column is known, or else 0."""
     rows = np.arange(len(known))[:, None]
-    return np.maximum.accumulate(np.where(known, rows, 0), axis=0)
+    return run_down(np.maximum, known * rows)
 
 
 @np.errstate(over="ignore")

@@ -68,13 +68,15 @@ def shares_earned(closes: Floats, dividends: Floats | None, splits: Floats | Non
     earned = np.ones_like(closes) if splits is None else splits.copy()
     if dividends is None:
         return earned
-    priced = closes > 0
-    paid = np.where(priced, dividends, 0.0)
-    for row, column in zip(*np.nonzero(paid != dividends), strict=True):
-        later = row + priced[row:, column].argmax()
-        paid[later, column] += dividends[row, column] / earned[row + 1 : later + 1, column].prod()
-    paying = np.nonzero(priced & (paid > 0))
-    earned[paying] *= 1 + paid[paying] / closes[paying]
+    rows, columns = np.divmod(np.flatnonzero(dividends > 0), closes.shape[1])
+    paid = dividends[rows, columns]
+    for k in np.flatnonzero(~(closes[rows, columns] > 0)):
+        row, column = rows[k], columns[k]
+        rows[k] = row + (closes[row:, column] > 0).argmax()
+        paid[k] /= earned[row + 1 : rows[k] + 1, column].prod()
+    cells, each = np.unique(rows * closes.shape[1] + columns, return_inverse=True)
+    prices = closes.flat[cells]
+    earned.flat[cells] *= 1 + np.bincount(each, paid) / np.where(prices > 0, prices, np.inf)
     return earned
 
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.arrays import Floats, Integers, Mask, run_down
 from sansregret.errors import InputError
 from sansregret.market.absent import last_rows
 
@@ -124,7 +124,7 @@ def _last_open_rows(
     outlasts a holiday, still freezes its asset.
     """
     weekend = np.asarray(dates.day_of_week >= _SATURDAY)[:, None]
-    on_weekdays = listed & ~np.logical_or.accumulate(tradable & weekend, axis=0)
+    on_weekdays = listed & ~run_down(np.logical_or, tradable & weekend)
     is_open = (on_weekdays & tradable).any(axis=1) | ~on_weekdays.any(axis=1)
     earlier = last_rows(np.reshape(is_open, (-1, 1)))[ends, 0]
     days = _days(dates) + 1

@@ -70,17 +70,18 @@ class FieldReader:
         return fields.first_field(self.panel.fields, headings)
 
     def numbers(self, headings: Iterable[str], missing: float = np.nan) -> Floats | None:
-        """The first of these fields that the table has."""
+        """The first of these fields that the table has. The array is only for reading."""
         field = self.field(headings)
         if field is None:
             return None
         table, columns, assets = self.panel.block(field)
-        values = table.numbers(columns)[self.rows]
+        # A long table's field has just been spread into an array that nobody else holds.
+        values = table.numbers(columns, copy=table is self.panel.table)[self.rows]
         if assets != self.block.assets:
             frame = pd.DataFrame(values, columns=assets)
-            values = frame.reindex(columns=self.block.assets).to_numpy(copy=True)
-        np.copyto(values, missing, where=np.isnan(values))
-        return values
+            values = frame.reindex(columns=self.block.assets).to_numpy()
+        lacking = np.isnan(values)
+        return np.where(lacking, missing, values) if lacking.any() else values
 
     def spare_numbers(self, headings: Iterable[str]) -> Floats | None:
         """The same for a field that no wealth depends on: a typo in it stops nothing."""

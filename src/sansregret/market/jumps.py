@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Mask
+from sansregret.arrays import Floats, Mask, run_down
 from sansregret.market.absent import Moves
 from sansregret.tables import show_date, show_some
 
@@ -48,8 +48,8 @@ def find_jumps(
 
     found = jumps("split", _like_splits(relatives), relatives) if may_hide_splits else []
     if not listed.all():
-        listed_before = np.logical_or.accumulate(listed[:-1], axis=0)
-        trades_later = np.logical_or.accumulate(tradable[:0:-1], axis=0)[::-1]
+        listed_before = run_down(np.logical_or, listed[:-1].copy())
+        trades_later = run_down(np.logical_or, tradable[:0:-1].copy())[::-1]
         wiped_out = (relatives == 0) & ~tradable[1:]
         sizes = relatives if missed is None else relatives * missed
         came_back = listed_before & ~listed[:-1] & (sizes != 1)

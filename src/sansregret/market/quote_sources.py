@@ -68,7 +68,7 @@ def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
 
 def _from_file(file: Path, hints: Hints) -> Quotes:
     vendor, grid = recognise(read_grid(file, hints.sheet, hints.decimal))
-    table = understand(_without_copies(grid), hints.date_format, hints.decimal)
+    table = understand(_without_copies(grid), hints.date_format, hints.decimal, categorical=True)
     stem = table_stem(file) or file.stem
     quotes = extract(table, vendor, hints, re.sub(_AFTER_THE_NAME, "", stem) or stem, typed=False)
     if grid.labels is None and quotes.dates is not None and _are_bars(quotes.values):

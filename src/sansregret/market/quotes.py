@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats, Integers, run_down
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.jumps import describe_jumps, find_jumps
@@ -107,7 +107,9 @@ class Quotes:
     ) -> absent.Moves:
         closes = self.values if self.kind == "prices" else layers.get("quoted")
         if closes is not None and "earned" in layers:
-            closes = closes * np.nancumprod(layers["earned"], axis=0)
+            earned = layers["earned"]
+            shares = run_down(np.multiply, np.where(np.isnan(earned), 1.0, earned))
+            closes = np.multiply(closes, shares, out=shares)
         if closes is not None and "relatives" in layers:
             value = actions.chained(closes, layers["relatives"], layers["final"])
             if self.kind != "prices":

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sansregret.tables import plain
+from sansregret.tables.cells import spelled_out
 from sansregret.tables.grid import Grid
 
 
@@ -88,7 +89,7 @@ def _without_codes(grid: Grid, vendor: Vendor) -> Grid:
     columns = list(grid.columns)
     for position, label in enumerate((grid.labels or [])[: len(columns)]):
         if plain(label) in vendor.coded:
-            cells = columns[position]
+            cells = spelled_out(columns[position])
             coded = pc.match_substring_regex(cells.cast(pa.string()), vendor.codes)
             columns[position] = pc.if_else(coded, None, cells)
     return replace(grid, columns=columns)

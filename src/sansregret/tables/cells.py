@@ -6,7 +6,7 @@ from enum import Enum, auto
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sansregret.arrays import Mask
+from sansregret.arrays import Integers, Mask
 
 NOT_AVAILABLE = ("na", "n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "nan", "null", "none")
 MISSING = ("", "-", "--", "–", "—", ".", *NOT_AVAILABLE)
@@ -29,8 +29,11 @@ DATE_NAMES = frozenset(
 )
 # Under these headings even digits are names: 7203 is Toyota.
 CODE_NAMES = ("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol")
-# Dates with no such heading stand among this many first or last columns.
-EDGES = 8, 2
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+"""Text that is kept as codes for its distinct cells.
+
+Before cells are dropped it must be `spelled_out`, or their spellings would still be read.
+"""
 
 
 class Look(Enum):
@@ -55,8 +58,28 @@ def matches(cells: pa.Array, pattern: str) -> Mask:
     return mask
 
 
+def matches_few(cells: pa.Array, pattern: str) -> Mask:
+    """`matches` for a column with few distinct cells, such as dates. Padding is passed over."""
+    spellings, codes = spellings_of(cells)
+    return matches(pc.utf8_trim_whitespace(spellings.cast(pa.string())), pattern).take(codes)
+
+
+def spellings_of(cells: pa.Array) -> tuple[pa.Array, Integers]:
+    """The distinct cells, with null if there is one, and each row's place among them."""
+    encoded = cells.dictionary_encode()  # which does nothing if the reader has done it
+    spellings, codes = encoded.dictionary, encoded.indices
+    if codes.null_count:
+        codes = codes.fill_null(len(spellings))
+        spellings = pa.concat_arrays([spellings, pa.nulls(1, spellings.type)])
+    return spellings, codes.to_numpy()
+
+
+def spelled_out(cells: pa.Array) -> pa.Array:
+    return cells.dictionary_decode() if cells.type == CODED_TEXT else cells
+
+
 def is_text(cells: pa.Array) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+    return cells.type in (pa.string(), pa.large_string(), CODED_TEXT)
 
 
 def tidy(cells: pa.Array) -> pa.Array:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,17 @@ import pyarrow.compute as pc
 
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.tables.cells import CODE_NAMES, SERIAL_DAY, Look, is_text, look_of, matches, tidy
+from sansregret.tables.cells import (
+    CODE_NAMES,
+    SERIAL_DAY,
+    Look,
+    is_text,
+    look_of,
+    matches,
+    spelled_out,
+    spellings_of,
+    tidy,
+)
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
@@ -23,9 +34,17 @@ TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def understand(
-    grid: Grid, date_format: str | None, decimal: str | None, text: Collection[str] = ()
+    grid: Grid,
+    date_format: str | None,
+    decimal: str | None,
+    text: Collection[str] = (),
+    *,
+    categorical: bool = False,
 ) -> Table:
-    """Type the columns of a grid. Those whose headings are in `text` stay as they are written."""
+    """Type the columns of a grid. Those whose headings are in `text` stay as they are written.
+
+    `categorical` text is quicker to group by, and less convenient to change.
+    """
     stated = {plain(heading) for heading in text}
     labels, columns = _labelled(grid)
     if not columns or not len(columns[0]):
@@ -63,7 +82,7 @@ def understand(
     }
     return replace(
         table,
-        frame=_frame(readings, columns, index),
+        frame=_frame(readings, columns, index, categorical),
         aside=grid.aside,
         percent=frozenset(label for label, reading in readings.items() if reading.percent),
         faults={label: reading.fault for label, reading in readings.items() if reading.fault},
@@ -111,7 +130,7 @@ def _take_index(
 
 
 def _frame(
-    readings: dict[Hashable, Reading], columns: list[pa.Array], index: pd.Index
+    readings: dict[Hashable, Reading], columns: list[pa.Array], index: pd.Index, categorical: bool
 ) -> pd.DataFrame:
     numbers = [reading.values for reading in readings.values() if reading.values is not None]
     # One block for all the numbers, which is far quicker than column by column.
@@ -119,15 +138,20 @@ def _frame(
     frame = pd.DataFrame(block.T, index=index, copy=False)
     for position, reading in enumerate(readings.values()):
         if reading.values is None:
-            words = pc.utf8_trim_whitespace(columns[position].cast(pa.string()))
-            if pc.any(pc.equal(words, "")).as_py():
-                words = pc.if_else(pc.equal(words, ""), None, words)
-            frame.insert(position, f"text {position}", pd.array(words, dtype=TEXT_DTYPE))
+            frame.insert(position, f"text {position}", _words(columns[position], categorical))
     return frame.set_axis(pd.Index(list(readings)), axis="columns")
 
 
+def _words(cells: pa.Array, categorical: bool) -> Any:
+    """Trimmed, and missing where nothing is left."""
+    spellings, codes = spellings_of(cells)
+    spellings = pc.utf8_trim_whitespace(spellings.cast(pa.string()))
+    words = pd.array(pc.if_else(pc.equal(spellings, ""), None, spellings), dtype=TEXT_DTYPE)
+    return (pd.Categorical(words) if categorical else words).take(codes)
+
+
 def _is_blank(cells: pa.Array) -> bool:
-    return bool((tidy(cells) if is_text(cells) else cells).null_count == len(cells))
+    return bool((tidy(spelled_out(cells)) if is_text(cells) else cells).null_count == len(cells))
 
 
 def _steps(cells: pa.Array) -> Floats | None:

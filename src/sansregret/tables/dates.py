@@ -14,10 +14,10 @@ from sansregret.errors import InputError
 from sansregret.tables.cells import (
     DATE,
     DATE_NAMES,
-    EDGES,
     SERIAL_DAY,
     TIME,
     matches,
+    spellings_of,
     tidy,
 )
 from sansregret.tables.names import plain, show_date
@@ -42,6 +42,8 @@ _DIGITS_ONLY = {
 _COUNTED_FROM = {"D": "1899-12-30"} | dict.fromkeys(("s", "ms", "us", "ns"), "1970-01-01")
 # From 2001 to 2033. No price has 13 digits, but some other figures have 10.
 _EPOCH_SECONDS, _FINER_EPOCH = r"^1\d{9}$", r"^1\d{9}(\d{3}){1,3}$"
+# Dates with no heading that says so stand among this many first or last columns.
+_EDGES = 8, 2
 _SAMPLE_ROWS = 20
 
 
@@ -54,7 +56,7 @@ def find_date_column(
     for position, sample in zip(named, samples, strict=True):
         if _mostly(sample, DATE):
             return position
-    everywhere, (first_few, last_few) = list(range(len(columns))), EDGES
+    everywhere, (first_few, last_few) = list(range(len(columns))), _EDGES
     for position in everywhere[:first_few] + everywhere[first_few:][-last_few:]:
         if _mostly(_sample(columns[position]), DATE):
             return position
@@ -88,10 +90,10 @@ def read_dates(
     """The dates of a column. `place` names a row in a message."""
     if pa.types.is_timestamp(cells.type) and not cells.null_count:
         return _without_idle_zone(pd.DatetimeIndex(cells.to_pandas()))
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    spellings, codes = _spelled(encoded.dictionary), encoded.indices.to_numpy()
+    spellings, codes = spellings_of(cells)
+    spellings = _spelled(spellings)
     if spellings.null_count:
-        row = int(np.argmax(codes == pc.index(spellings.is_null(), True).as_py()))
+        row = int(np.argmax(np.asarray(spellings.is_null())[codes]))
         raise InputError(f"{place(row)}: the date is missing. Fill it in, or remove the row.")
 
     def quote(spelling: int) -> str:

@@ -4,11 +4,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sansregret.arrays import Integers, Mask
+from sansregret.arrays import Integers
 from sansregret.errors import InputError
-from sansregret.tables.cells import DATE, NOT_AVAILABLE, NUMBER, Look, look_of, matches
+from sansregret.tables.cells import (
+    DATE,
+    NOT_AVAILABLE,
+    NUMBER,
+    Look,
+    look_of,
+    matches_few,
+    spelled_out,
+)
 from sansregret.tables.heading import Label, Row
 from sansregret.tables.names import plain, show_some
 
@@ -76,7 +83,9 @@ def keep_data(grid: Grid, lines: Integers, above: list[Row]) -> Grid:
     whole = len(kept) == len(lines)
     return replace(
         grid,
-        columns=grid.columns if whole else [cells.take(kept) for cells in grid.columns],
+        columns=grid.columns
+        if whole
+        else [spelled_out(cells).take(kept) for cells in grid.columns],
         lines=lines[kept],
         aside=(*above, *(remarks[line] for line in skipped)),
         notes=(*grid.notes, *(f"{grid.source}: {note}." for note in notes)),
@@ -115,11 +124,11 @@ def _later_tables(remarks: dict[int, Row], data_lines: Integers) -> list[int]:
 
 def _rows_without_values(columns: list[pa.Array]) -> Integers:
     # In a clean table the first column clears every row, and no other is looked at.
-    suspects = np.flatnonzero(~_matching(columns[0], _VALUE))
+    suspects = np.flatnonzero(~matches_few(columns[0], _VALUE))
     for cells in columns[1:]:
         if not len(suspects):
             break
-        suspects = suspects[~_matching(cells.take(suspects), _VALUE)]
+        suspects = suspects[~matches_few(cells.take(suspects), _VALUE)]
     missing = [_is_all_missing(row) for row in _rows(columns, suspects)]
     return np.delete(suspects, np.flatnonzero(missing))
 
@@ -127,14 +136,6 @@ def _rows_without_values(columns: list[pa.Array]) -> Integers:
 def _is_all_missing(row: Row) -> bool:
     """A row of NA is data. Beside other words, as in a heading, NA is a name."""
     return not _count_words(row) and any(cell.lower() in NOT_AVAILABLE for cell in row)
-
-
-def _matching(cells: pa.Array, pattern: str) -> Mask:
-    """Each distinct cell is tried once."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    spellings = pc.utf8_trim_whitespace(encoded.dictionary.cast(pa.string()))
-    found: Mask = matches(spellings, pattern)[encoded.indices.to_numpy()]
-    return found
 
 
 def _rows(columns: list[pa.Array], positions: Integers) -> list[Row]:
@@ -154,6 +155,6 @@ def _count_words(row: Row) -> int:
 
 
 def _is_total(columns: list[pa.Array], row: int) -> bool:
-    edges = [cells[row].as_py() or "" for cells in (*columns[:2], columns[-1])]
-    dated = any(look_of(cell.strip()) is Look.DATE for cell in edges)
+    edges = _rows([*columns[:2], columns[-1]], np.array([row]))[0]
+    dated = any(look_of(cell) is Look.DATE for cell in edges)
     return row > 0 and not dated and any(plain(cell) in _TOTALS for cell in edges)

@@ -69,10 +69,11 @@ class LongTable:
 
     def words(self, column: Hashable) -> list[tuple[str, str]]:
         """Each asset with each text that it has in a column, the one used last at the end."""
-        codes, words = self.table.frame[column].factorize()
+        coded = pd.Categorical(self.table.frame[column])
+        codes, words = coded.codes, coded.categories
         last = np.empty(len(self.assets), codes.dtype)
         last[self._columns] = codes
-        if (last[self._columns] == codes).all():
+        if (last.take(self._columns) == codes).all():
             used = [[code] for code in last.tolist()]
         else:
             used = [_distinct(in_time) for in_time in np.append(codes, -1)[self.origins.T]]
@@ -81,7 +82,7 @@ class LongTable:
 
     def spread(self, column: Hashable, *, merge_repeats: bool) -> Table:
         """One column of numbers as a wide table."""
-        table, numbers = self.table, self.table.numbers([column])[:, 0]
+        table, numbers = self.table, self.table.numbers([column], copy=False)[:, 0]
         repeats = self._repeats
         kept = self.origins[self._rows[repeats], self._columns[repeats]]
         same = np.isclose(numbers[repeats], numbers[kept], rtol=0, atol=0, equal_nan=True)
@@ -103,7 +104,7 @@ class LongTable:
         )
 
     def _widen(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
-        cells = values.take(self.origins, mode="wrap")
+        cells = values.take(self.origins, mode="clip")
         cells.put(self._gaps, filler)
         return cells
 

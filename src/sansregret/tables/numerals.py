@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sansregret.arrays import Floats, Mask
-from sansregret.tables.cells import CURRENCY, is_text, matches, tidy
+from sansregret.tables.cells import CURRENCY, is_text, matches, spellings_of, tidy
 
 _SPACES = " \u00a0\u202f"
 _THOUSANDS = {".": f"[,'’{_SPACES}]", ",": f"[.'’{_SPACES}]"}
@@ -24,6 +24,7 @@ _DECORATIONS = (
     (rf"[{_SPACES}]*({CURRENCY}|%)(\)?)$", r"\2"),
     (r"^\((.*)\)$|^−(.*)$", r"-\1\2"),
 )
+_DOLLARS = r"\$([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?"
 _SAMPLE_ROWS = 50
 
 
@@ -58,8 +59,25 @@ def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
         with suppress(pa.ArrowInvalid):
             _floats(cells[:_SAMPLE_ROWS])
             return Reading(_floats(cells))
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    return _read_spellings(tidy(encoded.dictionary), encoded.indices.to_numpy(), decimal)
+    spellings, codes = spellings_of(cells)
+    if decimal == "." and _all_in_dollars(spellings):
+        return Reading(_dollars(spellings).take(codes))
+    return _read_spellings(tidy(spellings), codes, decimal)
+
+
+def _all_in_dollars(cells: pa.Array) -> bool:
+    """As in -$1,234.50 or ($1,234.50): the commonest decorations, which are quick to remove."""
+    if not matches(cells[:_SAMPLE_ROWS], r"\$").any():
+        return False
+    return bool(
+        pc.all(pc.match_substring_regex(cells, rf"^(-?{_DOLLARS}|\({_DOLLARS}\))$")).as_py()
+    )
+
+
+def _dollars(cells: pa.Array) -> Floats:
+    sizes = _floats(pc.replace_substring(pc.ascii_trim(cells, "-($)"), ",", ""))
+    above_zero = pc.starts_with(cells, "$").fill_null(True).to_numpy(zero_copy_only=False)
+    return np.where(above_zero, sizes, -sizes)
 
 
 def _read_spellings(spellings: pa.Array, codes: np.ndarray, decimal: str | None) -> Reading:
@@ -76,11 +94,11 @@ def _read_spellings(spellings: pa.Array, codes: np.ndarray, decimal: str | None)
     def fault(spelled: Mask, cause: str) -> tuple[int, str] | None:
         if not spelled.any():
             return None
-        row = int(spelled[codes].argmax())
+        row = int(spelled.take(codes).argmax())
         return row, f"'{spellings[codes[row]].as_py()}' {cause}"
 
     typo = fault(wrong & ~other_mark, "is not a number. Correct it, or leave the cell empty.")
-    if (valid | other_mark)[codes].sum() < (wrong & ~other_mark).sum():
+    if np.count_nonzero((valid | other_mark).take(codes)) < (wrong & ~other_mark).sum():
         return Reading(None, typo)
     undecided = matches(bare, _EITHER_WAY) & (decimal is None)
     unsigned = valid & ~percent & (values != 0) & percent.any()

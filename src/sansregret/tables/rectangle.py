@@ -68,7 +68,7 @@ def _split_quickly(text: bytes, separator: str, width: int, source: str) -> Rect
     n_lines = delimited.count_lines(text)
     check_shape(source, n_lines, width)
     body, quoted = delimited.arrow_copy(text), b'"' in text
-    columns, ragged = delimited.split_body(body, separator, width, [], 0, source, quoted)
+    columns, ragged = delimited.split_body(body, separator, width, {}, 0, source, quoted)
     n_rows = len(columns[0]) + len(ragged)
     lines = np.arange(1, n_rows + 1)
     if ragged:

@@ -60,8 +60,11 @@ class Table:
         labels: dict[str, Hashable] = {plain(label): label for label in self.frame.columns[::-1]}
         return next((labels[plain(name)] for name in names if plain(name) in labels), None)
 
-    def numbers(self, columns: Iterable[Hashable] | None = None) -> Floats:
-        """A new array of these columns (by default all numeric ones): finite, or NaN if missing."""
+    def numbers(self, columns: Iterable[Hashable] | None = None, *, copy: bool = True) -> Floats:
+        """These columns (by default all numeric ones): finite, or NaN if missing.
+
+        Without `copy`, the array is only for reading.
+        """
         labels = self.numeric_columns if columns is None else list(columns)
         positions = [self._position(label) for label in labels]
         for label in self.frame.columns[positions] if self.faults else ():
@@ -70,7 +73,7 @@ class Table:
                 raise InputError(f"{self.place(row, label)}: {cause}")
         whole = positions == list(range(self.frame.shape[1]))
         chosen = self.frame if whole else self.frame.iloc[:, positions]
-        values = np.array(chosen, dtype=np.float64, order="C")
+        values = (np.array if copy else np.asarray)(chosen, dtype=np.float64, order="C")
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(

@@ -18,11 +18,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sansregret.errors import InputError
-from sansregret.tables.cells import CODE_NAMES, DATE_NAMES, EDGES, Look, look_of
+from sansregret.tables.cells import CODE_NAMES, CODED_TEXT, DATE_NAMES, Look, look_of
 from sansregret.tables.grid import Grid, keep_data
 from sansregret.tables.heading import HEAD_ROWS, Label, Row, find_heading
 from sansregret.tables.names import plain
-from sansregret.tables.sizes import LIMITS, check_count, check_shape
+from sansregret.tables.sizes import check_count, check_shape
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 # The comma comes last and loses ties, because it also occurs inside numbers.
@@ -40,6 +40,7 @@ _CACHED_BYTES = 1 << 18  # what a processor keeps at hand
 def split_text(path: Path) -> tuple[list[Row], list[int]]:
     """Every row, and the line on which it starts."""
     text = read_utf8(path)
+    check_count(str(path), rows=count_lines(text))
     separator = find_separator(top_lines(text), str(path))
     rows, ends = split_lines(io.StringIO(text.decode(), newline=""), separator)
     _check_quotes(rows[-1][-1], text, f"{path}, line {[0, *ends][-2] + 1}")
@@ -59,9 +60,9 @@ def read_text(path: Path, decimal: str | None, text_columns: Collection[str]) ->
     body = arrow_copy(text)[len("".join(lines[:lines_above]).encode()) :]
     labels, quoted = _aligned(labels, head[start:], width), b'"' in text
     points = separator == "," and not quoted and decimal != ","
-    whole_row = points and len(head[-1]) == width
-    numeric = _plain_decimals(labels or [], head[-1], text_columns) if whole_row else []
-    columns, ragged = split_body(body, separator, width, numeric, lines_above, source, quoted)
+    row = head[-1] if len(head[-1]) == width else []
+    types = _column_types(labels or [], row, text_columns, points)
+    columns, ragged = split_body(body, separator, width, types, lines_above, source, quoted)
     # Between commas the decimal mark is the point, unless quoted cells hold commas of their own.
     decimal = "." if separator == "," and not (quoted and _hold_commas(columns)) else None
     grid = Grid(source, labels, columns, None, ragged, decimal)
@@ -91,7 +92,6 @@ def read_utf8(path: Path) -> bytes:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not text or text.isspace():
         raise InputError(f"{path} is empty.")
-    check_count(str(path), rows=count_lines(text) if len(text) > LIMITS["rows"] else 0)
     return text
 
 
@@ -187,22 +187,30 @@ def _aligned(labels: list[Label] | None, rows: list[Row], width: int) -> list[La
     )
 
 
-def _plain_decimals(labels: list[Label], row: Row, text_columns: Collection[str]) -> list[int]:
-    """The columns of a wide table that cannot be dates or names, and so need not be text first."""
+def _column_types(
+    labels: list[Label], row: Row, text_columns: Collection[str], points: bool
+) -> dict[int, pa.DataType]:
+    """The work that Arrow can do as it reads, on its threads, going by one row.
+
+    Dates and words become codes. With decimal `points`, what cannot be a date or a name becomes
+    a number. All else stays text.
+    """
     names = [label if isinstance(label, str) else label[0] for label in labels]
-    reserved = DATE_NAMES.union(CODE_NAMES, map(plain, text_columns))
-    return [
-        k
-        for k in range(EDGES[0], min(len(row) - EDGES[1], len(names)))
-        if re.fullmatch(r"-?\d+\.\d+", row[k]) and plain(names[k]) not in reserved
-    ]
+    reserved = DATE_NAMES.union(CODE_NAMES, map(plain, text_columns), [""])
+    types = {}
+    for k, (name, cell) in enumerate(zip(names, row, strict=False)):
+        if points and k and re.fullmatch(r"-?\d+\.\d+", cell) and plain(name) not in reserved:
+            types[k] = pa.float64()
+        elif look_of(cell) in (Look.DATE, Look.WORD):
+            types[k] = CODED_TEXT
+    return types
 
 
 def split_body(
     body: pa.Buffer,
     separator: str,
     width: int,
-    numeric: list[int],
+    types: dict[int, pa.DataType],
     lines_above: int,
     source: str,
     quoted: bool,
@@ -232,7 +240,7 @@ def split_body(
     )
     converting = pyarrow.csv.ConvertOptions(
         check_utf8=False,
-        column_types=texts | {names[k]: pa.float64() for k in numeric},
+        column_types=texts | {names[k]: types[k] for k in types},
         null_values=[""],
         strings_can_be_null=True,
     )
@@ -247,7 +255,7 @@ def split_body(
         cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table
     ]
     last_line = lines_above + len(table) + len(ragged)
-    last_cell = ragged[last_line][-1] if last_line in ragged else columns[-1][-1].as_py() or ""
+    last_cell = ragged[last_line][-1] if last_line in ragged else str(columns[-1][-1])
     _check_quotes(last_cell, body[-20:].to_pybytes(), f"{source}, line {last_line}")
     return columns, ragged
 
@@ -259,7 +267,8 @@ def _check_quotes(last_cell: str, text: bytes, place: str) -> None:
 
 
 def _hold_commas(columns: list[pa.Array]) -> bool:
-    return any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in columns)
+    texts = (cells.dictionary if cells.type == CODED_TEXT else cells for cells in columns)
+    return any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in texts)
 
 
 def _trimmed(cells: Row) -> Row:
