@@ -92,7 +92,7 @@ def _splits(reader: FieldReader) -> Floats | None:
     splits = _paid(reader, fields.SPLITS)
     if splits is None:
         return None
-    splits = np.where(splits == 0, 1.0, splits) if not splits.all() else splits
+    splits[splits == 0] = 1.0
     repeated = (splits[2:] != 1) & (splits[2:] == splits[1:-1]) & (splits[2:] == splits[:-2])
     if repeated.any():
         raise InputError(

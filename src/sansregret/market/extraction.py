@@ -40,7 +40,7 @@ def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
     if volume is None:
         return quotes
     if reader.vendor.adjusts_closes and "splits" in quotes.layers:
-        volume = volume / actions.later_splits(quotes.layers["splits"])
+        volume /= actions.later_splits(quotes.layers["splits"])
     return replace(quotes, layers=quotes.layers | {"volume": volume})
 
 

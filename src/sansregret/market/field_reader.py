@@ -1,6 +1,6 @@
 """The fields of a panel as checked numbers, all with the same rows and assets."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn, cast, get_args
@@ -12,7 +12,7 @@ from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.market import fields
 from sansregret.market.actions import AdjustedFor
-from sansregret.market.panels import Block, Panel
+from sansregret.market.panels import Block, LongPanel, Panel
 from sansregret.market.quotes import Kind, Quotes
 from sansregret.market.vendors import Vendor
 from sansregret.tables import Table, check_count, show_date
@@ -70,18 +70,17 @@ class FieldReader:
         return fields.first_field(self.panel.fields, headings)
 
     def numbers(self, headings: Iterable[str], missing: float = np.nan) -> Floats | None:
-        """The first of these fields that the table has. The array is only for reading."""
+        """The first of these fields that the table has."""
         field = self.field(headings)
         if field is None:
             return None
         table, columns, assets = self.panel.block(field)
-        # A long table's field has just been spread into an array that nobody else holds.
-        values = table.numbers(columns, copy=table is self.panel.table)[self.rows]
+        values = self._numbers_of(table, columns)[self.rows]
         if assets != self.block.assets:
             frame = pd.DataFrame(values, columns=assets)
-            values = frame.reindex(columns=self.block.assets).to_numpy()
-        lacking = np.isnan(values)
-        return np.where(lacking, missing, values) if lacking.any() else values
+            values = frame.reindex(columns=self.block.assets).to_numpy(copy=True)
+        np.copyto(values, missing, where=np.isnan(values))
+        return values
 
     def spare_numbers(self, headings: Iterable[str]) -> Floats | None:
         """The same for a field that no wealth depends on: a typo in it stops nothing."""
@@ -90,11 +89,11 @@ class FieldReader:
         return None
 
     def quotes(self) -> Quotes:
-        table, _, assets = self.block
+        table, columns, assets = self.block
         check_count(table.source, assets=len(assets))
         if len(set(assets)) < len(assets):
             raise InputError(f"{table.source} has two columns for one asset. Keep one.")
-        values = _checked(self.block, self.kind, self.vendor)
+        values = _checked(self._numbers_of(table, columns), self.block, self.kind, self.vendor)
         dates, notes = table.dates, table.notes
         if dates is not None and not (dates.is_monotonic_increasing and dates.is_unique):
             if not (dates.is_monotonic_increasing or dates.is_monotonic_decreasing):
@@ -114,16 +113,19 @@ class FieldReader:
         row, column = np.argwhere(table.numbers(columns) < floor)[0]
         raise InputError(f"{table.place(row, columns[column])}: this cannot be below {floor}.")
 
+    def _numbers_of(self, table: Table, columns: Iterable[Hashable]) -> Floats:
+        # A long table's field has just been spread into an array that nobody else holds.
+        return table.numbers(columns, copy=not isinstance(self.panel, LongPanel))
+
 
 def unsigned(prices: Floats) -> Floats:
     """Prices whose sign is only a mark, and in which 0 stands for none."""
     return np.where(prices == 0, np.nan, np.abs(prices))
 
 
-def _checked(block: Block, kind: Kind, vendor: Vendor) -> Floats:
+def _checked(values: Floats, block: Block, kind: Kind, vendor: Vendor) -> Floats:
     """The values of a block, if they can be of this kind."""
     table, columns, _ = block
-    values = table.numbers(columns)
     signed = [position for position, label in enumerate(columns) if label in table.percent]
     if signed and kind in ("prices", "relatives"):
         raise InputError(

@@ -391,7 +391,10 @@ class Market:
         balance = np.cumprod(np.append(1.0, growth))
         column: dict[str, Any] = {"relatives": growth, "missed": 1, "tradable": 1, "listed": 1}
         column |= {"prices": balance, "quoted": balance, "dividends": 0, "splits": 1}
-        arrays = self._arrays(_BY_PERIOD + _BY_CLOSE)
+        arrays: dict[str, Any] = {}
+        for name, array in self._arrays(_BY_PERIOD + _BY_CLOSE).items():
+            shared = name == "quoted" and array is self.prices
+            arrays[name] = arrays["prices"] if shared else _with_column(array, column[name])
         return replace(
             self,
             assets=(*self.assets, "cash"),
@@ -401,7 +404,7 @@ class Market:
                 name: _with_column(values, np.nan) if values.ndim == 2 else values
                 for name, values in self.features.items()
             },
-            **{name: _with_column(array, column[name]) for name, array in arrays.items()},
+            **arrays,
         )
 
     def with_features(self, /, **named: Any) -> Self:

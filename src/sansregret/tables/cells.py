@@ -61,7 +61,8 @@ def matches(cells: pa.Array, pattern: str) -> Mask:
 def matches_few(cells: pa.Array, pattern: str) -> Mask:
     """`matches` for a column with few distinct cells, such as dates. Padding is passed over."""
     spellings, codes = spellings_of(cells)
-    return matches(pc.utf8_trim_whitespace(spellings.cast(pa.string())), pattern).take(codes)
+    found: Mask = matches(pc.utf8_trim_whitespace(spellings.cast(pa.string())), pattern)[codes]
+    return found
 
 
 def spellings_of(cells: pa.Array) -> tuple[pa.Array, Integers]:

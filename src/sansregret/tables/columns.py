@@ -147,7 +147,10 @@ def _words(cells: pa.Array, categorical: bool) -> Any:
     spellings, codes = spellings_of(cells)
     spellings = pc.utf8_trim_whitespace(spellings.cast(pa.string()))
     words = pd.array(pc.if_else(pc.equal(spellings, ""), None, spellings), dtype=TEXT_DTYPE)
-    return (pd.Categorical(words) if categorical else words).take(codes)
+    if not categorical:
+        return words.take(codes)
+    coded = pd.Categorical(words)
+    return pd.Categorical.from_codes(coded.codes[codes], dtype=coded.dtype, validate=False)
 
 
 def _is_blank(cells: pa.Array) -> bool:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sansregret.arrays import Integers
 from sansregret.errors import InputError
-from sansregret.tables.cells import CODE_NAMES
+from sansregret.tables.cells import CODE_NAMES, spellings_of
 from sansregret.tables.dataframes import as_table
 from sansregret.tables.names import plain, show_date, show_some
 from sansregret.tables.sizes import check_count
@@ -53,7 +54,7 @@ class LongTable:
                 "and one named ticker."
             )
         self.table, self.names = table, names
-        self._rows, self._dates = table.frame.index.factorize(sort=True)
+        self._rows, self._dates = _number_dates(table.dates)
         self._columns, self.assets = _number_assets(table, names, self._rows)
         shape = len(self._dates), len(self.assets)
         check_count(table.source, assets=shape[1], cells=shape[0] * shape[1])
@@ -65,7 +66,7 @@ class LongTable:
         if self.origins.size - len(self._gaps) < len(self._rows):
             kept = self.origins[self._rows, self._columns]
             self._repeats = np.flatnonzero(kept != np.arange(len(kept)))
-        self._lines = None if table.lines is None else self._widen(table.lines, 0)
+        self._lines = None if table.lines is None else self._widen(table.lines.astype(np.int32), 0)
 
     def words(self, column: Hashable) -> list[tuple[str, str]]:
         """Each asset with each text that it has in a column, the one used last at the end."""
@@ -73,7 +74,7 @@ class LongTable:
         codes, words = coded.codes, coded.categories
         last = np.empty(len(self.assets), codes.dtype)
         last[self._columns] = codes
-        if (last.take(self._columns) == codes).all():
+        if (last[self._columns] == codes).all():
             used = [[code] for code in last.tolist()]
         else:
             used = [_distinct(in_time) for in_time in np.append(codes, -1)[self.origins.T]]
@@ -113,6 +114,13 @@ def _distinct(codes: Integers) -> list[int]:
     """Each code once, in the order in which they were last used."""
     last_of_runs = codes[np.append(codes[1:] != codes[:-1], True)]
     return list(dict.fromkeys(last_of_runs[::-1].tolist()))[::-1]
+
+
+def _number_dates(dates: pd.DatetimeIndex) -> tuple[Integers, pd.DatetimeIndex]:
+    """As `dates.factorize(sort=True)`, which is slow where each asset goes through them all."""
+    found, codes = spellings_of(pa.array(dates))
+    ranks, in_order = pd.DatetimeIndex(found.to_pandas()).factorize(sort=True)
+    return ranks[codes], pd.DatetimeIndex(in_order)
 
 
 def _number_assets(table: Table, names: Hashable, rows: Integers) -> tuple[Integers, list[str]]:

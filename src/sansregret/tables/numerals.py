@@ -94,11 +94,11 @@ def _read_spellings(spellings: pa.Array, codes: np.ndarray, decimal: str | None)
     def fault(spelled: Mask, cause: str) -> tuple[int, str] | None:
         if not spelled.any():
             return None
-        row = int(spelled.take(codes).argmax())
+        row = int(spelled[codes].argmax())
         return row, f"'{spellings[codes[row]].as_py()}' {cause}"
 
     typo = fault(wrong & ~other_mark, "is not a number. Correct it, or leave the cell empty.")
-    if np.count_nonzero((valid | other_mark).take(codes)) < (wrong & ~other_mark).sum():
+    if np.count_nonzero((valid | other_mark)[codes]) < (wrong & ~other_mark).sum():
         return Reading(None, typo)
     undecided = matches(bare, _EITHER_WAY) & (decimal is None)
     unsigned = valid & ~percent & (values != 0) & percent.any()

@@ -63,12 +63,12 @@ def as_columns(rows: Sequence[Sequence[str]], source: str) -> list[pa.Array]:
     return [_tidy(pa.array(cells, pa.string())) for cells in zip_longest(*rows)]
 
 
-def _split_quickly(text: bytes, separator: str, width: int, source: str) -> Rectangle:
+def _split_quickly(text: pa.Buffer, separator: str, width: int, source: str) -> Rectangle:
     """Arrow splits the rows of the usual width, and the others are put back among them."""
     n_lines = delimited.count_lines(text)
     check_shape(source, n_lines, width)
-    body, quoted = delimited.arrow_copy(text), b'"' in text
-    columns, ragged = delimited.split_body(body, separator, width, {}, 0, source, quoted)
+    quoted = delimited.holds(text, '"')
+    columns, ragged = delimited.split_body(text, separator, width, {}, 0, source, quoted)
     n_rows = len(columns[0]) + len(ragged)
     lines = np.arange(1, n_rows + 1)
     if ragged:
@@ -82,7 +82,7 @@ def _split_quickly(text: bytes, separator: str, width: int, source: str) -> Rect
             pa.concat_arrays([usual if a is None else a, odd if b is None else b]).take(order)
             for a, b in zip_longest(columns, others)
         ]
-    if n_lines + (not text.endswith(b"\n")) > n_rows:  # some cells span lines
+    if n_lines + (text[-1] != ord("\n")) > n_rows:  # some cells span lines
         breaks = sum(pc.count_substring(cells, "\n").fill_null(0).to_numpy() for cells in columns)
         lines[1:] += np.cumsum(breaks)[:-1]
     return Rectangle([_tidy(cells) for cells in columns], lines)

@@ -63,7 +63,7 @@ class Table:
     def numbers(self, columns: Iterable[Hashable] | None = None, *, copy: bool = True) -> Floats:
         """These columns (by default all numeric ones): finite, or NaN if missing.
 
-        Without `copy`, the array is only for reading.
+        Without `copy` it can be the table's own array, which a change then changes.
         """
         labels = self.numeric_columns if columns is None else list(columns)
         positions = [self._position(label) for label in labels]
@@ -74,6 +74,7 @@ class Table:
         whole = positions == list(range(self.frame.shape[1]))
         chosen = self.frame if whole else self.frame.iloc[:, positions]
         values = (np.array if copy else np.asarray)(chosen, dtype=np.float64, order="C")
+        values.flags.writeable = True
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(

@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from sansregret.errors import InputError
 from sansregret.tables.cells import CODE_NAMES, CODED_TEXT, DATE_NAMES, Look, look_of
@@ -42,7 +43,7 @@ def split_text(path: Path) -> tuple[list[Row], list[int]]:
     text = read_utf8(path)
     check_count(str(path), rows=count_lines(text))
     separator = find_separator(top_lines(text), str(path))
-    rows, ends = split_lines(io.StringIO(text.decode(), newline=""), separator)
+    rows, ends = split_lines(io.StringIO(str(text, "utf-8"), newline=""), separator)
     _check_quotes(rows[-1][-1], text, f"{path}, line {[0, *ends][-2] + 1}")
     return rows, [end + 1 for end in [0, *ends[:-1]]]
 
@@ -57,8 +58,8 @@ def read_text(path: Path, decimal: str | None, text_columns: Collection[str]) ->
     check_shape(source, count_lines(text), width)
 
     lines_above = line_ends[start - 1] if start else 0
-    body = arrow_copy(text)[len("".join(lines[:lines_above]).encode()) :]
-    labels, quoted = _aligned(labels, head[start:], width), b'"' in text
+    body = text[len("".join(lines[:lines_above]).encode()) :]
+    labels, quoted = _aligned(labels, head[start:], width), holds(text, '"')
     points = separator == "," and not quoted and decimal != ","
     row = head[-1] if len(head[-1]) == width else []
     types = _column_types(labels or [], row, text_columns, points)
@@ -66,12 +67,12 @@ def read_text(path: Path, decimal: str | None, text_columns: Collection[str]) ->
     # Between commas the decimal mark is the point, unless quoted cells hold commas of their own.
     decimal = "." if separator == "," and not (quoted and _hold_commas(columns)) else None
     grid = Grid(source, labels, columns, None, ragged, decimal)
-    all_lines = lines_above + 1 + np.arange(len(columns[0]) + len(ragged))
+    all_lines = np.arange(lines_above + 1, lines_above + 1 + len(columns[0]) + len(ragged))
     lines_kept = np.setdiff1d(all_lines, list(ragged), assume_unique=True) if ragged else all_lines
     return keep_data(grid, lines_kept, head[:start])
 
 
-def top_lines(text: bytes) -> list[str]:
+def top_lines(text: pa.Buffer) -> list[str]:
     """Titles are short, so of long lines a quarter as many show the heading."""
     top = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _CHUNK)
     lines = list(islice(top, HEAD_ROWS))
@@ -79,47 +80,60 @@ def top_lines(text: bytes) -> list[str]:
     return [line[0].decode(errors="replace") for line in lines[:count]]
 
 
-def read_utf8(path: Path) -> bytes:
+def read_utf8(path: Path) -> pa.Buffer:
+    """In Arrow's own memory, so that its threads never need a Python that is shutting down."""
     text = _read_bytes(path)
-    if not text.isascii():
+    if any(piece.view(np.int8).min() <= 0 for piece in _pieces(text)):  # beyond ASCII, or a NUL
         from charset_normalizer import from_bytes
 
         # A table is not prose, so the first encoding that fits wins, however many signs it gives.
-        fits = from_bytes(text, cp_isolation=_ENCODINGS, threshold=np.inf)
+        fits = from_bytes(text.to_pybytes(), cp_isolation=_ENCODINGS, threshold=np.inf)
         decoded = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-        text = b"\0" if decoded is None else str(decoded).encode()
-    if b"\0" in text:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
-    if not text or text.isspace():
+        if decoded is None or "\0" in str(decoded):
+            raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
+        text = _as_buffer(str(decoded).encode())
+    if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty.")
     return text
 
 
-def arrow_copy(text: bytes) -> pa.Buffer:
-    """In Arrow's own memory, so that its threads never need a Python that is shutting down."""
-    copy = pa.allocate_buffer(len(text))
-    pa.FixedSizeBufferWriter(copy).write(text)
-    return copy
+def holds(text: pa.Buffer, character: str) -> bool:
+    return any((piece == ord(character)).any() for piece in _pieces(text))
 
 
-def count_lines(text: bytes) -> int:
+def count_lines(text: pa.Buffer) -> int:
+    def count(character: str) -> int:
+        return sum(int(np.count_nonzero(piece == ord(character))) for piece in _pieces(text))
+
+    return count("\n") or count("\r")
+
+
+def _pieces(text: pa.Buffer) -> Iterator[NDArray[np.uint8]]:
     codes = np.frombuffer(text, np.uint8)
-    pieces = (codes[k : k + _CACHED_BYTES] for k in range(0, len(text), _CACHED_BYTES))
-    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces) or text.count(b"\r")
+    return (codes[k : k + _CACHED_BYTES] for k in range(0, len(codes), _CACHED_BYTES))
 
 
-def _read_bytes(path: Path) -> bytes:
+def _as_buffer(text: bytes) -> pa.Buffer:
+    return pa.scalar(text, pa.large_binary()).as_buffer()
+
+
+def _read_bytes(path: Path) -> pa.Buffer:
+    size = path.stat().st_size
     if path.suffix.lower() in (*_COMPRESSORS, ".zip"):
         # Measured in a pass of its own, so that a small file that unpacks hugely takes no memory.
         with _open(path) as stream:
             while stream.read(_CHUNK):
                 check_count(f"{path}, unpacked,", bytes=stream.tell())
+            size = stream.tell()
     with _open(path) as stream:
-        return stream.read()
+        text = pa.allocate_buffer(size)
+        text = text[: stream.readinto(text)]
+        rest = stream.read()  # a pipe has no size
+    return _as_buffer(text.to_pybytes() + rest) if rest else text
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
+def _open(path: Path) -> Iterator[Any]:
     suffix = path.suffix.lower()
     if suffix != ".zip":
         with import_module(_COMPRESSORS.get(suffix, "io")).open(path, "rb") as stream:
@@ -256,13 +270,13 @@ def split_body(
     ]
     last_line = lines_above + len(table) + len(ragged)
     last_cell = ragged[last_line][-1] if last_line in ragged else str(columns[-1][-1])
-    _check_quotes(last_cell, body[-20:].to_pybytes(), f"{source}, line {last_line}")
+    _check_quotes(last_cell, body, f"{source}, line {last_line}")
     return columns, ragged
 
 
-def _check_quotes(last_cell: str, text: bytes, place: str) -> None:
+def _check_quotes(last_cell: str, text: pa.Buffer, place: str) -> None:
     """A quotation mark that is never closed swallows the rest of the file into the last cell."""
-    if "\n" in last_cell.strip() and not text[-20:].rstrip().endswith(b'"'):
+    if "\n" in last_cell.strip() and not bytes(text[-20:]).rstrip().endswith(b'"'):
         raise InputError(f"{place}: a quotation mark is never closed.")
 
 
