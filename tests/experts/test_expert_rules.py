@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from reference.slow_auto import slow_auto
 
 import sansregret as sr
 from sansregret.experts import check_rule, combine
@@ -145,6 +146,29 @@ def test_the_default_beats_the_single_rules_on_varied_series():
     assert max(ratios) < 1.05
 
 
+@pytest.mark.parametrize("n", [2, 3, 11])
+def test_the_default_follows_its_definition(n):
+    forecasts, outcomes = noisy(250, np.random.default_rng(n).normal(size=n), n)
+    forecasts[40, 0], outcomes[90] = 900.0, -5000.0
+    forecasts[150:], outcomes[150:] = 30 * forecasts[150:], 30 * outcomes[150:]
+    found = combine(forecasts, outcomes).predictions
+    np.testing.assert_allclose(found, slow_auto(forecasts, outcomes), rtol=1e-8)
+
+
+@pytest.mark.parametrize("start", [0, 100])
+def test_a_model_that_diverges_costs_the_default_little(start):
+    forecasts, outcomes = noisy(200)
+    growth = (-1.3) ** np.arange(200.0 - start)
+    diverging = np.r_[forecasts[:start, 0], forecasts[start:, 0] + 1e3 * growth]
+    mix = combine(np.c_[forecasts, diverging], outcomes)
+    assert mix.mean_loss < 1.5 * combine(forecasts, outcomes).mean_loss
+
+
+def test_an_expert_who_is_alone_in_being_right_gets_the_weight():
+    forecasts, outcomes = noisy(200, (0, 500, 500, 500))
+    assert combine(forecasts, outcomes).losses["blend"][100:].mean() < 2
+
+
 def test_the_default_recovers_from_a_wild_first_outcome():
     mix = combine([[100, 110]] * 200, [100_000] + [100] * 199)
     assert mix.predictions[20:].max() < 100.5
@@ -171,7 +195,7 @@ def test_a_weak_newcomer_starts_near_the_prior_and_does_not_take_over(rule):
     forecasts, outcomes = noisy(260, (1, -1, 4))
     forecasts[:200, 2], forecasts[200, 2] = np.nan, forecasts[200, :2].mean() + 0.01
     weights = combine(forecasts, outcomes, rule).weights[2]
-    assert weights[200] == pytest.approx(1 / 3) or rule == "auto"  # whose median it is
+    assert weights[200] == pytest.approx(1 / 3) or rule == "auto"  # which then nudges its blend
     assert weights[201:].max() < 0.5
     assert weights[259] < 0.2
 

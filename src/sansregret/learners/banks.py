@@ -33,6 +33,8 @@ ByChoice: TypeAlias = Annotated[Floats, Known((0,))]
 RECORD_MEMORY = 0.99
 RECORD_START = 0.3
 """A record begins with this much of an average round, so that one lucky round cannot decide it."""
+CAUTION_FLOOR = 1e-4
+"""Caution adds this share of the worst choice's S, or one that equals the blend would keep it."""
 _TINY = 1e-300
 
 
@@ -50,25 +52,30 @@ class Bank(NamedTuple):
 class MemberSettings(NamedTuple):
     """A member of `Forgetful`."""
 
-    memory: float
     boldness: float
-    strictness: float
+    strictness: float = 0.0
+    caution: float = 0.0
+    memory: float = 1.0
 
 
 class Forgetful(NamedTuple):
-    """Eight MLewas that forget: P_k ∝ exp(boldness · R_k / √S_k) / record_k ^ strictness.
+    """Eight MLewas: P_k ∝ exp(boldness R_k / √S_k) / record_k^strictness / √S_k^caution.
 
     Each round multiplies the regret R by `memory`, and the sum of squares S by its square. A
     choice's *record* is its recent loss over that of the average choice in the same rounds.
 
     R / √S is alike for all that trail the leader, by however much. So when the leader is absent,
     the others claim its weight by their records alone.
+
+    Caution, as in BOA, favours a choice whose regrets are small. A latecomer's are small only for
+    being few, so there each round that a choice missed counts as one of the worst choice's.
     """
 
     n: int
-    memory: Floats
     boldness: Floats
     strictness: Floats
+    caution: Floats
+    memory: Floats
     gains: Floats
     losses: Floats
     seen: Floats
@@ -78,18 +85,27 @@ class Forgetful(NamedTuple):
     squares: ByChoice
     own_losses: FromZero
     average_losses: FromZero
+    turns: FromZero  # the rounds in which each took part
+    rounds: Kept
     log_records: Floats
 
     def update(self) -> None:
         self._keep_records()
-        memory = load(self.memory, 0)
+        self.rounds[0] += 1
+        memory, worst = load(self.memory, 0), splat(0.0)
         for k in range(self.n):
             if not math.isnan(self.losses[k]):
                 r, at = load(self.gains, (k, 0)), (k, 0)
                 store(self.regrets, at, memory * load(self.regrets, at) + r)
                 store(self.squares, at, memory * memory * load(self.squares, at) + r * r)
-            lead = load(self.regrets, (k, 0)) / square_root(load(self.squares, (k, 0)) + _TINY)
+                self.turns[k] += 1
+            worst = maximum(worst, load(self.squares, (k, 0)))
+        for k in range(self.n):
+            squares = load(self.squares, (k, 0)) + _TINY
+            lead = load(self.regrets, (k, 0)) / square_root(squares)
+            missed = worst * max(1 - self.turns[k] / self.rounds[0], CAUTION_FLOOR)
             penalty = load(self.strictness, 0) * pick(self.log_records, k)
+            penalty += load(self.caution, 0) / 2 * log(squares + missed)
             store(self.weights, (k, 0), load(self.boldness, 0) * lead - penalty)
         _exponentiate(self.weights, self.seen, 0)
 
@@ -187,13 +203,12 @@ def _exponentiate(weights: Floats, seen: Floats, m: int) -> None:
 
 def forgetful(n: int, members: Sequence[MemberSettings]) -> Bank:
     assert len(members) == LANES
-    memory, boldness, strictness = np.array(members, np.float64).T.copy()
+    boldness, strictness, caution, memory = np.array(members, np.float64).T.copy()
     tables = _tables(n, LANES)
     regrets, squares = lanes.zeros(n, LANES), lanes.zeros(n, LANES)
-    own, average, logs, claims = (lanes.zeros(n) for _ in range(4))
-    state = Forgetful(
-        n, memory, boldness, strictness, *tables, claims, regrets, squares, own, average, logs
-    )
+    own, average, turns, logs, claims = (lanes.zeros(n) for _ in range(5))
+    sums = regrets, squares, own, average, turns, np.zeros(1)
+    state = Forgetful(n, boldness, strictness, caution, memory, *tables, claims, *sums, logs)
     return Bank(*tables, claims, Call(state.update))
 
 

@@ -84,7 +84,10 @@ class CurrentRow(NamedTuple):
         return if_above(absolute(f - value), 0.0, 0.0, if_above(f, -math.inf, 1.0, 0.0))
 
     def middle(self, work: Floats) -> tuple[float, float]:
-        """The two forecasts whose mean is the median. Some expert must be present."""
+        """The two forecasts whose mean is the median. Some expert must be present.
+
+        Those present are left at the start of `work`.
+        """
         count = 0
         for k in range(self.n):
             work[count] = self.forecasts[k]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -28,16 +28,25 @@ from sansregret.knowledge import Kept, Part
 from sansregret.learners.banks import Bank
 from sansregret.numerics.vectors import copy
 
-MOST_ROUNDS = 50.0
-"""However wild a round is, it counts for no more than this many typical ones."""
-
 
 class Yardstick(NamedTuple):
-    """Measures each round against the typical one, so that neither units nor a wild one matter."""
+    """Measures the rounds, so that neither their units nor a wild one matter.
 
+    No round counts for more than `most_rounds` typical ones. The unit changes only to stay within
+    a factor `slack` of the typical round. To follow that closely suits a fixed rate, but weighs
+    the first rounds by chance.
+    """
+
+    most_rounds: float
+    slack: float
     log_typical: Kept  # [0]: a running mean of the logarithms of the rounds' sizes
     rounds: Kept
+    unit: Kept
     weight: Floats  # [0]: what the last round's losses are multiplied by
+
+    @classmethod
+    def create(cls, most_rounds: float, slack: float) -> Self:
+        return cls(most_rounds, slack, np.zeros(1), np.zeros(1), np.zeros(1), np.zeros(1))
 
     def measure(self, size: float) -> float:
         """`size` is the mean of the experts' losses. At 0 there is nothing to learn."""
@@ -45,47 +54,65 @@ class Yardstick(NamedTuple):
         if size > 1e-250:
             self.rounds[0] = min(self.rounds[0] + 1, WINDOW)
             self.log_typical[0] += (math.log(size) - self.log_typical[0]) / self.rounds[0]
-            self.weight[0] = 1 / max(math.exp(self.log_typical[0]), size / MOST_ROUNDS)
+            typical = math.exp(self.log_typical[0])
+            unit = self.unit[0] or typical
+            self.unit[0] = min(max(unit, typical / self.slack), typical * self.slack)
+            self.weight[0] = min(1.0, self.most_rounds * typical / size) / self.unit[0]
         return float(self.weight[0])
 
 
 class Committee(NamedTuple):
-    """With `median`, that takes the last member's place wherever three experts are present."""
-
     current: CurrentRow
     bank: Annotated[Bank, Part()]
     chair: Annotated[Chair, Part()]
     yardstick: Annotated[Yardstick, Part()]
+    trust: Floats  # multiplies each expert's weight: the prior, or less
     linear: Floats  # 1 for a member that learns from the loss's slope, and 0 from the loss itself
-    median: bool
     members: Scorer
     experts: Scorer
     to_one: Floats  # what makes each member's weights add up to 1
     newcomer: Floats  # each member's weight for an expert that it has not seen
     absent_share: Floats  # the weight of absent experts, for each unit of the others' claims
-    work: Floats
+
+    @classmethod
+    def create(
+        cls,
+        current: CurrentRow,
+        loss: LossFunction,
+        bank: Bank,
+        chair: Chair,
+        yardstick: Yardstick,
+        trust: Floats,
+        linear: Sequence[bool],
+    ) -> Self:
+        size = chair.size
+        return cls(
+            current,
+            bank,
+            chair,
+            yardstick,
+            trust,
+            lanes.filled(size, np.array(linear)),
+            loss.scorer(current.terms, size),
+            loss.scorer(current.terms, current.n, slopes=False),
+            lanes.zeros(size),
+            lanes.zeros(size),
+            lanes.zeros(size),
+        )
 
     def issue(self) -> None:
-        current, chair, last = self.current, self.chair, self.chair.size - 1
+        current, chair = self.current, self.chair
         low, high = current.span()
         if low > high:
             current.abstain()
             return
         self._blend_each(chair.proposals, low, high)
-        lower = upper = 0.0
-        median = self.median and current.present() > 2
-        if median:
-            lower, upper = current.middle(self.work)
-            chair.proposals[last], self.to_one[last] = (lower + upper) / 2, 0.0
         current.prediction[0] = min(max(chair.issue(), low), high)
         for k in range(current.n):
             shares = splat(0.0)
             for m in range(0, 0 if math.isnan(current.forecasts[k]) else chair.size, LANES):
                 shares += load(chair.votes, m) * load(self.to_one, m) * self._weights(k, m)
             current.shares[k] = total(shares)
-        if median:
-            current.add_share(lower, chair.votes[last] / 2)
-            current.add_share(upper, chair.votes[last] / 2)
 
     def settle(self) -> None:
         current, (low, high) = self.current, self.current.span()
@@ -103,7 +130,7 @@ class Committee(NamedTuple):
 
     def _weights(self, k: int, m: int) -> Lanes:
         own = load(self.bank.weights, (k, m)) + self.bank.claims[k] * load(self.absent_share, m)
-        return self.current.prior[k] * (own if self.bank.seen[k] else load(self.newcomer, m))
+        return self.trust[k] * (own if self.bank.seen[k] else load(self.newcomer, m))
 
     def _blend_each(self, blends: Floats, low: float, high: float) -> None:
         current, bank = self.current, self.bank
@@ -111,16 +138,16 @@ class Committee(NamedTuple):
             mass = blend = absent = splat(0.0)
             known = unknown = unknown_sum = claims = claims_sum = 0.0
             for k in range(current.n):
-                f, prior = current.forecasts[k], current.prior[k]
-                weights = prior * load(bank.weights, (k, m))
+                f, trust = current.forecasts[k], self.trust[k]
+                weights = trust * load(bank.weights, (k, m))
                 if math.isnan(f):
                     absent += weights
                 elif bank.seen[k]:
-                    mass, blend, known = mass + weights, blend + f * weights, known + prior
-                    claims += prior * bank.claims[k]
-                    claims_sum += prior * bank.claims[k] * f
+                    mass, blend, known = mass + weights, blend + f * weights, known + trust
+                    claims += trust * bank.claims[k]
+                    claims_sum += trust * bank.claims[k] * f
                 else:
-                    unknown, unknown_sum = unknown + prior, unknown_sum + prior * f
+                    unknown, unknown_sum = unknown + trust, unknown_sum + trust * f
             absent_share = absent * (1 / claims if claims else 0.0)
             mass += claims * absent_share
             # The others' mean weight leaves a newcomer exactly its share of the prior.
@@ -159,40 +186,13 @@ class Committee(NamedTuple):
                 store(self.bank.gains, (k, m), regret)
 
 
-def committee(
-    current: CurrentRow,
-    loss: LossFunction,
-    bank: Bank,
-    carryover: Floats,
-    boldness: float,
-    memory: float = 1.0,
-    *,
-    linear: Sequence[bool] | None = None,
-    staleness: Sequence[float] | None = None,
-    median: bool = False,
-) -> Committee:
-    """`carryover` is the chair's: it has room for each member, and one more."""
-    size = bank.weights.shape[1]
-    return Committee(
-        current,
-        bank,
-        Chair.create(current, loss, carryover, boldness, memory, staleness=staleness),
-        Yardstick(np.zeros(1), np.zeros(1), np.zeros(1)),
-        lanes.filled(size, 1.0 if linear is None else np.array(linear)),
-        median,
-        loss.scorer(current.terms, size),
-        loss.scorer(current.terms, current.n, slopes=False),
-        lanes.zeros(size),
-        lanes.zeros(size),
-        lanes.zeros(size),
-        np.zeros(current.n),
-    )
-
-
 def plain_committee(
     current: CurrentRow, loss: LossFunction, bank: Bank, boldness: float, memory: float = 1.0
 ) -> Blender:
     """Every member learns from the loss's slope, and all start with equal votes."""
-    carryover = np.zeros(bank.weights.shape[1] + 1)
-    state = committee(current, loss, bank, carryover, boldness, memory)
+    size = bank.weights.shape[1]
+    carryover = np.zeros(size + 1)
+    chair = Chair.create(current, loss, carryover, boldness, memory)
+    yardstick = Yardstick.create(most_rounds=50.0, slack=1.0)
+    state = Committee.create(current, loss, bank, chair, yardstick, current.prior, [True] * size)
     return Blender(current, carryover, Call(state.issue), Call(state.settle))

@@ -16,15 +16,15 @@ from sansregret.parameters import parameter
 class Auto(ExpertRule):
     """The default: a blend of rules, which needs no tuning and has no units.
 
-    Seven MLewas, from steady to quick to forget, and the median each blend the experts, and another
-    MLewa blends those eight. Where the result's errors come in runs, a last one moves it toward
-    the lowest or the highest forecast. The weights on the experts stay on the simplex, and no
-    round counts for more than 50 typical ones.
+    Eight MLewas, from steady to quick to forget, each blend the experts, and another blends those
+    eight. A forecast far from the others counts for less. Where the last outcomes foretell the
+    result's error, a last MLewa moves it toward the lowest or the highest forecast. The weights on
+    the experts stay on the simplex, and no round counts for more than 100 typical ones.
 
     Examples:
         >>> mix = sr.experts.combine([[1, 2, 6]] * 3, [1] * 3, sr.experts.Auto())
         >>> mix.predictions.round(2).tolist()
-        [2.88, 1.92, 1.42]
+        [2.86, 1.59, 1.27]
     """
 
     name = "auto"
