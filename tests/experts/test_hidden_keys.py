@@ -44,6 +44,27 @@ def test_bounds_and_codes_are_left_out(frame, names):
     assert names[0] in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [("lo", "hi"), ("0.1", "0.9"), ("2.5%", "97.5%"), ("P05", "P95"), ("conf.low", "conf.high")],
+)
+def test_columns_that_behave_like_bounds_are_asked_about(frame, names):
+    low, high = names
+    bounded = frame.assign(**{high: frame[MODELS[0]] + 3, low: frame[MODELS[0]] - 3})
+    with pytest.raises(sr.InputError, match=f"{low}, {high} of the forecasts never cross"):
+        read_forecasts(bounded)
+    assert list(read_forecasts(bounded, experts=names).forecasts) == list(names)
+    bounded.loc[5, low] += 7
+    assert list(read_forecasts(bounded).forecasts) == [*MODELS, high, low]
+
+
+def test_models_named_by_a_setting_need_many_rows_to_pass_for_quantiles(frame):
+    ordered = frame.assign(**{"ses_0.1": frame["ets"] - 1, "ses_0.9": frame["ets"] + 1})
+    assert "ses_0.9" in read_forecasts(ordered[:6]).forecasts
+    with pytest.raises(sr.InputError, match="never cross"):
+        read_forecasts(ordered)
+
+
 def test_experts_with_similar_names_stay(frame):
     names = ["low", "high", "upper_air", "rolling_max", "hybrid"]
     table = read_forecasts(frame.assign(**dict.fromkeys(names, 100), moving_window=100.5))

@@ -262,9 +262,10 @@ class _Roles:
         if self.time is None and not self.long:
             others = columns.frame.drop(columns=[*self.by, *self.chosen]).iloc[order]
             hidden_keys.check_periods_run_forward(table, others, columns.source)
-        return replace(
-            table if self.tau else with_quantiles_in_rows(table), notes=tuple(self.notes)
-        )
+        table = table if self.tau else with_quantiles_in_rows(table)
+        if self.wanted is None:
+            hidden_keys.check_no_ranges_among_experts(table.forecasts, columns.source)
+        return replace(table, notes=tuple(self.notes))
 
     def _forecasts_among(self, labels: list[str]) -> list[str]:
         frame = self.columns.frame

@@ -1,4 +1,4 @@
-"""Columns that behave like keys, under headings that do not say so. They are asked about."""
+"""Columns that behave like keys or bounds, though no heading says so. They are asked about."""
 
 from typing import Any
 
@@ -8,12 +8,14 @@ import pandas as pd
 from sansregret.errors import InputError
 from sansregret.experts.reading.forecast_table import ForecastTable
 from sansregret.experts.reading.sources import Columns
+from sansregret.experts.rows import headings
 from sansregret.experts.rows.chronology import period_numbers, tells_rows_apart
 from sansregret.experts.rows.keys import number
 from sansregret.tables import plain, show_date, show_some
 
 _NEVER_RESTART = ("t", "time", "step", "round")
 """Counters that, unlike the hours of a day, do not come round again within a series."""
+_ROWS_TO_CROSS = 30
 
 
 def are_whole(column: "pd.Series[Any]") -> bool:
@@ -64,6 +66,19 @@ def check_rows_differ(table: ForecastTable, columns: Columns, spare: list[str]) 
             * any(looks_like_quantiles(frame[label]) for label in suspects)
             + "If it is a forecast, list the `experts`."
         )
+
+
+def check_no_ranges_among_experts(forecasts: pd.DataFrame, source: str) -> None:
+    """Models such as ses_0.1 and ses_0.9 soon cross, which quantiles and bounds do not."""
+    for labels in headings.possible_ranges(forecasts.columns):
+        steps = np.diff(forecasts[labels].to_numpy(), axis=1)
+        enough = _ROWS_TO_CROSS if headings.could_name_a_setting(labels[0]) else 1
+        if (steps > 0).any(axis=1).sum() >= enough and not (steps < 0).any():
+            raise InputError(
+                f"The columns {show_some(labels)} of {source} never cross, like the quantiles or "
+                "bounds of one forecast. List the columns to blend in `experts`. To blend "
+                "quantiles, name them as in ets_q10 and ets_q90."
+            )
 
 
 def check_periods_run_forward(table: ForecastTable, others: pd.DataFrame, source: str) -> None:

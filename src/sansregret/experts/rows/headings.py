@@ -47,6 +47,8 @@ _ENDS = (("lower", "upper"), ("lwr", "upr"), ("lcl", "ucl"))
 _SPREADS = ("low", "high", "min", "max", "std", "sd", "se")
 _IDENTIFIER_ENDINGS = ("id", "code", "nbr", "fips", "zip", "sku", "store", "fold", "window")
 _QUANTILE = re.compile(r"(.+?)[-_. ](?:ql?|p)[-_]?(\d+(?:\.\d+)?)", re.I)
+_LEVEL = re.compile(r"(.*?)(?<![\d.])(0\.\d+|\d+(?:\.\d+)?(?=%))%?|([qp])_?(\d\d(?:\.\d+)?)", re.I)
+_VAGUE_ENDS = {"lo": 0, "hi": 1, "lb": 0, "ub": 1, "low": 0, "high": 1, "min": 0, "max": 1}
 
 
 def among(labels: Iterable[Hashable], headings: Sequence[str]) -> list[Hashable]:
@@ -77,6 +79,29 @@ def bounds_among(labels: Collection[Hashable]) -> list[Hashable]:
         )
 
     return [label for label, words in spelled.items() if is_bound(label, words)]
+
+
+def possible_ranges(labels: Iterable[Hashable]) -> list[list[Hashable]]:
+    """Sets of labels that could name one forecast's quantiles or bounds, each from the lowest up.
+
+    >>> possible_ranges(["ets", "90%", "10%", "ci_low", "ci_high"])
+    [['10%', '90%'], ['ci_low', 'ci_high']]
+    """
+    levels: dict[Hashable, dict[Hashable, float]] = {}
+    for label in labels:
+        words = _words(label)
+        if found := _LEVEL.fullmatch(str(label)):
+            levels.setdefault(found[1] or found[3], {})[label] = float(found[2] or found[4])
+        # By themselves, low and high are more often scenarios.
+        elif words and words[-1] in _VAGUE_ENDS and words not in (("low",), ("high",)):
+            levels.setdefault(words[:-1], {})[label] = _VAGUE_ENDS[words[-1]]
+    return [sorted(own, key=own.__getitem__) for own in levels.values() if len(own) > 1]
+
+
+def could_name_a_setting(label: Hashable) -> bool:
+    """As ses_0.1 does, and unlike 0.1 or quantile_0.1."""
+    found = _LEVEL.fullmatch(str(label))
+    return found is not None and plain(found[1] or "") not in ("", "q", "p", *QUANTILE)
 
 
 def is_identifier(label: Hashable) -> bool:
