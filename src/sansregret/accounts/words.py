@@ -37,6 +37,8 @@ def reworded(words: Any, meaning: Callable[[str], str]) -> Words:
 
 def either(chosen: Any, these: Any, others: Any) -> Words:
     """`these` in the chosen rows, and `others` in the rest. Either can be a single word."""
+    if np.all(chosen) or not np.any(chosen):
+        return _as_words(these if np.all(chosen) else others, len(chosen))
     ours, theirs, dtype = _in_common(these, others, len(chosen))
     return pd.Categorical.from_codes(np.where(chosen, ours, theirs), dtype=dtype, validate=False)
 
@@ -75,6 +77,8 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def set_cells(rows: pd.DataFrame, which: Any, **values: Any) -> None:
     """As `rows.loc[which, column] = value`, which alone would refuse a new word."""
+    if not len(which) or (which.dtype == bool and not which.any()):
+        return
     for column, value in values.items():
         if _are_words(rows[column]):
             value = value if isinstance(value, str) else np.asarray(value, object)
@@ -88,7 +92,10 @@ def _are_words(column: Any) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _as_words(column: Any) -> Words:
+def _as_words(column: Any, count: int = 0) -> Words:
+    """A single word is repeated `count` times."""
+    if isinstance(column, str):
+        return repeated(column, count)
     if _are_words(column):
         return pd.Categorical(column, copy=False)
     codes, found = pd.factorize(column)
@@ -97,8 +104,7 @@ def _as_words(column: Any) -> Words:
 
 def _in_common(these: Any, others: Any, count: int) -> tuple[Any, Any, pd.CategoricalDtype]:
     """The codes of two columns, among the words of both."""
-    pair = [repeated(w, count) if isinstance(w, str) else _as_words(w) for w in (these, others)]
-    both = union_categoricals(pair)
+    both = union_categoricals([_as_words(these, count), _as_words(others, count)])
     return both.codes[:count], both.codes[count:], both.dtype
 
 
