@@ -30,7 +30,7 @@ def read_actions(section: Section) -> Words:
         actions = reworded(words, section.layout.action)
     else:
         actions = repeated("trade", len(section))
-    chosen = by_word(actions, ("cash", "ignore").__contains__, bool)
+    chosen = actions.isin(["cash", "ignore"])
     actions = either(are_options(section) & ~chosen, "option", actions)
     for action, reason in _REFUSALS.items():
         if (refused := actions == action).any():

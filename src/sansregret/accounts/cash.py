@@ -8,7 +8,7 @@ import pandas as pd
 from sansregret.accounts.movements import of_kind
 from sansregret.accounts.securities import CASH, place
 from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.accounts.words import repeated, reworded
+from sansregret.accounts.words import first_filled, repeated
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 from sansregret.tables import show_date, show_some
@@ -51,8 +51,7 @@ def keep_cash(rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation) ->
     balances, closes = {}, np.minimum(np.arange(len(flows)), len(flows) - 2)
     stated = stated[stated["asset"] == CASH]
     own, theirs = (
-        reworded(each["currency"], lambda code: code or valuation.unnamed_currency)
-        for each in (rows, stated)
+        first_filled(each["currency"], valuation.unnamed_currency) for each in (rows, stated)
     )
     for currency in sorted({*own.unique(), *theirs.unique()}):
         balance = by_close(rows, rows["amount"].where(own == currency, 0.0), valuation).cumsum()

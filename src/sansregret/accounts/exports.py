@@ -27,7 +27,7 @@ from sansregret.accounts.sections import (
     without_numbers,
 )
 from sansregret.accounts.transactions import read_transactions, without_remarks
-from sansregret.accounts.words import repeated, reworded
+from sansregret.accounts.words import first_filled, repeated
 from sansregret.errors import InputError
 from sansregret.tables import (
     Table,
@@ -212,7 +212,7 @@ class _Reader:
 
     def _labelled(self, rows: pd.DataFrame, broker: str, account: str) -> pd.DataFrame:
         if account:
-            rows = rows.assign(account=reworded(rows["account"], lambda own: own or account))
+            rows = rows.assign(account=first_filled(rows["account"], account))
         return rows.assign(broker=repeated(broker, len(rows)), file=self.n_files)
 
 

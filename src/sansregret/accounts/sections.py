@@ -228,9 +228,7 @@ class Section:
 
     @cached_property
     def _usual_currencies(self) -> Words:
-        return reworded(
-            self.words("currency"), lambda cell: _currency_code(cell) or self.layout.currency
-        )
+        return first_filled(reworded(self.words("currency"), _currency_code), self.layout.currency)
 
 
 def without_numbers(text: str) -> str:

@@ -87,21 +87,19 @@ def _add_charges(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
 
 
 def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
-    kind = pd.Categorical(rows["kind"])
     shares, price, amount = (rows[key].to_numpy() for key in ("shares", "price", "amount"))
-    buys = (kind == "buy") | (kind == "reinvest")
+    buys, sells = of_kind(rows, "buy", "reinvest"), of_kind(rows, "sell")
     section.refuse(
         buys & (shares < 0),
         "a purchase has a quantity below 0. Correct it or, if it undoes a trade, count its "
         "action as cancel in a mapping file, `layout`.",
     )
-    cancels = kind == "cancel"
-    signed = (kind == "trade") | cancels
+    cancels, signed = of_kind(rows, "cancel"), of_kind(rows, "trade", "cancel")
     direction = np.select(
-        [buys, kind == "sell", cancels & (abs(amount) > 0), signed],
+        [buys, sells, cancels & (abs(amount) > 0), signed],
         [1.0, -1.0, -np.sign(amount), np.sign(shares)],
     )
-    trades = buys | signed | (kind == "sell")
+    trades = buys | signed | sells
     charges = (rows["fee"] + rows["tax"]).to_numpy()
     gross = abs(section.numbers("gross"))
     one_currency = alike(rows["price_currency"], rows["currency"])
@@ -113,7 +111,7 @@ def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     shares = np.where(trades, direction * abs(shares), shares)
     rows["shares"] = in_hundreds(rows["asset"], shares, price, amount)
     rows["amount"] = amount
-    set_cells(rows, trades & (kind != "reinvest"), kind="buy")
+    set_cells(rows, trades & ~of_kind(rows, "reinvest"), kind="buy")
     set_cells(rows, direction < 0, kind="sell")
 
 

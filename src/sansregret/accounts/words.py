@@ -43,7 +43,7 @@ def either(chosen: Any, these: Any, others: Any) -> Words:
     return pd.Categorical.from_codes(np.where(chosen, ours, theirs), dtype=dtype, validate=False)
 
 
-def first_filled(words: Words, others: "Words | str") -> Words:
+def first_filled(words: Any, others: Any) -> Words:
     """Each row's word, or the other where it has none."""
     return either(words != "", words, others)
 
