@@ -8,6 +8,8 @@ from .analysis.habits import Habit as Habit
 from .analysis.look_ahead import check_habit as check_habit
 from .analysis.metrics import Metrics as Metrics
 from .analysis.metrics import Versus as Versus
+from .auditing.audit import Audit as Audit
+from .auditing.audit import audit as audit
 from .checks import check_strategy as check_strategy
 from .engine import Benchmark as Benchmark
 from .engine import Bounds as Bounds
@@ -20,10 +22,8 @@ from .market import Market as Market
 from .market import load_dataset as load_dataset
 from .market import read_market as read_market
 from .report import plot as plot
-from .report.league_files import write_comparison as write_comparison
+from .report.backtest.league_files import write_comparison as write_comparison
 from .report.pages import write_report as write_report
-from .run.auditing import Audit as Audit
-from .run.auditing import audit as audit
 from .run.live import Live as Live
 from .run.orders import Orders as Orders
 from .run.orders import orders as orders

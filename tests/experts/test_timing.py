@@ -7,7 +7,7 @@ import pytest
 
 from sansregret import InputError
 from sansregret.experts import combine
-from sansregret.experts.blends import batch
+from sansregret.experts.combining import batch
 
 MODELS = ["a", "b", "c"]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sansregret.experts.blenders.auto import LINEAR, MEMBER_PRIOR, MEMBERS, NUDGES
+from sansregret.experts.kernels.auto import LINEAR, MEMBER_PRIOR, MEMBERS, NUDGES
 
 
 def shares(weights):

@@ -8,8 +8,8 @@ from reference import investors
 from reference.markets import noisy
 
 import sansregret as sr
-from sansregret.report import audit_words
-from sansregret.studies.audit_review import AuditReview
+from sansregret.auditing.review import AuditReview
+from sansregret.report.audit import words as audit_words
 
 SCRIPT = "<script>alert(1)</script>"
 MONTHS = pd.date_range("2015-01-31", periods=61, freq="ME")

@@ -10,7 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import sansregret as sr
-from sansregret.report import curves, plot
+from sansregret.report import plot
+from sansregret.report.drawing import curves
 
 AWKWARD = ["$x$", "_hidden", "<b>&amp;", "=1+1", r"\$a$ $\frac{$"]
 

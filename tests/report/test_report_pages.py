@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import sansregret as sr
-from sansregret.report import words
+from sansregret.report.backtest import words
 from sansregret.report.document import Page, Section
+from sansregret.report.drawing.style import blank_figure
 from sansregret.report.numbers import wealth
-from sansregret.report.style import blank_figure
 from sansregret.report.tables import Listing
 
 SCRIPT = "<script>alert(1)</script>"

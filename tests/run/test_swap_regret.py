@@ -6,7 +6,7 @@ from reference.markets import gappy_prices, hostile, noisy, run
 from scipy.optimize import minimize
 
 import sansregret as sr
-from sansregret.report.swap_map import swap_map
+from sansregret.report.backtest.swap_map import swap_map
 
 
 def gain(matrix, result):

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import sansregret as sr
-from sansregret.report import paper_words
+from sansregret.report.paper import words as paper_words
 from sansregret.studies import paper
 from sansregret.studies.paper import claims, estimates
 from sansregret.studies.paper.experiments import ETAS, NEW, SLOWED

@@ -8,10 +8,9 @@ from functools import cached_property
 import pandas as pd
 
 from sansregret.accounts.securities import CASH, asset_finder
+from sansregret.display import notebook_view, show_count, show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.tables import show_count, show_date
-from sansregret.tables.notebook import notebook_view
 
 _TRANSACTION = ["date", "kind", "asset", "shares", "price", "fee", "amount", "currency"]
 _POSITION = ["date", "asset", "shares", "value", "weight", "price", "currency"]

@@ -9,8 +9,8 @@ from sansregret.accounts.movements import KINDS
 from sansregret.accounts.sections import Section, without_numbers
 from sansregret.accounts.securities import are_options
 from sansregret.accounts.words import Words, by_word, either, repeated, reworded
+from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.tables import show_some
 
 _REFUSALS = {
     "option": "is an option or another derivative, and options cannot be audited. Remove such "

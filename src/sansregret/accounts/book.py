@@ -18,11 +18,11 @@ from sansregret.accounts.share_counts import ShareCounter
 from sansregret.accounts.valuation import NEAR, PRICE_TOLERANCE, Valuation, days_of, value_in
 from sansregret.accounts.words import stack
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates
-from sansregret.tables import show_count, show_date, show_some
 
 
 @dataclass(frozen=True, eq=False)

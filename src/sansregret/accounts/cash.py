@@ -10,8 +10,8 @@ from sansregret.accounts.securities import CASH, place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.accounts.words import first_filled, repeated
 from sansregret.arrays import Floats, Mask
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
-from sansregret.tables import show_date, show_some
 
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""

@@ -8,8 +8,8 @@ import pandas as pd
 from sansregret.accounts.securities import place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
+from sansregret.display import show_date
 from sansregret.errors import InputError
-from sansregret.tables import show_date
 
 _SMALLEST_SPLIT = 1.25
 

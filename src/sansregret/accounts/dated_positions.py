@@ -20,11 +20,11 @@ from sansregret.accounts.securities import CASH, are_assets, place
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuation import Valuation, value_in
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When, rows_within
 from sansregret.market.currencies import Rates
-from sansregret.tables import show_count, show_date, show_some
 
 # Statements are rounded: a sum this close to 1 is all of the portfolio, not cash or a loan.
 SHORT_OF_ONE, OVER_ONE = 5e-4, 0.011

@@ -28,6 +28,7 @@ from sansregret.accounts.sections import (
 )
 from sansregret.accounts.transactions import read_transactions, without_remarks
 from sansregret.accounts.words import first_filled, repeated
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.tables import (
     Table,
@@ -36,8 +37,6 @@ from sansregret.tables import (
     is_parquet_folder,
     read_rows,
     read_table,
-    show_date,
-    show_some,
     table_stem,
     to_pandas,
 )

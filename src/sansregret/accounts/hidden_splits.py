@@ -11,9 +11,9 @@ import pandas as pd
 from sansregret.accounts.securities import place
 from sansregret.accounts.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.tables import show_date
 
 _CURE = "Add a column of splits to the prices, with 1 throughout if there was none"
 

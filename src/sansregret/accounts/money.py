@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats
-from sansregret.tables.notebook import notebook_view
+from sansregret.display import notebook_view
 
 _DAYS_A_YEAR = 365
 

@@ -11,9 +11,10 @@ from sansregret.accounts.positions import MEASURES
 from sansregret.accounts.securities import CASH, NAMING, are_assets, find_assets, place
 from sansregret.accounts.words import distinct
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.tables import plain, show_count
+from sansregret.tables import plain
 
 UNITS = {"fractions": "weight", "percent": "weight", "values": "value", "shares": "shares"}
 """For each of the units that a user can name, the measure that holds them."""

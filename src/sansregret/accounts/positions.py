@@ -12,8 +12,9 @@ import pyarrow as pa
 from sansregret.accounts.sections import TOTAL, Section
 from sansregret.accounts.securities import CASH, are_options, in_hundreds, name_securities
 from sansregret.accounts.words import by_word, either, repeated, set_cells, spelled
+from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.tables import Table, is_long, pivot, plain, read_dates, show_some
+from sansregret.tables import Table, is_long, pivot, plain, read_dates
 
 MEASURES = ("shares", "value", "weight", "number")
 """How a row can say how much was held. A `number` is in units that the user must give."""

@@ -10,9 +10,10 @@ import pandas as pd
 from sansregret.accounts.sections import Section, without_numbers
 from sansregret.accounts.words import Words, by_word, distinct, either, first_filled, reworded
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.tables import plain, show_some
+from sansregret.tables import plain
 
 CASH = "cash"
 NAMING = ["asset", "isin", "name", "source", "line_word", "line"]

@@ -12,9 +12,9 @@ from sansregret.accounts.missing_rows import BEGINS_MIDWAY
 from sansregret.accounts.securities import place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers, run_down
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.tables import show_date
 
 _LARGE_SPLIT = np.log(1.2)  # a smaller one cannot be told from a day's move
 

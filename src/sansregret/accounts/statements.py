@@ -12,10 +12,10 @@ from sansregret.accounts.book import Book
 from sansregret.accounts.movements import TRADES, of_kind
 from sansregret.accounts.securities import asset_finder
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When, rows_every, rows_within
-from sansregret.tables import show_date
 
 _EMPTY = 0.005  # an account worth less holds nothing
 _OF_TRADES = ["close", "column", "shares", "fee", "rate"]

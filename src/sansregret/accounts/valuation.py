@@ -10,11 +10,11 @@ import pandas as pd
 
 from sansregret.accounts.securities import place
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import last_rows
 from sansregret.market.currencies import Rates, currency_code, read_rates
-from sansregret.tables import show_date, show_some
 
 PRICE_TOLERANCE = 0.3
 """By default, how far a trade's price may lie outside its day's close and the one before."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sansregret.arrays import Floats
+from sansregret.display import notebook_view
 from sansregret.engine import Record
 from sansregret.market import Market
 from sansregret.numerics.vectors import TIE
-from sansregret.tables.notebook import notebook_view
 
 HIGHEST_FEE = 0.5
 OLPS_RISK_FREE = 0.04

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from sansregret.auditing.audit import Audit
+from sansregret.auditing.review import AuditReview
+from sansregret.auditing.standard_strategies import beside_yardsticks
 from sansregret.cli import terminal
-from sansregret.report import audit_words
+from sansregret.report.audit import words as audit_words
 from sansregret.report.tables import Listing
-from sansregret.run.auditing import Audit
-from sansregret.studies.audit_review import AuditReview
-from sansregret.studies.second_opinion import beside_yardsticks
 
 
 def show(
@@ -19,7 +19,7 @@ def show(
     else:
         _show_text(review, preface)
     if report is not None:
-        from sansregret.report.audit_page import review_page
+        from sansregret.report.audit.page import review_page
 
         review_page(review, subtitle=preface).write(report)
         terminal.note(f"Wrote {report}")

@@ -74,7 +74,7 @@ def combine(
     """
     from sansregret.experts import read_forecasts
     from sansregret.output import check_output
-    from sansregret.report.blend_data import blend_answer, blend_rows
+    from sansregret.report.blend.data import blend_answer, blend_rows
     from sansregret.storage import save
     from sansregret.tables import check_table_output, write_table
 
@@ -123,7 +123,7 @@ def combine(
         write_table(blend_rows(mix, intervals), out, inputs=inputs)
         terminal.note(f"Wrote {out}")
     if report is not None:
-        from sansregret.report.blend_page import blend_page
+        from sansregret.report.blend.page import blend_page
 
         blend_page(mix, intervals).write(report)
         terminal.note(f"Wrote {report}")
@@ -181,7 +181,7 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
 
 
 def _add(table: "ForecastTable", logbook: "Logbook") -> None:
-    from sansregret.tables import show_count, show_some
+    from sansregret.display import show_count, show_some
 
     resumed = logbook.table is not None
     news = logbook.add(table)
@@ -200,7 +200,7 @@ def _add(table: "ForecastTable", logbook: "Logbook") -> None:
 
 
 def _show(mix: "Combination", intervals: "Intervals | None") -> None:
-    from sansregret.report import blend_words as words
+    from sansregret.report.blend import words
 
     for paragraph in " ".join(words.findings(mix, intervals)), words.setting(mix):
         terminal.say(paragraph)

@@ -13,7 +13,7 @@ from sansregret.errors import InputError
 
 if TYPE_CHECKING:
     from sansregret.engine import Strategy
-    from sansregret.report.league import League
+    from sansregret.report.backtest.league import League
     from sansregret.studies.comparison import Comparison
 
 THE_PAPERS = ["bah", "crp", "up", "eg", "b1exp", "b1pol", "b2pol", "gbh", "gbh2", "best", "bcrp"]
@@ -64,8 +64,8 @@ def compare(
     Several data sets, --metric or --also give tables of strategies by markets.
     """
     from sansregret.parameters import look_up
-    from sansregret.report.league import league_of
-    from sansregret.report.league_files import check_league_output, write_leagues
+    from sansregret.report.backtest.league import league_of
+    from sansregret.report.backtest.league_files import check_league_output, write_leagues
     from sansregret.studies import comparison, measures
 
     inputs = [*data, *conditions.files_among(features, groups, benchmark, risk_free)]
@@ -165,7 +165,8 @@ def _records(result: "Comparison", metrics: list[str], by_year: bool) -> Iterato
 
 def _print(result: "Comparison", leagues: "list[League]", notes: list[str], by_year: bool) -> None:
     """The leagues if there are any, and otherwise every table of the one market."""
-    from sansregret.report import comparison_tables, league, words
+    from sansregret.report.backtest import league, words
+    from sansregret.report.backtest import tables as comparison_tables
 
     parts = result.by_market
     listings = [each.listing() for each in leagues] or comparison_tables.all_of(result)

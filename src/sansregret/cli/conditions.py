@@ -50,7 +50,7 @@ def limits_from(
 ) -> "Limits | None":
     """What --max-weight, --groups and --max-turnover say, if anything."""
     from sansregret.engine.limits import Limits
-    from sansregret.market.side_files import read_groups
+    from sansregret.market.readers.side_files import read_groups
 
     caps = {} if groups is None else read_groups(groups, source.decimal)
     for name, (members, cap) in caps.items():
@@ -64,7 +64,7 @@ def with_feature_files(market: "Market", features: list[str] | None, source: Sou
     """The market with each --feature. What was read, and any warning, go to its notes."""
     from dataclasses import replace
 
-    from sansregret.market.side_files import feature_in
+    from sansregret.market.readers.side_files import feature_in
 
     for name, path in _named_files(features).items():
         data, note = feature_in(_read(path, source), name)
@@ -90,7 +90,7 @@ def benchmark_from(text: str | None, source: Source) -> "Market | str | None":
 
 def risk_free_from(text: str | None, in_percent: bool, source: Source) -> Any:
     """A rate, or the series in a file."""
-    from sansregret.market.side_files import rates_in
+    from sansregret.market.readers.side_files import rates_in
 
     if text is None:
         return None

@@ -13,8 +13,8 @@ from sansregret.errors import InputError
 
 if TYPE_CHECKING:
     from sansregret.accounts import Account
+    from sansregret.auditing.audit import Audit
     from sansregret.market import Market
-    from sansregret.run.auditing import Audit
 
 Positions = Annotated[
     Path | None,
@@ -85,7 +85,7 @@ def audit_of(
     benchmark: str | None,
     price_tolerance: float,
 ) -> "Audit":
-    from sansregret.run.auditing import audit
+    from sansregret.auditing.audit import audit
 
     return audit(
         account,

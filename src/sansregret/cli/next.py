@@ -38,11 +38,12 @@ def next_weights(
     as_json: options.Json = False,
 ) -> None:
     """What do I hold tomorrow? It stores nothing and places no orders."""
-    from sansregret.report import tables, words
+    from sansregret.display import show_date
+    from sansregret.report import tables
+    from sansregret.report.backtest import words
     from sansregret.run.orders import orders
     from sansregret.run.result import backtest
     from sansregret.strategies import expand
-    from sansregret.tables import show_date
 
     rules = expand(specs or [])
     if any(rule.hindsight for rule in rules):

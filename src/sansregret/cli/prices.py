@@ -112,7 +112,7 @@ def _failures(result: "Download") -> str:
 
 
 def _say_what_came(result: "Download", out: Path) -> None:
-    from sansregret.tables import show_count
+    from sansregret.display import show_count
 
     for symbol, rows in result.prices.items():
         ticker, currency = rows[["ticker", "currency"]].iloc[0]

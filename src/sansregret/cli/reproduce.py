@@ -22,9 +22,10 @@ def reproduce(
     Runs Stoltz and Lugosi's experiments on Cover's NYSE data. The full version takes minutes.
     """
     from sansregret.output import check_output
-    from sansregret.report import paper_tables, paper_words
-    from sansregret.report.paper import PAGE, write_reproduction
-    from sansregret.report.words import CAUTION
+    from sansregret.report.backtest.words import CAUTION
+    from sansregret.report.paper import tables as paper_tables
+    from sansregret.report.paper import words as paper_words
+    from sansregret.report.paper.folder import PAGE, write_reproduction
     from sansregret.studies import paper
 
     out = out.expanduser()

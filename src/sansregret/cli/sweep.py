@@ -185,8 +185,8 @@ def _sizes(text: str) -> range:
 
 
 def _show(table: "pd.DataFrame") -> None:
-    from sansregret.report.sweep_summary import overview
-    from sansregret.report.words import CAUTION
+    from sansregret.report.backtest.words import CAUTION
+    from sansregret.report.sweep.summary import overview
 
     findings, listings = overview(table)
     for listing in listings:

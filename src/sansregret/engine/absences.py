@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from sansregret.arrays import Floats
 from sansregret.engine.context import Close
 from sansregret.engine.period import Period
-from sansregret.knowledge import FromOne, FromZero, Known
+from sansregret.marks import FromOne, FromZero, Known
 
 # The stand-ins of one halt multiply to within this factor of 1, so that making up stays finite.
 MOST_ADVANCED = 1e30

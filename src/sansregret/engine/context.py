@@ -10,7 +10,7 @@ import numpy as np
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.compiled import Call
 from sansregret.errors import InputError
-from sansregret.knowledge import Scratch, Size
+from sansregret.marks import Scratch, Size
 from sansregret.numerics.vectors import filled, zeros
 
 

@@ -13,7 +13,7 @@ from sansregret.engine.ledger import TRADED, open_ledger
 from sansregret.engine.period import Period
 from sansregret.engine.strategy import Strategy, Wiring
 from sansregret.errors import InputError
-from sansregret.knowledge import FromZero, Kept, Part
+from sansregret.marks import FromZero, Kept, Part
 from sansregret.numerics.vectors import TIE, copy, zeros
 
 MAX_LAG = 10_000

@@ -18,7 +18,7 @@ from sansregret.engine.period import Period
 from sansregret.engine.strategy import Strategy, Wiring, wire
 from sansregret.engine.trade import Trade
 from sansregret.errors import InputError
-from sansregret.knowledge import Counter, FromZero, Kept, Known, Part, Scratch
+from sansregret.marks import Counter, FromZero, Kept, Known, Part, Scratch
 from sansregret.numerics.vectors import add_up, copy, dot, fill, normalise, whole_lanes
 
 # The entries of a ledger's summary of the latest close.

@@ -14,7 +14,7 @@ from sansregret.engine.context import Context, Timeline, unknown_feature
 from sansregret.engine.fees import by_name
 from sansregret.engine.period import Period, visible
 from sansregret.errors import InputError
-from sansregret.knowledge import FromZero
+from sansregret.marks import FromZero
 from sansregret.numerics.vectors import dot, zeros
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from sansregret.compiled import Call
 from sansregret.engine.context import Context
 from sansregret.engine.period import Period
 from sansregret.engine.strategy import ListedRule, Wiring
-from sansregret.knowledge import Counter, FromZero
+from sansregret.marks import Counter, FromZero
 from sansregret.numerics.vectors import copy, zeros
 
 

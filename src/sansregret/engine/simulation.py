@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sansregret import knowledge
+from sansregret import marks
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls
+from sansregret.display import show_date
 from sansregret.engine.context import Close, Context, Timeline
 from sansregret.engine.lag import Lagged, require_lag
 from sansregret.engine.ledger import GROWTH, KEPT, SUMMARY, open_ledger
@@ -22,7 +23,6 @@ from sansregret.errors import InputError
 from sansregret.loop import Loop
 from sansregret.market import Market
 from sansregret.numerics.vectors import copy
-from sansregret.tables import show_date
 
 
 def _record_row(source: Floats, table: Floats, number: Integers) -> None:
@@ -103,7 +103,7 @@ class Simulation:
     def export(self, periods: int) -> dict[str, np.ndarray]:
         """All that the account knows after so many periods."""
         columns = self._context.columns
-        known = knowledge.export(self._settle, len(columns), periods)
+        known = marks.export(self._settle, len(columns), periods)
         return {
             "columns": columns.copy(),
             **{f"ledger/{name}": array for name, array in known.items()},
@@ -122,7 +122,7 @@ class Simulation:
             raise InputError("The saved array 'columns' does not fit.")
         close.columns[:n], close.fees[:n] = columns, self._fees[columns]
         known = {name.removeprefix("ledger/"): array for name, array in arrays.items()}
-        knowledge.restore(self._settle, n, known, periods)
+        marks.restore(self._settle, n, known, periods)
         for name, table in self.tables.items():
             saved = arrays[f"record/{name}"]
             table[: periods + 1, : saved.shape[1]] = saved

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sansregret import knowledge
+from sansregret import marks
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, is_ours
 from sansregret.engine import own_rules
@@ -145,7 +145,7 @@ class ListedRule(Strategy):
         """The state for these columns of the market, with room for more."""
         state, n = with_room(self.state(room), periods), len(columns)
         if n < room:
-            knowledge.restore(state, n, knowledge.export(with_room(self.state(n), 0), n))
+            marks.restore(state, n, marks.export(with_room(self.state(n), 0), n))
         return state
 
     def _wire(self, context: Context, period: Period) -> Wiring:

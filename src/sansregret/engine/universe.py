@@ -8,7 +8,7 @@ import numpy as np
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.compiled import Call, LazyCall, invoke
 from sansregret.engine.context import Close, Timeline
-from sansregret.knowledge import Resizer
+from sansregret.marks import Resizer
 
 
 class Universe(NamedTuple):

@@ -4,13 +4,16 @@ To read the source, start with `blends` or `games`. Both run `rules`, which buil
 inputs that `rows` has checked. `reading` finds the forecasts and their keys in a file or a frame.
 """
 
-from sansregret.experts.blends.calibration import Recalibration, recalibrate, reliability
-from sansregret.experts.blends.combination import Combination
-from sansregret.experts.blends.combiner import Combiner
-from sansregret.experts.blends.combining import combine
-from sansregret.experts.blends.intervals import Intervals
-from sansregret.experts.blends.probabilities import ProbabilityBlend, combine_probabilities
+from sansregret.experts.combining.calibration import Recalibration, recalibrate, reliability
+from sansregret.experts.combining.combination import Combination
+from sansregret.experts.combining.combine import combine
+from sansregret.experts.combining.combiner import Combiner
+from sansregret.experts.combining.intervals import Intervals
+from sansregret.experts.combining.probabilities import ProbabilityBlend, combine_probabilities
 from sansregret.experts.contract import check_rule
+from sansregret.experts.files.column_roles import read_forecasts
+from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.files.logbook import Logbook
 from sansregret.experts.games.equilibrium import (
     Equilibrium,
     correlated_equilibrium,
@@ -19,9 +22,6 @@ from sansregret.experts.games.equilibrium import (
 from sansregret.experts.games.game import Game, Player, play
 from sansregret.experts.games.regrets import GameRegret, regret
 from sansregret.experts.losses import Loss
-from sansregret.experts.reading.column_roles import read_forecasts
-from sansregret.experts.reading.forecast_table import ForecastTable
-from sansregret.experts.reading.logbook import Logbook
 from sansregret.experts.rules.blend_rules import (
     BOA,
     Auto,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sansregret.arrays import Floats
-from sansregret.experts.blends.combiner import Combiner
-from sansregret.experts.blends.combining import combine
+from sansregret.experts.combining.combine import combine
+from sansregret.experts.combining.combiner import Combiner
 from sansregret.experts.games.game import Player, play
 from sansregret.experts.rules.expert_rule import AnyRule, ExpertRule
 from sansregret.experts.rules.rule_names import parse

@@ -8,8 +8,8 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import Call, invoke, jitable
 from sansregret.compiled.lanes import LANES, Lanes, Place, if_above, load, splat, store, total
-from sansregret.knowledge import Kept
 from sansregret.learners.rate_table import Move, RateTable, regret, times_exponential
+from sansregret.marks import Kept
 from sansregret.numerics.elementary import exp
 from sansregret.numerics.vectors import add_up
 

@@ -24,7 +24,7 @@ from sansregret.compiled.lanes import (
     store,
     total,
 )
-from sansregret.knowledge import FromZero, Kept, Known
+from sansregret.marks import FromZero, Kept, Known
 from sansregret.numerics.elementary import exp, log
 from sansregret.numerics.vectors import add_up
 

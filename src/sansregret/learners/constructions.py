@@ -9,10 +9,10 @@ import numpy as np
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke, lanes
 from sansregret.compiled.lanes import LANES, load, splat, store, total
-from sansregret.knowledge import Scratch, Weights
 from sansregret.learners.adaptive import Adaptive
 from sansregret.learners.potentials import Exponential, Polynomial, Potential, Wealth
 from sansregret.learners.rate_table import RateTable
+from sansregret.marks import Scratch, Weights
 from sansregret.numerics.elementary import log_sum
 from sansregret.numerics.stationary import Chain, Flows
 from sansregret.numerics.vectors import extremes, normalise, scale, sums_of_others

@@ -7,8 +7,8 @@ import numpy as np
 
 from sansregret.compiled import Call, lanes
 from sansregret.compiled.lanes import LANES, if_above, load, positions, splat, store, total
-from sansregret.knowledge import Kept, Scratch, Weights
 from sansregret.learners.constructions import Learner
+from sansregret.marks import Kept, Scratch, Weights
 from sansregret.numerics.elementary import exp
 from sansregret.numerics.vectors import add_up, extremes
 

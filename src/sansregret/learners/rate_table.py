@@ -19,7 +19,7 @@ from sansregret.compiled.lanes import (
     store,
     total,
 )
-from sansregret.knowledge import Kept, Known, Size
+from sansregret.marks import Kept, Known, Size
 from sansregret.numerics.elementary import exp_within
 from sansregret.numerics.stationary import Flows
 from sansregret.numerics.vectors import extremes, fill

@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeAlias
 from sansregret.arrays import Floats
 from sansregret.compiled import jitable
 from sansregret.compiled.lanes import Lanes, Place, if_above, load, maximum, store
-from sansregret.knowledge import Known
 from sansregret.learners.rate_table import Entry, Move, RateTable
+from sansregret.marks import Known
 from sansregret.numerics.elementary import exp, log
 
 FLOOR = 300.0

@@ -22,8 +22,8 @@ from sansregret.compiled.lanes import (
     store,
     total,
 )
-from sansregret.knowledge import FromZero, Kept, Scratch, Weights
 from sansregret.learners.constructions import Learner
+from sansregret.marks import FromZero, Kept, Scratch, Weights
 from sansregret.numerics.elementary import exp
 from sansregret.numerics.vectors import add_up, normalise
 

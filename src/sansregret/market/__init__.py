@@ -3,7 +3,7 @@
 from sansregret.market.currencies import Rates, read_rates
 from sansregret.market.datasets import DATASETS, Dataset, load_dataset
 from sansregret.market.market import Market
-from sansregret.market.price_files import read_market
+from sansregret.market.readers.price_files import read_market
 
 __all__ = [
     "DATASETS",

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Mask
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import MAX_SILENT_DAYS, last_rows
 from sansregret.market.currency_codes import currency_code, major_unit
-from sansregret.market.field_reader import Hints
-from sansregret.market.quote_sources import from_data, from_files
-from sansregret.tables import show_date, show_some
+from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.quote_sources import from_data, from_files
 
 __all__ = ["Rates", "conversion_target", "currency_code", "rates_at_prices", "read_rates"]
 

@@ -12,8 +12,8 @@ import pandas as pd
 from sansregret import progress
 from sansregret.errors import InputError
 from sansregret.market.currency_codes import currency_code, major_unit
-from sansregret.market.field_reader import Hints
-from sansregret.market.quote_sources import from_data
+from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.quote_sources import from_data
 
 _SYMBOL = r"[\w^=&./-]{1,20}( [A-Za-z])?"
 _ISIN = r"[A-Z]{2}[A-Z0-9]{9}\d"

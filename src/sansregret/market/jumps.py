@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Mask, run_down
+from sansregret.display import show_date, show_some
 from sansregret.market.absent import Moves
-from sansregret.tables import show_date, show_some
 
 _SMALL_SPLITS = np.array([2 / 3, 2, 3])
 _SPLIT_TOLERANCE = 0.04

@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates, conversion_target, rates_at_prices, read_rates
 from sansregret.market.currency_codes import currency_code
-from sansregret.market.field_reader import Hints
 from sansregret.market.jumps import Jump, describe_jumps
-from sansregret.market.quote_sources import from_data
 from sansregret.market.quotes import Kind, Quotes
+from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.quote_sources import from_data
 from sansregret.market.side_information import align, foresight
-from sansregret.tables import Names, show_date, show_some
+from sansregret.tables import Names
 
 # The fields that are arrays with a column for each asset.
 _BY_PERIOD = ("relatives", "missed")
@@ -107,7 +108,7 @@ class Market:
         return f"<Market {self.name}: {self.n_assets} assets, {self.n_periods} periods{span}{flag}>"
 
     def _repr_html_(self) -> str:
-        from sansregret.tables.notebook import notebook_view
+        from sansregret.display import notebook_view
 
         figures = {
             "assets": show_some(self.assets),

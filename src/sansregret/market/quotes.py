@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, run_down
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.jumps import describe_jumps, find_jumps
-from sansregret.tables import check_count, show_date
+from sansregret.tables import check_count
 
 Kind = Literal["prices", "relatives", "returns", "percent"]
 

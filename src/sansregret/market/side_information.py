@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import instants
-from sansregret.tables import Names, is_frame, show_date, show_some, to_pandas, with_date_index
+from sansregret.tables import Names, is_frame, to_pandas, with_date_index
 
 # Honest signals correlate with the next return at about 0.05.
 _SUSPICIOUS_CORRELATION = 0.5

@@ -23,7 +23,7 @@ from sansregret.compiled.lanes import (
     store,
     total,
 )
-from sansregret.knowledge import Size
+from sansregret.marks import Size
 from sansregret.numerics.quadratic import Quadratic
 from sansregret.numerics.vectors import add_multiple, dot, extremes, fill, whole_lanes
 

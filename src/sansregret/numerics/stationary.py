@@ -28,7 +28,7 @@ from sansregret.compiled.lanes import (
     store,
     total,
 )
-from sansregret.knowledge import FromMean, FromZero, Known, Scratch, Size, Weights
+from sansregret.marks import FromMean, FromZero, Known, Scratch, Size, Weights
 from sansregret.numerics.elimination import Elimination, workspace
 from sansregret.numerics.extreme_rates import ExtremeRates, LogWriter
 from sansregret.numerics.products import Linear

@@ -14,9 +14,9 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from sansregret.output import AnyPath, atomic_output
-from sansregret.report.style import WIDTH
+from sansregret.report.backtest.words import CAUTION
+from sansregret.report.drawing.style import WIDTH
 from sansregret.report.tables import Listing
-from sansregret.report.words import CAUTION
 
 Block: TypeAlias = str | Listing | Figure
 

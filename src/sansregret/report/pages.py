@@ -2,16 +2,18 @@
 
 import pandas as pd
 
+from sansregret.auditing.audit import Audit
 from sansregret.experts import Combination
 from sansregret.output import AnyPath, check_output
-from sansregret.report import comparison_tables, league, plot, tables, words
-from sansregret.report.audit_page import audit_page
-from sansregret.report.blend_page import blend_page
+from sansregret.report import plot, tables
+from sansregret.report.audit.page import audit_page
+from sansregret.report.backtest import league, words
+from sansregret.report.backtest import tables as comparison_tables
+from sansregret.report.backtest.subjects import Runs, all_runs, label
+from sansregret.report.blend.page import blend_page
 from sansregret.report.document import Block, Page, Section
 from sansregret.report.numbers import percent, wealth
-from sansregret.report.subjects import Runs, all_runs, label
-from sansregret.report.sweep_page import sweep_page
-from sansregret.run.auditing import Audit
+from sansregret.report.sweep.page import sweep_page
 from sansregret.run.result import Run
 from sansregret.studies.comparison import Comparison
 

@@ -13,23 +13,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sansregret.errors import InputError
-from sansregret.report import curves
-from sansregret.report.blend_figures import (
+from sansregret.report.backtest.facets import by_market
+from sansregret.report.backtest.heat_map import pair_regret
+from sansregret.report.backtest.subjects import Runs, all_runs, labels, one_run
+from sansregret.report.backtest.swap_map import swap_map
+from sansregret.report.blend.figures import (
     blend_loss,
     blend_weights,
     coverage,
     group_loss,
     reliability,
 )
-from sansregret.report.curves import Curve
-from sansregret.report.facets import by_market
-from sansregret.report.heat_map import pair_regret
+from sansregret.report.drawing import curves
+from sansregret.report.drawing.curves import Curve
+from sansregret.report.drawing.scales import moments, percent_axis, time_axis, wealth_axis
+from sansregret.report.drawing.style import COLOURS, GRID, figure_and_axes, heading, legend
 from sansregret.report.numbers import fixed, percent
-from sansregret.report.scales import moments, percent_axis, time_axis, wealth_axis
-from sansregret.report.sensitivity import sensitivity
-from sansregret.report.style import COLOURS, GRID, figure_and_axes, heading, legend
-from sansregret.report.subjects import Runs, all_runs, labels, one_run
-from sansregret.report.swap_map import swap_map
+from sansregret.report.sweep.sensitivity import sensitivity
 from sansregret.run.result import Run
 
 __all__ = [

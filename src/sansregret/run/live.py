@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sansregret.arrays import Floats
+from sansregret.display import notebook_view
 from sansregret.engine import Fee, fees_for
 from sansregret.engine.lag import require_lag
 from sansregret.engine.ledger import LOG_WEALTH, wealth_from
@@ -19,8 +20,7 @@ from sansregret.errors import InputError
 from sansregret.market.absent import check_max_gap
 from sansregret.market.calendar import When
 from sansregret.resumable import Resumable, Snapshot
-from sansregret.run.intake import Intake
-from sansregret.run.journal import Journal
+from sansregret.run.live_closes import LiveCloses
 from sansregret.run.live_inputs import (
     as_features,
     as_mask,
@@ -28,10 +28,10 @@ from sansregret.run.live_inputs import (
     next_date,
     plain_fee,
 )
+from sansregret.run.relatives_writer import RelativesWriter
 from sansregret.run.result import Run
 from sansregret.strategies import Spec, parse
 from sansregret.strategies.specs import describe, rebuild
-from sansregret.tables.notebook import notebook_view
 
 
 class Live(Resumable):
@@ -85,9 +85,9 @@ class Live(Resumable):
             limits.require_possible(names, cash)
         self._strategy, self._limits, self._lag = parse(strategy), limits, require_lag(lag)
         self._fee, self._history_from, self._failed = plain_fee(fee, names), 0, False
-        journal = Journal.open(names, cash, max_gap, as_mask(tradable, names))
-        journal.add_features({name: np.array(np.nan) for name in self._needed})
-        self._start(journal)
+        closes = LiveCloses.open(names, cash, max_gap, as_mask(tradable, names))
+        closes.add_features({name: np.array(np.nan) for name in self._needed})
+        self._start(closes)
 
     def __repr__(self) -> str:
         return f"<Live {self.name}: {self.periods} periods, wealth {self.wealth:.6g}>"
@@ -95,7 +95,7 @@ class Live(Resumable):
     def _repr_html_(self) -> str:
         with self._lock:
             title = f"{self.name}, live: {self.periods} periods, wealth {self.wealth:.6g}"
-            return notebook_view(title, self.weights.to_frame("weight"), self._journal.notes)
+            return notebook_view(title, self.weights.to_frame("weight"), self._closes.notes)
 
     @property
     def name(self) -> str:
@@ -105,12 +105,12 @@ class Live(Resumable):
     @property
     def assets(self) -> tuple[str, ...]:
         """Every name that it has been given, in the order in which they came."""
-        return self._journal.assets
+        return self._closes.assets
 
     @property
     def periods(self) -> int:
         """How many have ended."""
-        return self._journal.periods
+        return self._closes.periods
 
     @property
     def weights(self) -> "pd.Series[float]":
@@ -142,7 +142,7 @@ class Live(Resumable):
             record = (
                 idle_record(rows, len(self.assets)) if account is None else account.record(rows)
             )
-            market = self._journal.market(first, "live")
+            market = self._closes.market(first, "live")
             # No theorem applies to a history whose beginning is missing.
             rest = (record.from_close(first), None) if first else (record, self._strategy)
             return Run(self.name, market, self._fees, *rest, limits=self._limits, lag=self._lag)
@@ -162,18 +162,18 @@ class Live(Resumable):
         """
         with self._lock:
             self._require_sound()
-            journal, quotes, features = self._journal, as_quotes(prices), as_features(features)
-            if journal.dates is None and journal.periods:
+            closes, quotes, features = self._closes, as_quotes(prices), as_features(features)
+            if closes.dates is None and closes.periods:
                 raise InputError("This Live has been fed relatives, so go on with update.")
-            when = next_date(date, journal.dates)
-            newcomers, row = journal.arrange(quotes)
-            if journal.dates is not None and when == journal.dates[-1]:
-                journal.require_same(row, features)
-            elif journal.dates is None or journal.exchanges_first_open(when, row):
-                self._start(journal.reopened(when, row, newcomers, features))
+            when = next_date(date, closes.dates)
+            newcomers, row = closes.arrange(quotes)
+            if closes.dates is not None and when == closes.dates[-1]:
+                closes.require_same(row, features)
+            elif closes.dates is None or closes.exchanges_first_open(when, row):
+                self._start(closes.reopened(when, row, newcomers, features))
             else:
                 encoded = self._prepare(newcomers, features)
-                self._journal.write_prices(when, row)
+                self._closes.write_prices(when, row)
                 self._settle(encoded)
 
     def update(
@@ -191,89 +191,89 @@ class Live(Resumable):
             features: As in `observe`. At the start they were unknown.
         """
         with self._lock:
-            journal, features = self._journal, as_features(features)
+            closes, features = self._closes, as_features(features)
             self._require_sound()
-            if journal.dates is not None:
+            if closes.dates is not None:
                 raise InputError("This Live has been fed dated prices, so go on with observe.")
-            if not journal.periods and (missing := {*self._needed} - features.keys()):
+            if not closes.periods and (missing := {*self._needed} - features.keys()):
                 raise InputError(f"{self.name} reads the feature '{missing.pop()}'. Give it too.")
-            encoded = self._prepare((), features) if features or journal.is_full else {}
-            self._intake.write(relatives, tradable)
+            encoded = self._prepare((), features) if features or closes.is_full else {}
+            self._relatives_writer.write(relatives, tradable)
             self._settle(encoded)
 
     @property
     def _needed(self) -> list[str]:
         return [name for part in family(self._strategy) for name in part.reads_features]
 
-    def _start(self, journal: Journal) -> None:
-        """Open the account at a journal's first close, if anything is listed there."""
-        fees = self._fees_for(journal)
-        simulation = self._simulate(journal, fees, 0) if journal.listed[0].any() else None
+    def _start(self, closes: LiveCloses) -> None:
+        """Open the account at the first close, if anything is listed there."""
+        fees = self._fees_for(closes)
+        simulation = self._simulate(closes, fees, 0) if closes.listed[0].any() else None
         if simulation is not None:
             simulation.step(0)
-        self._adopt(journal, fees, simulation)
+        self._adopt(closes, fees, simulation)
 
     def _prepare(
         self, newcomers: tuple[str, ...], features: Mapping[str, Any]
     ) -> dict[str, Floats]:
         """Make room for the next close, and return its features as numbers."""
-        journal = self._journal
-        if journal.dates is None and not journal.periods:
+        closes = self._closes
+        if closes.dates is None and not closes.periods:
             # Only now is it known which features have a value for each asset.
-            journal = replace(journal, features={}, feature_labels={})
-        elif journal.is_full or newcomers or features.keys() - journal.features.keys():
-            journal = journal.enlarged(newcomers)
-        encoded = journal.encode(features)
-        if journal is not self._journal:
-            self._move_to(journal, encoded)
+            closes = replace(closes, features={}, feature_labels={})
+        elif closes.is_full or newcomers or features.keys() - closes.features.keys():
+            closes = closes.enlarged(newcomers)
+        encoded = closes.encode(features)
+        if closes is not self._closes:
+            self._move_to(closes, encoded)
         return encoded
 
-    def _move_to(self, journal: Journal, features: dict[str, Floats]) -> None:
-        """Carry the account over to an enlarged journal."""
-        journal.add_features(features)
-        old, fees, new = self._simulation, self._fees_for(journal), None
+    def _move_to(self, closes: LiveCloses, features: dict[str, Floats]) -> None:
+        """Carry the account over to enlarged tables of closes."""
+        closes.add_features(features)
+        old, fees, new = self._simulation, self._fees_for(closes), None
         if old is not None:
             own_states = old.own_states
-            if own_states and journal.assets != self.assets:
+            if own_states and closes.assets != self.assets:
                 # Users' rules cannot admit an asset, so they learn the past again with it.
-                rehearsal = self._simulate(journal, fees, old.first)
-                rehearsal.run(journal.periods + 1)
+                rehearsal = self._simulate(closes, fees, old.first)
+                rehearsal.run(closes.periods + 1)
                 own_states = rehearsal.own_states
-            new = self._simulate(journal, fees, old.first, own_states)
-            new.restore(old.export(journal.periods), journal.periods)
-        self._adopt(journal, fees, new)
+            new = self._simulate(closes, fees, old.first, own_states)
+            new.restore(old.export(closes.periods), closes.periods)
+        self._adopt(closes, fees, new)
 
     def _settle(self, features: dict[str, Floats]) -> None:
         """Run the close that was just written."""
-        journal, row = self._journal, self._journal.periods + 1
-        journal.write_features(row, features)
+        closes, row = self._closes, self._closes.periods + 1
+        closes.write_features(row, features)
         self._failed = True  # until the rule has got through the period
-        if self._simulation is None and journal.listed[row].any():
-            self._simulation = self._simulate(journal, self._fees, row)
+        if self._simulation is None and closes.listed[row].any():
+            self._simulation = self._simulate(closes, self._fees, row)
         if self._simulation is not None:
             self._simulation.step(row)
-        journal.periods, self._failed = row, False
+        closes.periods, self._failed = row, False
 
     def _simulate(
-        self, journal: Journal, fees: Floats, first: int, own_states: list[Any] | None = None
+        self, closes: LiveCloses, fees: Floats, first: int, own_states: list[Any] | None = None
     ) -> Simulation:
         limits, lag = self._limits, self._lag
         return Simulation(
-            self._strategy, journal, fees, first, limits=limits, lag=lag, own_states=own_states
+            self._strategy, closes, fees, first, limits=limits, lag=lag, own_states=own_states
         )
 
-    def _adopt(self, journal: Journal, fees: Floats, simulation: Simulation | None) -> None:
-        self._journal, self._fees, self._simulation = journal, fees, simulation
+    def _adopt(self, closes: LiveCloses, fees: Floats, simulation: Simulation | None) -> None:
+        self._closes, self._fees, self._simulation = closes, fees, simulation
         self._labels = None
-        self._intake = Intake(journal)
+        self._relatives_writer = RelativesWriter(closes)
 
-    def _fees_for(self, journal: Journal) -> Floats:
+    def _fees_for(self, closes: LiveCloses) -> Floats:
         fee = self._fee
         if isinstance(fee, dict):
-            if missing := [name for name in journal.assets if name not in (*fee, journal.cash)]:
+            if missing := [name for name in closes.assets if name not in (*fee, closes.cash)]:
                 raise InputError(f"Fees were given by name, and there is none for {missing[0]}.")
-            fee = {name: fee.get(name, 0.0) for name in journal.assets}
-        return fees_for(fee, journal.assets, journal.cash)
+            fee = {name: fee.get(name, 0.0) for name in closes.assets}
+        return fees_for(fee, closes.assets, closes.cash)
 
     def _require_sound(self) -> None:
         if self._failed:
@@ -284,7 +284,7 @@ class Live(Resumable):
 
     def _export(self) -> Snapshot:
         self._require_sound()
-        settings, arrays = self._journal.export()
+        settings, arrays = self._closes.export()
         account = self._simulation
         settings |= {
             "strategy": describe(self._strategy),
@@ -305,9 +305,9 @@ class Live(Resumable):
         self._lag, self._history_from = settings["lag"], settings["history_from"]
         self._failed = False
         tables = {name.removeprefix("market/"): array for name, array in arrays.items()}
-        journal = Journal.restore(settings, tables)
-        fees, account = self._fees_for(journal), None
+        closes = LiveCloses.restore(settings, tables)
+        fees, account = self._fees_for(closes), None
         if settings["opened_at"] is not None:
-            account = self._simulate(journal, fees, settings["opened_at"], settings["own_states"])
-            account.restore(arrays, journal.periods)
-        self._adopt(journal, fees, account)
+            account = self._simulate(closes, fees, settings["opened_at"], settings["own_states"])
+            account.restore(arrays, closes.periods)
+        self._adopt(closes, fees, account)

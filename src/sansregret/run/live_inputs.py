@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Mask
+from sansregret.display import show_date
 from sansregret.engine import fees_for
 from sansregret.engine.fees import by_name
 from sansregret.errors import InputError
 from sansregret.market.calendar import When
-from sansregret.tables import show_date
 
 
 def as_row(values: Any, assets: tuple[str, ...]) -> Floats:

@@ -12,14 +12,13 @@ from sansregret.accounts.latest_holdings import LatestHoldings, latest_holdings
 from sansregret.accounts.position_units import worth_in_words
 from sansregret.accounts.valuation import rates_for
 from sansregret.arrays import Floats
+from sansregret.display import notebook_view, show_count, show_date, show_some
 from sansregret.engine.limiter import allowed_goal
 from sansregret.engine.order_sizing import cash_left, in_whole_shares, rebalance
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.parameters import look_up
 from sansregret.run.result import Run, require_market
-from sansregret.tables import show_count, show_date, show_some
-from sansregret.tables.notebook import notebook_view
 
 if TYPE_CHECKING:
     from sansregret.run.live import Live

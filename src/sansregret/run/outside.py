@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import instants
-from sansregret.market.side_files import HIGHEST_RATE
-from sansregret.tables import show_date
+from sansregret.market.readers.side_files import HIGHEST_RATE
 from sansregret.tables.dataframes import to_pandas, with_date_index
 
 LONGEST_HOLIDAY = pd.Timedelta(days=10)

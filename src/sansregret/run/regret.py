@@ -10,12 +10,12 @@ from sansregret.analysis import luck, paths
 from sansregret.analysis.maps import BestMap, best_map
 from sansregret.analysis.pairs import Band, bands, is_narrow
 from sansregret.arrays import Floats
+from sansregret.display import notebook_view
 from sansregret.engine import Bounds
 from sansregret.engine.hindsight import Optimum, best_constant, best_single, run_constant
 from sansregret.engine.limits import Limits
 from sansregret.market import Market
 from sansregret.run.lazy import cached_property
-from sansregret.tables.notebook import notebook_view
 
 Finder: TypeAlias = Callable[[Market, Limits | None], Optimum]
 

@@ -11,6 +11,7 @@ from sansregret.analysis import metrics
 from sansregret.analysis.metrics import Metrics, Versus
 from sansregret.analysis.yearly import metrics_by_year
 from sansregret.arrays import Floats
+from sansregret.display import notebook_view
 from sansregret.engine import (
     Bounds,
     Evidence,
@@ -42,7 +43,6 @@ from sansregret.run.terms import (
     trades_of,
 )
 from sansregret.strategies import Spec, parse
-from sansregret.tables.notebook import notebook_view
 
 
 @dataclass(frozen=True, eq=False, repr=False)

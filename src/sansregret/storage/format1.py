@@ -15,7 +15,7 @@ import numpy as np
 
 from sansregret.engine import Strategy
 from sansregret.errors import InputError
-from sansregret.experts.rows.labels import to_json
+from sansregret.experts.inputs.labels import to_json
 from sansregret.learners.second_order import FOUNDING_ROUNDS
 from sansregret.resumable import Resumable, resume
 from sansregret.run.live import Live

@@ -19,7 +19,7 @@ from sansregret.compiled.lanes import (
     total,
 )
 from sansregret.engine import Period, Strategy
-from sansregret.knowledge import Weights
+from sansregret.marks import Weights
 from sansregret.numerics.elementary import log
 from sansregret.numerics.products import Linear, add_product
 from sansregret.numerics.vectors import (

@@ -7,8 +7,8 @@ from sansregret.arrays import Floats
 from sansregret.compiled import Call, invoke, jitable
 from sansregret.engine import Period
 from sansregret.engine.strategy import ListedRule
-from sansregret.knowledge import Scratch, Weights
 from sansregret.learners import Learner
+from sansregret.marks import Scratch, Weights
 from sansregret.numerics.vectors import dot, scale
 from sansregret.parameters import check_parameters, spell
 

@@ -12,7 +12,7 @@ from sansregret.engine import Period, Strategy
 from sansregret.engine.context import Context
 from sansregret.engine.strategy import Wiring, wire
 from sansregret.errors import InputError
-from sansregret.knowledge import Counter, FromZero, Kept, Part
+from sansregret.marks import Counter, FromZero, Kept, Part
 from sansregret.numerics.vectors import copy, zeros
 from sansregret.parameters import check_parameters, parameter
 from sansregret.strategies.base import BuiltIn

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sansregret.compiled import jitable
 from sansregret.engine import Period
-from sansregret.knowledge import FromMean, Weights
+from sansregret.marks import FromMean, Weights
 from sansregret.numerics.simplex import project
 from sansregret.numerics.vectors import TIE, add_up, dot, extremes, filled, scale, uniform
 from sansregret.parameters import choice, parameter

@@ -10,7 +10,7 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled.lanes import LANES, load, splat, total
 from sansregret.engine import Period
 from sansregret.engine.strategy import ListedRule
-from sansregret.knowledge import Known, Scratch
+from sansregret.marks import Known, Scratch
 from sansregret.numerics.vectors import TIE, add_up, extremes, zeros
 from sansregret.strategies.history import History
 

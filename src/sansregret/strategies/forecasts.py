@@ -24,7 +24,7 @@ from sansregret.compiled.lanes import (
 )
 from sansregret.engine import Period
 from sansregret.errors import InputError
-from sansregret.knowledge import FromMean, Size
+from sansregret.marks import FromMean, Size
 from sansregret.numerics.median import SpatialMedian
 from sansregret.numerics.vectors import copy, filled, whole_lanes, zeros
 from sansregret.strategies.history import Recent

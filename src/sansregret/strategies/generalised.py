@@ -10,8 +10,8 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke
 from sansregret.engine import Period
 from sansregret.errors import InputError
-from sansregret.knowledge import Counter, FromOne, Known, Part, Size, Weights
 from sansregret.learners import Wealth, external
+from sansregret.marks import Counter, FromOne, Known, Part, Size, Weights
 from sansregret.numerics.bilinear import bilinear
 from sansregret.numerics.draws import counter_for, draw
 from sansregret.numerics.stationary import Chain, Flows

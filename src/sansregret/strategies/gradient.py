@@ -10,7 +10,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import jitable
 from sansregret.engine import Bounds, Evidence, Period
 from sansregret.errors import InputError
-from sansregret.knowledge import Counter, Kept, Scratch, Weights
+from sansregret.marks import Counter, Kept, Scratch, Weights
 from sansregret.numerics.directions import direction_of, step_along
 from sansregret.numerics.logarithms import logarithms
 from sansregret.numerics.vectors import dot, normalise, uniform, zeros

@@ -7,7 +7,7 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import Call, invoke
 from sansregret.engine import Period
-from sansregret.knowledge import Counter, FromMean, Known
+from sansregret.marks import Counter, FromMean, Known
 from sansregret.numerics.log_optimal import LogOptimal
 from sansregret.numerics.twins import share_among_twins
 from sansregret.numerics.vectors import TIE, copy, extremes, filled, whole_lanes, zeros

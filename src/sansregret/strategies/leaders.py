@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from sansregret.engine import Period
-from sansregret.knowledge import FromMean, FromZero, Weights
+from sansregret.marks import FromMean, FromZero, Weights
 from sansregret.numerics.selection import smallest_but
 from sansregret.numerics.vectors import TIE, add_up, extremes, normalise, uniform, zeros
 from sansregret.parameters import parameter

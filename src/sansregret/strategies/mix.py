@@ -13,7 +13,7 @@ from sansregret.engine.context import Close, Context
 from sansregret.engine.ledger import GROWTH, open_ledger
 from sansregret.engine.record import Allocation
 from sansregret.engine.strategy import Wiring
-from sansregret.knowledge import FromZero, Part
+from sansregret.marks import FromZero, Part
 from sansregret.numerics.vectors import add_multiple, copy, fill, whole_lanes, zeros
 from sansregret.strategies.base import BuiltIn
 from sansregret.strategies.leaders import BestSoFar

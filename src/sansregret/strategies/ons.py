@@ -8,7 +8,7 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import Call, invoke
 from sansregret.engine import Period
-from sansregret.knowledge import FromZero, Known, Scratch, Size, Weights
+from sansregret.marks import FromZero, Known, Scratch, Size, Weights
 from sansregret.numerics.quadratic import Quadratic
 from sansregret.numerics.vectors import add_multiple, dot, zeros
 from sansregret.parameters import parameter

@@ -12,7 +12,7 @@ from sansregret.engine import Bounds, Evidence, Period, Replay
 from sansregret.engine.context import Context
 from sansregret.engine.strategy import Wiring
 from sansregret.errors import InputError
-from sansregret.knowledge import FromZero, Weights
+from sansregret.marks import FromZero, Weights
 from sansregret.numerics.vectors import add_up, copy, extremes, filled, scale, uniform, zeros
 from sansregret.strategies.base import BuiltIn
 

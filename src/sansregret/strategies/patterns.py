@@ -10,7 +10,7 @@ from sansregret.compiled import Call, invoke
 from sansregret.engine import Period
 from sansregret.engine.context import Context
 from sansregret.engine.strategy import ListedRule, Wiring, is_own, wire
-from sansregret.knowledge import Weights
+from sansregret.marks import Weights
 from sansregret.numerics.selection import smallest_but
 from sansregret.numerics.vectors import TIE, zeros
 from sansregret.parameters import parameter

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sansregret.arrays import Floats
 from sansregret.engine import Period
 from sansregret.errors import InputError
-from sansregret.knowledge import Weights
+from sansregret.marks import Weights
 from sansregret.numerics.directions import direction_of, step_along
 from sansregret.numerics.vectors import dot, uniform
 from sansregret.parameters import parameter

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sansregret.engine import Bounds, Evidence, Period
-from sansregret.knowledge import Kept, Scratch, Weights
+from sansregret.marks import Kept, Scratch, Weights
 from sansregret.numerics.vectors import add_up, normalise, uniform, zeros
 from sansregret.parameters import parameter
 from sansregret.strategies.base import BuiltIn, find_gains

@@ -8,7 +8,7 @@ import numpy as np
 
 from sansregret.arrays import Floats, Integers
 from sansregret.engine import Period
-from sansregret.knowledge import Counter, Known, Weights
+from sansregret.marks import Counter, Known, Weights
 from sansregret.numerics.simplex import project
 from sansregret.numerics.twins import share_among_twins
 from sansregret.numerics.vectors import (

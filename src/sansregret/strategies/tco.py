@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sansregret.engine import Period
-from sansregret.knowledge import Weights
+from sansregret.marks import Weights
 from sansregret.numerics.simplex import project
 from sansregret.numerics.vectors import dot, uniform
 from sansregret.parameters import parameter

@@ -7,7 +7,7 @@ import numpy as np
 
 from sansregret.arrays import Floats
 from sansregret.engine import Period
-from sansregret.knowledge import Counter, FromMean, Weights
+from sansregret.marks import Counter, FromMean, Weights
 from sansregret.numerics.logarithms import logarithms, softmax
 from sansregret.numerics.vectors import add_multiple, uniform, zeros
 from sansregret.parameters import parameter

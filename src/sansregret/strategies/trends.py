@@ -13,7 +13,7 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import jitable
 from sansregret.engine import Period
-from sansregret.knowledge import Kept, Weights
+from sansregret.marks import Kept, Weights
 from sansregret.numerics.directions import direction_of, step_along
 from sansregret.numerics.logarithms import logarithms
 from sansregret.numerics.simplex import project

@@ -12,8 +12,8 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke, jitable
 from sansregret.engine import Bounds, Evidence, Period
 from sansregret.errors import InputError
-from sansregret.knowledge import Counter, FromOne, Known, Part, Size, Weights
 from sansregret.learners import Wealth, external
+from sansregret.marks import Counter, FromOne, Known, Part, Size, Weights
 from sansregret.numerics.draws import counter_for, draw
 from sansregret.numerics.portfolio_table import (
     grouped,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sansregret.display import notebook_view
 from sansregret.engine import Fee
 from sansregret.engine.limits import Limits
 from sansregret.errors import InputError
@@ -21,7 +22,6 @@ from sansregret.studies import measures
 from sansregret.studies.entrants import Entries, Markets, alike, backtests, is_thread_safe
 from sansregret.studies.leads import RESAMPLES, lead_table
 from sansregret.studies.threads import Task, in_parallel
-from sansregret.tables.notebook import notebook_view
 
 Row = dict[str, Any]
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from sansregret import progress
 from sansregret.arrays import Floats
+from sansregret.display import show_some
 from sansregret.engine import Strategy, fees_for
 from sansregret.engine.hindsight import best_constant
 from sansregret.engine.limits import Limits
@@ -31,7 +32,7 @@ from sansregret.studies.subsets import (
     count_subsets,
     draw_subsets,
 )
-from sansregret.tables import show_some, write_table
+from sansregret.tables import write_table
 
 MOST_RUNS = 10_000_000  # a table of a few gigabytes
 ENOUGH_JOBS = 64  # to keep workers busy and progress smooth; below it, a subset's rules split up

@@ -4,7 +4,7 @@ from sansregret.tables.columns import understand
 from sansregret.tables.dataframes import as_dates, as_table, is_frame, to_pandas, with_date_index
 from sansregret.tables.dates import read_dates
 from sansregret.tables.long import is_long, pivot
-from sansregret.tables.names import Names, plain, show_count, show_date, show_some
+from sansregret.tables.names import Names, plain
 from sansregret.tables.numerals import find_decimal, read_numbers
 from sansregret.tables.reading import is_parquet_folder, read_rows, read_table, table_stem
 from sansregret.tables.sizes import check_count
@@ -28,9 +28,6 @@ __all__ = [
     "read_numbers",
     "read_rows",
     "read_table",
-    "show_count",
-    "show_date",
-    "show_some",
     "table_stem",
     "to_pandas",
     "understand",

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.tables.columns import TEXT_DTYPE, understand
 from sansregret.tables.dates import find_date_column, read_dates
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
-from sansregret.tables.names import show_date
 from sansregret.tables.sizes import check_shape
 from sansregret.tables.table import Table
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.tables.cells import (
     DATE,
@@ -20,7 +21,7 @@ from sansregret.tables.cells import (
     spellings_of,
     tidy,
 )
-from sansregret.tables.names import plain, show_date
+from sansregret.tables.names import plain
 
 _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"

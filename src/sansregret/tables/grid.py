@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from sansregret.arrays import Integers
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.tables.cells import (
     DATE,
@@ -17,7 +18,7 @@ from sansregret.tables.cells import (
     spelled_out,
 )
 from sansregret.tables.heading import Label, Row
-from sansregret.tables.names import plain, show_some
+from sansregret.tables.names import plain
 
 _VALUE = rf"{NUMBER}|{DATE}|^(?i:-?inf|infinity)$"
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}

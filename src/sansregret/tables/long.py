@@ -9,10 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sansregret.arrays import Integers
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.tables.cells import CODE_NAMES, spellings_of
 from sansregret.tables.dataframes import as_table
-from sansregret.tables.names import plain, show_date, show_some
+from sansregret.tables.names import plain
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
 

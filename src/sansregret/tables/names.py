@@ -1,9 +1,8 @@
-"""Names and dates as people type and read them."""
+"""Names as people type them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-import pandas as pd
-
+from sansregret.display import show_some
 from sansregret.errors import InputError
 
 
@@ -46,22 +45,3 @@ class Names:
 def plain(name: object) -> str:
     """A heading reduced to what tells it from others: "Adj. Close" becomes "adjclose"."""
     return "".join(filter(str.isalnum, str(name).casefold()))
-
-
-def show_some(items: Iterable[object], most: int = 8) -> str:
-    """A list for a message, cut short if it is long."""
-    words = [str(item) for item in items]
-    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
-
-
-def show_count(number: int, noun: str) -> str:
-    """As in "1 asset" and "1,200 assets"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def show_date(label: object) -> str:
-    """A row's label for a message: a date without its midnight, anything else as it is."""
-    if isinstance(label, pd.Timestamp) and label == label.normalize():
-        return str(label.date())
-    return str(label)

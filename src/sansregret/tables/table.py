@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date
 from sansregret.errors import InputError
-from sansregret.tables.names import Names, plain, show_date
+from sansregret.tables.names import Names, plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,12 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.tables.cells import Look, look_of
 from sansregret.tables.grid import Grid, keep_data
 from sansregret.tables.heading import HEAD_ROWS, Row, find_heading
-from sansregret.tables.names import Names, show_some
+from sansregret.tables.names import Names
 from sansregret.tables.sizes import check_count, check_shape
 
 _LITERAL = r'"[^"]*"|\\.'

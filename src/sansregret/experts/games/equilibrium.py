@@ -13,7 +13,7 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls, invoke
 from sansregret.errors import InputError
-from sansregret.experts.rows.inputs import as_numbers
+from sansregret.experts.inputs.arrays import as_numbers
 from sansregret.experts.rules.expert_rule import AnyRule
 from sansregret.experts.rules.rule_names import parse
 from sansregret.learners import Learner

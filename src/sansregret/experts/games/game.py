@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret import knowledge
+from sansregret import marks
 from sansregret.arrays import Floats
 from sansregret.compiled import invoke
 from sansregret.compiled.lanes import LANES, if_above, load, positions, store
 from sansregret.errors import InputError
 from sansregret.experts.games.regrets import GameRegret
-from sansregret.experts.rows.inputs import Data, Experts, as_experts, as_panel, as_rows
-from sansregret.experts.rows.labels import from_json, to_json
+from sansregret.experts.inputs.arrays import Data, Experts, as_experts, as_panel, as_rows
+from sansregret.experts.inputs.labels import from_json, to_json
 from sansregret.experts.rules.expert_rule import AnyRule, ExpertRule, Guarantees, PlayedGame
 from sansregret.experts.rules.rule_names import parse, stored
 from sansregret.learners import Learner
@@ -152,7 +152,7 @@ class Player(Resumable):
     def _export(self) -> Snapshot:
         random = json.loads(json.dumps(self._random.bit_generator.state, default=np.ndarray.tolist))
         settings = {"rule": stored(self._rule), "experts": to_json(self._names), "random": random}
-        return Snapshot(settings, knowledge.export(self._learner, len(self._names)))
+        return Snapshot(settings, marks.export(self._learner, len(self._names)))
 
     def _restore(self, snapshot: Snapshot) -> None:
         settings, arrays = snapshot
@@ -160,7 +160,7 @@ class Player(Resumable):
         bits.state = settings["random"]
         random = np.random.Generator(bits)
         Player.__init__(self, settings["rule"], from_json(settings["experts"]), random)
-        knowledge.restore(self._learner, len(self._names), arrays)
+        marks.restore(self._learner, len(self._names), arrays)
 
 
 def weights_of(learner: Learner, experts: pd.Index) -> "pd.Series[float]":

@@ -11,7 +11,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import lanes
 from sansregret.compiled.lanes import LANES, largest, load, maximum, splat, store
 from sansregret.errors import InputError
-from sansregret.experts.rows.inputs import Data, Panel, aligned, as_panel, as_rows
+from sansregret.experts.inputs.arrays import Data, Panel, aligned, as_panel, as_rows
 from sansregret.experts.rules.expert_rule import Guarantees
 from sansregret.loop import Loop
 from sansregret.numerics.vectors import copy

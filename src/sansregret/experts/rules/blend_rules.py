@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from sansregret.errors import InputError
-from sansregret.experts.blenders.auto import auto
-from sansregret.experts.blenders.blender import Blender, CurrentRow, mean, median
-from sansregret.experts.blenders.ridge import ridge
+from sansregret.experts.kernels.auto import auto
+from sansregret.experts.kernels.blender import Blender, CurrentRow, mean, median
+from sansregret.experts.kernels.ridge import ridge
 from sansregret.experts.losses import LossFunction
 from sansregret.experts.rules.expert_rule import ExpertRule
 from sansregret.learners import Learner

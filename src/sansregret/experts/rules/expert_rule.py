@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from sansregret.arrays import Floats
-from sansregret.experts.blenders.blender import Blender, CurrentRow, weighted
+from sansregret.experts.kernels.blender import Blender, CurrentRow, weighted
 from sansregret.experts.losses import LossFunction
 from sansregret.learners import Learner
 from sansregret.parameters import check_parameters, spell

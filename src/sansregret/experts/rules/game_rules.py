@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from sansregret.errors import InputError
-from sansregret.experts.blenders.blender import Blender, CurrentRow
-from sansregret.experts.blenders.committee import plain_committee
+from sansregret.experts.kernels.blender import Blender, CurrentRow
+from sansregret.experts.kernels.committee import plain_committee
 from sansregret.experts.losses import LossFunction
 from sansregret.experts.rules.expert_rule import ExpertRule, Guarantees, PlayedGame
 from sansregret.learners import Learner, Polynomial, external, internal

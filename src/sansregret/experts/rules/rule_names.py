@@ -2,7 +2,7 @@
 
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.experts.blenders.blender import Blender, CurrentRow
+from sansregret.experts.kernels.blender import Blender, CurrentRow
 from sansregret.experts.losses import LossFunction
 from sansregret.experts.rules.blend_rules import (
     BOA,

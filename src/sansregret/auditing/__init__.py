@@ -1,0 +1,1 @@
+"""The audit of someone's own portfolio: where the money went, and which habits cost some."""

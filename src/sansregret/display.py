@@ -1,0 +1,41 @@
+"""How lists, counts and dates look in a message, and how a result looks in a notebook."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+
+def show_some(items: Iterable[object], most: int = 8) -> str:
+    """A list for a message, cut short if it is long."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def show_count(number: int, noun: str) -> str:
+    """As in "1 asset" and "1,200 assets"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def show_date(label: object) -> str:
+    """A row's label for a message: a date without its midnight, anything else as it is."""
+    if isinstance(label, pd.Timestamp) and label == label.normalize():
+        return str(label.date())
+    return str(label)
+
+
+def notebook_view(
+    title: str, figures: pd.DataFrame | Mapping[str, Any], notes: Iterable[str] = ()
+) -> str:
+    """A title, a table or some named figures, and notes, as HTML in which all text stays text."""
+    several = isinstance(figures, pd.DataFrame)
+    frame = figures if isinstance(figures, pd.DataFrame) else pd.Series(dict(figures)).to_frame()
+    table = frame.to_html(header=several, float_format="{:.4g}".format, na_rep="–", max_rows=100)
+    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
+    # The classes keep Jupyter from reading what lies between two dollar signs as a formula.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<p><strong>{escape(title)}</strong></p>{table}{paragraphs}</div>"
+    )

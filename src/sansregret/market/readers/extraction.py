@@ -1,0 +1,77 @@
+"""From a table of any vendor and layout to `Quotes`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sansregret.errors import InputError
+from sansregret.market import actions
+from sansregret.market.currency_codes import currency_code
+from sansregret.market.quotes import Quotes
+from sansregret.market.readers import fields
+from sansregret.market.readers.adjustments import with_actions, with_vendor_returns
+from sansregret.market.readers.field_reader import FieldReader, Hints
+from sansregret.market.readers.panels import as_panel
+from sansregret.market.readers.vendors import Vendor
+from sansregret.tables import Table, plain
+
+
+def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
+    """The quotes in a table. `lone_asset` and `typed` are those of `as_panel`."""
+    panel = as_panel(table, lone_asset, identity=vendor.identity, column=hints.column, typed=typed)
+    reader = FieldReader(panel, vendor, hints)
+    quotes = reader.quotes()
+    if vendor.returns and quotes.kind in ("prices", "returns"):
+        quotes = with_vendor_returns(reader, quotes)
+    elif plain(reader.main) in vendor.returns and not panel.has_percent_signs(reader.main):
+        raise InputError(
+            f"{table.source}: {vendor.name} gives {reader.main} as fractions, like 0.02. "
+            'Give `kind="returns"`, or rename its columns if they are not as it gives them.'
+        )
+    elif quotes.kind == "prices":
+        quotes = with_actions(reader, quotes)
+    for step in (_with_volume, _with_words, _with_rates):
+        quotes = step(reader, quotes)
+    return quotes
+
+
+def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
+    volume = reader.spare_numbers((*fields.VOLUMES, *fields.SHORT_VOLUMES))
+    if volume is None:
+        return quotes
+    if reader.vendor.adjusts_closes and "splits" in quotes.layers:
+        volume /= actions.later_splits(quotes.layers["splits"])
+    return replace(quotes, layers=quotes.layers | {"volume": volume})
+
+
+def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:
+    """With each asset's currency, its identifiers and its latest ticker."""
+    currencies: dict[str, str] = {}
+    for asset, text in reader.words(fields.CURRENCIES):
+        code = currency_code(text)
+        if currencies.setdefault(asset, code) != code:
+            raise InputError(
+                f"{quotes.source}: {asset} is quoted in both {currencies[asset]} and {code}. "
+                "Keep one currency for each asset."
+            )
+    aliases = [pair for heading in fields.IDENTIFIERS for pair in reader.words([heading])]
+    tickers = {}
+    if reader.vendor.identity and reader.panel.table.first_of([reader.vendor.identity]):
+        tickers = dict(reader.words(fields.TICKERS))
+        aliases += [(asset, asset) for asset in tickers]
+    return replace(quotes, currencies=currencies, aliases=tuple(aliases), tickers=tickers)
+
+
+def _with_rates(reader: FieldReader, quotes: Quotes) -> Quotes:
+    """Rows that have an exchange rate in place of a price are not assets."""
+    rates = reader.numbers(fields.EXCHANGE_RATES) if reader.kind == "prices" else None
+    if rates is None:
+        return quotes
+    priced = ~np.isnan(quotes.values)
+    is_pair = ~np.isnan(rates).all(axis=0) & ~priced.any(axis=0)
+    pairs, assets = np.flatnonzero(is_pair), np.flatnonzero(~is_pair)
+    if not len(pairs) or not len(assets):
+        return quotes
+    frame = pd.DataFrame(rates[:, pairs], quotes.dates, [quotes.assets[k] for k in pairs])
+    return replace(quotes.take(np.flatnonzero(priced.any(axis=1)), assets), rates=frame)

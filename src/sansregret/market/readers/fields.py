@@ -1,0 +1,56 @@
+"""The fields that a price file can hold, by their headings as `plain` spells them.
+
+Each list is in order of preference.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from sansregret.display import show_some
+from sansregret.errors import InputError
+from sansregret.tables import Names, plain
+
+ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice")
+CLOSES = ("close", "closelast", "closeprice", "closingprice", "schlusskurs", "schluss")
+QUOTES = (*CLOSES, "price", "last", "lastprice", "pxlast", "prc", "dlyprc", "mthprc", "nav")
+PRICES = (*ADJUSTED, *QUOTES, "value")
+_TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
+RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
+VOLUMES = ("volume", "adjvolume", "totalvolume", "volumen")
+# These are tickers too, so they are volumes only among other fields.
+SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")
+DIVIDENDS = ("dividends", "dividend", "divcash", "dividendamount", "exdividend")
+GAINS = ("capitalgains",)
+SPLITS = ("splits", "stocksplits", "split", "splitratio", "splitfactor", "splitcoefficient")
+EXCHANGE_RATES = ("exchangerate",)
+CURRENCIES = ("currency", "ccy", "curcd", "währung")
+TICKERS = ("ticker", "symbol")
+IDENTIFIERS = ("isin", "permno", "cusip", "ncusip", "sedol", *TICKERS)
+_OTHERS = ("open", "high", "low", "openint", "vwap", "turnover", "trades", "marketcap", "repaired")
+FIELDS = frozenset(
+    (*PRICES, *RETURNS, *VOLUMES, *SHORT_VOLUMES, *DIVIDENDS, *GAINS, *SPLITS, *_OTHERS)
+)
+
+
+def first_field(fields: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """The first of the `wanted` headings that is among the fields, as the file spells it."""
+    offered = {plain(field): field for field in fields}
+    return next((offered[name] for name in wanted if name in offered), None)
+
+
+def is_adjusted(field: str) -> bool:
+    return plain(field).startswith("adj") or plain(field) in ADJUSTED
+
+
+def main_field(fields: Sequence[str], prices: bool, column: str | None, source: str) -> str:
+    """The field that holds the prices, or else the returns."""
+    if column is not None:
+        return fields[Names(fields, "column of numbers", source).find(column)]
+    usual = first_field(fields, PRICES if prices else RETURNS)
+    if usual is not None:
+        return usual
+    if len(fields) == 1 and plain(fields[0]) not in FIELDS:
+        return fields[0]
+    raise InputError(
+        f"{source}: cannot tell which column holds the {'prices' if prices else 'returns'}, "
+        f"of {show_some(fields)}. Name it with `column`, or see `kind`."
+    )

@@ -1,0 +1,218 @@
+"""Any layout of a price table seen in one way: each field by date and asset."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sansregret.display import show_some
+from sansregret.errors import InputError
+from sansregret.market.readers.fields import ADJUSTED, CLOSES, FIELDS, PRICES, RETURNS, VOLUMES
+from sansregret.tables import Table, plain
+from sansregret.tables.long import LongTable, asset_column
+
+
+class Block(NamedTuple):
+    """The columns of a table that hold one field, and the asset of each."""
+
+    table: Table
+    columns: list[Hashable]
+    assets: list[str]
+
+
+@dataclass(frozen=True)
+class WidePanel:
+    """A row for each date. A plain table has the one field "", with a column for each asset."""
+
+    table: Table
+    blocks: dict[str, Block]
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self.blocks)
+
+    def block(self, field: str) -> Block:
+        return self.blocks[field]
+
+    def assets(self, field: str) -> list[str]:
+        return self.blocks[field].assets
+
+    def has_percent_signs(self, field: str) -> bool:
+        return not self.table.percent.isdisjoint(self.blocks[field].columns)
+
+    def words(self, field: str) -> list[tuple[str, str]]:
+        """Each asset with each text that it has in this field."""
+        table, columns, assets = self.blocks[field]
+        pairs = zip(assets, columns, strict=True)
+        return [
+            (a, str(word)) for a, label in pairs for word in table.frame[label].dropna().unique()
+        ]
+
+
+@dataclass(frozen=True)
+class LongPanel:
+    """A row for each date and asset, and a column for each field."""
+
+    table: Table
+    long: LongTable
+
+    @property
+    def fields(self) -> list[str]:
+        return [str(label) for label in self.table.frame.columns if label != self.long.names]
+
+    def block(self, field: str) -> Block:
+        wide = self.long.spread(field, merge_repeats=True)
+        return Block(wide, list(wide.frame.columns), self.long.assets)
+
+    def assets(self, field: str) -> list[str]:
+        return self.long.assets
+
+    def has_percent_signs(self, field: str) -> bool:
+        return field in self.table.percent
+
+    def words(self, field: str) -> list[tuple[str, str]]:
+        return self.long.words(field)
+
+
+Panel = WidePanel | LongPanel
+
+
+def as_panel(
+    table: Table, lone_asset: str, *, identity: str | None, column: str | None, typed: bool
+) -> Panel:
+    """Find the layout of a table.
+
+    Args:
+        table: The prices or returns.
+        lone_asset: The name of the asset, if the table is about a single one and names none.
+        identity: The column that tells the assets of a long table apart, if the vendor has one.
+        column: The column that the user asked for, if any.
+        typed: Whether the table is a frame, whose columns are assets unless they plainly are not.
+    """
+    if not table.numeric_columns:
+        # Asking for numbers names the first cell that is not one.
+        table.numbers(table.text_columns[-1:])
+        raise InputError(f"{table.source} has no column of numbers.")
+    table = _without_empty_adjusted(table)
+    labels = table.numeric_columns
+    names = (identity and table.first_of([identity])) or asset_column(table)
+    if names is not None:
+        return LongPanel(table, LongTable(table, names))
+    blocks: dict[str, Block] = {}
+    for label, (field, asset) in _fields_and_assets(labels).items():
+        block = blocks.setdefault(field, Block(table, [], []))
+        block.columns.append(label)
+        block.assets.append(asset)
+    if blocks:
+        return WidePanel(table, blocks)
+    if _is_about_one_asset(labels, column, typed):
+        every = table.frame.columns
+        return WidePanel(table, {str(k): Block(table, [k], [lone_asset]) for k in every})
+    if column is not None:
+        label = table.column(column)
+        return WidePanel(table, {"": Block(table, [label], [str(label)])})
+    close = next((label for label in labels if plain(label) in (*ADJUSTED, *CLOSES)), None)
+    if close is not None and not typed:
+        raise InputError(
+            f"{table.source}: {close} could be the price of a single asset, or one of the assets "
+            f'{show_some(labels)}. Give `column="{close}"` for the first, or rename the column.'
+        )
+    block = _every_column(table)
+    return WidePanel(block.table, {"": block})
+
+
+def _without_empty_adjusted(table: Table) -> Table:
+    """yfinance gives a ticker that failed an empty Adj Close, even if the others have none."""
+    adjusted = [
+        label
+        for label in table.numeric_columns
+        if any(plain(part) in ADJUSTED for part in (label if isinstance(label, tuple) else [label]))
+    ]
+    empty = adjusted and table.faults.keys().isdisjoint(adjusted)
+    if (
+        not empty
+        or len(adjusted) == len(table.numeric_columns)
+        or table.frame[adjusted].count().any()
+    ):
+        return table
+    return replace(table, frame=table.frame.drop(columns=adjusted))
+
+
+def _every_column(table: Table) -> Block:
+    columns = [
+        label
+        for label in table.numeric_columns
+        if plain(label) not in VOLUMES and not _numbers_the_rows(table, label)
+    ]
+    used = set(columns)
+    unused = [label for label in table.frame.columns if label not in used]
+    if not columns:
+        raise InputError(f"{table.source} has no assets, only {show_some(unused)}.")
+    if unused:
+        note = f"{table.source}: not taken as assets: {show_some(unused)}."
+        table = replace(table, notes=(*table.notes, note))
+    return Block(table, columns, _asset_names(columns))
+
+
+def _asset_names(labels: list[Hashable]) -> list[str]:
+    """Under group headings, the level that tells the columns apart, or else both levels."""
+    parts = [label if isinstance(label, tuple) else (label,) for label in labels]
+    for level in (-1, 0):
+        names = [str(part[level]) for part in parts]
+        if len(set(names)) == len(names):
+            return names
+    return [" ".join(map(str, part)) for part in parts]
+
+
+def _numbers_the_rows(table: Table, label: Hashable) -> bool:
+    name = plain(label)
+    if name in ("t", "day", "time", "index", "row"):  # These could be assets too.
+        column = table.frame[label]
+        return bool(column.iloc[0] in (0, 1) and (column.diff().iloc[1:] == 1).all())
+    return name in ("period", "date", "unnamed0")
+
+
+def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
+    """Each label as a field and an asset, whether ("Close", "A"), ("A", "Close") or "A_Close"."""
+    if all(isinstance(label, tuple) for label in labels):
+        return _by_level(labels)
+    pairs = {}
+    for label in labels:
+        pair = next((pair for pair in _splits(label) if plain(pair[0]) in FIELDS), None)
+        if pair is None:
+            return {}
+        pairs[label] = pair
+    # "Small Value" and "Large Value" are assets, while "A Close" is a field of one.
+    return (
+        pairs if any(plain(f) in (*ADJUSTED, *CLOSES, "price") for f, _ in pairs.values()) else {}
+    )
+
+
+def _by_level(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
+    """LOW and OPEN are tickers too, so the level of fields is found from all the labels."""
+    orders = [{label: _splits(label)[order] for label in labels} for order in (0, 1)]
+    known = [sum(plain(field) in FIELDS for field, _ in pairs.values()) for pairs in orders]
+    return orders[known[1] > known[0]] if 2 * max(known) >= len(labels) else {}
+
+
+def _splits(label: Hashable) -> list[tuple[str, str]]:
+    """The ways to read a label as a field and an asset, the longest field first."""
+    text = str(label)
+    # Two levels that were flattened are spelled as Python spells the pair.
+    levels = label if isinstance(label, tuple) else re.findall(r"^\('(.+)', '(.+)'\)$", text)
+    if levels:
+        first, second = levels if isinstance(levels, tuple) else levels[0]
+        return [(first, second), (second, first)]
+    cuts = [] if plain(text) in FIELDS else list(re.finditer(r"[ _.:]+", text))
+    halves = [(text[: cut.start()], text[cut.end() :]) for cut in cuts]
+    both_ways = [pair for left, right in halves for pair in ((left, right), (right, left))]
+    return sorted((pair for pair in both_ways if pair[1]), key=lambda pair: -len(pair[0]))
+
+
+def _is_about_one_asset(labels: list[Hashable], column: str | None, typed: bool) -> bool:
+    """A few tickers such as LOW, NAV or CLOSE must not turn a table of many assets into one."""
+    words, closes = {plain(label) for label in labels}, {*ADJUSTED, *CLOSES}
+    bars, priced = {"open", "high", "low"} <= words, bool(words & {*PRICES, *RETURNS})
+    if plain(column) in closes or (bars and priced) or (words & closes and words & set(VOLUMES)):
+        return True
+    return (bars or priced) and len(words & FIELDS) >= (1 if typed else 2 / 3) * len(words)

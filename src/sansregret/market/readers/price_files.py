@@ -1,0 +1,74 @@
+"""A market from a file, a folder or a list of files."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from sansregret.market.currencies import read_rates
+from sansregret.market.market import Market
+from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.quote_sources import from_files
+from sansregret.market.readers.review import check_kind, describe
+from sansregret.output import AnyPath
+from sansregret.tables import table_stem
+
+
+def read_market(
+    source: AnyPath | Iterable[AnyPath],
+    *,
+    kind: str | None = None,
+    column: str | None = None,
+    adjusted_for: str | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    currency: str | None = None,
+    rates: Any = None,
+    max_gap: int | None = None,
+    periods_per_year: float | None = None,
+) -> Market:
+    """Read a wide or a long table, or several files that are then joined by date.
+
+    The first of the market's `notes` says what was read. What could be read in two ways is
+    refused, and the message names the keyword that settles it.
+
+    Args:
+        source: A file, a folder, or a list of them.
+        kind: "prices" (the default), "relatives" (1.02), "returns" (0.02) or "percent" (2).
+        column: The field to read. By default it is the adjusted close, or else the close.
+        adjusted_for: What the closes already allow for: "nothing", "splits", or "both" splits
+            and dividends.
+        date_format: The spelling of the dates, like "%d/%m/%Y".
+        decimal: The decimal mark, "." or ",".
+        sheet: The sheet of a workbook, by name or by number from 1.
+        currency: The currency to value every asset in. By default it is that of most assets,
+            and "local" leaves each in its own.
+        rates: Exchange rates, as a file or a frame: the ECB's history, or a column for each pair.
+        max_gap: The most prices in a row that an asset can miss and stay listed. By default it
+            is delisted after 14 weeks without a price.
+        periods_per_year: For yearly figures. By default the dates tell.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("fund.csv").write_text(
+        ...     "date,close,dividends\\n2024-01-15,100,0\\n2024-02-15,95,5\\n"
+        ... )
+        >>> read_market("fund.csv").relatives.round(9).tolist()
+        [[1.0]]
+    """
+    quotes = from_files(source, Hints(kind, column, adjusted_for, date_format, decimal, sheet))
+    check_kind(quotes, stated=kind is not None)
+    whole = Path(source if isinstance(source, str | PathLike) else quotes.source)
+    name = table_stem(whole) or whole.resolve().name
+    exchange = read_rates(rates, date_format=date_format, decimal=decimal)
+    market = Market._from_quotes(
+        quotes,
+        currency=currency,
+        rates=exchange,
+        max_gap=max_gap,
+        periods_per_year=periods_per_year,
+        name=name,
+    )
+    return replace(market, notes=describe(market, quotes) + exchange.notes + market.notes)

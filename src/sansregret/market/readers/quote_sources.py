@@ -1,0 +1,162 @@
+"""Quotes from a file, from several files, and from a frame or an array."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.arrays import Floats
+from sansregret.display import show_some
+from sansregret.errors import InputError
+from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
+from sansregret.market.quotes import Quotes, join
+from sansregret.market.readers.extraction import extract
+from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.vendors import Vendor, recognise
+from sansregret.output import AnyPath
+from sansregret.tables import (
+    Table,
+    check_count,
+    is_frame,
+    is_parquet_folder,
+    table_stem,
+    to_pandas,
+    understand,
+)
+from sansregret.tables.dataframes import frame_grid, with_row_labels
+from sansregret.tables.grid import Grid
+from sansregret.tables.heading import Label
+from sansregret.tables.reading import read_grid
+
+# What Investing.com, Nasdaq and Binance put after an asset's name in that of its file.
+_AFTER_THE_NAME = (
+    r"(?i)( stock price history|[ _-]*historical[ _-]?data|-\d+(s|m|h|d|w|mo)(-\d+){2,3})$"
+)
+_HIDE_PERCENT_SIGNS = (".xls", ".xlsb", ".ods")
+
+
+def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
+    """From a file, a folder or a list of them, joined by date."""
+    paths = [source] if isinstance(source, str | PathLike) else list(source)
+    files = [file for path in paths for file in _files_at(Path(path).expanduser())]
+    if not files:
+        raise InputError("Give at least one file or folder.")
+    whole = str(paths[0]) if len(paths) == 1 else f"{len(files)} files"
+    parts, cells = [], 0
+    for file in files:
+        parts.append(_from_file(file, hints))
+        cells += parts[-1].values.size
+        check_count(whole, cells=cells)
+    return parts[0] if len(parts) == 1 else join(parts, whole)
+
+
+def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
+    """From a frame or a series of any library, or from an array."""
+    data = to_pandas(data)
+    if not (is_frame(data) or isinstance(data, pd.Series)):
+        return extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+    frame = pd.DataFrame(data)
+    vendor, grid = recognise(frame_grid(frame, source))
+    table = with_row_labels(understand(_without_copies(grid), hints.date_format, None), frame)
+    return extract(table, vendor, hints, "asset", typed=True)
+
+
+def _from_file(file: Path, hints: Hints) -> Quotes:
+    vendor, grid = recognise(read_grid(file, hints.sheet, hints.decimal))
+    table = understand(_without_copies(grid), hints.date_format, hints.decimal, categorical=True)
+    stem = table_stem(file) or file.stem
+    quotes = extract(table, vendor, hints, re.sub(_AFTER_THE_NAME, "", stem) or stem, typed=False)
+    if grid.labels is None and quotes.dates is not None and _are_bars(quotes.values):
+        raise InputError(
+            f"{file} has no heading, and its columns look like one asset's open, high, low and "
+            "close. Add a first row that names them, like date,open,high,low,close,volume."
+        )
+    hides_signs = file.suffix.lower() in _HIDE_PERCENT_SIGNS
+    if hides_signs and quotes.kind == "percent" and not (np.abs(quotes.values) > 1).any():
+        raise InputError(
+            f"{file}: no value is above 1, and a cell that shows 2% holds 0.02. If the cells show "
+            '% signs, give `kind="returns"`. If not, save the file as .xlsx or CSV.'
+        )
+    marked = _marked_currencies(grid)
+    currencies = quotes.currencies or {a: marked[a] for a in quotes.assets if a in marked}
+    return replace(quotes, currencies=currencies, vendors=(vendor.name,) if vendor.name else ())
+
+
+def _are_bars(values: Floats) -> bool:
+    if values.shape[1] < 4:
+        return False
+    bars = values[:, :4]
+    return bool((bars[:, 1] == bars.max(axis=1)).all() and (bars[:, 2] == bars.min(axis=1)).all())
+
+
+def _without_copies(grid: Grid) -> Grid:
+    """A column that repeats another, heading and cells, counts once."""
+    labels = grid.labels or []
+    first: dict[Label, int] = {}
+    copies = {
+        position
+        for position, (label, cells) in enumerate(zip(labels, grid.columns, strict=False))
+        if label
+        and first.setdefault(label, position) < position
+        and cells.equals(grid.columns[first[label]])
+    }
+    if not copies:
+        return grid
+    names = show_some(labels[position] for position in sorted(copies))
+    return replace(
+        grid,
+        labels=[label for position, label in enumerate(labels) if position not in copies],
+        columns=[cells for position, cells in enumerate(grid.columns) if position not in copies],
+        notes=(*grid.notes, f"{grid.source}: left out an exact copy of the column {names}."),
+    )
+
+
+def _marked_currencies(grid: Grid) -> dict[Label, str]:
+    """By heading, the currencies that a row of units names, or that differing signs show."""
+    labels = grid.labels or []
+    for row in grid.aside:
+        codes = {label: cell for label, cell in zip(labels[1:], row[1:], strict=False) if cell}
+        if codes and row[1:] != labels[1:] and KNOWN_CURRENCIES.issuperset(codes.values()):
+            return {label: currency_code(cell) for label, cell in codes.items()}
+    signs = {}
+    for label, cells in zip(labels, grid.columns, strict=False):
+        first = "" if cells.type.equals("double") else str(cells[:50].drop_null()[:1].to_pylist())
+        sign = re.search(r"\d", first) and re.search(f"[{''.join(CURRENCY_SIGNS)}]", first)
+        if sign:
+            signs[label] = CURRENCY_SIGNS[sign[0]]
+    return signs if len(set(signs.values())) > 1 else {}
+
+
+def _files_at(path: Path) -> list[Path]:
+    try:
+        if not path.is_dir() or is_parquet_folder(path):
+            return [path]
+        files = sorted(file for file in path.iterdir() if file.is_file() and _is_data(file))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if not files:
+        raise InputError(f"The folder {path} has no CSV, TSV, Excel or Parquet files.")
+    return files
+
+
+def _is_data(file: Path) -> bool:
+    """Hidden files, Excel's lock files and a folder's own description are not."""
+    aside = file.name.lower().startswith((".", "~$", "readme.", "license.", "notes."))
+    return table_stem(file) is not None and not aside
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    refusal = "Give a table of numbers, with a row for each date and a column for each asset."
+    try:
+        values = np.ma.filled(np.asanyarray(data, dtype=np.float64), np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"{refusal} To read a file, use read_market.") from None
+    if values.ndim not in (1, 2) or not values.size:
+        problem = f"has {values.ndim} dimensions" if values.size else "is empty"
+        raise InputError(f"The data {problem}. {refusal}")
+    return pd.DataFrame(values, copy=False).rename(columns=str)

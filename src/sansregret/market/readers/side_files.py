@@ -1,0 +1,95 @@
+"""Tables that go beside the prices: a feature, risk-free rates, and caps on groups of assets."""
+
+import math
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sansregret.display import show_some
+from sansregret.errors import InputError
+from sansregret.output import AnyPath
+from sansregret.tables import Table, find_decimal, is_long, pivot, plain, read_numbers, read_rows
+
+HIGHEST_RATE = 0.5  # above it, a yearly rate is far more likely to be a percentage
+_SYNONYMS = {"sector": "group", "ticker": "asset", "symbol": "asset", "limit": "cap"}
+
+
+def feature_in(table: Table, name: str) -> "tuple[pd.DataFrame | pd.Series[str], str]":
+    """The values for `with_features`, from a wide or a long table, and a note on what they are."""
+    long = is_long(table)
+    table = pivot(table, [name]) if long else table
+    frame = _in_fractions(table) if table.numeric_columns else table.frame
+    if table.numeric_columns and table.text_columns:
+        raise InputError(
+            f"{table.source} has both numbers and text, in {show_some(table.text_columns)}. "
+            "A feature is one column, a column for each asset, or a column beside one named ticker."
+        )
+    shape = f"{len(frame):,} rows of {show_some(frame.columns)}"
+    # In a long table no row means no news, so each asset's last value stands.
+    return frame.ffill() if long else frame, f"Read {table.source} as the feature {name}: {shape}."
+
+
+def rates_in(table: Table, in_percent: bool) -> "pd.Series[float]":
+    """Yearly rates as fractions, from a table's one column of numbers."""
+    if len(table.numeric_columns) != 1:
+        raise InputError(
+            f"{table.source} needs one column of yearly rates, and has "
+            f"{show_some(table.numeric_columns) or 'no numbers'}."
+        )
+    rates = _in_fractions(table).iloc[:, 0] / (100 if in_percent and not table.percent else 1)
+    if rates.abs().max() > HIGHEST_RATE and not (in_percent or table.percent):
+        raise InputError(
+            f"{table.source} has a yearly rate of {rates.abs().max():g}, where 0.04 is 4%. "
+            "If these are percentages, add `risk_free_in_percent`."
+        )
+    return rates
+
+
+def read_groups(path: AnyPath, decimal: str | None = None) -> dict[str, tuple[list[str], float]]:
+    """From a row for each group and asset. A group's cap may be on any or all of its rows."""
+    cells, lines = _under_headings(path, ["group", "asset", "cap"])
+    texts = pa.array([cap or None for _, _, cap in cells], pa.string())
+    reading = read_numbers(texts, decimal or find_decimal([texts]) or ".")
+    if reading.fault is not None or reading.values is None:
+        row, cause = reading.fault or (0, "this is not a number.")
+        raise InputError(f"{path}, line {lines[row]}: {cause}")
+    members: dict[str, list[str]] = {}
+    caps: dict[str, float] = {}
+    names: dict[str, str] = {}
+    values = (reading.values / (100 if reading.percent else 1)).tolist()
+    for (spelling, asset, _), cap, line in zip(cells, values, lines, strict=True):
+        if not (spelling and asset):
+            raise InputError(f"{path}, line {line}: each row needs a group and an asset.")
+        # Two spellings of one group would each get the whole cap.
+        key = unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")
+        group = names.setdefault(key, spelling)
+        members.setdefault(group, []).append(asset)
+        if not math.isnan(cap) and caps.setdefault(group, cap) != cap:
+            raise InputError(f"{path}, line {line}: {group} has another cap above. Keep one.")
+    if uncapped := [group for group in members if group not in caps]:
+        raise InputError(f"{path} gives no cap for {show_some(uncapped)}.")
+    return {group: (assets, caps[group]) for group, assets in members.items()}
+
+
+def _under_headings(path: AnyPath, headings: list[str]) -> tuple[list[list[str]], list[int]]:
+    """These columns of every row that is not empty, and its line."""
+    # `read_table` would take a row with no number for a remark.
+    rows, lines = read_rows(path)
+    for top, row in enumerate(rows):
+        found = [_SYNONYMS.get(plain(cell), plain(cell)) for cell in row]
+        if set(headings) <= set(found) and any(map(any, rows[top + 1 :])):
+            body = [place for place in range(top + 1, len(rows)) if any(rows[place])]
+            padded = ([*rows[place], *[""] * len(row)] for place in body)
+            cells = [[each[found.index(heading)] for heading in headings] for each in padded]
+            return cells, [lines[place] for place in body]
+    raise InputError(
+        f"{path} needs the columns group, asset and cap, with a row for each asset of each group."
+    )
+
+
+def _in_fractions(table: Table) -> pd.DataFrame:
+    columns = table.numeric_columns
+    scales = np.array([100 if column in table.percent else 1 for column in columns])
+    return pd.DataFrame(table.numbers() / scales, table.frame.index, columns)

@@ -1,0 +1,1 @@
+"""An audit's sentences, tables, figures and page."""

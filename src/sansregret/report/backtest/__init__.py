@@ -1,0 +1,1 @@
+"""Sentences, tables and figures about runs and comparisons."""

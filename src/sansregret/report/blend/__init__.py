@@ -1,0 +1,1 @@
+"""A blend's sentences, tables, figures and page."""

@@ -1,0 +1,1 @@
+"""The reproduction of the paper, as sentences, tables, figures and files."""
