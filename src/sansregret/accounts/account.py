@@ -7,7 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from sansregret.accounts.securities import CASH, asset_finder
+from sansregret.accounts.schema import CASH, TOTALS, conform
+from sansregret.accounts.securities import asset_finder
 from sansregret.display import notebook_view, show_count, show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -47,6 +48,8 @@ class Account:
     """The heading under which each measure of the positions stood."""
     unread: Mapping[str, str] = field(default_factory=dict)
     """For text that had no number beside it, the error to raise if it names an asset."""
+    totals: pd.DataFrame = field(default_factory=lambda: conform({}, TOTALS))
+    """The totals that the exports state."""
 
     def __repr__(self) -> str:
         counts = {"transaction": len(self.movements), "position": len(self.holdings)}

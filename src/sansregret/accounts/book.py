@@ -12,8 +12,8 @@ from sansregret.accounts.account import Account
 from sansregret.accounts.cash import by_close
 from sansregret.accounts.checkpoints import as_checkpoints, by_account, refuse_unseen_splits
 from sansregret.accounts.missing_rows import refuse_dividends_without_shares, refuse_half_mergers
-from sansregret.accounts.movements import TRADES, of_kind
-from sansregret.accounts.securities import NAMING, are_assets, find_assets, place
+from sansregret.accounts.schema import TRADES, of_kind, place
+from sansregret.accounts.securities import NAMING, are_assets, find_assets
 from sansregret.accounts.share_counts import ShareCounter
 from sansregret.accounts.valuation import NEAR, PRICE_TOLERANCE, Valuation, days_of, value_in
 from sansregret.accounts.words import stack

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import of_kind
-from sansregret.accounts.securities import CASH, place
+from sansregret.accounts.schema import CASH, of_kind, place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.accounts.words import first_filled, repeated
 from sansregret.arrays import Floats, Mask

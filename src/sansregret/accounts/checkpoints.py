@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.securities import place
+from sansregret.accounts.schema import place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
 from sansregret.display import show_date

@@ -16,7 +16,8 @@ from sansregret.accounts.position_units import (
     quoted_in,
     worth_in_words,
 )
-from sansregret.accounts.securities import CASH, are_assets, place
+from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.securities import are_assets
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuation import Valuation, value_in
 from sansregret.arrays import Floats, Integers, Mask

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.securities import place
+from sansregret.accounts.schema import place
 from sansregret.accounts.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date

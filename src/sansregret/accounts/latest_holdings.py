@@ -8,7 +8,7 @@ import pandas as pd
 from sansregret.accounts.account import Account
 from sansregret.accounts.book import keep_book
 from sansregret.accounts.position_units import columns_of, measure, quoted_in
-from sansregret.accounts.securities import place
+from sansregret.accounts.schema import place
 from sansregret.accounts.valuation import Valuation, days_of, value_in
 from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError

@@ -6,7 +6,8 @@ The rows have the market's `column`, which is -1 where no shares move.
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.securities import CASH, asset_finder, place
+from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.securities import asset_finder
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
 from sansregret.errors import InputError

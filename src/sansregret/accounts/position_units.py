@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
-from sansregret.accounts.positions import MEASURES
-from sansregret.accounts.securities import CASH, NAMING, are_assets, find_assets, place
+from sansregret.accounts.schema import CASH, MEASURES, place
+from sansregret.accounts.securities import NAMING, are_assets, find_assets
 from sansregret.accounts.words import distinct
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count

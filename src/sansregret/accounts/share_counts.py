@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.missing_rows import BEGINS_MIDWAY
-from sansregret.accounts.securities import place
+from sansregret.accounts.schema import place
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers, run_down
 from sansregret.display import show_date

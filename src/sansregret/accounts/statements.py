@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import Book
-from sansregret.accounts.movements import TRADES, of_kind
+from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.securities import asset_finder
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date

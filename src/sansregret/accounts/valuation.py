@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.securities import place
+from sansregret.accounts.schema import place
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError

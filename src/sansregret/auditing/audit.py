@@ -10,7 +10,7 @@ import pandas as pd
 from sansregret.accounts import Account, Money, read_account
 from sansregret.accounts.book import keep_book
 from sansregret.accounts.dated_positions import from_positions
-from sansregret.accounts.exports import Exports
+from sansregret.accounts.importers.exports import Exports
 from sansregret.accounts.money import count_money, with_flows
 from sansregret.accounts.position_units import UNITS
 from sansregret.accounts.securities import asset_finder

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts import Account, read_account
-from sansregret.accounts.exports import Exports
+from sansregret.accounts.importers.exports import Exports
 from sansregret.accounts.latest_holdings import LatestHoldings, latest_holdings
 from sansregret.accounts.position_units import worth_in_words
 from sansregret.accounts.valuation import rates_for

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.positions import NO_POSITIONS
-from sansregret.accounts.reorganisations import follow_renamings
-from sansregret.accounts.securities import place
+from sansregret.accounts.importers.positions import NO_POSITIONS
+from sansregret.accounts.importers.reorganisations import follow_renamings
+from sansregret.accounts.schema import POSITIONS, TRANSACTIONS, conform, place
 from sansregret.accounts.words import distinct, stack
 from sansregret.errors import InputError
 
@@ -44,7 +44,8 @@ def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]
     if len(movements):
         movements = movements.sort_values("date", kind="stable", ignore_index=True)
         later_names = follow_renamings(movements)
-    return Joined(movements, holdings, later_names, notes)
+    movements = conform(movements.assign(sequence=movements.index), TRANSACTIONS)
+    return Joined(movements, conform(holdings, POSITIONS), later_names, notes)
 
 
 def _local_dates(rows: pd.DataFrame) -> pd.DatetimeIndex:

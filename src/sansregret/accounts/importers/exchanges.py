@@ -1,12 +1,12 @@
 """Currency exchanges, which brokers list in one row and the book keeps as two."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import cash_rows
-from sansregret.accounts.sections import Section
+from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.words import either, reworded, set_cells
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
@@ -51,3 +51,10 @@ def _traded_as_a_pair(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame
     currencies = either(bought == "", rows["currency"], bought)[mask]
     set_cells(rows, mask, kind="exchange", asset="", shares=0.0)
     return [cash_rows(rows[mask], "exchange", amounts, currencies)]
+
+
+def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> pd.DataFrame:
+    """Further rows, dated and placed like these, that move only cash."""
+    return rows.assign(
+        kind=kind, shares=0.0, price=np.nan, fee=0.0, tax=0.0, amount=amounts, currency=currencies
+    )

@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import KINDS
-from sansregret.accounts.sections import Section, without_numbers
-from sansregret.accounts.securities import are_options
+from sansregret.accounts.importers.naming import are_options
+from sansregret.accounts.importers.privacy import without_numbers
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.schema import KINDS
 from sansregret.accounts.words import Words, by_word, either, repeated, reworded
 from sansregret.display import show_some
 from sansregret.errors import InputError

@@ -9,17 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sansregret.accounts.sections import TOTAL, Section
-from sansregret.accounts.securities import CASH, are_options, in_hundreds, name_securities
+from sansregret.accounts.importers.naming import are_options, in_hundreds, name_securities
+from sansregret.accounts.importers.sections import TOTAL, Section
+from sansregret.accounts.schema import CASH, MEASURES
 from sansregret.accounts.words import by_word, either, repeated, set_cells, spelled
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.tables import Table, is_long, pivot, plain, read_dates
 
-MEASURES = ("shares", "value", "weight", "number")
-"""How a row can say how much was held. A `number` is in units that the user must give."""
 _BLANK: dict[str, Any] = dict.fromkeys((*MEASURES, "price", "period"), np.nan)
-_BLANK |= dict.fromkeys(("isin", "name", "currency", "price_currency", "account"), "")
+_BLANK |= dict.fromkeys(("label", "isin", "name", "currency", "price_currency", "account"), "")
 _BLANK |= {"date": pd.NaT, "in_percent": False, "adds_up": False, "line_word": "line"}
 NO_POSITIONS = pd.DataFrame(
     [{**_BLANK, "asset": "", "source": "", "broker": "", "line": 0, "file": 0}]
@@ -145,7 +144,12 @@ def table_positions(table: Table, symbols: Mapping[str, str]) -> PositionTable:
     names = [symbols.get(str(label).casefold(), str(label).strip()) for label in labels]
     names = [CASH if name.casefold() == CASH else name for name in names]
     assets = spelled(names, column_of)
-    rows = {"asset": assets, measure: amounts[kept], "in_percent": bool(table.percent)}
+    rows = {
+        "asset": assets,
+        "label": assets,
+        measure: amounts[kept],
+        "in_percent": bool(table.percent),
+    }
     if table.dates is not None:
         rows["date"] = table.dates[row_of]
     elif not heading:

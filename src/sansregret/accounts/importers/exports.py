@@ -9,24 +9,20 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sansregret.accounts import joining
 from sansregret.accounts.account import Account
-from sansregret.accounts.layouts import OWN, Layout, LayoutSpec, layouts_with
-from sansregret.accounts.movements import KINDS
-from sansregret.accounts.positions import (
+from sansregret.accounts.importers import joining
+from sansregret.accounts.importers.layouts import OWN, Layout, LayoutSpec, layouts_with
+from sansregret.accounts.importers.positions import (
     NEEDED,
     PYFOLIO_INDEX,
     PositionTable,
     read_positions,
     table_positions,
 )
-from sansregret.accounts.sections import (
-    Section,
-    cut_sections,
-    frame_section,
-    without_numbers,
-)
-from sansregret.accounts.transactions import read_transactions, without_remarks
+from sansregret.accounts.importers.privacy import without_numbers
+from sansregret.accounts.importers.sections import Section, cut_sections, frame_section
+from sansregret.accounts.importers.transactions import read_transactions, without_remarks
+from sansregret.accounts.schema import KINDS
 from sansregret.accounts.words import first_filled, repeated
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError

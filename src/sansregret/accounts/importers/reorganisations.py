@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.movements import TRADES, of_kind
-from sansregret.accounts.sections import Section
-from sansregret.accounts.securities import CUSIP
+from sansregret.accounts.importers.naming import CUSIP
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.words import by_word, set_cells
 
 

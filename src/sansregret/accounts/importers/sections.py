@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sansregret.accounts.layouts import Layout, currency_in
+from sansregret.accounts.importers.layouts import Layout, currency_in
+from sansregret.accounts.importers.privacy import without_numbers
 from sansregret.accounts.words import Words, first_filled, repeated, reworded, spelled
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.errors import InputError
@@ -229,17 +230,6 @@ class Section:
     @cached_property
     def _usual_currencies(self) -> Words:
         return first_filled(reworded(self.words("currency"), _currency_code), self.layout.currency)
-
-
-def without_numbers(text: str) -> str:
-    """Text to quote, less the long runs of digits that could be an account's number.
-
-    >>> without_numbers("History_for_Account_Z12345678_20240630.csv")
-    'History_for_Account_Z…_20240630.csv'
-    """
-    dates = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)|(?:19|20)\d\d-(?:19|20)?\d\d(?!\d)"
-    numbers = r"(?<=XXX)\d+|\d[\d-]{4,}\d"
-    return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 
 
 def cut_sections(cells: Rectangle, source: str, layouts: Sequence[Layout]) -> Iterator[Section]:

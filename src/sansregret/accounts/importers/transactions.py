@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.action_words import effective_dates, read_actions
-from sansregret.accounts.exchanges import split_exchanges
-from sansregret.accounts.movements import TRADES, cash_rows, of_kind
-from sansregret.accounts.reorganisations import mark_reorganising_trades, one_row_a_split
-from sansregret.accounts.sections import Section
-from sansregret.accounts.securities import CASH, in_hundreds, name_securities
+from sansregret.accounts.importers.action_words import effective_dates, read_actions
+from sansregret.accounts.importers.exchanges import cash_rows, split_exchanges
+from sansregret.accounts.importers.naming import in_hundreds, name_securities
+from sansregret.accounts.importers.reorganisations import mark_reorganising_trades, one_row_a_split
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.schema import CASH, TRADES, of_kind
 from sansregret.accounts.words import alike, by_word, repeated, set_cells, stack
 from sansregret.tables import plain
 

@@ -1,0 +1,1 @@
+"""Brokers' exports, read into the rows that `accounts.schema` declares."""
