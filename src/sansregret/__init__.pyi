@@ -2,6 +2,8 @@ from . import experts as experts
 from .accounts import Account as Account
 from .accounts import Money as Money
 from .accounts import read_account as read_account
+from .accounts.questions import OpenQuestions as OpenQuestions
+from .accounts.questions import Question as Question
 from .analysis.decisions import Decisions as Decisions
 from .analysis.habits import HABITS as HABITS
 from .analysis.habits import Habit as Habit
@@ -9,7 +11,7 @@ from .analysis.look_ahead import check_habit as check_habit
 from .analysis.metrics import Metrics as Metrics
 from .analysis.metrics import Versus as Versus
 from .auditing.audit import Audit as Audit
-from .auditing.audit import audit as audit
+from .auditing.from_account import audit as audit
 from .checks import check_strategy as check_strategy
 from .engine import Benchmark as Benchmark
 from .engine import Bounds as Bounds

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import CASH, TOTALS, conform
 from sansregret.accounts.securities import asset_finder
 from sansregret.display import notebook_view, show_count, show_date
@@ -50,6 +51,14 @@ class Account:
     """For text that had no number beside it, the error to raise if it names an asset."""
     totals: pd.DataFrame = field(default_factory=lambda: conform({}, TOTALS))
     """The totals that the exports state."""
+    questions: tuple[Question, ...] = ()
+    """The doubts on which the reading took the proposal. An audit lists them, or asks."""
+    accepted: bool = False
+    """Whether the owner takes every proposal, the book's too."""
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """The mapping file's answers, by their questions' keys."""
+    readings: "Mapping[str, Mapping[str, Account]]" = field(default_factory=dict)
+    """For a question on dates or numbers that read two ways, the account under each choice."""
 
     def __repr__(self) -> str:
         counts = {"transaction": len(self.movements), "position": len(self.holdings)}

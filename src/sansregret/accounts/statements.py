@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import Book
+from sansregret.accounts.questions import Assumption, Check
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.securities import asset_finder
 from sansregret.arrays import Floats, Integers
@@ -47,6 +48,8 @@ class Statements:
     currency: str = ""
     unpriced_after_sale: tuple[str, ...] = ()
     cashflows: Cashflows | None = None
+    checks: tuple[Check, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
     def bought_and_sold(self) -> tuple[Floats, Floats] | tuple[None, None]:
         """With transactions, the trades at each statement, as fractions of wealth."""

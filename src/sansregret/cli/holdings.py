@@ -85,7 +85,7 @@ def audit_of(
     benchmark: str | None,
     price_tolerance: float,
 ) -> "Audit":
-    from sansregret.auditing.audit import audit
+    from sansregret.auditing.from_account import audit
 
     return audit(
         account,

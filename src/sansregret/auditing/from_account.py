@@ -1,0 +1,125 @@
+"""`audit`: from an account and its prices to an `Audit`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sansregret.accounts import Account, read_account
+from sansregret.accounts.book import keep_book
+from sansregret.accounts.dated_positions import from_positions
+from sansregret.accounts.importers.exports import Exports
+from sansregret.accounts.position_units import UNITS
+from sansregret.accounts.questions import SMALL, Check, settle
+from sansregret.accounts.securities import asset_finder
+from sansregret.accounts.statements import from_book
+from sansregret.accounts.valuation import PRICE_TOLERANCE, rates_for, value_in
+from sansregret.auditing.audit import Audit
+from sansregret.display import show_count
+from sansregret.engine import Fee, Replay, fees_for, simulate
+from sansregret.errors import InputError
+from sansregret.market import Market
+from sansregret.market.calendar import When
+from sansregret.parameters import look_up
+from sansregret.run.baseline import baseline_for
+from sansregret.run.result import require_market
+
+
+def audit(
+    weights: "Account | Exports",
+    market: Market | None = None,
+    fee: Fee | None = None,
+    *,
+    units: str | None = None,
+    start: When | None = None,
+    end: When | None = None,
+    benchmark: Any = None,
+    assets: Iterable[str] | None = None,
+    currency: str | None = None,
+    rates: Any = None,
+    price_tolerance: float = PRICE_TOLERANCE,
+    accept: bool = False,
+    value: float | None = None,
+) -> Audit:
+    """What did this long-only account earn, and what simple change would have beaten it?
+
+    With transactions, a book of shares and cash is kept at the market's quoted closes. Otherwise
+    the audit follows the dated positions: it starts at the first, and one dated on a closed day
+    uses the close before. It sells nothing by itself, whatever prices are missing.
+
+    Args:
+        weights: What was held: a frame with a row for each statement and a column for each
+            asset, or any account that `read_account` returns or takes.
+        market: The prices. Dated positions with both shares and values can do without.
+        fee: On each unit of value traded. By default, what the account's commissions come to.
+        units: Of positions: "fractions", "percent", "values" or "shares". Only a table with a
+            column for each asset needs it, and only for the last two. Weights that sum below 1
+            leave cash.
+        start: The date to audit from. The account's value then counts as paid in.
+        end: The date to audit to. Later prices still serve to roll later positions back.
+        benchmark: Where else the same deposits could have gone: an asset's name, a series of
+            prices, a market of one asset, a run or a strategy.
+        assets: The candidates for swaps, beside all that was held. By default, the whole market.
+        currency: To value everything in. By default, the account's own.
+        rates: Exchange rates, as a file or a frame: the ECB's history, or a column for each pair.
+        price_tolerance: How far a trade's price may lie outside that day's close and the one
+            before: 0.3 is 30%.
+        accept: Take the proposal of every question that has one.
+        value: The total that the broker shows at the end, to check the book against.
+
+    Examples:
+        >>> prices = pd.DataFrame({"A": [1, 0.5, 0.2], "B": [1, 2, 3], "flat": [1, 1, 1]})
+        >>> weights = pd.DataFrame({"A": [0.5], "flat": [0.5]})
+        >>> result = sr.audit(weights, sr.Market.from_prices(prices))
+        >>> result.changes(1)[["from", "to", "after_fees"]].round(6).values.tolist()
+        [['A', 'B', 2.0]]
+    """
+    account = weights if isinstance(weights, Account) else read_account(weights)
+    units = units and look_up(units, UNITS, "`units`")
+    if not price_tolerance > 0:
+        raise InputError(f"`price_tolerance` must be above 0, not {price_tolerance}.")
+    if market is None and len(account.movements):
+        raise InputError(
+            f"Give the prices of the account's {show_count(len(account.symbols), 'asset')} too. "
+            "The command `sansregret prices --for` downloads them."
+        )
+    market = None if market is None else require_market(market)
+    rates = rates_for(rates, market)
+    if market is not None and len(account.movements):
+        book = keep_book(
+            account,
+            market,
+            currency,
+            rates,
+            end=end,
+            units=units,
+            tolerance=price_tolerance,
+            skip_early=start is not None,
+        )
+        statements = from_book(book, start)
+    else:
+        statements = from_positions(account, market, units, (start, end), currency, rates)
+    assumptions = settle(account.questions, accept=accept or account.accepted)
+    checks = ()
+    if value is not None and statements.cashflows is not None:
+        ours = statements.cashflows.values[-1]
+        text = f"The book ends on {ours:,.2f}, and your broker shows {value:,.2f}."
+        checks = (Check("value", bool(abs(ours - value) <= SMALL * abs(value)), text),)
+    statements = replace(statements.never_delisted(), assumptions=assumptions, checks=checks)
+
+    if isinstance(benchmark, str) and (column := asset_finder(statements.market)(benchmark)) >= 0:
+        benchmark = statements.market.select(statements.market.assets[column])
+    elif isinstance(benchmark, Market) and statements.currency:
+        benchmark = value_in(benchmark, statements.currency, rates).market
+    if assets is not None:
+        statements = statements.among(assets)
+    market, real = statements.market, statements.cashflows
+    fees = fees_for((real.fee if real else 0.0) if fee is None else fee, market.assets, market.cash)
+    return Audit(
+        "portfolio",
+        market,
+        fees,
+        simulate(Replay(statements.fractions, statements.closes), statements.tradable_market, fees),
+        benchmark=None if benchmark is None else baseline_for(benchmark, market, fees),
+        followed=statements,
+        account_notes=account.notes,
+    )
