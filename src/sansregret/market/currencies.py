@@ -14,6 +14,7 @@ from sansregret.arrays import Floats, Mask
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import MAX_SILENT_DAYS, last_rows
+from sansregret.market.alignment import ask_about_bars, may_open_their_bars, rows_known_at
 from sansregret.market.currency_codes import currency_code, major_unit
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.quote_sources import from_data, from_files
@@ -56,7 +57,7 @@ class Rates:
         return f"<Rates: {show_some(map(''.join, self.pairs)) or 'none'}>"
 
     def between(self, source: str, target: str, dates: Any) -> Floats:
-        """The price of one unit of `source` in `target`: the last rate on or before each date.
+        """The price of one unit of `source` in `target`: the last rate known at each date.
 
         A pair that is not given is taken upside down, or by way of a third currency.
         """
@@ -64,7 +65,7 @@ class Rates:
         rates = np.full(len(dates), unit / target_unit)
         if start == end or not len(dates):
             return rates
-        days = pd.DatetimeIndex(dates).tz_localize(None)
+        days = pd.DatetimeIndex(dates)
         for base, quote in self._route(start, end):
             if (base, quote) in self.pairs:
                 rates *= self._as_of((base, quote), days)
@@ -85,10 +86,10 @@ class Rates:
 
     def _as_of(self, pair: tuple[str, str], days: pd.DatetimeIndex) -> Floats:
         series = self.pairs[pair]
-        stamps = series.index.to_numpy()
-        rows = np.searchsorted(stamps, days.to_numpy(), side="right") - 1
-        age = (days.to_numpy() - stamps[rows]) / np.timedelta64(1, "D")
-        lacking = (rows < 0) | (age > MAX_SILENT_DAYS)
+        stamps = pd.DatetimeIndex(series.index)
+        rows = rows_known_at(stamps, days, f"The {''.join(pair)} rate")
+        ages = days.tz_localize(None) - stamps[rows].tz_localize(None)
+        lacking = (rows < 0) | (ages.days > MAX_SILENT_DAYS)
         if lacking.any():
             raise InputError(
                 f"There is no {''.join(pair)} rate for {show_date(days[lacking.argmax()])}: the "
@@ -132,9 +133,7 @@ def read_rates(source: Any, *, date_format: str | None = None, decimal: str | No
                 + _ADVICE.format("EUR", "USD")
             )
         if (values > 0).any():
-            pairs[found[1], found[2]] = pd.Series(values, quotes.dates.tz_localize(None))[
-                values > 0
-            ]
+            pairs[found[1], found[2]] = pd.Series(values, quotes.dates)[values > 0]
     span = f"{show_date(quotes.dates[0])} to {show_date(quotes.dates[-1])}"
     names = show_some(map("".join, pairs), 4) + (", as the ECB gives them" if from_ecb else "")
     return Rates(
@@ -171,9 +170,8 @@ def rates_at_prices(
     """For each close and asset, the rate at its last price, so that a frozen position stays so."""
     if dates is None:
         raise InputError('Prices without dates cannot be converted. Give `currency="local"`.')
-    if not dates.normalize().is_unique:
-        # A day's rate is not known until the day is over.
-        dates = dates - pd.Timedelta(days=1)
+    if any(may_open_their_bars(dates, pd.DatetimeIndex(own.index)) for own in rates.pairs.values()):
+        raise ask_about_bars("`rates`")
     factors = np.ones(priced.shape)
     for code in dict.fromkeys(filter(None, currencies)):
         columns = np.array([own == code for own in currencies])

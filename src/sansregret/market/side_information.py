@@ -8,7 +8,7 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
-from sansregret.market.absent import instants
+from sansregret.market.alignment import rows_known_at
 from sansregret.tables import Names, is_frame, to_pandas, with_date_index
 
 # Honest signals correlate with the next return at about 0.05.
@@ -154,30 +154,4 @@ def _rows(stamps: "pd.Index[Any]", closes: "pd.Index[Any]", source: str) -> Inte
         return np.arange(len(closes))
     if not isinstance(closes, pd.DatetimeIndex):
         raise InputError(f"{source} has dates and the market has none. Give its values alone.")
-    known_from, moments = _on_one_clock(stamps, closes, source)
-    order = np.argsort(known_from)
-    return np.append(order, -1)[np.searchsorted(known_from[order], moments, side="right") - 1]
-
-
-def _on_one_clock(
-    stamps: pd.DatetimeIndex, closes: pd.DatetimeIndex, source: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """When each row is surely known, and when each close is.
-
-    A close that has no time of day could be at any hour, so a row stamped during that day waits
-    for the next close. Likewise a row for a whole day waits until a market's day is over.
-    """
-    if stamps.equals(closes):
-        return instants(stamps), instants(closes)
-    local_stamps, local_closes = stamps.tz_localize(None), closes.tz_localize(None)
-    if local_stamps.is_normalized:
-        wait = np.timedelta64(0 if local_closes.normalize().is_unique else 1, "D")
-        return instants(local_stamps) + wait, instants(local_closes)
-    if stamps.tz is not None and closes.tz is not None:
-        return instants(stamps), instants(closes)
-    if not local_closes.is_normalized and (stamps.tz is None) != (closes.tz is None):
-        raise InputError(
-            f"{source} and the market both have times of day, but only one has a time zone. "
-            "Give the other its zone."
-        )
-    return instants(local_stamps), instants(local_closes)
+    return rows_known_at(stamps, closes, source)

@@ -10,12 +10,13 @@ from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.market.absent import instants
+from sansregret.market.alignment import ask_about_bars, may_open_their_bars, rows_known_at
 from sansregret.market.readers.side_files import HIGHEST_RATE
 from sansregret.tables.dataframes import to_pandas, with_date_index
 
 LONGEST_HOLIDAY = pd.Timedelta(days=10)
 _STALE_RATE = pd.Timedelta(days=45)
+_FEWEST_ROWS_IN_A_BAR, _FEWEST_BARS, _STANDARD_ERRORS = 3, 5, 3.5
 
 
 class RiskFree(NamedTuple):
@@ -45,6 +46,8 @@ def as_series(data: Any, source: str) -> "pd.Series[float]":
             raise InputError(f"{source} has gaps and no dates. Give a value for every close.")
         return series
     series = series.dropna().sort_index()
+    if series.empty:
+        raise InputError(f"{source} has no values.")
     if series.index.has_duplicates:
         twice = show_date(series.index[series.index.duplicated()][0])
         raise InputError(f"{source} has two values for {twice}. Keep one.")
@@ -52,17 +55,17 @@ def as_series(data: Any, source: str) -> "pd.Series[float]":
 
 
 def prices_at_closes(
-    prices: "pd.Series[float]", market: Market, warm_up: int, source: str
+    log_prices: "pd.Series[float]", market: Market, warm_up: int, source: str
 ) -> tuple[Floats, int]:
-    """A price for each close, and at how many closes the one before had to stand in.
+    """From log prices, one for each close, and at how many closes the one before had to stand in.
 
     That is right on a holiday, but would hide the moves of a series that is too short or too
     coarse, so those are refused. An undated series may begin `warm_up` closes early.
     """
-    if market.dates is None or not isinstance(prices.index, pd.DatetimeIndex):
-        return _by_position(prices, market, warm_up, source), 0
-    stamps, closes = _on_one_clock(prices.index, market.dates, source)
-    rows = _latest(stamps, closes)
+    if market.dates is None or not isinstance(log_prices.index, pd.DatetimeIndex):
+        return _by_position(log_prices, market, warm_up, source), 0
+    rows = rows_known_at(log_prices.index, market.dates, source, closing=True)
+    stamps, closes = _days(log_prices.index), _days(market.dates)
     if rows[0] < 0 or np.busday_count(stamps[-1].date(), closes[-1].date()) > _weekend(closes[-1]):
         raise InputError(
             f"{source} runs from {show_date(stamps[0])} to {show_date(stamps[-1])}, and the "
@@ -76,7 +79,31 @@ def prices_at_closes(
             f"{source} has too few prices: its latest at {show_date(closes[worst])} is of "
             f"{show_date(stamps[rows][worst])}. Give one for each of the market's closes."
         )
-    return np.asarray(prices)[rows], int((ages > pd.Timedelta(0)).sum())
+    if _fit_the_ends_of_bars(
+        np.asarray(log_prices), rows, market, may_open_their_bars(closes, stamps)
+    ):
+        raise ask_about_bars(source)
+    stand_ins = int((ages > pd.Timedelta(0)).sum()) if closes.is_unique else repeats
+    return np.asarray(log_prices)[rows], stand_ins
+
+
+def _fit_the_ends_of_bars(
+    log_prices: Floats, rows: Integers, market: Market, suspected: bool
+) -> bool:
+    """Whether the market moves with the index as it stood just before each next date."""
+    if np.median(np.diff(rows)) < _FEWEST_ROWS_IN_A_BAR:
+        return False
+    moves = pd.Series(market.relatives.mean(axis=1)[:-1])
+    if len(moves) < _FEWEST_BARS:
+        return suspected
+    with np.errstate(invalid="ignore", divide="ignore"):
+        as_dated, at_ends = (
+            np.arctanh(0.999 * moves.corr(pd.Series(np.diff(log_prices[each]))))
+            for each in (rows[:-1], rows[1:] - 1)
+        )
+    # Fisher's test of two correlations. Where the dates alone raise the doubt, it must clear them.
+    errors = np.nan_to_num(at_ends - as_dated) * np.sqrt((len(moves) - 3) / 2)
+    return bool(errors > (-_STANDARD_ERRORS if suspected else _STANDARD_ERRORS))
 
 
 def risk_free_for(rate: Any, market: Market, warm_up: int = 0) -> RiskFree | None:
@@ -96,7 +123,7 @@ def risk_free_for(rate: Any, market: Market, warm_up: int = 0) -> RiskFree | Non
             f"{source} is a yearly fraction, like 0.04 for 4%, not {max(low, high, key=abs):g}. "
             "Divide percentages by 100."
         )
-    shown = f"{100 * low:.3g}%" + f" to {100 * high:.3g}%" * bool(high > low)
+    shown = f"{100 * low:.3g}% to {100 * high:.3g}%" if high > low else f"{100 * low:.3g}%"
     returns = np.expm1(np.log1p(rates) * market.period_years()) if rates.any() else rates
     return RiskFree(returns, f"The risk-free rate is {shown} a year{remark}.")
 
@@ -107,15 +134,16 @@ def _rates_by_period(
     """The rate at each period's opening, and a remark if the last one is old."""
     if market.dates is None or not isinstance(rates.index, pd.DatetimeIndex):
         return _by_position(rates, market, warm_up, source)[:-1], ""
-    stamps, closes = _on_one_clock(rates.index, market.dates, source)
-    rows = _latest(stamps, closes)
+    rows = rows_known_at(rates.index, market.dates, source)
+    stamps, closes = _days(rates.index), _days(market.dates)
     if rows[1] < 0:  # a series dated like returns has no row for the first close
         raise InputError(
             f"{source} starts on {show_date(stamps[0])}, after the market, which starts on "
             f"{show_date(closes[0])}. Give a longer series, or start the market later."
         )
-    stale = closes[-2] - stamps[-1] > _STALE_RATE
-    remark = f"; the last, of {show_date(stamps[-1])}, stands to the end" * stale
+    remark = ""
+    if closes[-2] - stamps[-1] > _STALE_RATE:
+        remark = f"; the last, of {show_date(stamps[-1])}, stands to the end"
     return np.asarray(rates)[np.maximum(rows[:-1], 0)], remark
 
 
@@ -131,25 +159,8 @@ def _by_position(series: "pd.Series[float]", market: Market, warm_up: int, sourc
     return np.asarray(series)[-closes:]
 
 
-def _on_one_clock(
-    stamps: pd.DatetimeIndex, closes: pd.DatetimeIndex, source: str
-) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
-    """Local days for a market with one close a day, and otherwise moments."""
-    if stamps.empty:
-        raise InputError(f"{source} has no values.")
-    days = closes.tz_localize(None).normalize()
-    if days.is_unique:
-        return stamps.tz_localize(None).normalize(), days
-    if (stamps.tz is None) == (closes.tz is None):
-        return stamps, closes
-    if stamps.is_normalized:
-        return stamps.tz_localize(None), closes.tz_localize(None)
-    raise InputError(f"Of {source} and the market, only one has a time zone. Give both one.")
-
-
-def _latest(stamps: pd.DatetimeIndex, closes: pd.DatetimeIndex) -> Integers:
-    """The last row on or before each close, or −1."""
-    return np.searchsorted(instants(stamps), instants(closes), side="right") - 1
+def _days(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    return dates.tz_localize(None).normalize()
 
 
 def _weekend(day: pd.Timestamp) -> bool:
