@@ -11,9 +11,13 @@ import numpy as np
 from sansregret import marks, progress
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls, invoke
+from sansregret.errors import InputError
+from sansregret.experts.inputs.keys import RowKeys, number, occurrences
 from sansregret.experts.inputs.timetable import Timetable
 from sansregret.experts.kernels.blender import Blender
-from sansregret.experts.losses import OUTCOME, TAU
+from sansregret.experts.losses import OUTCOME, TAU, Loss, LossFunction
+from sansregret.experts.rules.expert_rule import ExpertRule
+from sansregret.experts.rules.rule_names import new_blender
 from sansregret.loop import Loop
 from sansregret.numerics.vectors import copy
 from sansregret.pool import cores, run_jobs
@@ -26,6 +30,7 @@ class Blends(NamedTuple):
     predictions: Floats
     weights: Floats
     next_weights: Floats  # a row for each group
+    corrections: Floats  # what each prediction adds to its weighted forecasts
 
 
 class BatchRunner(NamedTuple):
@@ -86,6 +91,40 @@ class BatchRunner(NamedTuple):
         invoke(self.blender.settle)
 
 
+def blend_table(
+    rule: ExpertRule,
+    loss: LossFunction,
+    prior: Floats | None,
+    forecasts: Floats,
+    outcomes: Floats,
+    keys: RowKeys,
+    timetable: Timetable,
+) -> Blends:
+    """Every row's blend, from the outcomes that the timetable lets it use."""
+    make = partial(new_blender, rule, forecasts.shape[1], loss, prior)
+    taus = keys.tau if isinstance(keys.tau, np.ndarray) else None
+    threads = not isinstance(loss, Loss)  # a loss in Python would only queue for the GIL
+    blends = blend_all(make, timetable, forecasts, outcomes, taus, str(rule), threads)
+    if taus is not None:
+        _uncross(blends.predictions, keys, taus)
+    return blends
+
+
+def _uncross(predictions: Floats, keys: RowKeys, taus: Floats) -> None:
+    """Sort the quantiles of each forecast, which never raises their summed pinball loss."""
+    when = [key for key in (keys.time, keys.issued) if key is not None]
+    repeats = occurrences(number([keys.groups, *when], keys.rows))
+    if when and repeats.any() and keys.block == 1:
+        raise InputError(
+            f"Row {repeats.argmax() + 1:,} has the group, time and quantile of an earlier row, so "
+            "it is unclear which quantiles belong together. Tell them apart with `by` or `issued`."
+        )
+    rows = np.flatnonzero(~np.isnan(predictions))
+    forecasts = number([*keys.by, *when, repeats], keys.rows)[rows]
+    by_level, by_value = (rows[np.lexsort([key[rows], forecasts])] for key in (taus, predictions))
+    predictions[by_level] = predictions[by_value]
+
+
 def blend_all(
     new_blender: Callable[[], Blender],
     timetable: Timetable,
@@ -96,7 +135,9 @@ def blend_all(
     threads: bool,
 ) -> Blends:
     (rows, n), starts = forecasts.shape, timetable.starts
-    blends = Blends(np.empty(rows), np.empty((rows, n)), np.empty((len(starts) - 1, n)))
+    blends = Blends(
+        np.empty(rows), np.empty((rows, n)), np.empty((len(starts) - 1, n)), np.zeros(rows)
+    )
     data = timetable, forecasts, outcomes, np.zeros(0) if taus is None else taus, blends
 
     def run(group: int, end: int) -> int:

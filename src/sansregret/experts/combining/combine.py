@@ -1,7 +1,6 @@
 """`combine`: the running blend of a table of forecasts."""
 
 from collections.abc import Hashable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.experts.combining.batch import blend_all
+from sansregret.experts.combining.batch import blend_table
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import (
@@ -21,11 +20,11 @@ from sansregret.experts.inputs.arrays import (
     labelled,
     unordered_panel,
 )
-from sansregret.experts.inputs.keys import RowKeys, number, occurrences, read_keys
+from sansregret.experts.inputs.keys import RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
-from sansregret.experts.losses import AnyLoss, Loss, as_criterion
+from sansregret.experts.losses import AnyLoss, as_criterion
 from sansregret.experts.rules.expert_rule import AnyRule
-from sansregret.experts.rules.rule_names import new_blender, parse
+from sansregret.experts.rules.rule_names import parse
 
 
 def combine(
@@ -106,15 +105,9 @@ def blend(
     recipe, criterion = parse(rule), as_criterion(loss, keys.tau)
     criterion.check(outcomes)
     criterion.check_forecasts(panel.values)
-    make = partial(
-        new_blender, recipe, len(panel.experts), criterion, as_prior(prior, panel.experts)
-    )
+    weights = as_prior(prior, panel.experts)
     timetable = timetable_of(keys, lambda: [outcomes, *panel.values.T])
-    taus = keys.tau if isinstance(keys.tau, np.ndarray) else None
-    threads = not isinstance(criterion, Loss)  # a loss in Python would only queue for the GIL
-    blends = blend_all(make, timetable, panel.values, outcomes, taus, str(recipe), threads)
-    if taus is not None:
-        _uncross(blends.predictions, keys, taus)
+    blends = blend_table(recipe, criterion, weights, panel.values, outcomes, keys, timetable)
     return Combination(str(recipe), criterion, panel, outcomes, keys, timetable, blends, target)
 
 
@@ -126,21 +119,6 @@ def as_outcomes(outcomes: Data, rows: int) -> Floats:
             "Give one for each row, with NaN where it is not known yet."
         )
     return values.ravel()
-
-
-def _uncross(predictions: Floats, keys: RowKeys, taus: Floats) -> None:
-    """Sort the quantiles of each forecast, which never raises their summed pinball loss."""
-    when = [key for key in (keys.time, keys.issued) if key is not None]
-    repeats = occurrences(number([keys.groups, *when], keys.rows))
-    if when and repeats.any() and keys.block == 1:
-        raise InputError(
-            f"Row {repeats.argmax() + 1:,} has the group, time and quantile of an earlier row, so "
-            "it is unclear which quantiles belong together. Tell them apart with `by` or `issued`."
-        )
-    rows = np.flatnonzero(~np.isnan(predictions))
-    forecasts = number([*keys.by, *when, repeats], keys.rows)[rows]
-    by_level, by_value = (rows[np.lexsort([key[rows], forecasts])] for key in (taus, predictions))
-    predictions[by_level] = predictions[by_value]
 
 
 def _check_outcomes_are_no_expert(forecasts: pd.DataFrame, outcomes: Any) -> None:
