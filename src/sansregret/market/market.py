@@ -28,7 +28,7 @@ from sansregret.tables import Names
 # The fields that are arrays with a column for each asset.
 _BY_PERIOD = ("relatives", "missed")
 _BY_CLOSE = ("tradable", "listed", "prices", "quoted", "dividends", "splits")
-_MAPPINGS = ("identifiers", "features", "feature_labels")
+_MAPPINGS = ("identifiers", "converted_from", "features", "feature_labels")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +81,8 @@ class Market:
     """The exchange rates that came with the prices."""
     jumps: tuple[Jump, ...] = ()
     """The suspect moves that the notes tell of."""
+    converted_from: Mapping[str, str] = field(default_factory=dict)
+    """For each asset that `in_currency` converted, the currency that it is really quoted in."""
 
     def __post_init__(self) -> None:
         absent.check_max_gap(self.max_gap)
@@ -477,9 +479,11 @@ class Market:
         arrays["relatives"] = self.relatives * np.where(held | (self.relatives != 1), moves, 1.0)
         if self.missed is not None:
             arrays["missed"] = self.missed * np.where(held | (self.relatives != 1), 1.0, moves)
+        converted = {a: code for a, code in zip(self.assets, own, strict=True) if code in foreign}
         return replace(
             self,
             currencies=tuple(code and target for code in own),
+            converted_from={**converted, **self.converted_from},
             rates=known,
             notes=(*self.notes, f"Prices in {show_some(foreign)} are converted to {target}."),
             **arrays,
