@@ -59,7 +59,7 @@ def test_first_runs_at_once_then_no_compilation_until_a_source_changes(start, tm
 
 def test_with_nowhere_to_write_it_runs_uncached(start, tmp_path):
     # Files in the way of every cache folder stop even root, as permissions would not.
-    for blocked in tmp_path / "sansregret" / "compiled" / "__pycache__", tmp_path / "home":
+    for blocked in tmp_path / "sansregret" / "compiled/fast/__pycache__", tmp_path / "home":
         blocked.touch()
     home = str(tmp_path / "home")
     assert finish(start(SCRIPT.format(gamma=0), HOME=home, XDG_CACHE_HOME=home))[0] == 2.5
@@ -106,6 +106,13 @@ print(buffer.sum(), 0)
 """
     assert finish(start(script, NUMBA_BOUNDSCHECK="0"))[0] == 8
     assert finish(start(script, NUMBA_BOUNDSCHECK="1"))[0] == 0
+
+
+def test_a_numba_that_we_do_not_know_gets_its_own_pipeline(start, capfd):
+    script = "import numba; numba.__version__ = '9.1.0'" + SCRIPT.format(gamma=0.5)
+    script += "import sys; assert 'sansregret.compiled.fast' not in sys.modules"
+    assert finish(start(script))[0] == 2.25
+    assert capfd.readouterr().err.count("this is 9.1.0") == 1
 
 
 class Scribbler(NamedTuple):
@@ -213,7 +220,7 @@ def _indexing(table, out):
 
 def test_our_lowering_agrees_with_python(monkeypatch):
     monkeypatch.setattr(_indexing, "__module__", "sansregret.numerics.example")
-    monkeypatch.setattr("sansregret.compiled.cache.write", lambda *arguments: None)
+    monkeypatch.setattr("sansregret.compiled.fast.cache.write", lambda *arguments: None)
     table, ours, pythons = np.arange(12.0).reshape(3, 4), np.zeros(5), np.zeros(5)
     Call(_indexing, table, ours)()
     _indexing(table, pythons)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 
 from sansregret.compiled import frames
-from sansregret.compiled.entries import call_frame, entry_for, launcher, recall
+from sansregret.compiled.entries import entry_for, launcher, recall
 from sansregret.compiled.jit import intrinsic
 
 
@@ -95,7 +95,7 @@ class LazyCall(Call):
 
 
 def _forward(call: int) -> None:
-    invoke(call)
+    frames.invoke(call)
 
 
 class Calls:
@@ -113,19 +113,6 @@ class Calls:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Calls, (self._calls,)
-
-
-@intrinsic
-def invoke(_typing: Any, call: Any) -> Any:
-    """Run a call from compiled code. Its exceptions pass through."""
-
-    def emit(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        status = call_frame(context, builder, given[0])
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
-        return context.get_dummy_value()
-
-    return types.none(types.int64), emit
 
 
 def _through_python(call: int) -> None:

@@ -8,7 +8,7 @@ import ctypes
 import inspect
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache, reduce, wraps
+from functools import cache, wraps
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -16,13 +16,14 @@ import numpy as np
 from llvmlite import ir
 from numba import config, extending, from_dtype, types
 from numba.core import cgutils
-from numba.core.datamodel import models
 
-from sansregret.compiled.jit import is_ours, options_for
+from sansregret.compiled import arrays
+from sansregret.compiled.jit import intrinsic, is_ours, options_for
 from sansregret.errors import InputError
 
 Layout: TypeAlias = Any
 WORD = ir.IntType(64)
+ENTRY = types.none, [types.int64]  # every entry's result and arguments
 
 
 def address_of(array: np.ndarray) -> int:
@@ -71,6 +72,26 @@ def classes_in(layout: Layout) -> Iterator[type]:
             yield from classes_in(field)
 
 
+@intrinsic
+def invoke(_typing: Any, call: Any) -> Any:
+    """Run a call from compiled code. Its exceptions pass through."""
+
+    def emit(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        status = call_frame(context, builder, given[0])
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit
+
+
+def call_frame(context: Any, builder: Any, frame: Any) -> Any:
+    """Emit the call of the entry in a frame's first word, and return its status."""
+    kind = context.call_conv.get_function_type(*ENTRY).as_pointer()
+    entry = builder.inttoptr(read_word(builder, frame, 0), kind)
+    return context.call_conv.call_function(builder, entry, *ENTRY, [frame])[0]
+
+
 def read_arguments(context: Any, builder: Any, kinds: tuple[Any, ...], frame: Any) -> list[Any]:
     """Emit the code that rebuilds arguments of these types from the frame at an address."""
     positions = count(1)  # word 0 is the entry
@@ -80,7 +101,9 @@ def read_arguments(context: Any, builder: Any, kinds: tuple[Any, ...], frame: An
 
     def read(kind: Any) -> Any:
         if isinstance(kind, types.Array):
-            return _array(context, builder, kind, word(), [word() for _ in range(kind.ndim)])
+            return arrays.at_address(
+                context, builder, kind, word(), [word() for _ in range(kind.ndim)]
+            )
         if isinstance(kind, types.BaseTuple):
             return context.make_tuple(builder, kind, [read(field) for field in kind])
         return builder.bitcast(word(), context.get_value_type(kind))
@@ -93,19 +116,6 @@ def read_word(builder: Any, address: Any, position: int) -> Any:
     return builder.load(builder.gep(builder.inttoptr(address, WORD.as_pointer()), [WORD(position)]))
 
 
-def _array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
-    item = context.get_data_type(kind.dtype)
-    strides = [WORD(context.get_abi_sizeof(item))]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    data = builder.inttoptr(address, item.as_pointer())
-    size, nothing = reduce(builder.mul, shape, WORD(1)), cgutils.voidptr_t(None)
-    axes = [cgutils.pack_array(builder, each, WORD) for each in (shape, strides)]
-    return cgutils.make_anonymous_struct(
-        builder, [nothing, nothing, size, strides[-1], data, *axes]
-    )
-
-
 def numba_type(layout: Layout) -> Any:
     if layout is float or layout is int:
         return types.float64 if layout is float else types.int64
@@ -116,7 +126,7 @@ def numba_type(layout: Layout) -> Any:
     return types.Tuple(fields) if kind is tuple else _type_with_methods(kind)(fields, kind)
 
 
-class _WholeModel(models.TupleModel):  # type: ignore[misc]
+class _WholeModel(extending.models.TupleModel):  # type: ignore[misc]
     """A state is passed as one value. Numba would take it apart, into hundreds, at every call."""
 
     def get_argument_type(self) -> Any:

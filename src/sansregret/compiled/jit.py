@@ -1,25 +1,28 @@
 """The one place that sets Numba's options."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
+import numba
 from numba import extending
 
-from sansregret.compiled.translation import DraftCompiler
+from sansregret.compiled import switch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-_OURS = {
-    **_COMMON,
+_USERS: dict[str, Any] = {"error_model": "numpy", "fastmath": False, "boundscheck": True}
+# These two vectorise sums. Full fastmath would break tests for NaN and infinity.
+_OURS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+_USERS["forceinline"], _OURS["forceinline"] = False, True
+
+if switch.FAST:
+    from sansregret.compiled.fast.translation import DraftCompiler
+
+    _NO_WRAPPERS = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+    _USERS |= {**_NO_WRAPPERS, "_nrt": True}
     # Kernels write into buffers that they are given, so nothing needs reference counts.
-    "_nrt": False,
-    # These two vectorise sums. Full fastmath would break tests for NaN and infinity.
-    "fastmath": {"reassoc", "contract"},
-    "forceinline": True,
-    "pipeline_class": DraftCompiler,
-}
-_USERS = {**_COMMON, "_nrt": True, "fastmath": False, "boundscheck": True, "forceinline": False}
+    _OURS |= {**_NO_WRAPPERS, "_nrt": False, "pipeline_class": DraftCompiler}
 
 
 def is_ours(definition: Any) -> bool:
@@ -30,6 +33,12 @@ def is_ours(definition: Any) -> bool:
 def options_for(definition: Any) -> dict[str, Any]:
     """Users' code may allocate, and has its indices checked."""
     return dict(_OURS if is_ours(definition) else _USERS)
+
+
+@cache
+def dispatcher(function: Callable[..., None]) -> Any:
+    """Kept for good, since machine code may point into it."""
+    return numba.njit(**options_for(function))(function)
 
 
 def jitable(function: Function) -> Function:

@@ -16,17 +16,16 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.core.datamodel import models
 from numba.core.errors import TypingError
 
 from sansregret.arrays import Floats
+from sansregret.compiled.arrays import element, index_type, lengths
+from sansregret.compiled.entries import WIDE_REGISTERS
 from sansregret.compiled.frames import address_of
 from sansregret.compiled.jit import intrinsic
-from sansregret.compiled.lowering import element, index_type, lengths
-from sansregret.compiled.machine import target
 
 LANES = 8
-IN_ONE_REGISTER = "+avx512f" in target()[2]
+IN_ONE_REGISTER = WIDE_REGISTERS
 """Then there are 32 such registers. Otherwise there is room for only about eight lanes."""
 Lanes: TypeAlias = Any
 Place: TypeAlias = tuple[int, int]
@@ -69,7 +68,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
 _TYPE = _LanesType("Lanes")
 extending.register_model(_LanesType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS)
+    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _FLOATS)
 )
 
 
@@ -195,7 +194,7 @@ def _pointer(context: Any, builder: Any, signature: Any, given: Any, entries: in
     kind, (array, index, *_) = signature.args[0], given
     if context.enable_boundscheck and entries:
         indices = cgutils.unpack_tuple(builder, index) if kind.ndim > 1 else [index]
-        shape = lengths(builder, array)
+        shape = lengths(context, builder, kind, array)
         end = builder.add(indices[-1], indices[-1].type(entries - 1))
         for place, length in zip([*indices, end], [*shape, shape[-1]], strict=True):
             with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", place, length)):

@@ -16,7 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.targetconfig import ConfigStack
 
-from sansregret.compiled.lowering import LeanLower
+from sansregret.compiled.fast.lowering import LeanLower
 
 
 class Draft:
@@ -93,13 +93,15 @@ class DraftCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
     def define_pipelines(self) -> list[PassManager]:
         constants = self.state.func_id.code.co_consts
-        has_inner_functions = any(isinstance(constant, CodeType) for constant in constants)
+        closures = []
+        if any(isinstance(constant, CodeType) for constant in constants):
+            closures.append(untyped_passes.InlineClosureLikes)
         pipeline = PassManager("nopython")
         for step in (
             untyped_passes.TranslateByteCode,
             untyped_passes.FixupArgs,
             untyped_passes.IRProcessing,
-            *[untyped_passes.InlineClosureLikes] * has_inner_functions,
+            *closures,
             untyped_passes.RewriteSemanticConstants,
             untyped_passes.DeadBranchPrune,
             untyped_passes.GenericRewrites,

@@ -14,7 +14,8 @@ from numba.core import analysis, cgutils, lowering
 from numba.core.ir import Assign
 from numba.core.registry import cpu_target
 
-_DATA, _SHAPE, _STRIDES = 4, 5, 6  # among the fields of Numba's arrays
+from sansregret.compiled.arrays import element, index_type
+
 _sizes: dict[str, int] = {}
 
 
@@ -108,29 +109,6 @@ class LeanLower(lowering.Lower):  # type: ignore[misc]
             return None
         given = self._cast_var(array, kind), self._cast_var(index, index_kind)
         return element(self.context, self.builder, kind, *given, wraparound=True)
-
-
-def index_type(array: Any) -> Any:
-    """Of one element's index."""
-    return types.UniTuple(types.int64, array.ndim) if array.ndim != 1 else types.int64
-
-
-def lengths(builder: Any, array: Any) -> list[Any]:
-    """Emit an array's shape."""
-    return list(cgutils.unpack_tuple(builder, builder.extract_value(array, _SHAPE)))
-
-
-def element(
-    context: Any, builder: Any, kind: Any, array: Any, index: Any, *, wraparound: bool
-) -> Any:
-    """Emit the pointer to `array[index]`. With `wraparound`, a negative index counts back."""
-    indices = cgutils.unpack_tuple(builder, index) if kind.ndim != 1 else [index]
-    data, strides = builder.extract_value(array, _DATA), None
-    if kind.layout == "A":
-        strides = cgutils.unpack_tuple(builder, builder.extract_value(array, _STRIDES))
-    return cgutils.get_item_pointer2(
-        context, builder, data, lengths(builder, array), strides, kind.layout, indices, wraparound
-    )
 
 
 def size_of(kind: ir.Type) -> int:

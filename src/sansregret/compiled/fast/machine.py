@@ -7,7 +7,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from sansregret.compiled.translation import Draft, definitions
+from sansregret.compiled.fast.translation import Draft, definitions
 
 
 def target() -> tuple[str, str, str]:
