@@ -1,5 +1,6 @@
 """How lists, counts and dates look in a message, and how a result looks in a notebook."""
 
+import re
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
@@ -24,6 +25,17 @@ def show_date(label: object) -> str:
     if isinstance(label, pd.Timestamp) and label == label.normalize():
         return str(label.date())
     return str(label)
+
+
+def without_numbers(text: str) -> str:
+    """Text to quote, less the long runs of digits that could be an account's number.
+
+    >>> without_numbers("History_for_Account_Z12345678_20240630.csv")
+    'History_for_Account_Z…_20240630.csv'
+    """
+    dates = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)|(?:19|20)\d\d-(?:19|20)?\d\d(?!\d)"
+    numbers = r"(?<=XXX)\d+|\d[\d-]{4,}\d"
+    return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 
 
 def notebook_view(

@@ -304,7 +304,7 @@ def test_stated_columns_stay_text(read):
 def test_raw_rows_know_their_lines(tmp_path):
     (tmp_path / "a.csv").write_text('Title\n\na;b;c\n1;"two\nlines"; 3\n4;5\n')
     rows, lines = read_rows(tmp_path / "a.csv")
-    assert rows == [["Title"], [""], ["a", "b", "c"], ["1", "two\nlines", "3"], ["4", "5"]]
+    assert rows == [["Title"], ["", "", ""], ["a", "b", "c"], ["1", "two\nlines", "3"], ["4", "5"]]
     assert list(lines) == [1, 2, 3, 4, 6]
     (tmp_path / "a.csv").write_text('a,b\n1,"open\n2,3\n')
     with pytest.raises(InputError, match="line 2: a quotation mark"):

@@ -1,18 +1,28 @@
 """Reading and writing tables, whatever they hold."""
 
+from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.columns import understand
 from sansregret.tables.dataframes import as_dates, as_table, is_frame, to_pandas, with_date_index
 from sansregret.tables.dates import read_dates
 from sansregret.tables.long import is_long, pivot
 from sansregret.tables.names import Names, plain
-from sansregret.tables.numerals import find_decimal, read_numbers
-from sansregret.tables.reading import is_parquet_folder, read_rows, read_table, table_stem
+from sansregret.tables.numerals import find_decimal, numbers_in, read_numbers
+from sansregret.tables.reading import (
+    is_parquet_folder,
+    read_rectangle,
+    read_rows,
+    read_table,
+    table_stem,
+)
+from sansregret.tables.rectangle import Rectangle
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
 from sansregret.tables.writing import check_table_output, write_table
 
 __all__ = [
+    "Ambiguous",
     "Names",
+    "Rectangle",
     "Table",
     "as_dates",
     "as_table",
@@ -22,10 +32,12 @@ __all__ = [
     "is_frame",
     "is_long",
     "is_parquet_folder",
+    "numbers_in",
     "pivot",
     "plain",
     "read_dates",
     "read_numbers",
+    "read_rectangle",
     "read_rows",
     "read_table",
     "table_stem",

@@ -21,10 +21,12 @@ DATE = (
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?\.?[-/ ]?{_MONTH}|{_MONTH}[-/ ]\d\d?,?)[-/ ]?(?:\d{{4}}|\d\d)"
     rf"|{_MONTH}[-/ ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?)(?:(?:T|,? +)\d\d?:.*)?$"
 )
+TOTAL = r"^(?i:((account|positions|transactions|grand|sub) ?)?totals?( of .*|:)?)$"
+COMPACT_DAY = r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d$"
 SERIAL_DAY = r"^[1-6]\d{4}(\.\d+)?$"
 DATE_NAMES = frozenset(
     {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
-    | {"datum", "fecha", "data", "yyyymm"}
+    | {"datum", "fecha", "data", "yyyymm", "datadate", "日期", "交易日期", "日付", "날짜"}
     | {"unix", "unixtime", "epoch", "opentime", "caldt", "dlycaldt", "mthcaldt"}
 )
 # Under these headings even digits are names: 7203 is Toyota.
@@ -48,8 +50,9 @@ def look_of(cell: str) -> Look:
         return Look.EMPTY
     if re.match(DATE, cell):
         return Look.DATE
-    is_number = re.match(NUMBER, cell) and not re.search(r"\d[^\W\deE]|[^\W\d]{4}", cell)
-    return Look.NUMBER if is_number else Look.WORD
+    # 3M, 7203.T and "5 shares" begin with a digit, but are words.
+    wordy = re.search(r"\d[^\W\deE]|[^\W\d]{4}|^\d{4,6}\.[A-Z]+$", cell)
+    return Look.NUMBER if re.match(NUMBER, cell) and not wordy else Look.WORD
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:

@@ -1,4 +1,4 @@
-"""Dates as people write them. A column has one spelling, which must fit all of its cells."""
+"""Dates as people write them. Cells that look alike must all fit one spelling."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,9 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sansregret.arrays import Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
+from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import (
+    COMPACT_DAY,
     DATE,
     DATE_NAMES,
     SERIAL_DAY,
@@ -27,11 +30,12 @@ _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
 _COMPACT_MONTH = rf"^{_YEAR_MONTH}$"
-_COMPACT_DAY = rf"^{_YEAR_MONTH}[0-3]\d$"
+# Shiller's months: a spreadsheet shows October 2020 as 2020.1.
+_DECIMAL_MONTH = r"^(1[6-9]|2[01])\d\d[.,](0[1-9]|1[012]?)$"
 # Most of these are dates only under a heading that says so.
 _DIGITS_ONLY = {
     _COMPACT_MONTH: "%Y%m",
-    _COMPACT_DAY: "%Y%m%d",
+    COMPACT_DAY: "%Y%m%d",
     r"^(1[6-9]|2[01])\d\d$": "%Y",
     rf"^{_YEAR_MONTH}\d{{8}}$": "%Y%m%d%H%M%S",
     SERIAL_DAY: "D",
@@ -40,6 +44,15 @@ _DIGITS_ONLY = {
     r"^\d{15,16}$": "us",
     r"^\d{18,19}$": "ns",
 }
+# The ways to write a day that one column can mix, as after a spreadsheet respelled some cells.
+_FAMILIES = (
+    r"^\d{4}[-/.]\d\d?[-/.]\d",
+    SERIAL_DAY,
+    COMPACT_DAY,
+    *(rf"^\d\d?[{mark}]\d\d?[{mark}]\d" for mark in "/.-"),
+    r"^\d\d?\.?[-/ ]?\pL{3}",
+    r"^\pL{3,}\.?[-/ ]\d\d?\b",
+)
 _COUNTED_FROM = {"D": "1899-12-30"} | dict.fromkeys(("s", "ms", "us", "ns"), "1970-01-01")
 # From 2001 to 2033. No price has 13 digits, but some other figures have 10.
 _EPOCH_SECONDS, _FINER_EPOCH = r"^1\d{9}$", r"^1\d{9}(\d{3}){1,3}$"
@@ -62,14 +75,14 @@ def find_date_column(
         if _mostly(_sample(columns[position]), DATE):
             return position
     for position, sample in zip(named, samples, strict=True):
-        if any(_mostly(sample, pattern) for pattern in _DIGITS_ONLY):
+        if any(_mostly(sample, pattern) for pattern in _DIGITS_ONLY) or _are_decimal_months(sample):
             return position
         # Dates in a spelling that is not known here must be refused, not passed over.
         if _mostly(sample, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"):
             return position
     if not columns:
         return None
-    patterns = [_COMPACT_DAY, _FINER_EPOCH]
+    patterns = [COMPACT_DAY, _FINER_EPOCH]
     if plain(labels[0]) in ("", "t", "ts"):
         patterns += [_EPOCH_SECONDS] if labels[0] else [_EPOCH_SECONDS, _COMPACT_MONTH]
     if _mostly(_sample(columns[0]), "|".join(patterns)):
@@ -86,9 +99,19 @@ def is_time_of_day(cells: pa.Array) -> bool:
 
 
 def read_dates(
-    cells: pa.Array, date_format: str | None, place: Callable[[int], str]
+    cells: pa.Array,
+    date_format: str | None,
+    place: Callable[[int], str],
+    usual_format: str | None = None,
 ) -> pd.DatetimeIndex:
-    """The dates of a column. `place` names a row in a message."""
+    """The dates of a column. It raises `Ambiguous` if they could be read in two ways.
+
+    Args:
+        cells: Text, numbers or timestamps.
+        date_format: The spelling that the user gave, if any.
+        place: Names a row in a message.
+        usual_format: The spelling that settles an ambiguity, if the file's source is known.
+    """
     if pa.types.is_timestamp(cells.type) and not cells.null_count:
         return _without_idle_zone(pd.DatetimeIndex(cells.to_pandas()))
     spellings, codes = spellings_of(cells)
@@ -97,27 +120,94 @@ def read_dates(
         row = int(np.argmax(np.asarray(spellings.is_null())[codes]))
         raise InputError(f"{place(row)}: the date is missing. Fill it in, or remove the row.")
 
-    def quote(spelling: int) -> str:
-        return f"{place(int(np.argmax(codes == spelling)))}: '{spellings[spelling].as_py()}'"
+    def quote(spelling: int) -> tuple[str, int, str]:
+        row, cell = int(np.argmax(codes == spelling)), spellings[spelling].as_py()
+        return f"{place(row)}: '{cell}'", row, cell
 
-    readings = {form: _parse(spellings, form) for form in _forms(spellings, date_format)}
-    best, *others = sorted(readings, key=lambda form: np.count_nonzero(readings[form].isna()))
-    dates = readings[best]
-    if dates.hasnans:
-        raise InputError(
-            f"{quote(int(dates.isna().argmax()))} is not a date, or is spelled unlike the others. "
-            'Correct it, or give the spelling, as in `date_format="%d/%m/%Y"`.'
-        )
-    for other in others:
-        rival = readings[other]
-        if not rival.hasnans and not rival.equals(dates):
-            first = int(np.argmax(rival != dates))
+    def read(members: Integers, stated: str | None) -> pd.DatetimeIndex:
+        readings = _readings(spellings.take(members), stated, usual_format)
+        dates, *rivals = readings.values()
+        if dates.hasnans:
             raise InputError(
-                f"{quote(first)} is ambiguous: it could be {show_date(dates[first])} or "
-                f"{show_date(rival[first])}, and no other row settles it. "
-                f'Give `date_format="{best}"` for the first or `date_format="{other}"`.'
+                f"{quote(members[dates.isna().argmax()])[0]} is not a date, or is spelled unlike "
+                'the others. Correct it, or give the spelling, as in `date_format="%d/%m/%Y"`.'
             )
+        if not rivals:
+            return dates
+        first = int(np.argmax(rivals[0] != dates))
+        meanings = {form: show_date(each[first]) for form, each in readings.items()}
+        quoted, row, cell = quote(members[first])
+        options = " or ".join(f'`date_format="{form}"` for {day}' for form, day in meanings.items())
+        message = f"{quoted} is ambiguous, and no other row settles it. Give {options}."
+        raise Ambiguous(message, "date_format", meanings, row, cell)
+
+    families = _families(spellings)
+    if len(families) == 1:
+        return read(families[0], date_format).take(codes)
+    parts = []
+    for members in families:
+        fits = date_format and _parse(spellings.take(members), date_format).notna().any()
+        parts.append(read(members, date_format if fits else None))
+    if len({part.tz is None for part in parts}) > 1:
+        zoneless = next(m for m, part in zip(families, parts, strict=True) if part.tz is None)
+        raise InputError(f"{quote(zoneless[0])[0]} has no time zone, unlike others. Add it.")
+    dates = pd.DatetimeIndex(parts[0].append(parts[1:]))[np.concatenate(families).argsort()]
+    if (swapped := _swapped_by_spreadsheet(dates, families)) is not None:
+        raise InputError(
+            f"{quote(swapped)[0]} is spelled unlike the days after the 12th, so a spreadsheet may "
+            "have swapped its day and month. Use the file as it was before a spreadsheet saved "
+            "it, or spell all the dates alike."
+        )
     return dates.take(codes)
+
+
+def _families(spellings: pa.Array) -> list[Integers]:
+    """The positions of the cells that look alike. All are one family unless each is a day."""
+    families = []
+    for pattern in _FAMILIES:
+        if len(members := np.flatnonzero(matches(spellings, pattern))):
+            families.append(members)
+        if sum(map(len, families)) == len(spellings) > 0:
+            return families
+    return [np.arange(len(spellings))]
+
+
+def _swapped_by_spreadsheet(dates: pd.DatetimeIndex, families: list[Integers]) -> int | None:
+    """A spreadsheet that expects the month first turns 02/01 into 1 February, and leaves 13/01.
+
+    Its mark is a family with no day after the 12th, beside one with no other, out of order.
+    """
+    early = [members for members in families if (dates[members].day <= 12).all()]
+    late = [members for members in families if (dates[members].day > 12).all()]
+    in_order = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
+    if in_order or len(early) != 1 or len(late) != 1 or len(families) != 2:
+        return None
+    return next((int(k) for k in early[0] if dates[k].day != dates[k].month), None)
+
+
+def _readings(
+    texts: pa.Array, date_format: str | None, usual_format: str | None
+) -> dict[str, pd.DatetimeIndex]:
+    """The different readings that fit every cell, by format, or else the one that fits most."""
+    tried = {form: _parse(texts, form) for form in _forms(texts, date_format)}
+    fitting: dict[str, pd.DatetimeIndex] = {}
+    for form, dates in tried.items():
+        if not dates.hasnans and not any(map(dates.equals, fitting.values())):
+            fitting[form] = dates
+    if not fitting:
+        return dict([min(tried.items(), key=lambda item: np.count_nonzero(item[1].isna()))])
+    usual = [form for form in fitting if usual_format and _order(form) == _order(usual_format)]
+    return {form: fitting[form] for form in usual or fitting}
+
+
+def _order(form: str) -> list[str]:
+    """The order of day, month and year in a format."""
+    return re.findall("%([dmy])", form.replace("%Y", "%y"))
+
+
+def _are_decimal_months(sample: pa.Array) -> bool:
+    """2020.1 alone could be a quarter, so some month must have two digits."""
+    return bool(matches(sample, _DECIMAL_MONTH).all() and matches(sample, r"\D\d\d$").any())
 
 
 def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
@@ -133,6 +223,8 @@ def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
             return [form]
     if _mostly(sample, r"^\d{4}-?Q"):
         return ["Q"]
+    if _are_decimal_months(sample):
+        return ["M"]
     if _mostly(sample, r"^\d{4}[-/.]\d\d?[-/.]|^\d{8}[T ]") and not _mostly(sample, "[AP]M$"):
         return [_ISO]
     forms = [form for text in sample[:3].to_pylist() for form in _templates(text)]
@@ -177,6 +269,10 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     if form == "Q":
         quarters = pc.if_else(matches(texts, r"^\d{4}-?Q[1-4]$"), texts, None).to_pylist()
         return pd.PeriodIndex(quarters, freq="Q").to_timestamp(how="end").normalize()
+    if form == "M":
+        octobers = pc.replace_substring_regex(pc.replace_substring(texts, ",", "."), r"\.1$", ".10")
+        return _parse(pc.if_else(matches(texts, _DECIMAL_MONTH), octobers, None), "%Y.%m")
+    texts = pc.replace_substring_regex(texts, r"(:\d\d) ?(UTC|GMT)$", r"\1Z")
     if "%z" in form:
         form = re.sub(" ?%z", "", form)
     dates = _to_datetime(pc.replace_substring_regex(texts, _OFFSET, r"\1"), form).tz_localize(None)

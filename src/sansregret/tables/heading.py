@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from sansregret.tables.cells import DATE_NAMES, Look, look_of
+from sansregret.tables.cells import COMPACT_DAY, DATE_NAMES, Look, look_of
 from sansregret.tables.names import plain
+from sansregret.tables.rectangle import Row
 
-Row: TypeAlias = list[str]
 Label: TypeAlias = str | tuple[str, str]
 
 HEAD_ROWS = 100
@@ -25,11 +25,14 @@ def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:
     first_number = None
     for position, row in enumerate(head):
         looks = _looks(row)
-        if looks[Look.DATE] and looks[Look.NUMBER]:
+        dated = looks[Look.DATE] or (re.match(COMPACT_DAY, row[0]) and looks[Look.NUMBER] > 1)
+        if position and _name_two_levels(head[position - 1], row):
+            headings.append(position)
+        elif dated and looks[Look.NUMBER]:
             # A date beside a number is the surest sign of data: it overrules the rest.
             corner = position and not head[position - 1][0] and _filled(head[position - 1]) > 1
             return _choose(head, headings or ([position - 1] if corner else []), position)
-        if looks[Look.NUMBER] and headings and not _starts_with_date_name(row):
+        elif looks[Look.NUMBER] and headings and not _starts_with_date_name(row):
             undated = undated or (headings.copy(), position)
             if undated[1] + 5 < position:
                 break
@@ -51,7 +54,9 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
     lower = [_unescaped(cell) for cell in head[last]]
     upper = [_unescaped(cell) for cell in head[last - 1]] if last else []
     labels: list[Label] = list(lower)
-    if upper and {plain(upper[0]), plain(lower[0])} == _LEVEL_NAMES:
+    if last - 2 in headings and not _distinct(upper) and not _distinct(lower):
+        upper = head[last - 2]  # Bloomberg puts a field's description between it and the ticker.
+    if upper and _name_two_levels(upper, lower):
         labels = _in_two_levels(upper, lower)
     elif last - 1 in headings and _distinct(upper) and _beats(upper, lower):
         labels = list(upper)
@@ -61,7 +66,19 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
     below = head[last + 1] if last < data - 1 else [""]
     if _starts_with_date_name(below) and not any(below[1:]):
         labels[0] = below[0]
-    return labels, last + 1
+    return _over_unnamed_dates(labels, head[data:]), last + 1
+
+
+def _over_unnamed_dates(labels: list[Label], rows: Sequence[Row]) -> list[Label]:
+    """R writes no heading at all, not even an empty one, above its dates."""
+    if not rows or len(rows[0]) != len(labels) + 1 or look_of(rows[0][0]) is not Look.DATE:
+        return labels
+    named = not labels[0] or "dat" in str(labels[0]).lower()
+    return labels if named or not any(row[-1] for row in rows) else ["", *labels]
+
+
+def _name_two_levels(upper: Row, lower: Row) -> bool:
+    return {plain(upper[0]), plain(lower[0])} == _LEVEL_NAMES
 
 
 def _beats(upper: Row, lower: Row) -> bool:

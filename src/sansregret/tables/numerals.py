@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, thousands, currency and percent signs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sansregret.arrays import Floats, Mask
+from sansregret.errors import InputError
+from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import CURRENCY, is_text, matches, spellings_of, tidy
 
 _SPACES = " \u00a0\u202f"
@@ -25,6 +28,7 @@ _DECORATIONS = (
     (r"^\((.*)\)$|^−(.*)$", r"-\1\2"),
 )
 _DOLLARS = r"\$([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?"
+_UNDECIDED = 'could have decimals or thousands. Give `decimal="."` or `decimal=","`.'
 _SAMPLE_ROWS = 50
 
 
@@ -63,6 +67,24 @@ def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
     if decimal == "." and _all_in_dollars(spellings):
         return Reading(_dollars(spellings).take(codes))
     return _read_spellings(tidy(spellings), codes, decimal)
+
+
+def numbers_in(cells: pa.Array, decimal: str | None, place: Callable[[int], str]) -> Floats:
+    """A column as numbers, NaN where missing. `place` names a row in a message."""
+    reading = read_numbers(cells, decimal or find_decimal([cells]))
+    if reading.fault is not None:
+        raise refusal(place(reading.fault[0]), *reading.fault)
+    return np.array(reading.values, np.float64)
+
+
+def refusal(place: str, row: int, cause: str) -> InputError:
+    """The error for the fault of a `Reading`."""
+    undecided = re.fullmatch(f"'(.*)' {re.escape(_UNDECIDED)}", cause)
+    if undecided is None:
+        return InputError(f"{place}: {cause}")
+    cell = pa.array([undecided[1]])
+    readings = {mark: f"{numbers_in(cell, mark, str)[0]:g}" for mark in ".,"}
+    return Ambiguous(f"{place}: {cause}", "decimal", readings, row, undecided[1])
 
 
 def _all_in_dollars(cells: pa.Array) -> bool:
@@ -105,7 +127,7 @@ def _read_spellings(spellings: pa.Array, codes: np.ndarray, decimal: str | None)
     first_fault = (
         typo
         or fault(other_mark, f"does not have '{mark}' as its decimal mark. See `decimal`.")
-        or fault(undecided, 'could have decimals or thousands. Give `decimal="."` or `decimal=","`')
+        or fault(undecided, _UNDECIDED)
         or fault(unsigned, "has no % sign, unlike other cells of the column. Write them alike.")
     )
     return Reading(values[codes], first_fault, bool(percent.any()))

@@ -10,14 +10,28 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sansregret.errors import InputError
 from sansregret.output import AnyPath
+from sansregret.tables.cells import (
+    CODE_NAMES,
+    CODED_TEXT,
+    DATE_NAMES,
+    Look,
+    is_text,
+    look_of,
+    matches,
+    spelled_out,
+)
 from sansregret.tables.columns import understand
-from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Row
+from sansregret.tables.grid import Grid, first_table
+from sansregret.tables.heading import HEAD_ROWS, Label, find_heading
+from sansregret.tables.names import plain
+from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
+from sansregret.tables.text import TextFile
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -57,38 +71,42 @@ def read_grid(
     """The cells of a file's first table under their headings, not yet understood."""
     if decimal not in (None, ".", ","):
         raise InputError(f"`decimal` takes . or , and not '{decimal}'.")
-    # Each format's library is imported only when a file of that format is read.
-    with explaining_errors(path) as file:
+    with _explaining_errors(path) as file:
+        if typed := _read_typed(file):
+            return typed
         if file.suffix.lower() in WORKBOOKS:
-            from sansregret.tables.workbook import read_workbook
+            rows, source = _read_sheet(file, sheet)
+            labels, start = find_heading(rows[:HEAD_ROWS])
+            return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
+        lines = TextFile(file)
+        labels, start = find_heading(lines.head)
+        points = lines.separator == "," and not lines.quoted and decimal != ","
+        cells = lines.split(start, _column_types(labels or [], lines.head[-1], text, points))
+        # Between commas the decimal mark is the point, unless quoted cells hold commas too.
+        texts = filter(is_text, cells.columns)
+        if lines.quoted and any(matches(spelled_out(column), ",").any() for column in texts):
+            cells = cells._replace(decimal=None)
+        return first_table(cells, labels, lines.head[:start])
 
-            return read_workbook(file, sheet)
-        if file.suffix.lower() in PARQUET or is_parquet_folder(file):
-            from sansregret.tables.parquet import read_parquet
 
-            return read_parquet(file)
-        from sansregret.tables.text import read_text
-
-        return read_text(file, decimal, text)
+def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
+    """Every cell of a file as trimmed text, for a reader that finds its own headings."""
+    with _explaining_errors(path) as file:
+        if typed := _read_typed(file):
+            names = [k if isinstance(k, str) else " ".join(k) for k in typed.labels or []]
+            texts = (_trimmed(cells.cast(pa.string())).to_pylist() for cells in typed.columns)
+            return rectangle_of([names, *zip(*texts, strict=True)], typed.source)
+        if file.suffix.lower() in WORKBOOKS:
+            return rectangle_of(*_read_sheet(file, sheet))
+        cells = TextFile(file).split()
+    return cells._replace(columns=[_trimmed(column) for column in cells.columns])
 
 
 def read_rows(path: AnyPath, sheet: str | int | None = None) -> tuple[list[Row], Sequence[int]]:
-    """Every row of a file as text, and the line on which each starts.
-
-    No heading is looked for and no row is left out. Cells are trimmed, and rows differ in length.
-    """
-    with explaining_errors(path) as file:
-        if file.suffix.lower() in WORKBOOKS:
-            from sansregret.tables.workbook import read_sheet
-
-            rows = read_sheet(file, sheet).rows
-        elif file.suffix.lower() in PARQUET or is_parquet_folder(file):
-            rows = read_grid(file, None, None).as_rows()
-        else:
-            from sansregret.tables.text import split_text
-
-            return split_text(file)
-    return rows, range(1, len(rows) + 1)
+    """The rows of `read_rectangle`, each with as many cells as it has, and their lines."""
+    cells = read_rectangle(path, sheet)
+    rows = [row[:width] for row, width in zip(cells.rows(), cells.widths, strict=True)]
+    return rows, cells.lines.tolist()
 
 
 def table_stem(path: Path) -> str | None:
@@ -107,8 +125,53 @@ def is_parquet_folder(path: Path) -> bool:
     )
 
 
+# Each format's library is imported only when a file of that format is read.
+def _read_typed(file: Path) -> Grid | None:
+    """The table in a file whose columns have types, or None if it is not such a file."""
+    if file.suffix.lower() in PARQUET or is_parquet_folder(file):
+        from sansregret.tables.parquet import read_parquet
+
+        return read_parquet(file)
+    if file.suffix.lower() == ".mat":
+        from sansregret.tables.matlab import read_matlab
+
+        return read_matlab(file)
+    return None
+
+
+def _read_sheet(file: Path, sheet: str | int | None) -> tuple[list[Row], str]:
+    from sansregret.tables.workbook import read_sheet
+
+    return read_sheet(file, sheet)
+
+
+def _column_types(
+    labels: list[Label], row: Row, text_columns: Collection[str], points: bool
+) -> dict[int, pa.DataType]:
+    """The work that Arrow can do as it reads, on its threads, going by one row.
+
+    Dates and words become codes. With decimal `points`, what cannot be a date or a name becomes
+    a number. All else stays text.
+    """
+    names = [label if isinstance(label, str) else label[0] for label in labels]
+    reserved = DATE_NAMES.union(CODE_NAMES, map(plain, text_columns), [""])
+    types = {}
+    for k, (name, cell) in enumerate(zip(names, row, strict=False)):
+        if points and k and re.fullmatch(r"-?\d+\.\d+", cell) and plain(name) not in reserved:
+            types[k] = pa.float64()
+        elif look_of(cell) in (Look.DATE, Look.WORD):
+            types[k] = CODED_TEXT
+    return types
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(cells)
+    empty = pc.equal(pc.binary_length(trimmed), 0)
+    return pc.if_else(empty, None, trimmed) if pc.any(empty).as_py() else trimmed
+
+
 @contextmanager
-def explaining_errors(path: AnyPath) -> Iterator[Path]:
+def _explaining_errors(path: AnyPath) -> Iterator[Path]:
     """Whatever keeps the file from being read becomes one message."""
     file = Path(path).expanduser()
     try:

@@ -11,6 +11,7 @@ from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.tables.names import Names, plain
+from sansregret.tables.numerals import refusal
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Table:
         for label in self.frame.columns[positions] if self.faults else ():
             if label in self.faults:
                 row, cause = self.faults[label]
-                raise InputError(f"{self.place(row, label)}: {cause}")
+                raise refusal(self.place(row, label), row, cause)
         whole = positions == list(range(self.frame.shape[1]))
         chosen = self.frame if whole else self.frame.iloc[:, positions]
         values = (np.array if copy else np.asarray)(chosen, dtype=np.float64, order="C")

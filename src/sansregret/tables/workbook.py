@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook as a grid."""
+"""The cells of a sheet of an Excel or OpenDocument workbook."""
 
 import re
 from collections.abc import Iterator
@@ -6,41 +6,23 @@ from contextlib import closing
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 from zipfile import ZipFile, is_zipfile
 
-import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.tables.cells import Look, look_of
-from sansregret.tables.grid import Grid, keep_data
-from sansregret.tables.heading import HEAD_ROWS, Row, find_heading
+from sansregret.tables.heading import HEAD_ROWS
 from sansregret.tables.names import Names
+from sansregret.tables.rectangle import Row
 from sansregret.tables.sizes import check_count, check_shape
 
 _LITERAL = r'"[^"]*"|\\.'
 
 
-class Sheet(NamedTuple):
-    source: str
-    rows: list[Row]
-
-
-def read_workbook(path: Path, sheet: str | int | None) -> Grid:
-    source, rows = read_sheet(path, sheet)
-    labels, start = find_heading(rows[:HEAD_ROWS])
-    columns = [
-        pa.array([cell or None for cell in cells[start:]], pa.string())
-        for cells in zip(*rows, strict=True)
-    ]
-    return keep_data(Grid(source, labels, columns), np.arange(start, len(rows)) + 1, rows[:start])
-
-
-def read_sheet(path: Path, sheet: str | int | None) -> Sheet:
-    """Every row as text, without the empty columns on the left."""
+def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], str]:
+    """Every row as text, without the empty columns on the left, and the name for messages."""
     _check_size(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
@@ -54,7 +36,7 @@ def read_sheet(path: Path, sheet: str | int | None) -> Sheet:
     for row, column, value in _percentages(path, name):
         rows[row][column] = _unambiguous(f"{Decimal(repr(value)).scaleb(2):f}") + "%"
     margin = next(position for position in range(len(rows[0])) if any(r[position] for r in rows))
-    return Sheet(source, [row[margin:] for row in rows])
+    return [row[margin:] for row in rows], source
 
 
 def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:

@@ -1,0 +1,91 @@
+"""The bytes of a file, plain or compressed, as UTF-8 text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+
+from sansregret.errors import InputError
+from sansregret.tables.sizes import check_count
+
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_CHUNK = 1 << 24
+# What macOS and Windows leave in a folder, and so in its archive.
+_LITTER = r"^__MACOSX|(^|/)(\.[^/]*|Thumbs\.db|desktop\.ini)$"
+_OTHER_FORMATS = {
+    "an OFX file": rb"OFXHEADER|(<\?xml[^>]*>\s*)?<\??OFX",
+    "a web page": rb"(?i:<!doctype html|<html|<table)",
+    "an XML file": rb"<\?xml|<\w+[^>\n]*>\s*<",
+    "a JSON file": rb'(\[\s*)?\{\s*"|\[\s*\[',
+    "a PDF file": rb"%PDF",
+    "a QIF file": rb"!Type:|!Account",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "an HDF5 file": rb"\x89HDF",
+    "a workbook or an archive under another name": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+}
+
+
+def read_utf8(path: Path) -> pa.Buffer:
+    """In Arrow's own memory, so that its threads never need a Python that is shutting down."""
+    text = _read_bytes(path)
+    for name, opening in _OTHER_FORMATS.items():
+        if re.match(rb"(\xef\xbb\xbf)?\s*(%s)" % opening, text):
+            raise InputError(f"{path} is {name}. Save its table as CSV, Excel or Parquet.")
+    if np.frombuffer(text, np.int8).min(initial=1) < 0:  # ASCII is UTF-8 already
+        from bs4 import UnicodeDammit
+
+        decoded = UnicodeDammit(text.to_pybytes(), user_encodings=["utf-8", "cp1252"])
+        text = as_buffer(str(decoded.unicode_markup).encode())
+    if np.frombuffer(text, np.uint8).min(initial=1) == 0:
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
+    if not re.search(rb"\S", text):
+        raise InputError(f"{path} is empty.")
+    return text
+
+
+def as_buffer(text: bytes) -> pa.Buffer:
+    return pa.scalar(text, pa.large_binary()).as_buffer()
+
+
+def _read_bytes(path: Path) -> pa.Buffer:
+    size = path.stat().st_size
+    if path.suffix.lower() in (*_COMPRESSORS, ".zip"):
+        # Measured in a pass of its own, so that a small file that unpacks hugely takes no memory.
+        with _open(path) as stream:
+            while stream.read(_CHUNK):
+                check_count(f"{path}, unpacked,", bytes=stream.tell())
+            size = stream.tell()
+    with _open(path) as stream:
+        text = pa.allocate_buffer(size)
+        text = text[: stream.readinto(text)]
+        rest = stream.read()  # a pipe has no size
+    return as_buffer(text.to_pybytes() + rest) if rest else text
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    suffix = path.suffix.lower()
+    if suffix != ".zip":
+        with import_module(_COMPRESSORS.get(suffix, "io")).open(path, "rb") as stream:
+            yield stream
+        return
+    with ZipFile(path) as archive:
+        files = [item for item in archive.infolist() if not item.is_dir()]
+        files = [item for item in files if not re.search(_LITTER, item.filename)]
+        if len(files) != 1:
+            raise InputError(f"{path} holds {len(files)} files. Unpack it, and give the folder.")
+        check_count(f"{path}, unpacked,", bytes=files[0].file_size)
+        try:
+            member = archive.open(files[0])
+        except RuntimeError:
+            raise InputError(
+                f"{path} has a password, or an unusual compression. Unpack it first."
+            ) from None
+        with member as stream:
+            yield stream
