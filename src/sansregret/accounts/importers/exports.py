@@ -31,12 +31,12 @@ from sansregret.tables import (
     as_table,
     is_frame,
     is_parquet_folder,
+    read_rectangle,
     read_rows,
     read_table,
     table_stem,
     to_pandas,
 )
-from sansregret.tables.rectangle import read_rectangle
 
 Export: TypeAlias = "str | PathLike[str] | pd.DataFrame | Table"
 Exports: TypeAlias = "Export | Sequence[Export]"
