@@ -10,8 +10,8 @@ import numpy as np
 
 from sansregret.errors import InputError
 
-FORMAT = 2
-"""Raise it, with a migration, when a setting or an exported array changes its name or meaning."""
+FORMAT = 3
+"""Raise it when a setting or an exported array changes its name or meaning. See `_migrated`."""
 
 KINDS = ("Live", "experts.Combiner", "experts.Player", "experts.Logbook")
 
@@ -47,6 +47,11 @@ class Resumable:
         """Takes the place of `__init__`."""
         raise NotImplementedError
 
+    @classmethod
+    def _migrated(cls, snapshot: Snapshot, number: int) -> Snapshot:
+        """A snapshot of the earlier format `number`, as today's `_export` would give it."""
+        return snapshot
+
     def __reduce__(self) -> tuple[Any, ...]:
         kind = self._kind if type(self) is _public_class(self._kind) else type(self)
         return resume, (FORMAT, kind, *snapshot_of(self))
@@ -69,8 +74,8 @@ def resume(
     if number > FORMAT:
         raise InputError(f"This was saved by a newer sansregret, in format {number}. Upgrade.")
     cls = _public_class(kind) if isinstance(kind, str) else kind
-    item = cls.__new__(cls)
-    item._restore(Snapshot(settings, arrays))
+    item, snapshot = cls.__new__(cls), Snapshot(settings, arrays)
+    item._restore(cls._migrated(snapshot, number) if number < FORMAT else snapshot)
     return item
 
 

@@ -159,3 +159,31 @@ def test_blocks_of_a_day_follow_the_local_clock(start, zoned):
 def test_what_is_unclear_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call(ragged(0))
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("start", ["2024-03-20", "2024-10-15"])
+@pytest.mark.parametrize(
+    ("step", "block", "time", "rows"),
+    [("D", 1, "7d", 7), ("7D", 1, "1 week", 1), ("D", 4, pd.Timedelta(days=2), 2)],
+)
+def test_a_delay_in_time_equals_as_many_rows(zone, start, step, block, time, rows):
+    frame = with_numbers(pd.DataFrame(index=pd.date_range(start, periods=30, freq=step, tz=zone)))
+    found, expected = (
+        combine(frame[MODELS], frame["y"], "boa", block=block, delay=delay).predictions
+        for delay in (time, rows)
+    )
+    assert found.equals(expected)
+
+
+def test_a_delay_in_time_moves_issued_back():
+    frame = ragged(0)
+    earlier = frame.assign(cutoff=frame["cutoff"] - pd.Timedelta(hours=3))
+    assert blend(frame, "boa", delay="3h").predictions.equals(blend(earlier, "boa").predictions)
+
+
+@pytest.mark.parametrize("delay", ["7m", "-1d", -1, 1.5, "soon", "7d"])
+def test_a_delay_needs_a_plain_unit_and_dates(delay):
+    for keys in {}, {"time": [1, 2]}:
+        with pytest.raises(InputError, match="`delay` is a"):
+            combine([[1, 2], [1, 2]], [1, 1], delay=delay, **keys)

@@ -72,7 +72,7 @@ def test_cut_damaged_and_foreign_files_are_refused(file):
 
 def test_a_newer_file_is_refused(file):
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("sansregret.json", '{"format": 3}')
+        archive.writestr("sansregret.json", '{"format": 4}')
     with pytest.raises(sr.InputError, match="newer sansregret"):
         sr.load(file)
 

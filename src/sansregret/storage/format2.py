@@ -1,4 +1,4 @@
-"""Format 2: a zip file of one JSON document and NumPy arrays."""
+"""Formats 2 and later: a zip file of one JSON document and NumPy arrays."""
 
 import io
 import json

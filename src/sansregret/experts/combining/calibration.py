@@ -16,7 +16,7 @@ from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.experts.combining.combine import as_outcomes, blend
 from sansregret.experts.games.game import play
-from sansregret.experts.inputs.arrays import Data, Panel, aligned, as_numbers, labelled
+from sansregret.experts.inputs.arrays import Data, ExpertMatrix, aligned, as_numbers, labelled
 from sansregret.experts.inputs.keys import read_keys
 from sansregret.experts.inputs.timetable import Timetable, timetable_of
 from sansregret.experts.losses import as_criterion
@@ -104,8 +104,8 @@ def recalibrate(
     chances, truths = np.array(given, np.float64), np.array(happened, np.float64)
     timetable = timetable_of(keys, lambda: [truths, chances])
     learned = _players_say(timetable, keys.groups, _bucket_of(chances, buckets), truths)
-    panel = Panel(np.c_[chances, learned], given.index, pd.Index(["given", "learned"]))
-    mix = blend(panel, truths, keys, "mlpoly", "brier", None)
+    matrix = ExpertMatrix(np.c_[chances, learned], given.index, pd.Index(["given", "learned"]))
+    mix = blend(matrix, truths, keys, "mlpoly", "brier", None)
     return Recalibration(given, mix.predictions, happened, buckets)
 
 

@@ -16,7 +16,7 @@ from sansregret.errors import InputError
 from sansregret.experts import oracles
 from sansregret.experts.combining.batch import Blends
 from sansregret.experts.combining.intervals import Intervals, track_intervals
-from sansregret.experts.inputs.arrays import Panel
+from sansregret.experts.inputs.arrays import ExpertMatrix
 from sansregret.experts.inputs.keys import RowKeys
 from sansregret.experts.inputs.timetable import Timetable
 from sansregret.experts.losses import LossFunction
@@ -52,7 +52,7 @@ class Combination:
         self,
         rule: str,
         loss: LossFunction,
-        forecasts: Panel,
+        forecasts: ExpertMatrix,
         outcomes: Floats,
         keys: RowKeys,
         timetable: Timetable,

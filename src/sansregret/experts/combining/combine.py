@@ -13,12 +13,12 @@ from sansregret.experts.combining.combination import Combination
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import (
     Data,
-    Panel,
+    ExpertMatrix,
     aligned,
     as_numbers,
     as_prior,
     labelled,
-    unordered_panel,
+    unordered_matrix,
 )
 from sansregret.experts.inputs.keys import RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
@@ -74,15 +74,15 @@ def combine(
         forecasts, keys = read_keys(forecasts, by, time, issued, tau, block, delay)
         headings.check_only_experts(forecasts.columns)
         _check_outcomes_are_no_expert(forecasts, outcomes)
-        panel = unordered_panel(forecasts, "forecasts", gaps=True)
+        matrix = unordered_matrix(forecasts, "forecasts", gaps=True)
     else:
-        panel = unordered_panel(forecasts, "forecasts", gaps=True)
-        if isinstance(outcomes, pd.Series) and len(outcomes) == len(panel.rounds):
-            panel = panel._replace(rounds=outcomes.index)
-        rows = panel.frame(panel.values) if isinstance(outcomes, pd.Series) else panel.values
+        matrix = unordered_matrix(forecasts, "forecasts", gaps=True)
+        if isinstance(outcomes, pd.Series) and len(outcomes) == len(matrix.rounds):
+            matrix = matrix._replace(rounds=outcomes.index)
+        rows = matrix.frame(matrix.values) if isinstance(outcomes, pd.Series) else matrix.values
         _, keys = read_keys(rows, by, time, issued, tau, block, delay)
     return blend(
-        panel,
+        matrix,
         as_outcomes(outcomes, keys.rows),
         keys,
         rule,
@@ -93,7 +93,7 @@ def combine(
 
 
 def blend(
-    panel: Panel,
+    matrix: ExpertMatrix,
     outcomes: Floats,
     keys: RowKeys,
     rule: AnyRule,
@@ -104,11 +104,11 @@ def blend(
     """`combine`, on inputs that have been read."""
     recipe, criterion = parse(rule), as_criterion(loss, keys.tau)
     criterion.check(outcomes)
-    criterion.check_forecasts(panel.values)
-    weights = as_prior(prior, panel.experts)
-    timetable = timetable_of(keys, lambda: [outcomes, *panel.values.T])
-    blends = blend_table(recipe, criterion, weights, panel.values, outcomes, keys, timetable)
-    return Combination(str(recipe), criterion, panel, outcomes, keys, timetable, blends, target)
+    criterion.check_forecasts(matrix.values)
+    weights = as_prior(prior, matrix.experts)
+    timetable = timetable_of(keys, lambda: [outcomes, *matrix.values.T])
+    blends = blend_table(recipe, criterion, weights, matrix.values, outcomes, keys, timetable)
+    return Combination(str(recipe), criterion, matrix, outcomes, keys, timetable, blends, target)
 
 
 def as_outcomes(outcomes: Data, rows: int) -> Floats:

@@ -12,7 +12,14 @@ from sansregret.arrays import Floats
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combine import blend
-from sansregret.experts.inputs.arrays import Data, Panel, aligned, as_numbers, as_rows, labelled
+from sansregret.experts.inputs.arrays import (
+    Data,
+    ExpertMatrix,
+    aligned,
+    as_numbers,
+    as_rows,
+    labelled,
+)
 from sansregret.experts.inputs.keys import RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
 from sansregret.experts.losses import LEAST_PROBABILITY
@@ -110,8 +117,8 @@ def combine_probabilities(
         np.where(happened == 1, 1.0, np.nan) if loss == "log" else happened,
     )
     rows = values.transpose(0, 2, 1).reshape(-1, len(experts))
-    panel = Panel(np.ascontiguousarray(rows), pd.RangeIndex(len(rows)), experts)
-    mix = blend(panel, taught.ravel(), _for_each(keys, count, values), recipe, loss, prior)
+    matrix = ExpertMatrix(np.ascontiguousarray(rows), pd.RangeIndex(len(rows)), experts)
+    mix = blend(matrix, taught.ravel(), _for_each(keys, count, values), recipe, loss, prior)
     predictions = np.asarray(mix.predictions, np.float64).reshape(-1, count)
 
     def mean_loss(chances: Floats) -> float:

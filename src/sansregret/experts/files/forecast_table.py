@@ -11,7 +11,7 @@ from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.combining.combine import blend
-from sansregret.experts.inputs.arrays import Data, unordered_panel
+from sansregret.experts.inputs.arrays import Data, unordered_matrix
 from sansregret.experts.inputs.chronology import check_blocks_are_not_days
 from sansregret.experts.inputs.keys import read_keys
 from sansregret.experts.losses import AnyLoss
@@ -87,9 +87,9 @@ class ForecastTable:
         _, found = read_keys(
             frame, by, None if in_order else time, issued, levels if self.tau else tau, block, delay
         )
-        panel = unordered_panel(self.forecasts, "forecasts", gaps=True)._replace(rounds=rows)
+        matrix = unordered_matrix(self.forecasts, "forecasts", gaps=True)._replace(rounds=rows)
         return blend(
-            panel,
+            matrix,
             np.array(self.outcomes, np.float64),
             found,
             rule,

@@ -16,7 +16,7 @@ from sansregret.compiled import invoke
 from sansregret.compiled.lanes import LANES, if_above, load, positions, store
 from sansregret.errors import InputError
 from sansregret.experts.games.regrets import GameRegret
-from sansregret.experts.inputs.arrays import Data, Experts, as_experts, as_panel, as_rows
+from sansregret.experts.inputs.arrays import Data, Experts, as_experts, as_matrix, as_rows
 from sansregret.experts.inputs.labels import from_json, to_json
 from sansregret.experts.rules.expert_rule import AnyRule, ExpertRule, Guarantees, PlayedGame
 from sansregret.experts.rules.rule_names import parse, stored
@@ -84,13 +84,13 @@ def play(rule: AnyRule, losses: Data) -> Game:
         >>> game.regret.external <= game.regret.external_bound
         True
     """
-    recipe, panel = _rule_for_losses(rule), as_panel(losses, "losses", gaps=False)
-    rounds, n = panel.values.shape
+    recipe, matrix = _rule_for_losses(rule), as_matrix(losses, "losses", gaps=False)
+    rounds, n = matrix.values.shape
     learner, played = recipe.learner(n), np.empty((rounds, n))
-    Loop(Rounds(learner, panel.values, played)).run(rounds, str(recipe), n)
-    bounds = partial(_bounds, recipe, played, panel.values, learner.mixability_gap)
-    regret = GameRegret(played, panel, bounds)
-    return Game(str(recipe), panel.frame(played), weights_of(learner, panel.experts), regret)
+    Loop(Rounds(learner, matrix.values, played)).run(rounds, str(recipe), n)
+    bounds = partial(_bounds, recipe, played, matrix.values, learner.mixability_gap)
+    regret = GameRegret(played, matrix, bounds)
+    return Game(str(recipe), matrix.frame(played), weights_of(learner, matrix.experts), regret)
 
 
 class Player(Resumable):

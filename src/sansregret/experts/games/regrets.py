@@ -11,7 +11,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import lanes
 from sansregret.compiled.lanes import LANES, largest, load, maximum, splat, store
 from sansregret.errors import InputError
-from sansregret.experts.inputs.arrays import Data, Panel, aligned, as_panel, as_rows
+from sansregret.experts.inputs.arrays import Data, ExpertMatrix, aligned, as_matrix, as_rows
 from sansregret.experts.rules.expert_rule import Guarantees
 from sansregret.loop import Loop
 from sansregret.numerics.vectors import copy
@@ -31,7 +31,7 @@ class GameRegret:
     """
 
     def __init__(
-        self, weights: Floats, losses: Panel, bounds: Callable[[], Guarantees] = Guarantees
+        self, weights: Floats, losses: ExpertMatrix, bounds: Callable[[], Guarantees] = Guarantees
     ) -> None:
         self._weights, self._losses, self._find_bounds = weights, losses, bounds
 
@@ -153,20 +153,24 @@ def regret(weights: Data, losses: Data) -> GameRegret:
         internal regret          1
         swap regret              2
     """
-    panel = as_panel(losses, "losses", gaps=False)
+    matrix = as_matrix(losses, "losses", gaps=False)
     if isinstance(losses, pd.DataFrame):
-        weights = aligned(weights, panel.rounds, "weights", "losses")
+        weights = aligned(weights, matrix.rounds, "weights", "losses")
     elif isinstance(weights, pd.DataFrame):
-        panel = Panel(panel.values, *weights.axes) if weights.shape == panel.values.shape else panel
+        matrix = (
+            ExpertMatrix(matrix.values, *weights.axes)
+            if weights.shape == matrix.values.shape
+            else matrix
+        )
         weights = weights.to_numpy()
-    played = as_rows(weights, panel.experts, "weights", gaps=False)
-    if played.shape != panel.values.shape:
+    played = as_rows(weights, matrix.experts, "weights", gaps=False)
+    if played.shape != matrix.values.shape:
         raise InputError(
-            f"The weights have the shape {played.shape} and the losses {panel.values.shape}. "
+            f"The weights have the shape {played.shape} and the losses {matrix.values.shape}. "
             "Give one row of weights for each round."
         )
     faults = (played.min(axis=1) < -SUM_TOLERANCE) | (abs(played.sum(axis=1) - 1) > SUM_TOLERANCE)
     if faults.any():
-        row = panel.rounds[faults.argmax()]
+        row = matrix.rounds[faults.argmax()]
         raise InputError(f"The weights in row {row} must be at least 0 and add up to 1.")
-    return GameRegret(played, panel)
+    return GameRegret(played, matrix)

@@ -24,7 +24,7 @@ PIECE = 1 << 16
 """So many numbers fit in the processor's cache."""
 
 
-class Panel(NamedTuple):
+class ExpertMatrix(NamedTuple):
     """A row for each round and a column for each expert."""
 
     values: Floats
@@ -36,11 +36,11 @@ class Panel(NamedTuple):
         return pd.DataFrame(values, self.rounds, self.experts, copy=False)
 
 
-def as_panel(data: Data, what: str, *, gaps: bool) -> Panel:
+def as_matrix(data: Data, what: str, *, gaps: bool) -> ExpertMatrix:
     """A private copy of a table whose rows run oldest first. With `gaps`, it may hold NaN."""
-    panel = unordered_panel(labelled(data, what), what, gaps=gaps)
-    oldest_first(panel.rounds, what)
-    return panel
+    matrix = unordered_matrix(labelled(data, what), what, gaps=gaps)
+    oldest_first(matrix.rounds, what)
+    return matrix
 
 
 def labelled(data: Any, what: str) -> Any:
@@ -56,8 +56,8 @@ def labelled(data: Any, what: str) -> Any:
     return pd.Index(converted) if unlabelled else converted
 
 
-def unordered_panel(data: Any, what: str, *, gaps: bool) -> Panel:
-    """As `as_panel`, for rows in any order."""
+def unordered_matrix(data: Any, what: str, *, gaps: bool) -> ExpertMatrix:
+    """As `as_matrix`, for rows in any order."""
     values = as_numbers(data, what, gaps=gaps)
     if values.ndim != 2 or not values.size:
         raise InputError(
@@ -67,8 +67,8 @@ def unordered_panel(data: Any, what: str, *, gaps: bool) -> Panel:
             * (values.ndim == 3)
         )
     if not isinstance(data, pd.DataFrame):
-        return Panel(values, pd.RangeIndex(len(values)), pd.RangeIndex(values.shape[1]))
-    return Panel(values, data.index, as_experts(data.columns))
+        return ExpertMatrix(values, pd.RangeIndex(len(values)), pd.RangeIndex(values.shape[1]))
+    return ExpertMatrix(values, data.index, as_experts(data.columns))
 
 
 def oldest_first(rounds: pd.Index, what: str) -> pd.Index:

@@ -55,6 +55,22 @@ def _as_dates(values: pd.Index, what: str, date_format: str | None = None) -> pd
     return values if isinstance(values, pd.DatetimeIndex) else as_dates(values, what, date_format)
 
 
+def kind_of(values: "pd.Index[Any] | pd.Series[Any]") -> str:
+    """What a key holds, as a message would say it."""
+    if values.dtype.kind == "M":
+        return f"dates {'with' if hasattr(values.dtype, 'tz') else 'without'} a time zone"
+    return "numbers" if values.dtype.kind in "fiu" else "text"
+
+
+def check_alike(
+    time: "pd.Index[Any] | pd.Series[Any]", issued: "pd.Index[Any] | pd.Series[Any]"
+) -> None:
+    if kind_of(time) != kind_of(issued):
+        raise InputError(
+            f"`time` holds {kind_of(time)}, and `issued` {kind_of(issued)}. Make them alike."
+        )
+
+
 def period_numbers(labels: pd.Index) -> Floats | None:
     """Numbers that rise with labels like 2031-W05 or 2031M03. None for other labels."""
     if labels.dtype.kind != "O" or labels.empty or not re.match(_PERIOD, str(labels[0])):

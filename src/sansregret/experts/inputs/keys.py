@@ -1,10 +1,12 @@
 """What each row of forecasts is about: its group, its time, when it was issued, its quantile."""
 
+import datetime
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import aligned, as_numbers, labelled
 from sansregret.experts.inputs.chronology import (
     as_moments,
+    check_alike,
     check_blocks_are_not_days,
     dates_in,
     holds_dates,
@@ -23,6 +26,19 @@ from sansregret.experts.inputs.chronology import (
     runs_forward,
     tells_rows_apart,
 )
+from sansregret.tables import plain
+
+Delay: TypeAlias = int | str | datetime.timedelta
+"""How late outcomes come: a number of rows, or a time such as "7d"."""
+
+_CENTURY = datetime.timedelta(days=36_500)  # dates cannot be moved much further
+_UNITS = {
+    "weeks": "w|wk|weeks?",
+    "days": "d|days?",
+    "hours": "h|hr|hours?",
+    "minutes": "min|minutes?",
+    "seconds": "s|sec|seconds?",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +52,10 @@ class RowKeys:
     delay: int = 0
     dates: pd.DatetimeIndex | None = None
     """Of rows that are taken in the order given, without a `time`."""
+    lag: pd.Timedelta | None = None
+    """How long after its time an outcome is published. `delay` counts rows instead."""
+    pooled: Sequence[pd.Index] = ()
+    """The keys that tell rows apart, but whose values share their weights."""
 
     @property
     def clock(self) -> pd.Index | None:
@@ -56,6 +76,26 @@ class RowKeys:
     def groups(self) -> Integers:
         """Each row's, numbered from 0 in order of first appearance."""
         return number(self.grouping, self.rows)
+
+    @cached_property
+    def series(self) -> Integers:
+        """Each row's number, which is the same for every horizon and quantile of one series."""
+        keys = [*self.by, *self.pooled]
+        return number([key for key in keys if plain(key.name) not in headings.HORIZON], self.rows)
+
+    @cached_property
+    def cutoffs(self) -> pd.Index | None:
+        """For each row, the time up to which outcomes had been published when it was issued."""
+        made = self.time if self.issued is None else self.issued
+        if made is None or self.lag is None:
+            return made
+        if not isinstance(made, pd.DatetimeIndex):
+            raise InputError(f"`delay` is a time, but {made.name} holds no dates. Count rows.")
+        if made.tz is None or self.lag % pd.Timedelta(days=1):
+            return made - self.lag
+        # Whole days follow the local clock. Where that repeats or skips, the earlier moment counts.
+        local = made.tz_localize(None) - self.lag
+        return local.tz_localize(made.tz, np.ones(self.rows, bool), "shift_backward")
 
     @cached_property
     def group_labels(self) -> pd.Index:
@@ -155,7 +195,7 @@ class KeyReader:
 
 
 def read_keys(
-    forecasts: Any, by: Any, time: Any, issued: Any, tau: Any, block: int, delay: int
+    forecasts: Any, by: Any, time: Any, issued: Any, tau: Any, block: int, delay: Delay
 ) -> tuple[Any, RowKeys]:
     """The forecasts less any columns that are named as keys, and the keys."""
     reader, rows = KeyReader(forecasts), len(forecasts)
@@ -172,6 +212,8 @@ def read_keys(
     elif tau is not None:
         tau = as_numbers(reader.one(tau, "tau"), "quantiles", gaps=False)
     reader.check(rows)
+    delay = as_delay(delay)
+    lag, delay = (None, delay) if isinstance(delay, int) else (delay, 0)
     block, delay = _count("block", block, 1, rows), _count("delay", delay, 0, rows)
     dates = None if time is not None else dates_in(index)
     if block > 1 and dates is not None and index.nlevels == 1 and offsets_vary(index):
@@ -187,12 +229,54 @@ def read_keys(
         )
     elif dates is not None and (block, delay) == (1, 0) and not tells_rows_apart(dates):
         time, dates = dates, None  # rows of one date must not learn from each other
+    elif lag is not None and time is None:
+        time, dates = dates, None
+    if lag is not None and time is None:
+        raise InputError(
+            "`delay` is a time, but the rows have no dates. Give `time`, or count rows."
+        )
     if issued is not None and time is None:
         raise InputError("`issued` needs `time` too: the moment that each row forecasts.")
     time = None if time is None else as_moments(time, "`time`")
     issued = None if issued is None else as_moments(issued, "`issued`")
-    keys = RowKeys(rows, groups, time, issued, tau, block, delay, dates)
+    if time is not None and issued is not None:
+        check_alike(time, issued)
+    keys = RowKeys(rows, groups, time, issued, tau, block, delay, dates, lag)
     return reader.without_keys(forecasts), keys
+
+
+def as_delay(delay: Any) -> int | pd.Timedelta:
+    """A number of rows, or a time.
+
+    >>> as_delay("2"), as_delay("1w") == as_delay("7 days"), show_delay(as_delay("36H"))
+    (2, True, '36 hours')
+    """
+    found = delay
+    if isinstance(delay, datetime.timedelta | np.timedelta64):
+        found = pd.Timedelta(delay)
+    elif isinstance(delay, Integral) or (isinstance(delay, str) and delay.strip().isdecimal()):
+        found = int(delay)
+    elif isinstance(delay, str):
+        for unit, spellings in _UNITS.items():
+            if count := re.fullmatch(rf"(\d{{1,6}}(?:\.\d+)?) ?({spellings})", delay.strip(), re.I):
+                found = pd.Timedelta(min(datetime.timedelta(**{unit: float(count[1])}), _CENTURY))
+    if isinstance(found, int) and found >= 0:
+        return found
+    if isinstance(found, pd.Timedelta) and found >= pd.Timedelta(0):
+        return found or 0
+    raise InputError(
+        "`delay` is a whole number of rows, at least 0, or a time such as 7d, 2w, 12h or 30min, "
+        f"not {delay!r}."
+    )
+
+
+def show_delay(lag: pd.Timedelta) -> str:
+    """In the largest unit that counts it exactly. `as_delay` reads it back."""
+    for unit in "day", "hour", "minute":
+        count, rest = divmod(lag, pd.Timedelta(1, unit))
+        if not rest:
+            return f"{count} {unit}{'' if count == 1 else 's'}"
+    return f"{lag.total_seconds():g} seconds"
 
 
 def _with_those_of(index: pd.Index, by: Any, time: Any, issued: Any) -> tuple[Any, Any, Any]:

@@ -1,13 +1,12 @@
 """Which outcomes each row may use."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
-from sansregret.errors import InputError
 from sansregret.experts.inputs.chronology import repeated_hours
 from sansregret.experts.inputs.keys import RowKeys
 
@@ -26,12 +25,17 @@ def timetable_of(keys: RowKeys, contents: Callable[[], list[Floats]] = list) -> 
     """`contents` puts rows with the same keys in order, so that the order given does not matter."""
     turns, groups = np.arange(keys.rows), keys.groups
     starts = np.append(0, np.bincount(groups).cumsum())
-    if keys.time is None or (keys.issued is None and _run_forward(groups, keys.time)):
+    punctual = keys.issued is None and keys.lag is None
+    if keys.time is None or (punctual and _run_forward(groups, keys.time)):
         rows, known = _stable_order(groups, turns), turns
     else:
         rows, known = _by_time(keys, keys.time, contents)
     if (keys.block, keys.delay) != (1, 0):
-        known = np.minimum(known, _by_blocks(keys, rows, starts[groups[rows]]))
+        first = starts[groups[rows]]
+        openers = _block_openers(keys, rows, first)
+        if keys.issued is None and keys.lag is not None:
+            known = known[openers]
+        known = np.minimum(known, np.maximum(openers - keys.delay, first))
     if known is turns:
         return Timetable(rows, starts, known, turns, 1)
     return Timetable(
@@ -66,12 +70,15 @@ def _by_time(
     first = keys.groups * len(moments)  # a *place* counts through every group's moments
     places, usable = first + ranks, ranks  # how many of the moments each row may use
     order, issue_ranks = places, None
-    if keys.issued is not None:
-        _check_alike(time, keys.issued)
-        issue_ranks, issues = pd.factorize(keys.issued, sort=True)
+    cutoffs = None if keys.issued is None and keys.lag is None else keys.cutoffs
+    if cutoffs is not None:
+        codes, distinct = pd.factorize(cutoffs)
+        side: Literal["left", "right"] = "left" if keys.issued is None else "right"
+        passed = np.searchsorted(_instants(moments), _instants(distinct), side)
         # Whenever it is issued, no row may use the outcome of its own time or of a later one.
-        passed = np.searchsorted(_instants(moments), _instants(issues), "right")
-        usable = np.minimum(passed[issue_ranks], ranks)
+        usable = np.minimum(passed[codes], ranks)
+    if keys.issued is not None:
+        issue_ranks, issues = pd.factorize(keys.issued, sort=True)
         fits = len(moments) * len(issues) * keys.rows < 2**62
         order = (places if fits else np.unique(places, return_inverse=True)[1]) * len(issues)
         order += issue_ranks
@@ -79,28 +86,15 @@ def _by_time(
     if (np.diff(order[rows]) == 0).any():
         counted = (keys.block, keys.delay) != (1, 0)
         rows = np.lexsort([*([] if counted else contents()), order])
-    elif issue_ranks is None:
+    elif cutoffs is None:
         return rows, np.arange(keys.rows)
-    usable = _around_repeated_hours(usable, ranks, moments, keys.issued)
+    usable = _around_repeated_hours(usable, ranks, moments, cutoffs)
     known = np.searchsorted(places[rows], (first + usable)[rows])
     if issue_ranks is not None and (keys.issued > time).any():
         # A row issued after its own time teaches nothing to rows that were issued before it.
         issued = (keys.groups * len(issues) + issue_ranks)[rows]
         known = np.minimum(known, np.searchsorted(np.maximum.accumulate(issued), issued, "right"))
     return rows, known
-
-
-def _check_alike(time: pd.Index, issued: pd.Index) -> None:
-    kinds = [
-        "numbers"
-        if key.dtype.kind != "M"
-        else "dates without a time zone"
-        if getattr(key, "tz", None) is None
-        else "dates with a time zone"
-        for key in (time, issued)
-    ]
-    if kinds[0] != kinds[1]:
-        raise InputError(f"`time` holds {kinds[0]}, and `issued` {kinds[1]}. Make them alike.")
 
 
 def _around_repeated_hours(
@@ -121,8 +115,8 @@ def _around_repeated_hours(
     )
 
 
-def _by_blocks(keys: RowKeys, rows: Integers, first: Integers) -> Integers:
-    """`first` is the turn on which each turn's group starts."""
+def _block_openers(keys: RowKeys, rows: Integers, first: Integers) -> Integers:
+    """The first turn of each turn's block. `first` is that of its group."""
     turns = np.arange(keys.rows)
     steps, size = turns - first, keys.block
     if isinstance(keys.clock, pd.DatetimeIndex) and size > 1:
@@ -137,8 +131,8 @@ def _by_blocks(keys: RowKeys, rows: Integers, first: Integers) -> Integers:
             steps, size = counted - counted[first], size // usual
     blocks = steps // size
     starts = np.where((turns == first) | (np.diff(blocks, prepend=0) != 0), turns, 0)
-    known: Integers = np.maximum(np.maximum.accumulate(starts) - keys.delay, first)
-    return known
+    openers: Integers = np.maximum.accumulate(starts)
+    return openers
 
 
 def _rows_a_day(local: np.ndarray, lengths: Integers, block: int) -> int:
