@@ -3,10 +3,11 @@ BIN := .venv/bin
 # The release that benchmarks are measured against.
 RELEASE := fed07f4
 CONTRACT := tests/strategies/test_contract.py tests/core/test_numerics.py tests/experts/test_play.py
+CORE_RULES := bah crp eg b1exp b1pol gbh olmar
 CORE := tests/core tests/tables tests/market tests/run tests/experts tests/cli \
 	tests/accounts tests/storage tests/strategies/test_contract.py
 
-.PHONY: demo test test-bounds test-lowest lint docs wheel bench catalogue
+.PHONY: demo test test-bounds test-stock test-lowest lint docs wheel bench catalogue
 
 demo: .venv/installed
 	$(BIN)/sansregret compare nyse-o
@@ -17,6 +18,10 @@ test: .venv/installed-dev
 # The contract, with every index in every kernel checked.
 test-bounds: .venv/installed-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist worksteal $(CONTRACT)
+
+# The core strategies' contract on Numba's stock pipeline, which a version that we do not know gets.
+test-stock: .venv/installed-dev
+	SANSREGRET_COMPILER=numba $(BIN)/pytest -q $(patsubst %,'tests/strategies/test_contract.py::test_contract[%]',$(CORE_RULES))
 
 # The core, on the lowest versions that pyproject.toml allows.
 test-lowest: .venv-lowest/installed
