@@ -1,4 +1,4 @@
-"""Moves in a market that bear on any result, and that the user should check."""
+"""Moves in a market that may be faults of its data: what to ask about them, and what to note."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -8,20 +8,31 @@ import pandas as pd
 
 from sansregret.arrays import Floats, Mask, run_down
 from sansregret.display import show_date, show_some
-from sansregret.market.absent import Moves
+from sansregret.errors import InputError
+from sansregret.market.absent import Moves, last_rows, most_missing
+from sansregret.market.splits import find_splits
 
-_SMALL_SPLITS = np.array([2 / 3, 2, 3])
-_SPLIT_TOLERANCE = 0.04
-_MOST_NAMED = 20
-_SENTENCES = {
-    "split": "{} which looks like an unadjusted split. If it is one, use adjusted prices, or add "
-    "a column of splits.",
-    "comeback": "{} on coming back after being sold as delisted, so strategies miss that move. "
-    "To hold through such a gap, give a larger `max_gap`.",
-    "zero": "{} and trades again later. If a price of 0 only means that there was none, leave "
-    "the cell empty.",
-}
 Cause = Literal["split", "comeback", "zero"]
+
+_LARGE_COMEBACK = 0.2
+_MOST_NAMED = {"split": 3, "comeback": 20, "zero": 3}
+_NOTES = {
+    "split": "{moves}, which looks like an unadjusted split. If it is one, use adjusted prices, "
+    "or add a column of splits.",
+    "comeback": "{moves}, on coming back after being sold as delisted, so strategies miss that "
+    "move. To hold through such a gap, give a larger `max_gap`.",
+    "zero": "{moves}, and trades again later. If a price of 0 only means that there was none, "
+    'give `zeros="missing"`.',
+}
+_QUESTIONS = {
+    "split": "{moves}, which looks like a split that the prices do not list. If so, give "
+    '`jumps="splits"`, or use adjusted prices. If the price really moved, give `jumps="real"`.',
+    "comeback": "{moves}, on coming back after so long a gap that it was sold as delisted, at its "
+    "last price. To hold it through the gap and bear that move, give `max_gap={gap}`. To sell "
+    "it, give `max_gap={shorter_gap}`.",
+    "zero": "{moves}, to a price of 0, and trades again later. If 0 means that there was no "
+    'price, give `zeros="missing"`. If all was lost, give `zeros="loss"`.',
+}
 
 
 class Jump(NamedTuple):
@@ -32,55 +43,71 @@ class Jump(NamedTuple):
     when: Any
     """The date or row of the move in the original data."""
     relative: float
+    asks: bool = False
+    """Whether the user must say what it is before a strategy is run over it."""
+    gap: int = 0
+    """The prices that were missing before a comeback."""
 
 
 def find_jumps(
-    moves: Moves, assets: Sequence[str], closes: "pd.Index[Any]", may_hide_splits: bool
+    moves: Moves, assets: Sequence[str], closes: "pd.Index[Any]", may_hide_splits: bool | Mask
 ) -> tuple[Jump, ...]:
+    """The suspect moves. `may_hide_splits` is for all the assets, or for each."""
     relatives, tradable, listed, missed = moves
+    found = []
 
-    def jumps(cause: Cause, where: Mask, sizes: Floats) -> list[Jump]:
-        rows, columns = np.nonzero(where) if where.any() else np.empty((2, 0), np.int64)
-        cells = zip(
-            columns, (rows + 1).tolist(), closes[rows + 1], sizes[rows, columns], strict=True
-        )
-        return [Jump(cause, assets[column], *rest) for column, *rest in cells]
+    def add(cause: Cause, period: int, column: int, sizes: Floats, *rest: Any) -> None:
+        size = float(sizes[period, column])
+        found.append(Jump(cause, assets[column], int(period) + 1, closes[period + 1], size, *rest))
 
-    found = jumps("split", _like_splits(relatives), relatives) if may_hide_splits else []
-    if not listed.all():
-        listed_before = run_down(np.logical_or, listed[:-1].copy())
-        trades_later = run_down(np.logical_or, tradable[:0:-1].copy())[::-1]
-        wiped_out = (relatives == 0) & ~tradable[1:]
-        sizes = relatives if missed is None else relatives * missed
-        came_back = listed_before & ~listed[:-1] & (sizes != 1)
-        found += jumps("comeback", came_back, sizes)
-        found += jumps("zero", wiped_out & trades_later, relatives)
+    unadjusted = np.broadcast_to(may_hide_splits, len(assets))
+    for period, column, _, sure in find_splits(relatives, tradable) if unadjusted.any() else ():
+        if unadjusted[column]:
+            add("split", period, column, relatives, sure)
+    if listed.all():
+        return tuple(found)
+    sizes = relatives if missed is None else relatives * missed
+    came_back = run_down(np.logical_or, listed[:-1].copy()) & ~listed[:-1] & (sizes != 1)
+    if came_back.any():
+        gaps = np.arange(len(tradable))[:, None] - last_rows(tradable)
+        for period, column in np.argwhere(came_back):
+            large = bool(abs(sizes[period, column] - 1) > _LARGE_COMEBACK)
+            add("comeback", period, column, sizes, large, int(gaps[period, column]))
+    trades_later = run_down(np.logical_or, tradable[:0:-1].copy())[::-1]
+    for period, column in np.argwhere((relatives == 0) & ~tradable[1:] & trades_later):
+        add("zero", period, column, relatives, True)
     return tuple(found)
 
 
 def describe_jumps(jumps: Sequence[Jump]) -> tuple[str, ...]:
     """A note for each cause, which names the largest moves."""
-    notes = []
-    for cause, sentence in _SENTENCES.items():
+    return _sentences(jumps, _NOTES)
+
+
+def check_jumps(jumps: Sequence[Jump]) -> None:
+    """Ask at once about all the moves that the user must explain."""
+    if questions := _sentences([jump for jump in jumps if jump.asks], _QUESTIONS):
+        raise InputError(" ".join(questions))
+
+
+def _sentences(jumps: Sequence[Jump], templates: dict[str, str]) -> tuple[str, ...]:
+    sentences = []
+    for cause, template in templates.items():
         own = sorted((jump for jump in jumps if jump.cause == cause), key=_size, reverse=True)
+        if not own:
+            continue
         named = [
             f"{jump.asset} moves by {jump.relative - 1:+.0%} at {show_date(jump.when)}"
-            for jump in own[: _MOST_NAMED if cause == "comeback" else 3]
+            for jump in own[: _MOST_NAMED[cause]]
         ]
-        if named:
-            more = f" (and {len(own) - len(named):,} more like it)" if own[len(named) :] else ""
-            notes.append(sentence.format(f"{show_some(named, len(named))}{more},"))
-    return tuple(notes)
+        moves = show_some(named, len(named))
+        if len(own) > len(named):
+            moves += f" (and {len(own) - len(named):,} more like it)"
+        gaps = [jump.gap for jump in own]
+        shorter_gap = min(most_missing(None), min(gaps) - 1)
+        sentences.append(template.format(moves=moves, gap=max(gaps), shorter_gap=shorter_gap))
+    return tuple(sentences)
 
 
 def _size(jump: Jump) -> float:
     return max(jump.relative, 1 / jump.relative) if jump.relative else np.inf
-
-
-def _like_splits(relatives: Floats) -> Mask:
-    """Any fall by about half or more, as at a split, the reverse of one, and a fall by a third."""
-    suspects: Mask = (relatives < 0.7) | (relatives > 1.9)
-    moves = relatives[suspects]
-    usual = np.abs(moves[:, None] / _SMALL_SPLITS - 1).min(axis=1) < _SPLIT_TOLERANCE
-    suspects[suspects.copy()] = (usual | (moves < 0.56) | (moves > 3.5)) & (moves > 0)
-    return suspects
