@@ -88,6 +88,18 @@ def test_only_a_feature_that_looks_ahead_is_warned_of(seed):
             assert "'leak'" in market.with_features(leak=leak).notes[0]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ahead", [2, 5, 21, 63])
+def test_a_return_over_many_later_periods_is_warned_of(ahead):
+    steps = np.random.default_rng(ahead).normal(0, 0.02, (250, 4))
+    prices = pd.DataFrame(np.exp(steps.cumsum(axis=0)), pd.bdate_range("2024", periods=250))
+    market, past = Market.from_prices(prices), prices.pct_change(ahead)
+    assert not market.with_features(past=past, mean=prices.rolling(ahead).mean()).notes
+    for leak in past.shift(-ahead), prices.shift(-ahead), past.shift(-ahead).mean(axis=1):
+        with pytest.warns(UserWarning, match=f"the returns {ahead} periods later too well"):
+            market.with_features(leak=leak)
+
+
 def test_cash_can_earn_a_series_of_rates():
     rates = pd.Series([0.0, 0.1], DAYS[[0, 2]])
     assert MARKET.with_cash(rates).relatives[:, -1] == pytest.approx([1, 1, 1.1 ** (1 / 365.25)])

@@ -18,11 +18,12 @@ from sansregret.market import absent, actions, calendar
 from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates, conversion_target, rates_at_prices, read_rates
 from sansregret.market.currency_codes import currency_code
+from sansregret.market.foresight import foresight_note
 from sansregret.market.jumps import Jump, describe_jumps
 from sansregret.market.quotes import Kind, Quotes
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.quote_sources import from_data
-from sansregret.market.side_information import align, foresight
+from sansregret.market.side_information import align
 from sansregret.tables import Names
 
 # The fields that are arrays with a column for each asset.
@@ -432,13 +433,8 @@ class Market:
             labels.pop(name, None)
             if its_labels is not None:
                 labels[name] = its_labels
-            correlation = foresight(features[name], self.relatives, self.tradable)
-            if correlation is not None:
-                notes += (
-                    f"The feature '{name}' matches the next period's returns too well to be honest "
-                    f"(a rank correlation of {correlation:.2f}), which suggests look-ahead. "
-                    "Date each row by the close at which it was known.",
-                )
+            if note := foresight_note(name, features[name], self.relatives, self.tradable):
+                notes += (note,)
                 warnings.warn(notes[-1], stacklevel=2)
         return replace(self, features=features, feature_labels=labels, notes=notes)
 

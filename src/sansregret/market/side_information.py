@@ -5,17 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.alignment import rows_known_at
 from sansregret.tables import Names, is_frame, to_pandas, with_date_index
-
-# Honest signals correlate with the next return at about 0.05.
-_SUSPICIOUS_CORRELATION = 0.5
-# Chance alone must be this many standard errors short of the correlation.
-_STANDARD_ERRORS = 4.5
-_JUDGED_PERIODS, _JUDGED_ASSETS = 2000, 100
 
 
 class Feature(NamedTuple):
@@ -50,39 +44,6 @@ def align(name: str, data: Any, closes: "pd.Index[Any]", assets: tuple[str, ...]
     values = np.pad(values, (0, 1), constant_values=np.nan)[_rows(frame.index, closes, source)]
     columns = _columns(frame.columns, assets, source) if for_each_asset else 0
     return Feature(np.ascontiguousarray(values[:, columns]), labels)
-
-
-def foresight(values: Floats, relatives: Floats, tradable: Mask) -> float | None:
-    """How well a feature matches the next period's returns, if that is too well to be honest.
-
-    The measure is the correlation of ranks within each asset, of the feature or of its change,
-    since tomorrow's price gives the return away only through its change.
-    """
-    values = values[:-1].reshape(len(relatives), -1)
-    given = ~np.isnan(values)
-    first = int(given.any(axis=1).argmax())
-    rows = slice(first, first + _JUDGED_PERIODS)
-    traded = tradable[:-1][rows] & tradable[1:][rows]
-    columns = np.flatnonzero((traded & given[rows]).any(axis=0))[:_JUDGED_ASSETS]
-    returns = pd.DataFrame(np.where(traded, relatives[rows], np.nan)[:, columns])
-    known = pd.DataFrame(values[rows] if values.shape[1] == 1 else values[rows][:, columns])
-    if returns.empty:
-        return None
-    found = [_rank_correlation(signal, returns) for signal in (known, known.diff())]
-    return max((correlation for correlation in found if correlation), key=abs, default=None)
-
-
-def _rank_correlation(signal: pd.DataFrame, returns: pd.DataFrame) -> float | None:
-    if signal.shape[1] < returns.shape[1]:
-        returns = returns.mean(axis=1).to_frame()
-    both = signal.notna() & returns.notna()
-    ranks = [frame.where(both).rank() for frame in (signal, returns)]
-    first, second = (np.nan_to_num(frame - frame.mean()) for frame in ranks)
-    scale = np.sqrt((first**2).sum() * (second**2).sum())
-    correlation = float((first * second).sum() / scale) if scale else 0.0
-    # Assets move together, so only the periods count as independent.
-    chance = _STANDARD_ERRORS / np.sqrt(max(both.any(axis=1).sum(), 1))
-    return correlation if abs(correlation) > max(_SUSPICIOUS_CORRELATION, chance) else None
 
 
 def _by_asset(series: "pd.Series[Any]", source: str) -> pd.DataFrame:
