@@ -3,10 +3,11 @@
 import inspect
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field, fields
 from difflib import get_close_matches
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeVar
 
 from sansregret.errors import InputError
@@ -35,14 +36,16 @@ def parameter(
             return None
         if isinstance(value, str) and value.lower() in words:
             return value.lower()
-        fits = (
-            isinstance(value, Real) and low <= float(value) <= high and not (above and value == low)
-        )
-        if fits and (not whole or isinstance(value, Integral) or float(value).is_integer()):
-            return int(value) if whole else float(value)
-        number = f"a {'whole ' * whole}number {'above' if above else 'from'} {low:g} up to {high:g}"
-        allowed = " or ".join([number] * (low < math.inf) + [f"'{word}'" for word in words])
-        raise InputError(f"{name} must be {allowed}, not {value!r}.")
+        number: Any = value if isinstance(value, Real) else math.nan
+        # Compared as it is, since a whole number can be too large for a float.
+        fits = low <= number <= high and not (above and number == low)
+        if fits and (not whole or number % 1 == 0):
+            return int(number) if whole else float(number)
+        allowed = [f"'{word}'" for word in words]
+        if low < math.inf:
+            kind = "a whole number" if whole else "a number"
+            allowed.insert(0, f"{kind} {'above' if above else 'from'} {low:g} up to {high:g}")
+        raise InputError(f"{name} must be {' or '.join(allowed)}, not {_brief(value)}.")
 
     return field(default=default, metadata={"checked": checked})
 
@@ -108,7 +111,14 @@ def instances(name: str, make: Callable[..., Rule], settings: str) -> Iterator[t
         yield f"{name}:{label}" if label else name, rule
 
 
+def _brief(value: Any) -> str:
+    too_large = isinstance(value, int) and abs(value) > sys.float_info.max
+    return "a number of over 308 digits" if too_large else repr(value)
+
+
 def _value(text: str) -> Any:
+    if len(text) > sys.float_info.max_10_exp and text.lstrip("+-").isdecimal():
+        return float(text)  # as a whole number, it would overflow any arithmetic with floats
     for read in int, float, lambda numbers: tuple(map(float, numbers.split())):
         try:
             return read(text)

@@ -57,6 +57,22 @@ def test_a_delay_and_rounding_are_owned_up_to(command):
     assert "Rounding decides b2pol's result" in said
 
 
+def test_the_default_leaves_out_chaos_and_owns_up_to_survivorship_and_equal_weights(command):
+    said = " ".join(command("compare nyse-o").out.split())
+    assert "b1pol" not in said
+    assert "Only assets that survived are in nyse-o" in said
+    assert "Its lead over buy and hold is more than luck" in said
+    assert "Its lead over equal weights could well be luck" in said
+
+
+def test_a_chaotic_rule_shows_a_range_and_warns_of_its_next_weights(command):
+    (row,) = command("compare djia -s b1pol --json").data
+    low, high = row["rounding_low"], row["rounding_high"]
+    assert f"b1pol     {low:.4f} to {high:.4f}" in command("compare djia -s b1pol").out
+    assert "Rounding can decide the weights" in command("next djia -s b1pol").err
+    assert command("next djia -s eg --json").data["notes"] == []
+
+
 def test_the_fields_standard_table(command):
     line = "compare djia msci -s olmar -s tco -s bah --also fee=0.25% --also lag=1"
     assert command(f"{line} --out table.csv").out.count("mean rank") == 3
@@ -145,6 +161,8 @@ def test_files_are_written_though_nobody_reads_the_output(tmp_path):
         ("compare missing.csv", "no file"),
         ("compare djia -s gbg", "Did you mean gbh"),
         ("compare djia --every month", "--every 21"),
+        ("compare djia -s eg:eta=" + "9" * 400, "eta must be a number"),
+        ("compare djia -s crp:weights=" + "9" * 400, "weights"),
         ("compare djia --fee 2", "0.001 is 0.1%"),
         ("compare djia --fee much", "not a number"),
         ("compare djia --assets a01,zz", "no asset 'zz'"),

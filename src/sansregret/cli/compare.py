@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from sansregret.report.backtest.league import League
     from sansregret.studies.comparison import Comparison
 
-THE_PAPERS = ["bah", "crp", "up", "eg", "b1exp", "b1pol", "b2pol", "gbh", "gbh2", "best", "bcrp"]
+# But for b1pol and b2pol, whose results depend on rounding.
+THE_PAPERS = ["bah", "crp", "up", "eg", "b1exp", "gbh", "gbh2", "best", "bcrp"]
 
 
 @with_source
@@ -60,7 +61,8 @@ def compare(
 ) -> None:
     """How would these strategies have done, and what do they regret?
 
-    Without -s it runs the strategies of Stoltz and Lugosi's paper, and -s all runs every one.
+    Without -s it runs the strategies of Stoltz and Lugosi's paper, but for the two whose results
+    depend on rounding, and -s all runs every one.
     Several data sets, --metric or --also give tables of strategies by markets.
     """
     from sansregret.parameters import look_up
@@ -118,7 +120,7 @@ def compare(
         return
     # Saved output must carry the notes, but a terminal has just shown them.
     seen = tuple(said) if sys.stdout.isatty() else ()
-    notes = [note for note in result.notes if not note.endswith(seen)]
+    notes = [note for note in result._remarks if not note.endswith(seen)]
     _print(result, leagues if in_brief else [], notes, by_year)
 
 
@@ -154,13 +156,15 @@ def _change(text: str) -> dict[str, Any]:
 
 
 def _records(result: "Comparison", metrics: list[str], by_year: bool) -> Iterator[dict[str, Any]]:
+    from sansregret.studies.survivorship import survivorship
+
     rows = result.figures(*metrics, "fee", "lag") if metrics else result.rows
     for row, run in zip(rows, result, strict=True):
         row |= {"benchmark": run.baseline.name, "limits": run.limits and str(run.limits)}
         row["breaches"] = len(run.breaches)
         if by_year:
             row["by_year"] = run.by_year.reset_index().to_dict("records")
-        yield row | {"notes": run.notes}
+        yield row | {"notes": [*run.notes, *survivorship([run.market])]}
 
 
 def _print(result: "Comparison", leagues: "list[League]", notes: list[str], by_year: bool) -> None:
@@ -174,7 +178,7 @@ def _print(result: "Comparison", leagues: "list[League]", notes: list[str], by_y
         listings += [league.league_of(result, name).listing() for name in ("lead", "p_adjusted")]
     sentences = []
     for market, part in parts.items():
-        prefix = f"{market}: " * (len(parts) > 1)
+        prefix = f"{market}: " if len(parts) > 1 else ""
         found = [*words.winner(part), *words.caveats(part)] if leagues else words.comparison(part)
         sentences += [prefix + sentence for sentence in found]
         if by_year:

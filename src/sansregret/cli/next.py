@@ -66,8 +66,14 @@ def next_weights(
     for line in market.notes:
         terminal.note(line)
     run, plan = backtest(rule, market, fee, limits=limits), None
+    notes = list(run.notes)
     if limits and market.index[-1] in run.breaches.index:
-        terminal.note("At the last close, the weights cannot keep to all the limits.")
+        notes.append("At the last close, the weights cannot keep to all the limits.")
+    if rule.chaotic:
+        notes.append(
+            f"Rounding can decide the weights of {run.name}: another processor, or the same "
+            "prices with their columns in another order, may give quite different ones."
+        )
     if account is not None:
         # Transactions need the closes that --start and --every leave out.
         whole = None
@@ -81,7 +87,9 @@ def next_weights(
             market=whole,
             currency=source.currency,
         )
-        for line in plan.notes:
+        notes += plan.notes
+    for line in dict.fromkeys(notes):
+        if line not in market.notes:
             terminal.note(line)
     as_of = market.n_periods if market.dates is None else show_date(market.index[-1])
     if as_json:
@@ -89,12 +97,12 @@ def next_weights(
             "strategy": run.name,
             "as_of": as_of,
             "weights": run.next_weights.to_dict(),
+            "notes": list(dict.fromkeys(notes)),
         }
         if plan is not None:
             answer |= {
                 "orders": plan.table.reset_index().to_dict("records"),
                 "cash_left": plan.cash_left,
-                "notes": plan.notes,
             }
         terminal.show_json(answer)
         return

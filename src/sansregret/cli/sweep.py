@@ -78,6 +78,7 @@ def sweep(
     """
     from sansregret.strategies import expand
     from sansregret.studies import sweeping
+    from sansregret.studies.survivorship import survivorship
     from sansregret.tables import check_table_output
 
     inputs = [data, *conditions.files_among(features, groups, risk_free)]
@@ -86,7 +87,7 @@ def sweep(
     options.check_report(report, inputs)
     rules = expand(specs or [])
     market = conditions.with_feature_files(source.load(data, quietly=True), features, source)
-    for line in market.notes:
+    for line in (*market.notes, *survivorship([market])):
         terminal.note(line)
     limits = conditions.limits_from(max_weight, groups, max_turnover, source)
     rates = conditions.risk_free_from(risk_free, risk_free_in_percent, source)

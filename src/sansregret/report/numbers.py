@@ -14,7 +14,8 @@ def fixed(value: float | None, digits: int = 2) -> str:
 
 
 def percent(value: float, digits: int = 1) -> str:
-    return fixed(100 * value, digits) + "%" * math.isfinite(value)
+    text = fixed(100 * value, digits)
+    return f"{text}%" if math.isfinite(value) else text
 
 
 def probability(p: float) -> str:

@@ -85,13 +85,15 @@ def _comparison_page(result: Comparison) -> Page:
     if several:
         sections.append(Section("All markets", [league.league_of(result).listing()]))
     for market, part in result.by_market.items():
-        prefix = f"{market}: " * several
+        prefix = f"{market}: " if several else ""
         findings += [prefix + sentence for sentence in words.comparison(part)]
         performance, regrets, *versus = comparison_tables.all_of(part)
         most = max(part, key=lambda run: (not run.hindsight, run.regret.internal))
         growth: list[Block] = [performance, plot.wealth(part), plot.drawdown(part), *versus]
+        if several:
+            growth.insert(0, words.setting(part[0]))
         sections += [
-            Section(f"{prefix}Wealth", [words.setting(part[0])] * several + growth),
+            Section(f"{prefix}Wealth", growth),
             Section(
                 f"{prefix}Regret", [REGRET, regrets, plot.regret(part), plot.pair_regret(most)]
             ),
@@ -102,7 +104,7 @@ def _comparison_page(result: Comparison) -> Page:
 
 
 def _notes(result: Comparison) -> list[Section]:
-    return [Section("Notes on the data", result.notes)] if result.notes else []
+    return [Section("Notes on the data", result._remarks)] if result._remarks else []
 
 
 def _allocation(run: Run) -> list[Section]:

@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.report.backtest.facets import by_market
 from sansregret.report.backtest.heat_map import pair_regret
@@ -68,8 +69,10 @@ def wealth(result: Runs, ax: Axes | None = None) -> Figure:
     figure, ax = figure_and_axes(ax)
     _through_time(ax, _each(runs, lambda run: run.log_wealths))
     wealth_axis(ax)
-    ruin = any(run.log_wealth == -np.inf for run in runs)
-    heading(ax, "Wealth", "What 1 became after fees, on a log scale" + "; × is a fall to 0" * ruin)
+    note = "What 1 became after fees, on a log scale"
+    if any(run.log_wealth == -np.inf for run in runs):
+        note += "; × is a fall to 0"
+    heading(ax, "Wealth", note)
     return figure
 
 
@@ -124,7 +127,7 @@ def weights(result: Runs, ax: Axes | None = None) -> Figure:
         note = f"The {len(largest)} largest of {n_held:,} hold {percent(share)} on average"
         if share > 0.2:  # or else the rest would flatten them
             bands.append(np.delete(means, largest, axis=1).sum(axis=1))
-            names.append(f"{others:,} other{'s' * (others > 1)}")
+            names.append(show_count(others, "other"))
             colours.append(GRID)
 
     figure, ax = figure_and_axes(ax)

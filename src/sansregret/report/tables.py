@@ -38,23 +38,26 @@ def by_strategy(
     """A row for each run, with its hindsight marked."""
     rows = list(rows)
     several = len({row["market"] for row in rows}) > 1
-    cells = [
-        [
-            f"{row['market']} " * several + row["strategy"] + "*" * row["hindsight"],
-            *(show(row) for show in columns.values()),
-        ]
-        for row in rows
-    ]
+    cells = []
+    for row in rows:
+        name = f"{row['market']} {row['strategy']}" if several else row["strategy"]
+        cells.append([starred(name, row["hindsight"]), *(show(row) for show in columns.values())])
     if any(row["hindsight"] for row in rows):
         note += HINDSIGHT
     return Listing(title, ["strategy", *map(str.strip, columns)], cells, note)
+
+
+def starred(name: str, hindsight: bool) -> str:
+    """A strategy's name in a table, with the mark that the note `HINDSIGHT` explains."""
+    return f"{name}*" if hindsight else name
 
 
 def holdings(weights: "pd.Series[float]", title: str) -> Listing:
     held = weights[weights >= 5e-5].sort_values(ascending=False, kind="stable")
     rows = [[str(asset), percent(weight, 2)] for asset, weight in held.items()]
     rest = len(weights) - len(held)
-    return Listing(title, ["asset", "weight"], rows, f"The other {rest} get nothing." * (rest > 0))
+    note = f"The other {rest} get nothing." if rest else ""
+    return Listing(title, ["asset", "weight"], rows, note)
 
 
 def orders(table: pd.DataFrame, cash_left: float) -> Listing:

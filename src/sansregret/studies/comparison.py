@@ -21,6 +21,7 @@ from sansregret.run.result import Run
 from sansregret.studies import measures
 from sansregret.studies.entrants import Entries, Markets, alike, backtests, is_thread_safe
 from sansregret.studies.leads import RESAMPLES, lead_table
+from sansregret.studies.survivorship import survivorship
 from sansregret.studies.threads import Task, in_parallel
 
 Row = dict[str, Any]
@@ -73,12 +74,12 @@ class Comparison:
 
     def __repr__(self) -> str:
         shown = self.figures("final_wealth", "internal_regret", "external_regret")
-        return "\n".join([pd.DataFrame(shown).to_string(index=False), *self.notes])
+        return "\n".join([pd.DataFrame(shown).to_string(index=False), *self._remarks])
 
     def _repr_html_(self) -> str:
         shown = "final_wealth", "annual_return", "sharpe", "max_drawdown", "turnover", "p_adjusted"
         table = pd.DataFrame(self.figures(*shown)).set_index(["market", "strategy"])
-        return notebook_view("Strategies side by side, after fees", table, self.notes)
+        return notebook_view("Strategies side by side, after fees", table, self._remarks)
 
     @cached_property
     def labels(self) -> list[tuple[str, str]]:
@@ -104,13 +105,17 @@ class Comparison:
     def notes(self) -> tuple[str, ...]:
         """What was read or assumed that bears on the results, each said once."""
         several = len(self._places) > 1
-        return tuple(
-            dict.fromkeys(
-                f"{market}: " * (several and market not in note) + note
-                for (market, _), run in zip(self.labels, self.runs, strict=True)
-                for note in run.notes
-            )
+        notes = dict.fromkeys(
+            f"{market}: {note}" if several and market not in note else note
+            for (market, _), run in zip(self.labels, self.runs, strict=True)
+            for note in run.notes
         )
+        return tuple(notes)
+
+    @property
+    def _remarks(self) -> list[str]:
+        """The notes, and what is to be said of the built-in data sets."""
+        return [*self.notes, *survivorship(run.market for run in self)]
 
     @property
     def rows(self) -> list[Row]:

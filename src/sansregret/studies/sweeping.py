@@ -32,6 +32,7 @@ from sansregret.studies.subsets import (
     count_subsets,
     draw_subsets,
 )
+from sansregret.studies.survivorship import survivorship
 from sansregret.tables import write_table
 
 MOST_RUNS = 10_000_000  # a table of a few gigabytes
@@ -236,7 +237,8 @@ class _Grid:
             pd.DataFrame(self.figures[self.done], columns=self.columns),
         ]
         table = pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")
-        notes, limits = list(self.calendars[0].market.notes), str(self.terms.limits or "")
+        market = self.calendars[0].market
+        notes, limits = [*market.notes, *survivorship([market])], str(self.terms.limits or "")
         table.attrs.update(notes=notes, limits=limits, lag=int(self.terms.lag))
         return table
 

@@ -43,7 +43,8 @@ def pair_regret(result: Runs, ax: Axes | None = None) -> Figure:
     across = [literal(assets[column], LONGEST_NAME) for column in columns]
     letters = max(map(len, across))
     upright = len(across) * letters > 32
-    figure, ax = figure_and_axes(ax, height=2.4 + 0.11 * len(rows) + 0.08 * letters * upright)
+    label_height = 0.08 * letters if upright else 0.0
+    figure, ax = figure_and_axes(ax, height=2.4 + 0.11 * len(rows) + label_height)
     mesh = ax.pcolormesh(
         cells.clip(-reach, reach), cmap=SHADES, vmin=-reach, vmax=reach, edgecolor="white", lw=0.5
     )

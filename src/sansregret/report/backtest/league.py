@@ -10,7 +10,7 @@ import pandas as pd
 from sansregret.parameters import look_up
 from sansregret.report.backtest import words
 from sansregret.report.numbers import UNKNOWN, fixed, percent, probability, wealth
-from sansregret.report.tables import HINDSIGHT, Listing
+from sansregret.report.tables import HINDSIGHT, Listing, starred
 from sansregret.studies import measures
 from sansregret.studies.comparison import Comparison
 
@@ -54,7 +54,7 @@ class League:
         best = places == pd.DataFrame(places).min().to_numpy()
         rows = [
             [
-                escape(f"{name}{'*' * hindsight}"),
+                escape(starred(str(name), hindsight)),
                 *(
                     bold(escape(text)) if first else escape(text)
                     for text, first in zip(row, firsts, strict=True)
@@ -64,8 +64,9 @@ class League:
                 self.hindsight.items(), texts, best, strict=True
             )
         ]
-        chaotic = any(text.endswith("†") for text in texts.flat)
-        note = HINDSIGHT * bool(self.hindsight.any()) + ROUNDING * chaotic
+        note = HINDSIGHT if self.hindsight.any() else ""
+        if any(text.endswith("†") for text in texts.flat):
+            note += ROUNDING
         headings = map(escape, ["strategy", *self.texts.columns, "mean rank"])
         return Listing(escape(self.title), list(headings), rows, escape(note.strip()))
 

@@ -111,8 +111,10 @@ def latex(leagues: Sequence[League]) -> str:
         heading, *body = (" & ".join(row) + r" \\" for row in [headings, *rows])
         lines += [r"\toprule", across(title), heading, r"\midrule", *body]
     note = max((listing.note for listing in listings), key=len)
-    notes = [across(rf"\footnotesize {note}")] * bool(note)
-    return "\n".join([*lines, r"\bottomrule", *notes, r"\end{tabular}", ""])
+    lines.append(r"\bottomrule")
+    if note:
+        lines.append(across(rf"\footnotesize {note}"))
+    return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def _on_one_line(text: str) -> str:

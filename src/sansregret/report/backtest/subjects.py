@@ -27,7 +27,7 @@ def one_run(result: Runs) -> Run:
 
 
 def label(strategy: str, hindsight: bool) -> str:
-    return strategy + " (hindsight)" * hindsight
+    return f"{strategy} (hindsight)" if hindsight else strategy
 
 
 def labels(runs: list[Run]) -> list[str]:
@@ -35,6 +35,6 @@ def labels(runs: list[Run]) -> list[str]:
     together = Comparison(tuple(runs))
     several = len(together.by_market) > 1
     return [
-        f"{market} " * several + label(strategy, run.hindsight)
+        label(f"{market} {strategy}" if several else strategy, run.hindsight)
         for (market, strategy), run in zip(together.labels, runs, strict=True)
     ]

@@ -1,9 +1,10 @@
 """The tables of `compare` for the runs on one market, as text."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from sansregret.report.numbers import UNKNOWN, fixed, percent, probability, wealth
-from sansregret.report.tables import HINDSIGHT, Listing, Row, by_strategy
+from sansregret.report.tables import HINDSIGHT, Listing, Row, by_strategy, starred
 from sansregret.studies.comparison import Comparison
 from sansregret.studies.leads import rival_among
 
@@ -28,7 +29,7 @@ def rival_name(result: Comparison) -> str:
 
 def performance(rows: Iterable[Row]) -> Listing:
     columns: dict[str, Callable[[Row], str]] = {
-        "wealth": lambda row: wealth(row["log_wealth"]),
+        "wealth": final_wealth,
         "a year": lambda row: percent(row["annual_return"]),
         "vol.": lambda row: percent(row["volatility"], 0),
         "Sharpe": lambda row: fixed(row["sharpe"]),
@@ -37,6 +38,16 @@ def performance(rows: Iterable[Row]) -> Listing:
         "fees paid": lambda row: fixed(row["fees_paid"], 3),
     }
     return by_strategy("What 1 became, after fees", columns, rows, "Traded is for each period.")
+
+
+def final_wealth(row: Row) -> str:
+    """A range, where the last digit of the prices decides the result."""
+    low, high = row["rounding_low"], row["rounding_high"]
+    return f"{_amount(low)} to {_amount(high)}" if low < high else wealth(row["log_wealth"])
+
+
+def _amount(value: float) -> str:
+    return wealth(math.log(value)) if 0 < value < math.inf else fixed(value, 0)
 
 
 def regrets(rows: Iterable[Row], proved: bool) -> Listing:
@@ -50,7 +61,8 @@ def regrets(rows: Iterable[Row], proved: bool) -> Listing:
         ),
     }
     note = "Internal is against the best swap, and external against the best constant weights."
-    note += " With absent assets those weights are searched for, not proved best." * (not proved)
+    if not proved:
+        note += " With absent assets those weights are searched for, not proved best."
     return by_strategy("Regret in log wealth, before fees", columns, rows, note)
 
 
@@ -90,13 +102,11 @@ def years(result: Comparison) -> Listing:
     """For the runs on one market."""
     tables = [run.by_year for run in result]
     columns = [table["return"] for table in tables] + [tables[0]["benchmark_return"]]
-    names = [
-        name + "*" * run.hindsight for (_, name), run in zip(result.labels, result, strict=True)
-    ]
+    names = [starred(row["strategy"], row["hindsight"]) for row in result.figures()]
     rows = [[str(year), *(percent(column[year]) for column in columns)] for year in tables[0].index]
-    note = "The first and the last year may be parts of one." + HINDSIGHT * any(
-        run.hindsight for run in result
-    )
+    note = "The first and the last year may be parts of one."
+    if any(run.hindsight for run in result):
+        note += HINDSIGHT
     return Listing(
         "Return by year, after fees", ["year", *names, result[0].baseline.name], rows, note
     )

@@ -1,17 +1,19 @@
 """Findings in plain words."""
 
 import math
+from typing import Any
 
 from sansregret.analysis.paths import NOTHING
-from sansregret.display import show_date
+from sansregret.display import show_count, show_date
 from sansregret.market import Market
-from sansregret.report.backtest.tables import rival_name
-from sansregret.report.numbers import fixed, percent, wealth
+from sansregret.report.backtest.tables import final_wealth, rival_name
+from sansregret.report.numbers import percent, wealth
 from sansregret.run.result import Run
 from sansregret.studies.comparison import Comparison
 
 CAUTION = "A backtest is history, and a regret bound is relative: neither promises a profit."
 LEVEL = 0.05
+EQUAL_WEIGHTS = "crp"
 
 
 def setting(run: Run) -> str:
@@ -28,8 +30,12 @@ def terms(run: Run) -> str:
         fee for asset, fee in zip(market.assets, run.fees, strict=True) if asset != market.cash
     }
     fee = f"a fee of {100 * high:g}%" if len(charged) == 1 else f"fees up to {100 * high:g}%"
-    lag = f", trades {run.lag:,} period{'s' * (run.lag > 1)} late" * bool(run.lag)
-    return (fee if high else "no fees") + lag + f", limits: {run.limits}" * bool(run.limits)
+    parts = [fee if high else "no fees"]
+    if run.lag:
+        parts.append(f"trades {show_count(run.lag, 'period')} late")
+    if run.limits:
+        parts.append(f"limits: {run.limits}")
+    return ", ".join(parts)
 
 
 def worst_swap(run: Run) -> str:
@@ -57,21 +63,29 @@ def winner(result: Comparison) -> list[str]:
     if len(players) < 2:
         return []
     place = max(players, key=lambda place: result[place].log_wealth)
-    best, row = result[place], result.figures("lead", "p_adjusted")[place]
+    figures = "log_wealth", "rounding_low", "rounding_high", "lead", "p_adjusted"
+    best, row = result[place], result.figures(*figures)[place]
     name, versus = row["strategy"], best.versus
-    text = f"Of the on-line strategies, {name} ended highest, at {wealth(best.log_wealth)}."
+    text = f"Of the on-line strategies, {name} ended highest, at {final_wealth(row)}."
     if 0 < (fee := versus.break_even_fee) < math.inf:
         text += f" At a fee of {percent(fee, 2)} it would end level with {best.baseline.name}."
     if best.metrics.turnover > NOTHING:
         text += f" Trading one period late, it would end at {wealth(versus.delayed_log_wealth)}."
     rival = best.baseline.name if result.against is None else rival_name(result)
-    return [text + _luck(row["lead"], row["p_adjusted"], rival)]
+    text += _luck(row["lead"], row["p_adjusted"], rival)
+    if result.against is None and best.strategy is not None:
+        # Most rules that rebalance beat buy and hold just as equal weights do, with no skill.
+        leads: dict[Any, Any] = result.test(against=EQUAL_WEIGHTS).to_dict("index")
+        if name in leads and rival != EQUAL_WEIGHTS:
+            text += _luck(leads[name]["lead"], leads[name]["p_adjusted"], "equal weights")
+    return [text]
 
 
 def caveats(result: Comparison) -> list[str]:
     """For the runs on one market: unequal terms, limits that gave way, and chaotic results."""
     usual, sentences = terms(result[0]), []
-    for run, row in zip(result, result.figures("rounding_low", "rounding_high"), strict=True):
+    rows = result.figures("log_wealth", "rounding_low", "rounding_high")
+    for run, row in zip(result, rows, strict=True):
         name, low, high = row["strategy"], row["rounding_low"], row["rounding_high"]
         if terms(run) != usual:
             sentences.append(f"{name} ran on other terms: {terms(run)}.")
@@ -89,7 +103,7 @@ def caveats(result: Comparison) -> list[str]:
         elif low < high:
             sentences.append(
                 f"Rounding decides {name}'s result: in a few runs that differ only in the last "
-                f"digit of the prices, it ended between {_amount(low)} and {_amount(high)}."
+                f"digit of the prices, it ranged from {final_wealth(row)}."
             )
     return sentences
 
@@ -106,10 +120,6 @@ def _luck(lead: float, p: float, rival: str) -> str:
     return f" Its lead over {rival} {verdict} ({shown}, allowing for all the strategies tried)."
 
 
-def _amount(value: float) -> str:
-    return wealth(math.log(value)) if 0 < value < math.inf else fixed(value, 0)
-
-
 def _outcome(regret: float) -> str:
     if regret == math.inf:
         return "escaped ruin"
@@ -119,4 +129,5 @@ def _outcome(regret: float) -> str:
 
 
 def span(market: Market, first: object, last: object) -> str:
-    return "close " * (market.dates is None) + f"{show_date(first)} to {show_date(last)}"
+    text = f"{show_date(first)} to {show_date(last)}"
+    return f"close {text}" if market.dates is None else text

@@ -78,7 +78,9 @@ def wealth_by_size(result: Reproduction, setting: str) -> Figure:
     for name, rows in table[table["setting"] == setting].groupby("strategy", sort=False):
         look = _LOOKS.get(str(name), {})
         line, label = _line(ax, str(name), rows["size"], rows["mean_log_wealth"], **look)
-        entries.append((line, label + " (hindsight)" * bool(rows["hindsight"].any())))
+        if rows["hindsight"].any():
+            label += " (hindsight)"
+        entries.append((line, label))
     wealth_axis(ax)
     _size_axis(ax)
     note = f"What 1 became: geometric mean of {result.design.samples} subsets, on a log scale"

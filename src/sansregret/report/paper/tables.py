@@ -7,7 +7,7 @@ import pandas as pd
 
 from sansregret.report.numbers import fixed, percent
 from sansregret.report.paper.words import COSTS, gain, interval
-from sansregret.report.tables import Listing
+from sansregret.report.tables import Listing, starred
 from sansregret.studies.paper import Reproduction
 from sansregret.studies.paper.experiments import SLOWED
 
@@ -104,7 +104,7 @@ def cover_pairs(result: Reproduction) -> Listing:
     rows = []
     for _, pairs in result.cover_pairs.groupby("strategy", sort=False):
         lines = pairs.to_dict("records")
-        name = lines[0]["strategy"] + "*" * lines[0]["hindsight"]
+        name = starred(lines[0]["strategy"], lines[0]["hindsight"])
         rows.append([name, *(fixed(line["final_wealth"], 4) for line in lines)])
         if not math.isnan(lines[0]["cover"]):
             rows.append(["… as Cover published", *(fixed(line["cover"], 4) for line in lines)])
@@ -136,7 +136,7 @@ def on_subsets(result: Reproduction, setting: str) -> Listing:
         means = ("mean_wealth", "geometric_mean_wealth", "wealth_deviation")
         rows.append(
             [
-                row["strategy"] + "*" * row["hindsight"],
+                starred(row["strategy"], row["hindsight"]),
                 *(fixed(row[name]) for name in means),
                 fixed(row["internal_regret"], 3),
                 interval(duel, "wins", _whole_percent) if duel else "",

@@ -40,11 +40,14 @@ def interval(row: Row, name: str, show: Callable[[float], str]) -> str:
 
 
 def setting(design: Design) -> str:
-    return (
+    text = (
         f"Stoltz and Lugosi's experiments on Cover's NYSE stocks, 1962 to 1984: {design.samples} "
         f"random subsets at each of {len(design.sizes)} sizes from {min(design.sizes)} to "
         f"{max(design.sizes)}."
-    ) + " This is the quick version, too small to settle much." * (design == QUICK)
+    )
+    if design == QUICK:
+        text += " This is the quick version, too small to settle much."
+    return text
 
 
 def findings(result: Reproduction) -> list[str]:
@@ -131,7 +134,7 @@ def swap_regret(result: Reproduction) -> str:
     runs = result.swap_counter_example
     last = runs[runs["n"] == runs["n"].max()].set_index("strategy").to_dict("index")
     gup, eg = last["gup"], last["eg"]
-    return (
+    text = (
         "Swap regret is what the best map of a strategy's own weights would have gained. The "
         "theorem allows GUP, the generalised universal portfolio, N(N−1) ln(n+1) + 1. On small "
         f"subsets of the stocks, GUP uses at most {percent(stocks['gup'].max(), 0)} of that, and "
@@ -139,10 +142,13 @@ def swap_regret(result: Reproduction) -> str:
         f"be below that of {lower or 'no rival'}. After {gup['n']:,} rounds of the "
         f"counter-example, GUP has {gup['swap_regret']:,.0f} and EG {eg['swap_regret']:,.0f}, "
         f"against a bound of {gup['bound']:,.0f}."
-    ) + (
-        " That does not refute the theorem, which is for all maps: a sample misses the best one, "
-        "and falls behind it a little in every round."
-    ) * bool(gup["swap_regret"] > gup["bound"])
+    )
+    if gup["swap_regret"] > gup["bound"]:
+        text += (
+            " That does not refute the theorem, which is for all maps: a sample misses the best "
+            "one, and falls behind it a little in every round."
+        )
+    return text
 
 
 def choices(design: Design) -> list[str]:

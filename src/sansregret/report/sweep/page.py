@@ -25,5 +25,5 @@ def _sensitivity(table: pd.DataFrame, parameter: str, values: list[str]) -> Sect
     """Under the first of the other conditions only, or the lines would be too many to read."""
     first, *_ = conditions = sweeps.conditions(table, apart_from=parameter)
     rows = table[[condition == first for condition in conditions]]
-    title = f"Sensitivity to {parameter}" + f" ({first})" * bool(first)
+    title = f"Sensitivity to {parameter} ({first})" if first else f"Sensitivity to {parameter}"
     return Section(title, [sensitivity(rows, parameter, value) for value in values])

@@ -53,9 +53,9 @@ def sensitivity(
     if is_wealth:
         wealth_axis(ax)
     repeats = points.groupby(["line", "x"], dropna=False).size()
-    notes = ["After fees, on a log scale"] * is_wealth
+    notes = ["After fees, on a log scale"] if is_wealth else []
     if repeats.max() > 1:
-        count = f"{'up to ' * (repeats.nunique() > 1)}{repeats.max():,}"
+        count = f"up to {repeats.max():,}" if repeats.nunique() > 1 else f"{repeats.max():,}"
         notes.append(f"{'geometric mean' if is_wealth else 'Mean'} of {count} runs")
     heading(ax, f"{value.replace('_', ' ').capitalize()} against {parameter}", "; ".join(notes))
     legend(ax, entries)
@@ -101,7 +101,8 @@ def _points(table: pd.DataFrame, parameter: str) -> tuple[pd.DataFrame, list[str
 def _curve(name: str, rows: pd.DataFrame, every_x: "pd.Series[float]") -> Curve:
     if rows["x"].isna().all():
         ends = np.array([every_x.min(), every_x.max()])
-        return Curve(name, ends, np.full(2, rows["y"].mean()), True, "_" * (every_x.nunique() == 1))
+        marker = "_" if every_x.nunique() == 1 else ""
+        return Curve(name, ends, np.full(2, rows["y"].mean()), True, marker)
     means = rows.groupby("x")["y"].mean()
     return Curve(name, means.index.to_numpy(), means.to_numpy(), marker="o")
 

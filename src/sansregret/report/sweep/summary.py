@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sansregret.display import show_count
 from sansregret.report.numbers import fixed, wealth
 from sansregret.report.sweep import results as sweeps
 from sansregret.report.tables import Listing
@@ -24,12 +25,14 @@ def overview(table: pd.DataFrame) -> tuple[list[str], list[Listing]]:
     )
     summary = summarise(runs, ["condition", "label", "hindsight"])
     groups = [(str(name), rows) for name, rows in summary.groupby("condition", sort=False)]
-    findings = [PARTIAL] * ("partial" in table) + [_leader(*group) for group in groups]
+    findings = [PARTIAL] if "partial" in table else []
+    findings += [_leader(*group) for group in groups]
     if limits := table.attrs.get("limits"):
         findings.append(f"Every run was under these limits: {limits}.")
     if lag := table.attrs.get("lag"):
-        findings.append(f"Each trade was made {lag} period{'s' * (lag > 1)} after its decision.")
-    findings += [OVERLAP] * bool(summary["runs"].max() > 1)
+        findings.append(f"Each trade was made {show_count(lag, 'period')} after its decision.")
+    if summary["runs"].max() > 1:
+        findings.append(OVERLAP)
     return findings, [_listing(*group, sweeps.regrets(table)) for group in groups]
 
 
@@ -37,8 +40,8 @@ def _leader(condition: str, summary: pd.DataFrame) -> str:
     """Hindsight does not compete."""
     players = summary if summary["hindsight"].all() else summary[~summary["hindsight"]]
     means = players.set_index("label")["mean_log_wealth"]
-    opening = f"{condition[:1].upper()}{condition[1:]}: " * bool(condition)
-    typically = "typically " * bool(players["runs"].max() > 1)
+    opening = f"{condition[:1].upper()}{condition[1:]}: " if condition else ""
+    typically = "typically " if players["runs"].max() > 1 else ""
     best = f"{opening}{means.idxmax()} {typically}turned 1 into {wealth(means.max())}"
     if len(means) == 1:
         return f"{best}."
@@ -57,10 +60,10 @@ def _listing(condition: str, summary: pd.DataFrame, regrets: list[str]) -> Listi
         for row in summary.to_dict("records")
     ]
     headings = ["strategy", "runs", "typical", "lowest", "highest"]
-    return Listing(
-        "What 1 became, after fees" + f": {condition}" * bool(condition),
-        headings + [kind.removesuffix("_regret") for kind in regrets],
-        rows,
-        "Typical is the geometric mean."
-        + " Internal or external regret is the mean, in log wealth." * bool(regrets),
-    )
+    headings += [kind.removesuffix("_regret") for kind in regrets]
+    title, note = "What 1 became, after fees", "Typical is the geometric mean."
+    if condition:
+        title += f": {condition}"
+    if regrets:
+        note += " Internal or external regret is the mean, in log wealth."
+    return Listing(title, headings, rows, note)
