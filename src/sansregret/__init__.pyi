@@ -4,6 +4,7 @@ from .accounts import Money as Money
 from .accounts import read_account as read_account
 from .accounts.questions import OpenQuestions as OpenQuestions
 from .accounts.questions import Question as Question
+from .analysis.attribution import Attribution as Attribution
 from .analysis.decisions import Decisions as Decisions
 from .analysis.habits import HABITS as HABITS
 from .analysis.habits import Habit as Habit

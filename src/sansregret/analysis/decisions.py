@@ -32,6 +32,9 @@ class Decisions:
         sold: What was sold. By default, the fall from them.
         unknown: Where an asset has no price because the owner no longer held it.
         values: The account's worth in money, if deposits and withdrawals change it.
+        opening_returns: Each holding's worth over its cost at the start, or NaN if that is not
+            known. By default, what is held then counts as bought then.
+        knows_cash: False for a list of trades alone, which does not show the owner's cash.
 
     Examples:
         >>> market = sr.Market.from_relatives([[3, 1], [1, 1]], periods_per_year=12)
@@ -51,10 +54,14 @@ class Decisions:
         sold: Floats | None = None,
         unknown: Mask | None = None,
         values: Floats | None = None,
+        *,
+        opening_returns: Floats | None = None,
+        knows_cash: bool = True,
     ) -> None:
         self.market, self.weights, self.unknown = market, _read_only(weights), unknown
         self.closes = np.arange(len(weights)) if closes is None else closes
-        self._bought, self._sold, self._values = bought, sold, values
+        self._bought, self._sold, self.values = bought, sold, values
+        self.opening_returns, self.knows_cash = opening_returns, knows_cash
 
     def __repr__(self) -> str:
         return f"<Decisions: {self.market.n_periods:,} statements, {self.market.n_assets:,} assets>"
@@ -82,9 +89,7 @@ class Decisions:
     @cached_property
     def cash_column(self) -> int | None:
         """The column of cash, if there is one."""
-        assets = self.market.assets
-        cash = self.market.cash or next((name for name in assets if name.lower() == "cash"), None)
-        return None if cash is None else assets.index(cash)
+        return cash_column(self.market)
 
     @cached_property
     def bought(self) -> Floats:
@@ -199,6 +204,8 @@ class Decisions:
     def feasible(self, wanted: Floats) -> Floats:
         """The nearest weights that could be held: an asset with no price stays as the owner had it.
 
+        So does cash that is not known.
+
         Args:
             wanted: Weights that may include such assets.
 
@@ -207,6 +214,8 @@ class Decisions:
             >>> sr.backtest("crp", market).decisions.feasible(np.full((2, 2), 0.5)).tolist()
             [[1.0, 0.0], [0.5, 0.5]]
         """
+        if not self.knows_cash:
+            wanted = self.invest(wanted)
         gaps = self.unpriced
         if not len(gaps[0]):
             return wanted
@@ -226,10 +235,13 @@ class Decisions:
             >>> sr.backtest("crp", sr.load_dataset("djia")).decisions.until(10)
             <Decisions: 10 statements, 30 assets>
         """
-        tables = self.weights, self.closes, self._bought, self._sold, self.unknown, self._values
+        tables = self.weights, self.closes, self._bought, self._sold, self.unknown, self.values
         # Copies, since a view would keep the later rows within reach.
         known: list[Any] = [None if table is None else table[: last + 1].copy() for table in tables]
-        early = Decisions(self.market.at(np.arange(last + 1)), *known)
+        market = self.market.at(np.arange(last + 1))
+        early = Decisions(
+            market, *known, opening_returns=self.opening_returns, knows_cash=self.knows_cash
+        )
         early.days = self.days[: last + 1].copy()
         return early
 
@@ -240,9 +252,9 @@ class Decisions:
     @cached_property
     def _share_growths(self) -> Floats:
         """Of a position's share of wealth, which a deposit dilutes."""
-        if self._values is None:
+        if self.values is None:
             return self.gains
-        before, after = self._values[:-1], self._values[1:]
+        before, after = self.values[:-1], self.values[1:]
         dilution = np.divide(before, after, out=np.zeros(len(after)), where=after > 0)
         return self.market.relatives * dilution[:, None]
 
@@ -252,6 +264,12 @@ class Decisions:
         traded[0] = 0.0
         traded[1:] -= self.weights[:-1] * self.gains
         return traded
+
+
+def cash_column(market: Market) -> int | None:
+    """The market's cash, or else an asset of that name."""
+    cash = market.cash or next((name for name in market.assets if name.lower() == "cash"), None)
+    return None if cash is None else market.assets.index(cash)
 
 
 def _above_rounding(amounts: Floats | Mask) -> Floats:

@@ -3,6 +3,10 @@
 An asset that gains a little and rarely crashes looks like a sure thing until it does, and one that
 loses a little and rarely leaps looks like a sure loss. Student's test is fooled by both. So the
 evidence must survive a *setback*: one more period, in which an extreme move goes against it.
+
+A bet that always leans one way gains from any trend, with no timing at all: someone who moves
+slowly into cash seems to mistime a rising market. So the evidence must also survive the removal
+of what the trend alone explains.
 """
 
 import math
@@ -15,6 +19,9 @@ from sansregret.arrays import Floats, Integers
 from sansregret.market import Market
 
 LEVEL = 0.05
+# An audit tests habits, pairs and the selling of gains together. The habits get LEVEL, and the
+# other two a tenth of it each, so that all of them raise a false alarm in at most 6% of audits.
+SIDE_TESTS = 10
 FEWEST_PERIODS = 6  # a shorter history is too short to tell
 SMALLEST_SETBACK = 0.1  # any asset can move this much, even if none has yet
 PAIRS_AT_ONCE = 500_000  # bounds the memory on thousands of assets
@@ -51,11 +58,15 @@ def setback(bets: Floats, falls: Floats, rises: Floats) -> float:
     return float(losses.sum() / max(np.count_nonzero(losses > 1e-12), 1))
 
 
-def mean_test(terms: Floats, tails: int, loss: Callable[[], float]) -> tuple[float, float]:
+def mean_test(
+    terms: Floats, tails: int, loss: Callable[[], float], trend: Callable[[], Floats]
+) -> tuple[float, float]:
     """The p-value of a positive sum and the sum's margin of error, allowing for `tails` tests.
 
-    Both are plain Student's, unless the sum is a finding that a setback would erase altogether.
-    Then the setback, whose size `loss` gives, counts as one of the terms.
+    Both are plain Student's, unless the sum is a finding that does not survive. If it is none
+    without the part of each term that `trend` gives, the rest is tested, and the margin covers
+    that part too. If a setback would erase it altogether, the setback, whose size `loss` gives,
+    counts as one of the terms.
     """
     from scipy.special import stdtrit
 
@@ -63,10 +74,20 @@ def mean_test(terms: Floats, tails: int, loss: Callable[[], float]) -> tuple[flo
         count = np.array(float(len(sample)))
         return float(corrected(t_statistics(sample.sum(), sample @ sample, count), count, tests))
 
-    if test(terms, tails) < LEVEL and test(longer := np.append(terms, -loss()), 1) >= LEVEL:
-        terms = longer
+    from_trend = 0.0
+    if test(terms, tails) < LEVEL:
+        if test(rest := terms - trend(), tails) >= LEVEL:
+            from_trend, terms = abs(terms.sum() - rest.sum()), rest
+        elif test(longer := np.append(terms, -loss()), 1) >= LEVEL:
+            terms = longer
     margin = -stdtrit(len(terms) - 1, LEVEL / tails) * terms.std(ddof=1) * np.sqrt(len(terms))
-    return test(terms, tails), float(margin)
+    return test(terms, tails), float(margin + from_trend)
+
+
+def steady(returns: Floats, days: Floats) -> Floats:
+    """The same total return, spread evenly over periods of so many days."""
+    lengths = days if days.any() else np.ones(len(days))
+    return np.asarray(returns.sum() * lengths / lengths.sum())
 
 
 def blocks(rows: Integers, columns: int) -> Iterator[Integers]:

@@ -27,6 +27,7 @@ class Disposition(NamedTuple):
     """How many holdings stood at a gain or at a loss, and how many of each were sold.
 
     Only days with a choice count: there were both kinds, and some but not all were sold.
+    Trimming a holding back to its earlier weight is no sale.
     """
 
     gains_sold: int
@@ -69,26 +70,35 @@ def trade_outcomes(past: Decisions, values: Floats) -> TradeOutcomes:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def disposition(past: Decisions) -> Disposition:
+def disposition(past: Decisions, other_tests: int = 1) -> Disposition:
     """Odean's proportions of gains and of losses realised, with the Mantel-Haenszel test.
 
     A holding stands at a gain if it is worth more than its average cost, dividends included.
-    What was held at the start counts as bought then.
+    One of unknown cost is left out. A day on which a holding is trimmed back to its earlier weight
+    is one of rebalancing, so only its complete sales count. The p-value is multiplied by `other_tests`.
     """
-    risky, returns = _risky(past), np.ones(past.market.n_assets)  # worth over cost
+    risky, targets = _risky(past), past.weights[0]  # each weight after its latest trade
+    returns = np.ones(len(risky)) if past.opening_returns is None else past.opening_returns
     days = []
     for k in range(1, past.periods + 1):
-        returns = returns * past.market.relatives[k - 1]
-        held, sold = (past.weights[k - 1] > DUST) & risky, past.sold[k] > NOTHING
-        gain, loss = held & (returns > 1 + NOTHING), held & (returns < 1 - NOTHING)
-        if gain.any() and loss.any() and 0 < sold[gain | loss].mean() < 1:
+        returns, weights = returns * past.market.relatives[k - 1], past.weights[k]
+        held, bought = (past.weights[k - 1] > DUST) & risky, past.bought[k]
+        sold, judged = past.sold[k] > NOTHING, held & past.priced[k]
+        gain, loss = judged & (returns > 1 + NOTHING), judged & (returns < 1 - NOTHING)
+        had_choice = gain.any() and loss.any() and not sold[gain | loss].all()
+        if (sold & (weights > DUST) & (weights >= targets - past.sold[k] / 2)).any():
+            sold &= weights <= DUST
+        if had_choice and sold[gain | loss].any():
             days.append([(gain & sold).sum(), gain.sum(), (loss & sold).sum(), loss.sum()])
-        kept = np.maximum(past.weights[k] - past.bought[k], 0.0) * held
-        cost = kept / np.maximum(returns, 1e-300) + past.bought[k]
-        returns = np.divide(kept + past.bought[k], cost, out=np.ones(len(cost)), where=cost > 0)
+        targets = np.where((bought + past.sold[k] > NOTHING) | ~held, weights, targets)
+        kept = np.maximum(weights - bought, 0.0) * held
+        cost = np.where(kept > DUST, kept / np.maximum(returns, 1e-300), 0.0) + bought
+        # Shares that arrive without a purchase, as in a transfer, have no known cost.
+        returns = np.divide(kept + bought, cost, out=np.full(len(cost), np.nan), where=cost > 0)
     counts = np.array(days, np.int64).reshape(-1, 4)
+    p_value = float(np.minimum(other_tests * _mantel_haenszel(counts), 1.0))
     gains_sold, gains, losses_sold, losses = counts.sum(axis=0).tolist()
-    return Disposition(gains_sold, gains, losses_sold, losses, _mantel_haenszel(counts))
+    return Disposition(gains_sold, gains, losses_sold, losses, p_value)
 
 
 def _mantel_haenszel(counts: Integers) -> float:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sansregret.analysis import luck, paths
 from sansregret.analysis.decisions import Decisions
-from sansregret.analysis.habits import Habit
+from sansregret.analysis.habits import Habit, market_timing
 from sansregret.analysis.paths import NOTHING
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
@@ -17,6 +17,7 @@ from sansregret.errors import InputError
 NO_DIFFERENCE = "the change makes no difference"
 TOO_SHORT = "the history is too short to tell"
 UNKNOWN_PRICES = "prices after a sale are unknown"
+UNKNOWN_CASH = "a list of trades alone does not show the cash"
 
 
 class Verdict(NamedTuple):
@@ -54,9 +55,7 @@ def judge(
         trials = [_try(habit, past, worth, own) for habit in habits]
         tests = sum(terms is not None for _, terms in trials)
         return [
-            verdict
-            if terms is None
-            else _tested(verdict, terms, tests, stakes, partial(_setback, habit, past, terms))
+            verdict if terms is None else _tested(verdict, habit, past, terms, tests, stakes)
             for habit, (verdict, terms) in zip(habits, trials, strict=True)
         ]
 
@@ -65,6 +64,8 @@ def _try(
     habit: Habit, past: Decisions, worth: Callable[[Floats], Floats], own: Floats
 ) -> tuple[Verdict, Floats | None]:
     """The verdict but for luck, and the terms to test, if there are any."""
+    if habit.recipe is market_timing and not past.knows_cash:
+        return Verdict(habit.name, note=UNKNOWN_CASH), None
     wanted = habit.weights(past)
     if _needs_unknown_prices(wanted, past):
         return Verdict(habit.name, note=UNKNOWN_PRICES), None
@@ -80,21 +81,43 @@ def _try(
 
 
 def _tested(
-    verdict: Verdict, terms: Floats, tests: int, stakes: Floats, loss: Callable[[], float]
+    verdict: Verdict, habit: Habit, past: Decisions, terms: Floats, tests: int, stakes: Floats
 ) -> Verdict:
     """The margin is in log wealth. The money that it acts on is weighted as the terms' noise is."""
-    p_value, margin = luck.mean_test(terms * np.sign(terms.sum()), 2 * tests, loss)
+    sign = np.sign(terms.sum())
+
+    @cache
+    def weights() -> Floats:
+        """Few habits need them again, so they are made again in place of keeping them all."""
+        return past.feasible(habit.weights(past))
+
+    def setback() -> float:
+        bets = sign * (weights() - past.weights)[: past.periods]
+        return luck.setback(bets, *luck.extreme_moves(past, np.arange(past.market.n_assets)))
+
+    p_value, margin = luck.mean_test(
+        sign * terms, 2 * tests, setback, lambda: sign * _from_level_of_cash(weights(), past)
+    )
     noise = terms**2
     stake = math.sqrt(stakes**2 @ noise / noise.sum()) if noise.any() else 0.0
     low, high = verdict.money + max(stake + verdict.money, 0.0) * np.expm1([-margin, margin])
     return verdict._replace(p_value=p_value, low=float(low), high=float(high))
 
 
-def _setback(habit: Habit, past: Decisions, terms: Floats) -> float:
-    """Few habits get this far, so their weights are made again in place of keeping them all."""
-    bets = (past.feasible(habit.weights(past)) - past.weights)[: past.periods]
-    columns = np.arange(past.market.n_assets)
-    return luck.setback(bets * np.sign(terms.sum()), *luck.extreme_moves(past, columns))
+def _from_level_of_cash(weights: Floats, past: Decisions) -> Floats:
+    """What holding less cash than the owner adds to each term, if the assets rise steadily."""
+    periods, column = past.periods, past.cash_column
+    result = np.zeros(periods)
+    if column is None:
+        return result
+    theirs, ours = weights[:periods, column], past.cash[:periods]
+    # The assets' return over cash is that of both portfolios together, since either may hold none.
+    invested = 2 - theirs - ours
+    both = (paths.growths(weights, past.market) + past.growths)[:periods]
+    excess = both - 2 * past.market.relatives[:periods, column]
+    some = invested > 1e-6
+    result[some] = luck.steady(excess[some] / invested[some], np.diff(past.days)[:periods][some])
+    return np.asarray((ours - theirs) * result / past.growths[:periods])
 
 
 def _same(weights: Floats, others: Floats) -> bool:

@@ -9,7 +9,8 @@ from sansregret.accounts import Money
 from sansregret.accounts.money import count_money, with_flows
 from sansregret.accounts.questions import Assumption, Check
 from sansregret.accounts.statements import Cashflows, Statements
-from sansregret.analysis.decisions import Decisions
+from sansregret.analysis.attribution import Attribution, attribute_weights
+from sansregret.analysis.decisions import Decisions, cash_column
 from sansregret.arrays import Floats, Integers
 from sansregret.engine import Bounds, Record, Replay, simulate
 from sansregret.run.lazy import cached_property
@@ -74,6 +75,14 @@ class Audit(Run):
         return count_money(
             self.followed.currency, values, real.flows, real.income, self._benchmark_wealth
         )
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        """Where the money went: lines that add up to the gap to the benchmark, or else the gain."""
+        market, given = self.market, self.benchmark
+        growth = np.ones(market.n_periods) if given is None else given.growth
+        name = None if given is None else given.name
+        return attribute_weights(self.record, market, cash_column(market), growth, name)
 
     @cached_property
     def regret(self) -> Regret:

@@ -1,16 +1,18 @@
-"""The questions that can be put to any run: its habits, its timing, and swaps in hindsight."""
+"""The questions that can be put to any run: where its money went, its habits, and hindsight."""
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.analysis import luck, paths
-from sansregret.analysis.decisions import Decisions
+from sansregret.analysis.attribution import Attribution, attribute_weights
+from sansregret.analysis.decisions import Decisions, cash_column
 from sansregret.analysis.habits import HABITS, Habit
 from sansregret.analysis.paths import NOTHING
+from sansregret.analysis.swaps import best_swaps
 from sansregret.analysis.timing import Mistimed, mistimed_pairs
 from sansregret.analysis.trades import Disposition, disposition, trade_outcomes
 from sansregret.analysis.verdicts import Verdict, judge
@@ -18,6 +20,7 @@ from sansregret.arrays import Floats
 from sansregret.engine import Record, Replay, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
+from sansregret.run.baseline import Baseline
 from sansregret.run.lazy import cached_property
 from sansregret.run.regret import Regret
 
@@ -25,11 +28,28 @@ _CHANGE = ["from", "to", "regret", "before_fees", "after_fees"]
 _CHANGE += ["gain_before_fees", "gain_after_fees", "half_from", "half_to", "p_value"]
 
 
+class SwapOutcome(NamedTuple):
+    """The money at each close, had `target` been held whenever `source` was, and as it was."""
+
+    source: str
+    target: str
+    values: "pd.Series[float]"
+    own_values: "pd.Series[float]"
+
+    @property
+    def gain(self) -> float:
+        """How much more the swap ends with."""
+        return float(self.values.iloc[-1]) - float(self.own_values.iloc[-1])
+
+
 class Findings:
     """The part of `Run` that tries other weights in its place.
 
     An audit overrides `decisions` and `worth`, since it has statements and deposits.
     """
+
+    _other_tests: ClassVar[int] = 1
+    """What the p-values of `timing` and `disposition` are multiplied by."""
 
     if TYPE_CHECKING:
 
@@ -41,6 +61,16 @@ class Findings:
         def record(self) -> Record: ...
         @cached_property
         def regret(self) -> Regret: ...
+        @cached_property
+        def baseline(self) -> Baseline: ...
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        """The gap to the benchmark, in a line for each holding, the cash and the fees."""
+        baseline, market = self.baseline, self.market
+        return attribute_weights(
+            self.record, market, cash_column(market), baseline.growth, baseline.name
+        )
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -103,7 +133,7 @@ class Findings:
             >>> selling.habit, len(selling.costs)
             ('selling', 508)
         """
-        _check(1, capital)
+        check_request(capital=capital)
         return judge(
             list(habits),
             self.decisions,
@@ -117,7 +147,8 @@ class Findings:
 
         With D the weights less their mean so far, and g = x / (P · x), the `regret` of `a` with `b`
         is Σ ½ (D_a − D_b)(g_b − g_a). `p_value` is its one-sided t-test, times the number of pairs
-        ever held, or NaN if the history is too short to tell.
+        ever held, or NaN if the history is too short to tell. A pair whose weights only drifted
+        is left out.
 
         Args:
             count: How many pairs to list, most regretted first.
@@ -126,8 +157,9 @@ class Findings:
             >>> sr.backtest("eg", sr.load_dataset("djia")).timing(3).columns.tolist()
             ['a', 'b', 'regret', 'p_value']
         """
-        _check(count)
-        return pd.DataFrame(mistimed_pairs(self.decisions, count), columns=list(Mistimed._fields))
+        check_request(count)
+        pairs = mistimed_pairs(self.decisions, count, self._other_tests)
+        return pd.DataFrame(pairs, columns=list(Mistimed._fields))
 
     def notable_trades(self, count: int = 3, capital: float = 1.0) -> pd.DataFrame:
         """In hindsight, the trades that cost most and those that earned most, worst first.
@@ -146,7 +178,7 @@ class Findings:
             >>> trades[["asset", "value", "gain"]].round().values.tolist()
             [['0', -50.0, -25.0]]
         """
-        _check(count, capital)
+        check_request(count, capital)
         past = self.decisions
         trades = trade_outcomes(past, np.asarray(self.worth(None, capital))[past.closes])
         order = np.argsort(trades.gains, kind="stable")
@@ -166,14 +198,15 @@ class Findings:
     @cached_property
     def disposition(self) -> Disposition:
         """Whether holdings at a gain were sold more readily than those at a loss."""
-        return disposition(self.decisions)
+        return disposition(self.decisions, self._other_tests)
 
     def changes(self, count: int = 3, capital: float = 1.0) -> pd.DataFrame:
         """In hindsight, the swaps that would have gained most: always `to` in place of `from`.
 
-        Each target is listed once, with its best source. `half_from` and `half_to` bound the
-        shortest stretch in which half of the regret built up. `p_value` is that swap's own,
-        allowing for all the swaps tried, or NaN if the history is too short to tell.
+        They are ranked by `gain_after_fees`, and only gains are listed. Each target is listed once,
+        with its best source. `half_from` and `half_to` bound the shortest stretch in which half of
+        the regret built up. `p_value` is that swap's own, allowing for all the swaps tried, or NaN
+        if the history is too short to tell.
 
         Args:
             count: The most swaps to list.
@@ -184,26 +217,62 @@ class Findings:
             >>> run.changes(1, capital=100)[["from", "to", "after_fees"]].values.tolist()
             [['0', '1', 200.0]]
         """
-        _check(count, capital)
+        check_request(count, capital)
         past, regrets = self.decisions, self.regret.pairs.to_numpy()
-        sources, best = regrets.argmax(axis=0), regrets.max(axis=0)
-        if past.unknown is not None:
-            best[past.unknown[:-1].any(axis=0)] = 0.0  # nobody knows what holding these would gain
-        targets = [j for j in np.argsort(-best, kind="stable")[:count] if best[j] > NOTHING]
 
-        def outcomes(weights: Floats) -> Floats:
-            return np.array([self.worth(weights, capital, fees=f).iloc[-1] for f in (False, True)])
+        def end(weights: Floats | None, *, fees: bool) -> float:
+            return float(self.worth(weights, capital, fees=fees).iloc[-1])
 
-        own, test, rows = outcomes(past.weights), luck.SwapTest(past), []
-        for i, j in zip(sources[targets], targets, strict=True):
+        own, own_free = end(None, fees=True), end(None, fees=False)
+        # Fees can change the order, so more are priced than are listed.
+        pairs = best_swaps(past, regrets, 2 * count if self.fees.any() else count)
+        ends = {
+            pair: end(paths.swapped(past.weights, past.market, *pair), fees=True) for pair in pairs
+        }
+        # If both have overflowed, the regret says that the swap gains.
+        gaining = [pair for pair in pairs if not ends[pair] - own <= NOTHING * abs(own)]
+        test, rows = luck.SwapTest(past), []
+        for i, j in sorted(gaining, key=lambda pair: -ends[pair])[:count]:
             weights = paths.swapped(past.weights, past.market, i, j)
             path = paths.lead(paths.growths(weights, past.market), past.growths)
             half = self.market.index[past.closes[list(paths.steepest_half(path))]]
             p_value = test.p_value(i, j) if past.periods >= luck.FEWEST_PERIODS else math.nan
-            names, money = (past.market.assets[i], past.market.assets[j]), outcomes(weights)
-            with np.errstate(invalid="ignore"):  # both may have overflowed
-                rows.append((*names, best[j], *money, *(money - own), *half, p_value))
+            free = end(weights, fees=False)
+            money = free, ends[i, j], free - own_free, ends[i, j] - own
+            names = past.market.assets[i], past.market.assets[j]
+            rows.append((*names, regrets[i, j], *money, *half, p_value))
         return pd.DataFrame(rows, columns=_CHANGE)
+
+    def swap(self, source: str, target: str, capital: float = 1.0) -> SwapOutcome:
+        """In hindsight, the money had one asset been held whenever another was, after fees.
+
+        This prices any one swap as `changes` does. The outcome has the `values` at each close,
+        the run's `own_values`, and the `gain` at the end.
+
+        Args:
+            source: The asset given up.
+            target: The asset held in its place, wherever both have a price.
+            capital: The money at the start. An account of transactions has its own.
+
+        Examples:
+            >>> run = sr.backtest("crp", sr.Market.from_relatives([[0.5, 2.0]], assets=["A", "B"]))
+            >>> outcome = run.swap("A", "B", capital=100)
+            >>> outcome.values.tolist(), outcome.gain
+            ([100.0, 200.0], 75.0)
+        """
+        check_request(capital=capital)
+        past, assets = self.decisions, self.market.assets
+        # `select` refuses a name that is unknown, and suggests another.
+        i, j = (
+            assets.index(name if name in assets else self.market.select(name).assets[0])
+            for name in (source, target)
+        )
+        if past.unknown is not None and past.unknown[:-1, j].any():
+            raise InputError(
+                f"The prices of {assets[j]} are known only while it was held. Give a price file."
+            )
+        values = self.worth(paths.swapped(past.weights, past.market, i, j), capital)
+        return SwapOutcome(assets[i], assets[j], values, self.worth(None, capital))
 
 
 def habit_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
@@ -214,7 +283,8 @@ def habit_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
     )
 
 
-def _check(count: int, capital: float = 1.0) -> None:
+def check_request(count: int = 1, capital: float = 1.0) -> None:
+    """Refuse a number of rows to list, or a sum to start with, that makes no sense."""
     if not 0 < capital < math.inf:
         raise InputError(f"`capital` must be above 0, not {capital}.")
     if not isinstance(count, int | np.integer) or count < 1:
