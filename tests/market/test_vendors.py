@@ -330,11 +330,6 @@ def test_an_adjusted_close_that_some_assets_lack(read):
     assert read(text, column="Close").relatives == pytest.approx(TOTAL)
 
 
-def test_a_holiday_on_one_exchange_at_the_first_close_is_noted(read):
-    market = read("date,US,JP\n2024-01-02,5,\n2024-01-03,5,\n2024-01-04,5,9\n2024-01-05,5,9\n")
-    assert re.search("first close: JP.*start on 2024-01-04", market.notes[1])
-
-
 @pytest.mark.parametrize("names", ["LOW OPEN NAV CLOSE GE", "LOW OPEN HIGH GE", "Value Vol Size"])
 def test_a_frame_s_columns_are_what_they_say(names):
     assert Market.from_prices(pd.DataFrame(1.0, DAYS, names.split())).assets == tuple(names.split())

@@ -42,7 +42,7 @@ Fee = Annotated[
     Option(parser=share, metavar="SHARE", help="On each unit of value traded: 0.001 or 0.1%."),
 ]
 Every = Annotated[
-    str | None, Option(metavar="PERIOD", help="Trade only each week, month, or k periods.")
+    str | None, Option(metavar="PERIOD", help="Thin the prices to one a week, a month, or k periods.")
 ]
 ScoreFrom = Annotated[
     str | None, Option(metavar="DATE", help="Rules warm up on the history before it.")
@@ -90,6 +90,13 @@ class Source:
     adjusted_for: Annotated[
         str | None,
         Option(metavar="WHAT", help="What closes allow for already: nothing, splits or both."),
+    ] = None
+    jumps: Annotated[
+        str | None,
+        Option(metavar="WHAT", help="Moves that look like unlisted splits are: splits or real."),
+    ] = None
+    zeros: Annotated[
+        str | None, Option(metavar="WHAT", help="A price of 0 means: missing or loss.")
     ] = None
     currency: Annotated[
         str | None, Option(metavar="CODE", help="Value everything in this currency, like EUR.")
@@ -149,6 +156,8 @@ class Source:
                 currency="local",
                 rates=self.rates,
                 max_gap=self.max_gap,
+                jumps=self.jumps,
+                zeros=self.zeros,
                 periods_per_year=self.periods_per_year,
             )
         if data.lower().replace("_", "-") not in DATASETS:

@@ -55,9 +55,13 @@ def later_splits(splits: Floats) -> Floats:
     return later
 
 
-def with_capital_gains(dividends: Floats, gains: Floats) -> Floats:
-    """All that a fund paid. Yahoo has added some gains to the dividend of their day already."""
-    return np.where(dividends >= gains, dividends, dividends + gains)
+def with_capital_gains(dividends: Floats, gains: Floats, closes: Floats) -> Floats:
+    """All that a fund paid. Yahoo has added some gains to the dividend of their day already.
+
+    A dividend that is large enough to hold the gain does so, unless the close fell by both.
+    """
+    fell_by_both = previous(closes) - closes > dividends + gains / 2
+    return np.where((dividends >= gains) & ~fell_by_both, dividends, dividends + gains)
 
 
 def shares_earned(closes: Floats, dividends: Floats | None, splits: Floats | None) -> Floats:
@@ -108,14 +112,19 @@ def gathered(
 
 def splits_of(share_factors: Floats) -> Floats:
     """The split at each close, from the product of all later ones."""
-    return np.nan_to_num(1 / steps(np.where(share_factors > 0, share_factors, np.nan)), nan=1.0)
+    return 1 / growth_of(share_factors)
+
+
+def growth_of(factors: Floats) -> Floats:
+    """Each factor over the last one before it, or 1 where that is unknown."""
+    return np.nan_to_num(steps(np.where(factors > 0, factors, np.nan)), nan=1.0)
 
 
 def _since_last_price(splits: Floats, closes: Floats) -> Floats:
     return steps(np.where(np.isnan(closes), np.nan, np.cumprod(splits, axis=0)))
 
 
-def _previous(values: Floats) -> Floats:
+def previous(values: Floats) -> Floats:
     """For each cell, the last value above it that is not NaN."""
     carried = np.take_along_axis(values, last_rows(~np.isnan(values)), axis=0)
     return np.insert(carried[:-1], 0, np.nan, axis=0)
@@ -124,7 +133,7 @@ def _previous(values: Floats) -> Floats:
 @np.errstate(divide="ignore", invalid="ignore")
 def steps(values: Floats) -> Floats:
     """Each value over the last one before it."""
-    return values / _previous(values)
+    return values / previous(values)
 
 
 @np.errstate(divide="ignore")

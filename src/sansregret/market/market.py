@@ -127,8 +127,8 @@ class Market:
         Args:
             data: An array, or a frame of pandas, polars or Arrow in any layout of a price file.
             **options: `assets` (names for the columns), `name`, and `column`, `adjusted_for`,
-                `date_format`, `currency`, `rates`, `max_gap` and `periods_per_year` as in
-                `read_market`.
+                `date_format`, `currency`, `rates`, `max_gap`, `jumps`, `zeros` and
+                `periods_per_year` as in `read_market`.
 
         Examples:
             >>> Market.from_prices({"A": [10, 20], "B": [50, 40]}).relatives.tolist()
@@ -174,9 +174,12 @@ class Market:
         column: str | None = None,
         adjusted_for: str | None = None,
         date_format: str | None = None,
+        jumps: str | None = None,
+        zeros: str | None = None,
         **options: Any,
     ) -> Self:
-        quotes = from_data(data, Hints(kind, column, adjusted_for, date_format))
+        hints = Hints(kind, column, adjusted_for, date_format, zeros=zeros, jumps=jumps)
+        quotes = from_data(data, hints)
         return cls._from_quotes(quotes if assets is None else quotes.renamed(assets), **options)
 
     @classmethod
@@ -276,7 +279,7 @@ class Market:
                 name: values.take(columns, axis=1) if values.ndim == 2 else values
                 for name, values in self.features.items()
             },
-            **self._telling_of([jump for jump in self.jumps if jump.asset in kept]),
+            **self._with_only([jump for jump in self.jumps if jump.asset in kept]),
             **{name: array.take(columns, axis=1) for name, array in arrays.items()},
         )
 
@@ -352,12 +355,12 @@ class Market:
             dates=None if self.dates is None else self.dates[closes],
             stated_periods_per_year=None if stated is None else stated * share_kept,
             features={name: values[closes] for name, values in self.features.items()},
-            **self._telling_of(jumps),
+            **self._with_only(jumps),
             **arrays,
         )
 
     def resample(self, every: str | int) -> Self:
-        """Trade only each "week", "month", "quarter" or "year", or every k periods.
+        """Thin the prices to one each "week", "month", "quarter" or "year", or every k periods.
 
         The first and the last close are kept, so no move is lost. Where coins trade beside
         stocks, a period that would end on a weekend or holiday ends at the close before.
@@ -485,7 +488,7 @@ class Market:
             **arrays,
         )
 
-    def _telling_of(self, jumps: list[Jump]) -> dict[str, Any]:
+    def _with_only(self, jumps: list[Jump]) -> dict[str, Any]:
         """The fields that change when only these jumps are left."""
         told = describe_jumps(self.jumps)
         others = tuple(note for note in self.notes if note not in told)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, run_down
-from sansregret.display import show_date
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.jumps import describe_jumps, find_jumps
+from sansregret.market.splits import find_splits
 from sansregret.tables import check_count
 
 Kind = Literal["prices", "relatives", "returns", "percent"]
@@ -29,6 +30,8 @@ class Quotes:
     origins: tuple[str, ...] = ()
     """Where the values came from, such as "Adj Close", if there was a choice."""
     adjusted: bool | None = None
+    free_of_splits: frozenset[str] = frozenset()
+    """The assets whose values are known to hide no split."""
     vendors: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     layers: dict[str, Floats] = field(default_factory=dict)
@@ -45,6 +48,8 @@ class Quotes:
     """The latest ticker of each asset that goes by a permanent number."""
     rates: pd.DataFrame | None = None
     """The exchange rates that came with the prices, a column for each pair."""
+    settled: frozenset[str] = frozenset()
+    """The causes of jumps that the user has explained, which are then only noted."""
 
     def take(self, rows: Integers, columns: Integers) -> Self:
         def part(array: Floats) -> Floats:
@@ -66,6 +71,26 @@ class Quotes:
             raise InputError("`assets` renames the columns in order. To reorder them, use select.")
         return replace(self, tickers=dict(zip(self.assets, names, strict=True)))
 
+    def with_suspected_splits(self) -> Self:
+        """With each move that is surely like a split taken for one."""
+        if self.kind != "prices":
+            return self
+        moves = self._moves(self.layers, self.dates, max_gap=len(self.values))
+        ratios, named = np.ones_like(self.values), []
+        for period, column, ratio, sure in find_splits(moves.relatives, moves.tradable):
+            if sure and self.assets[column] not in self.free_of_splits:
+                ratios[period + 1, column] = ratio
+                when = period + 1 if self.dates is None else show_date(self.dates[period + 1])
+                size = f"{ratio:g} for 1" if ratio > 1 else f"1 for {1 / ratio:g}"
+                named.append(f"{self.assets[column]} {size} at {when}")
+        if not named:
+            return self
+        layers = {"quoted": self.values} | self.layers
+        for name in ("splits", "earned"):
+            layers[name] = ratios * np.nan_to_num(layers.get(name, 1.0), nan=1.0)
+        note = f"Taken as splits: {show_some(named, 20)}."
+        return replace(self, layers=layers, adjusted=bool(self.adjusted), notes=(*self.notes, note))
+
     def market_fields(self, max_gap: int | None) -> dict[str, Any]:
         """The fields of the `Market` that these quotes make, if there are enough of them."""
         absent.check_max_gap(max_gap)
@@ -85,9 +110,12 @@ class Quotes:
         names = self._names()
         currencies, assets = tuple(map(self.currencies.get, self.assets)), tuple(names.values())
         closes = pd.RangeIndex(n_periods + 1) if dates is None else dates
-        has_returns = not np.isnan(layers.get("relatives", np.nan)).all()
-        may_hide_splits = self.kind == "prices" and not (self.adjusted or has_returns)
-        jumps = find_jumps(moves, assets, closes, may_hide_splits)
+        unsure = [self.kind == "prices" and a not in self.free_of_splits for a in self.assets]
+        settled = self.settled if max_gap is None else self.settled | {"comeback"}
+        jumps = tuple(
+            jump._replace(asks=False) if jump.cause in settled else jump
+            for jump in find_jumps(moves, assets, closes, np.array(unsure))
+        )
         return moves._asdict() | {
             "assets": assets,
             "dates": dates,
@@ -151,10 +179,8 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
         cells = np.ix_(rows, assets.get_indexer(pd.Index(part.assets)))
         _check_continues(part, homes, values[cells])
         homes |= dict.fromkeys(part.assets, part)
-        for whole, own in [
-            (values, part.values),
-            *((layers[k], v) for k, v in part.layers.items()),
-        ]:
+        for name, own in {"values": part.values, **part.layers}.items():
+            whole = layers.get(name, values)
             whole[cells] = np.where(np.isnan(own), whole[cells], own)
     verdicts = {part.adjusted for part in parts}
     rates = [part.rates for part in parts if part.rates is not None]
@@ -167,8 +193,11 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
         origins=tuple(dict.fromkeys(origin for part in parts for origin in part.origins)),
         # One adjusted asset is enough to make share counts wrong.
         adjusted=True if True in verdicts else False if verdicts == {False} else None,
+        free_of_splits=frozenset(assets).difference(
+            *(set(part.assets) - part.free_of_splits for part in parts)
+        ),
         vendors=tuple(dict.fromkeys(vendor for part in parts for vendor in part.vendors)),
-        notes=tuple(note for part in parts for note in part.notes),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         layers=layers,
         currencies={asset: code for part in parts for asset, code in part.currencies.items()},
         aliases=tuple(pair for part in parts for pair in part.aliases),

@@ -30,7 +30,17 @@ DATE_NAMES = frozenset(
     | {"unix", "unixtime", "epoch", "opentime", "caldt", "dlycaldt", "mthcaldt"}
 )
 # Under these headings even digits are names: 7203 is Toyota.
-CODE_NAMES = ("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol")
+CODE_NAMES = (
+    "ticker",
+    "symbol",
+    "permno",
+    "isin",
+    "cusip",
+    "ncusip",
+    "sedol",
+    "tscode",
+    "股票代码",
+)
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """Text that is kept as codes for its distinct cells.
 

@@ -30,6 +30,8 @@ _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
 _COMPACT_MONTH = rf"^{_YEAR_MONTH}$"
+# As seconds since 1970 these would lie after May 2030.
+_COMPACT_HOUR = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d$"
 # Shiller's months: a spreadsheet shows October 2020 as 2020.1.
 _DECIMAL_MONTH = r"^(1[6-9]|2[01])\d\d[.,](0[1-9]|1[012]?)$"
 # Most of these are dates only under a heading that says so.
@@ -38,6 +40,8 @@ _DIGITS_ONLY = {
     COMPACT_DAY: "%Y%m%d",
     r"^(1[6-9]|2[01])\d\d$": "%Y",
     rf"^{_YEAR_MONTH}\d{{8}}$": "%Y%m%d%H%M%S",
+    r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d$": "%Y%m%d%H%M",
+    _COMPACT_HOUR: "%Y%m%d%H",
     SERIAL_DAY: "D",
     r"^\d{9,10}(\.\d+)?$": "s",
     r"^\d{12,13}$": "ms",
@@ -84,7 +88,9 @@ def find_date_column(
         return None
     patterns = [COMPACT_DAY, _FINER_EPOCH]
     if plain(labels[0]) in ("", "t", "ts"):
-        patterns += [_EPOCH_SECONDS] if labels[0] else [_EPOCH_SECONDS, _COMPACT_MONTH]
+        patterns += [_EPOCH_SECONDS, _COMPACT_HOUR]
+    if not labels[0]:
+        patterns.append(_COMPACT_MONTH)
     if _mostly(_sample(columns[0]), "|".join(patterns)):
         return 0
     if date_format is not None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +48,7 @@ class Grid:
 def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) -> Grid:
     """The first table in the rows under a heading, without empty rows, remarks and totals."""
     source, lines = cells.source, cells.lines
-    remarks = _rows_without_values(cells)
+    remarks = _rows_without_values(cells, above[-1] if labels else [])
     data = np.delete(np.arange(len(lines)), list(remarks))
     if not len(data):
         raise InputError(f"{source} has no rows of numbers.")
@@ -115,14 +116,18 @@ def _later_tables(remarks: dict[int, Row], data: Integers) -> list[int]:
     ]
 
 
-def _rows_without_values(cells: Rectangle) -> dict[int, Row]:
-    """By position, the rows that hold neither a date nor a number."""
+def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
+    """By position, the rows that hold neither a date nor a number, or that repeat the heading."""
     # In a clean table the first column clears every row, and no other is looked at.
     suspects = np.flatnonzero(~matches_few(cells.columns[0], _VALUE))
-    for column in cells.columns[1:]:
+    for column, name in zip(cells.columns[1:], chain(heading[1:], repeat("")), strict=False):
         if not len(suspects):
             break
-        suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
+        taken = column.take(suspects)
+        words = ~matches_few(taken, _VALUE)
+        if name.isdecimal():  # a ticker in Tokyo or Hong Kong
+            words |= matches_few(taken, f"^{name}$")
+        suspects = suspects[words]
     # Prose that holds the separator falls into pieces, some of which begin with a digit.
     odd = np.flatnonzero(cells.widths != np.bincount(cells.widths).argmax())
     pairs = zip(suspects.tolist(), cells.rows(suspects), strict=True)

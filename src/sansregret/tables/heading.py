@@ -54,14 +54,15 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
     lower = [_unescaped(cell) for cell in head[last]]
     upper = [_unescaped(cell) for cell in head[last - 1]] if last else []
     labels: list[Label] = list(lower)
-    if last - 2 in headings and not _distinct(upper) and not _distinct(lower):
-        upper = head[last - 2]  # Bloomberg puts a field's description between it and the ticker.
     if upper and _name_two_levels(upper, lower):
         labels = _in_two_levels(upper, lower)
     elif last - 1 in headings and _distinct(upper) and _beats(upper, lower):
         labels = list(upper)
     elif not _distinct(lower) and _filled(upper) > 1:
         labels = _in_two_levels(upper, lower)
+        # Bloomberg describes each field on a row between the tickers and the fields.
+        if last > 1 and not _distinct(labels) and _filled(head[last - 2]) > 1:
+            labels = _in_two_levels(head[last - 2], lower)
     # Under two levels, pandas names the dates on a row of their own.
     below = head[last + 1] if last < data - 1 else [""]
     if _starts_with_date_name(below) and not any(below[1:]):
@@ -134,7 +135,7 @@ def _starts_with_date_name(row: Row) -> bool:
     return plain(row[0]) in DATE_NAMES
 
 
-def _distinct(row: Row) -> bool:
+def _distinct(row: Sequence[Label]) -> bool:
     names = [cell for cell in row if cell]
     return len(set(names)) == len(names)
 

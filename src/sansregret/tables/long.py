@@ -18,8 +18,8 @@ from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
 
 _KINDS_OF_ASSET = ("instrument", "security", "stock", "fund", "pair")
-_ASSET_NAMES = (*CODE_NAMES, "asset", "tic", "code", *_KINDS_OF_ASSET)
-_VAGUE_NAMES = ("name", "id")
+ASSET_NAMES = (*CODE_NAMES, "asset", "tic", "code", *_KINDS_OF_ASSET)
+_VAGUE_NAMES = ("name", "id", "gvkey")
 
 
 def is_long(data: Table | pd.DataFrame) -> bool:
@@ -88,7 +88,9 @@ class LongTable:
         repeats = self._repeats
         kept = self.origins[self._rows[repeats], self._columns[repeats]]
         same = np.isclose(numbers[repeats], numbers[kept], rtol=0, atol=0, equal_nan=True)
-        for clash in np.flatnonzero(~(same & merge_repeats))[:1]:
+        clashes = np.flatnonzero(~(same & merge_repeats))
+        if len(clashes):
+            clash = clashes[0]
             row = repeats[clash]
             raise InputError(
                 f"{table.place(kept[clash])}: {self.assets[self._columns[row]]} has a second "
@@ -140,12 +142,12 @@ def _number_assets(table: Table, names: Hashable, rows: Integers) -> tuple[Integ
 def asset_column(table: Table) -> Hashable | None:
     """The column that names the asset of each row, if the table is long."""
     words = {plain(label): label for label in table.text_columns}
-    named = next((words[name] for name in _ASSET_NAMES if name in words), None)
+    named = next((words[name] for name in ASSET_NAMES if name in words), None)
     # A remark beside a wide table is text too, but there each date has a single row.
     if named is not None or table.dates is None or 1.2 * table.dates.nunique() > len(table.dates):
         return named
     filled = [label for label in table.text_columns if table.frame[label].notna().all()]
-    numbered = table.first_of(_ASSET_NAMES + _VAGUE_NAMES)
+    numbered = table.first_of(ASSET_NAMES + _VAGUE_NAMES)
     if numbered is not None or not filled:
         return numbered
     return max(filled, key=lambda label: table.frame[label].nunique())

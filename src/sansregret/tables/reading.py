@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -31,7 +32,9 @@ from sansregret.tables.names import plain
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
-from sansregret.tables.text import TextFile
+
+if TYPE_CHECKING:
+    from sansregret.tables.text import TextFile
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -78,7 +81,7 @@ def read_grid(
             rows, source = _read_sheet(file, sheet)
             labels, start = find_heading(rows[:HEAD_ROWS])
             return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
-        lines = TextFile(file)
+        lines = _read_text(file)
         labels, start = find_heading(lines.head)
         points = lines.separator == "," and not lines.quoted and decimal != ","
         cells = lines.split(start, _column_types(labels or [], lines.head[-1], text, points))
@@ -98,7 +101,7 @@ def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
             return rectangle_of([names, *zip(*texts, strict=True)], typed.source)
         if file.suffix.lower() in WORKBOOKS:
             return rectangle_of(*_read_sheet(file, sheet))
-        cells = TextFile(file).split()
+        cells = _read_text(file).split()
     return cells._replace(columns=[_trimmed(column) for column in cells.columns])
 
 
@@ -111,7 +114,7 @@ def read_rows(path: AnyPath, sheet: str | int | None = None) -> tuple[list[Row],
 
 def table_stem(path: Path) -> str | None:
     """The name of a file without its suffixes, or None if they are not those of a table."""
-    suffixes = "|".join([TEXT, *map(re.escape, (*WORKBOOKS, *PARQUET, ".zip"))])
+    suffixes = "|".join([TEXT, *map(re.escape, (*WORKBOOKS, *PARQUET, ".zip", ".mat"))])
     found = re.fullmatch(rf"(.+?)({suffixes})", path.name, re.IGNORECASE)
     return found[1] if found else None
 
@@ -143,6 +146,12 @@ def _read_sheet(file: Path, sheet: str | int | None) -> tuple[list[Row], str]:
     from sansregret.tables.workbook import read_sheet
 
     return read_sheet(file, sheet)
+
+
+def _read_text(file: Path) -> "TextFile":
+    from sansregret.tables.text import TextFile
+
+    return TextFile(file)
 
 
 def _column_types(

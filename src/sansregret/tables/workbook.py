@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
@@ -79,7 +79,9 @@ def _choose_sheet(book: CalamineWorkbook, sheet: str | int | None, source: str) 
         if str(sheet) in numbered and str(sheet) not in names:
             return numbered[str(sheet)]
         return names[Names(names, "sheet", source).find(str(sheet))]
-    tables = names if len(names) == 1 else [name for name in names if _has_numbers(book, name)]
+    tables = [each.name for each in book.sheets_metadata if each.typ != SheetTypeEnum.ChartSheet]
+    if len(tables) > 1:
+        tables = [name for name in tables if _has_numbers(book, name)]
     if len(tables) > 1:
         raise InputError(f"{source} has tables on sheets {show_some(tables)}. Choose with `sheet`.")
     return (tables or names)[0]

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from sansregret.arrays import Floats
 from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.market import actions
+from sansregret.market import actions, calendar
 from sansregret.market.quotes import Quotes
 from sansregret.market.readers import fields
 from sansregret.market.readers.field_reader import FieldReader, unsigned
+
+# A factor that changes by less has only been rounded.
+_ROUNDING = 0.002
+# China's exchanges rest for up to ten days in a row.
+_LONGEST_HOLIDAY = pd.Timedelta(days=11)
 
 
 def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
@@ -19,13 +26,16 @@ def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
     is_adjusted = fields.is_adjusted(reader.main)
     closes = reader.spare_numbers(fields.QUOTES) if is_adjusted else quotes.values
     if closes is None:
-        return replace(quotes, adjusted=True)
+        return replace(quotes, adjusted=True, free_of_splits=frozenset(quotes.assets))
     if is_adjusted and reader.hints.column is None:
         _check_all_adjusted(reader, quotes, closes)
     adjusted = quotes.values if is_adjusted else reader.spare_numbers(fields.ADJUSTED)
-    dividends, splits = _dividends(reader), _splits(reader)
+    dividends, splits = _dividends(reader, closes), _splits(reader)
     allows_for = _adjusted_for(reader, closes, adjusted, dividends, splits)
-    if allows_for is None:
+    received = None if is_adjusted or allows_for == "both" else _received(reader, quotes)
+    if is_adjusted or allows_for in ("splits", "both") or reader.vendor.checks_splits:
+        quotes = replace(quotes, free_of_splits=frozenset(quotes.assets))
+    if allows_for is None and received is None:
         return quotes
 
     layers = {"quoted": closes, "dividends": dividends, "splits": splits}
@@ -40,11 +50,16 @@ def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
     origin = reader.main or "closes"
     if allows_for == "both" and not is_adjusted:
         origin += " taken as adjusted"
-    elif not is_adjusted and (dividends is not None or splits is not None):
-        to_add = splits if allows_for == "nothing" else None
-        layers["earned"] = actions.shares_earned(closes, dividends, to_add)
-        given = {"dividends": dividends, "splits": splits}
-        origin += " with " + " and ".join(name for name in given if given[name] is not None)
+    elif not is_adjusted:
+        to_add = {"dividends": dividends, "splits": splits if allows_for == "nothing" else None}
+        added = [name for name, layer in to_add.items() if layer is not None]
+        if received is not None:
+            layers["earned"] = received[1] * actions.shares_earned(closes, None, to_add["splits"])
+            added = [received[0], *(name for name in added if name == "splits")]
+        elif dividends is not None or splits is not None:
+            layers["earned"] = actions.shares_earned(closes, **to_add)
+        if added:
+            origin += " with " + " and ".join(added)
     return replace(
         quotes,
         adjusted=is_adjusted or layers["quoted"] is None,
@@ -77,19 +92,61 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
         layers["relatives"] = np.where(np.isnan(relatives), by_price, relatives)
     used = [reader.main, reader.field(returns), reader.field(vendor.final_returns)]
     adjusted = False if quotes.kind == "prices" else None
-    return replace(quotes, adjusted=adjusted, origins=tuple(filter(None, used)), layers=layers)
+    with_returns = ~np.isnan(layers["relatives"]).all(axis=0)
+    if reader.hints.adjusted_for in ("splits", "both"):
+        with_returns[:] = True
+    return replace(
+        quotes,
+        adjusted=adjusted,
+        free_of_splits=frozenset(compress(quotes.assets, with_returns)),
+        origins=tuple(filter(None, used)),
+        layers=layers,
+    )
 
 
-def _dividends(reader: FieldReader) -> Floats | None:
+def _received(reader: FieldReader, quotes: Quotes) -> tuple[str, Floats] | None:
+    """A vendor's column that tells what a holder received, and the growth that it adds."""
+    vendor, closes = reader.vendor, quotes.values
+    factors, restated = map(reader.numbers, (vendor.return_factors, vendor.previous_closes))
+    if restated is not None:
+        restated = actions.previous(closes) / np.where(restated > 0, restated, np.nan)
+    if factors is None:
+        if restated is None or quotes.dates is None or calendar.frequency(quotes.dates) != "daily":
+            return None
+        # After rows that are left out, the close before is not that of the row before.
+        follows = np.zeros(closes.shape, bool)
+        follows[1:] = ~np.isnan(closes[:-1])
+        follows[1:] &= (quotes.dates[1:] - quotes.dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
+        growth = np.where(follows & (restated > 0), restated, 1.0)
+        return str(reader.field(vendor.previous_closes)), growth
+    field, growth = str(reader.field(vendor.return_factors)), actions.growth_of(factors)
+    changes = np.abs(growth - 1) > _ROUNDING
+    if 1 < changes.sum() <= 2 * (growth[changes] < 1).sum():
+        raise InputError(
+            f"{quotes.source}: {field} falls as often as it rises, unlike that of {vendor.name}, "
+            "which a close is multiplied by. Rename the column, and add one named adj close."
+        )
+    # Closes that were adjusted already come with the same factors.
+    if restated is not None and changes.any():
+        adjusted = np.abs(restated - 1) < np.abs(restated - growth)
+        return None if adjusted[changes].mean() > 0.5 else (field, growth)
+    return None if actions.splits_show(closes, growth, None) is False else (field, growth)
+
+
+def _dividends(reader: FieldReader, closes: Floats) -> Floats | None:
     dividends, gains = _paid(reader, fields.DIVIDENDS), _paid(reader, fields.GAINS)
+    if dividends is not None:
+        dividends /= reader.vendor.dividends_a_year
     if dividends is None or gains is None:
         return gains if dividends is None else dividends
     if reader.vendor.adjusts_closes:
-        return actions.with_capital_gains(dividends, gains)
+        return actions.with_capital_gains(dividends, gains, closes)
     return dividends + gains
 
 
 def _splits(reader: FieldReader) -> Floats | None:
+    if (factors := reader.numbers(reader.vendor.share_factors)) is not None:
+        return actions.splits_of(factors)
     splits = _paid(reader, fields.SPLITS)
     if splits is None:
         return None
@@ -97,7 +154,7 @@ def _splits(reader: FieldReader) -> Floats | None:
     repeated = (splits[2:] != 1) & (splits[2:] == splits[1:-1]) & (splits[2:] == splits[:-2])
     if repeated.any():
         raise InputError(
-            f"{reader.panel.table.source}: {reader.block.assets[repeated.any(axis=0).argmax()]} "
+            f"{reader.layout.table.source}: {reader.block.assets[repeated.any(axis=0).argmax()]} "
             f"has the same {reader.field(fields.SPLITS)} on three dates in a row. Give a "
             "split's ratio on its own date only, or remove the column."
         )
@@ -107,9 +164,9 @@ def _splits(reader: FieldReader) -> Floats | None:
 def _paid(reader: FieldReader, headings: Sequence[str]) -> Floats | None:
     """Dividends or splits, with 0 for none."""
     values, field = reader.numbers(headings, missing=0.0), reader.field(headings)
-    if field is not None and reader.panel.has_percent_signs(field):
+    if field is not None and reader.layout.has_percent_signs(field):
         raise InputError(
-            f"{reader.panel.table.source}: {field} has % signs. Give each dividend in money for "
+            f"{reader.layout.table.source}: {field} has % signs. Give each dividend in money for "
             "one share and each split as a ratio, or remove the column."
         )
     if values is not None and (values < 0).any():
@@ -125,8 +182,8 @@ def _adjusted_for(
     splits: Floats | None,
 ) -> str | None:
     """What the closes allow for already, or None if nothing tells."""
-    if reader.hints.adjusted_for is not None:
-        return reader.hints.adjusted_for
+    if stated := reader.hints.adjusted_for or reader.vendor.adjusted_for:
+        return stated
     splits_show = None if splits is None else actions.splits_show(closes, splits, adjusted)
     if splits_show:
         return "nothing"
@@ -144,7 +201,7 @@ def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> 
     field = str(reader.field(fields.QUOTES))
     unadjusted = np.isnan(quotes.values).all(axis=0) & ~np.isnan(closes).all(axis=0)
     lacking = [quotes.assets[column] for column in np.flatnonzero(unadjusted)]
-    lacking += sorted(set(reader.panel.assets(field)).difference(quotes.assets))
+    lacking += sorted(set(reader.layout.assets(field)).difference(quotes.assets))
     if lacking:
         raise InputError(
             f"{quotes.source} has {field} but no {reader.main} for {show_some(lacking)}. "
@@ -167,7 +224,7 @@ def _check_dividends(
         doubt = "does not fall by the dividends"
     if doubt:
         raise InputError(
-            f"{reader.panel.table.source}: {reader.main} {doubt}. Say what it allows for already: "
+            f"{reader.layout.table.source}: {reader.main} {doubt}. Say what it allows for already: "
             '`adjusted_for="nothing"`, `adjusted_for="splits"`, or `adjusted_for="both"` for '
             "splits and dividends, as yfinance's does by default."
         )

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sansregret.arrays import run_down
+from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.market import actions
 from sansregret.market.currency_codes import currency_code
@@ -12,28 +14,30 @@ from sansregret.market.quotes import Quotes
 from sansregret.market.readers import fields
 from sansregret.market.readers.adjustments import with_actions, with_vendor_returns
 from sansregret.market.readers.field_reader import FieldReader, Hints
-from sansregret.market.readers.panels import as_panel
+from sansregret.market.readers.layouts import find_layout
 from sansregret.market.readers.vendors import Vendor
 from sansregret.tables import Table, plain
 
 
 def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
-    """The quotes in a table. `lone_asset` and `typed` are those of `as_panel`."""
-    panel = as_panel(table, lone_asset, identity=vendor.identity, column=hints.column, typed=typed)
-    reader = FieldReader(panel, vendor, hints)
+    """The quotes in a table. `lone_asset` and `typed` are those of `find_layout`."""
+    layout = find_layout(
+        table, lone_asset, identity=vendor.identity, column=hints.column, typed=typed
+    )
+    reader = FieldReader(layout, vendor, hints)
     quotes = reader.quotes()
     if vendor.returns and quotes.kind in ("prices", "returns"):
         quotes = with_vendor_returns(reader, quotes)
-    elif plain(reader.main) in vendor.returns and not panel.has_percent_signs(reader.main):
+    elif plain(reader.main) in vendor.returns and not layout.has_percent_signs(reader.main):
         raise InputError(
             f"{table.source}: {vendor.name} gives {reader.main} as fractions, like 0.02. "
             'Give `kind="returns"`, or rename its columns if they are not as it gives them.'
         )
     elif quotes.kind == "prices":
         quotes = with_actions(reader, quotes)
-    for step in (_with_volume, _with_words, _with_rates):
+    for step in (_with_volume, _with_halts, _with_words, _with_rates):
         quotes = step(reader, quotes)
-    return quotes
+    return replace(quotes, vendors=(vendor.name,) if vendor.name else ())
 
 
 def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
@@ -43,6 +47,27 @@ def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
     if reader.vendor.adjusts_closes and "splits" in quotes.layers:
         volume /= actions.later_splits(quotes.layers["splits"])
     return replace(quotes, layers=quotes.layers | {"volume": volume})
+
+
+def _with_halts(reader: FieldReader, quotes: Quotes) -> Quotes:
+    """A price that repeats with a volume of 0 is stale, if the asset has had a volume before."""
+    volume, layers = quotes.layers.get("volume"), dict(quotes.layers)
+    if volume is None or quotes.kind != "prices" or not (volume == 0).any():
+        return quotes
+    stale = (volume == 0) & run_down(np.logical_or, volume > 0)
+    stale &= (actions.steps(quotes.values) == 1) & np.isnan(layers.get("final", np.nan))
+    if "relatives" in layers:
+        stale &= np.nan_to_num(layers["relatives"], nan=1.0) == 1
+        layers["relatives"] = np.where(stale, np.nan, layers["relatives"])
+    if not stale.any():
+        return quotes
+    halted = show_some(quotes.assets[k] for k in np.flatnonzero(stale.any(axis=0)))
+    note = (
+        f"Not traded where the price repeats with a volume of 0: {halted} "
+        f"({show_count(int(stale.sum()), 'close')})."
+    )
+    values = np.where(stale, np.nan, quotes.values)
+    return replace(quotes, values=values, layers=layers, notes=(*quotes.notes, note))
 
 
 def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:
@@ -57,7 +82,7 @@ def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:
             )
     aliases = [pair for heading in fields.IDENTIFIERS for pair in reader.words([heading])]
     tickers = {}
-    if reader.vendor.identity and reader.panel.table.first_of([reader.vendor.identity]):
+    if reader.vendor.identity and reader.layout.table.first_of([reader.vendor.identity]):
         tickers = dict(reader.words(fields.TICKERS))
         aliases += [(asset, asset) for asset in tickers]
     return replace(quotes, currencies=currencies, aliases=tuple(aliases), tickers=tickers)

@@ -1,4 +1,4 @@
-"""The fields of a panel as checked numbers, all with the same rows and assets."""
+"""The fields of a layout as checked numbers, all with the same rows and assets."""
 
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
@@ -14,7 +14,7 @@ from sansregret.errors import InputError
 from sansregret.market.actions import AdjustedFor
 from sansregret.market.quotes import Kind, Quotes
 from sansregret.market.readers import fields
-from sansregret.market.readers.panels import Block, LongPanel, Panel
+from sansregret.market.readers.layouts import Block, LongLayout, PriceLayout
 from sansregret.market.readers.vendors import Vendor
 from sansregret.tables import Table, check_count
 
@@ -30,6 +30,12 @@ _FLOORS = {
 }
 # How Kenneth French's library spells a missing return.
 _MISSING_PERCENT = (-99.99, -999)
+_CHOICES = {
+    "kind": get_args(Kind),
+    "adjusted_for": get_args(AdjustedFor),
+    "zeros": ("missing", "loss"),
+    "jumps": ("splits", "real"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,11 @@ class Hints:
     date_format: str | None = None
     decimal: str | None = None
     sheet: str | int | None = None
+    zeros: str | None = None
+    jumps: str | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in ("kind", get_args(Kind)), ("adjusted_for", get_args(AdjustedFor)):
+        for name, choices in _CHOICES.items():
             given = getattr(self, name)
             if given is not None and str(given).lower() not in choices:
                 raise InputError(f"`{name}` takes {', '.join(choices)}, not '{given}'.")
@@ -52,30 +60,30 @@ class Hints:
 
 
 class FieldReader:
-    """Reads the fields of one panel, each with the rows and assets of its main field."""
+    """Reads the fields of one layout, each with the rows and assets of its main field."""
 
-    def __init__(self, panel: Panel, vendor: Vendor, hints: Hints) -> None:
-        self.panel, self.vendor, self.hints = panel, vendor, hints
+    def __init__(self, layout: PriceLayout, vendor: Vendor, hints: Hints) -> None:
+        self.layout, self.vendor, self.hints = layout, vendor, hints
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
         self.main = ""
-        if panel.fields != [""]:
-            text = set(map(str, panel.table.text_columns))
-            numeric = [field for field in panel.fields if field not in text]
-            prices, source = self.kind == "prices", panel.table.source
+        if layout.fields != [""]:
+            text = set(map(str, layout.table.text_columns))
+            numeric = [field for field in layout.fields if field not in text]
+            prices, source = self.kind == "prices", layout.table.source
             self.main = fields.main_field(numeric, prices, hints.column, source)
-        self.block = panel.block(self.main)
+        self.block = layout.block(self.main)
         self.rows: Integers | slice = slice(None)
 
     def field(self, headings: Iterable[str]) -> str | None:
-        return fields.first_field(self.panel.fields, headings)
+        return fields.first_field(self.layout.fields, headings)
 
     def numbers(self, headings: Iterable[str], missing: float = np.nan) -> Floats | None:
         """The first of these fields that the table has."""
         field = self.field(headings)
         if field is None:
             return None
-        table, columns, assets = self.panel.block(field)
+        table, columns, assets = self.layout.block(field)
         values = self._numbers_of(table, columns)[self.rows]
         if assets != self.block.assets:
             frame = pd.DataFrame(values, columns=assets)
@@ -95,28 +103,34 @@ class FieldReader:
         if len(set(assets)) < len(assets):
             raise InputError(f"{table.source} has two columns for one asset. Keep one.")
         values = _checked(self._numbers_of(table, columns), self.block, self.kind, self.vendor)
+        if self.kind == "prices" and self.hints.zeros == "missing":
+            values[values == 0] = np.nan
         dates, notes = table.dates, table.notes
+        if self.vendor.daily and dates is not None and dates.normalize().is_unique:
+            dates = dates.tz_localize(None).normalize()
         if dates is not None and not (dates.is_monotonic_increasing and dates.is_unique):
             if not (dates.is_monotonic_increasing or dates.is_monotonic_decreasing):
                 notes += (f"{table.source}: the rows were out of order, and are sorted by date.",)
             self.rows = _one_row_a_date(table, dates, values)
             values, dates = values[self.rows], dates[self.rows]
+        if self.vendor.note:
+            notes += (self.vendor.note,)
         origins = (self.main,) if self.main else ()
         return Quotes(self.kind, values, tuple(assets), dates, table.source, origins, notes=notes)
 
     def words(self, headings: Iterable[str]) -> list[tuple[str, str]]:
         """Each asset with each text that it has in the first of these fields."""
         field = self.field(headings)
-        return [] if field is None else self.panel.words(field)
+        return [] if field is None else self.layout.words(field)
 
     def refuse_below(self, floor: float, headings: Iterable[str]) -> NoReturn:
-        table, columns, _ = self.panel.block(str(self.field(headings)))
+        table, columns, _ = self.layout.block(str(self.field(headings)))
         row, column = np.argwhere(table.numbers(columns) < floor)[0]
         raise InputError(f"{table.place(row, columns[column])}: this cannot be below {floor}.")
 
     def _numbers_of(self, table: Table, columns: Iterable[Hashable]) -> Floats:
         # A long table's field has just been spread into an array that nobody else holds.
-        return table.numbers(columns, copy=not isinstance(self.panel, LongPanel))
+        return table.numbers(columns, copy=not isinstance(self.layout, LongLayout))
 
 
 def unsigned(prices: Floats) -> Floats:

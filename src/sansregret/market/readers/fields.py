@@ -9,25 +9,42 @@ from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.tables import Names, plain
 
-ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice")
-CLOSES = ("close", "closelast", "closeprice", "closingprice", "schlusskurs", "schluss")
-QUOTES = (*CLOSES, "price", "last", "lastprice", "pxlast", "prc", "dlyprc", "mthprc", "nav")
+ADJUSTED = (
+    *("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice"),
+    *("totreturnindexgrossdvds", "totreturnindexnetdvds", "調整後終値"),
+)
+CLOSES = (
+    *("close", "closelast", "closeprice", "closingprice", "pxlast", "prccd", "prccm"),
+    *("schlusskurs", "schluss", "clôture", "cierre", "chiusura", "fechamento", "zamkniecie"),
+    *("收盘", "收盘价", "收盤價", "終値", "종가"),
+)
+_LATEST = ("price", "last", "lastprice", "dernier", "último", "ultimo", "zuletzt")
+QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav")
 PRICES = (*ADJUSTED, *QUOTES, "value")
 _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
 RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
-VOLUMES = ("volume", "adjvolume", "totalvolume", "volumen")
+VOLUMES = (
+    *("volume", "adjvolume", "totalvolume", "pxvolume", "cshtrd", "cshtrm", "volumen", "wolumen"),
+    *("成交量", "出来高", "거래량"),
+)
 # These are tickers too, so they are volumes only among other fields.
 SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")
-DIVIDENDS = ("dividends", "dividend", "divcash", "dividendamount", "exdividend")
+DIVIDENDS = ("dividends", "dividend", "divcash", "dividendamount", "exdividend", "divd", "dvpsxm")
 GAINS = ("capitalgains",)
 SPLITS = ("splits", "stocksplits", "split", "splitratio", "splitfactor", "splitcoefficient")
 EXCHANGE_RATES = ("exchangerate",)
-CURRENCIES = ("currency", "ccy", "curcd", "währung")
+CURRENCIES = ("currency", "ccy", "curcd", "curcdd", "curcdm", "währung")
 TICKERS = ("ticker", "symbol")
-IDENTIFIERS = ("isin", "permno", "cusip", "ncusip", "sedol", *TICKERS)
-_OTHERS = ("open", "high", "low", "openint", "vwap", "turnover", "trades", "marketcap", "repaired")
+IDENTIFIERS = ("isin", "permno", "cusip", "ncusip", "sedol", *TICKERS, "role")
+OPENS = ("open", "pxopen", "开盘", "开盘价", "始値", "시가", "eröffnung", "ouverture", "apertura")
+HIGHS = ("high", "pxhigh", "最高", "最高价", "高値", "고가", "hoch", "plushaut", "máximo")
+LOWS = ("low", "pxlow", "最低", "最低价", "安値", "저가", "tief", "plusbas", "mínimo")
+MARKET_ONLY = (*HIGHS, *VOLUMES, "prc", "nav", "marketcap", "curmktcap")
+"""No statement of an account has these."""
+_OTHERS = ("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid")
+_PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS)
 FIELDS = frozenset(
-    (*PRICES, *RETURNS, *VOLUMES, *SHORT_VOLUMES, *DIVIDENDS, *GAINS, *SPLITS, *_OTHERS)
+    (*PRICES, *RETURNS, *OPENS, *LOWS, *SHORT_VOLUMES, *_PAYMENTS, *MARKET_ONLY, *_OTHERS)
 )
 
 

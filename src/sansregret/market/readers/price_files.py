@@ -8,9 +8,10 @@ from typing import Any
 
 from sansregret.market.currencies import read_rates
 from sansregret.market.market import Market
+from sansregret.market.readers.description import describe
 from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.plausibility import check_kind
 from sansregret.market.readers.quote_sources import from_files
-from sansregret.market.readers.review import check_kind, describe
 from sansregret.output import AnyPath
 from sansregret.tables import table_stem
 
@@ -27,6 +28,8 @@ def read_market(
     currency: str | None = None,
     rates: Any = None,
     max_gap: int | None = None,
+    jumps: str | None = None,
+    zeros: str | None = None,
     periods_per_year: float | None = None,
 ) -> Market:
     """Read a wide or a long table, or several files that are then joined by date.
@@ -48,6 +51,8 @@ def read_market(
         rates: Exchange rates, as a file or a frame: the ECB's history, or a column for each pair.
         max_gap: The most prices in a row that an asset can miss and stay listed. By default it
             is delisted after 14 weeks without a price.
+        jumps: What the moves that look like unlisted splits are: "splits" or "real".
+        zeros: What a price of 0 means: "missing" or "loss".
         periods_per_year: For yearly figures. By default the dates tell.
 
     Examples:
@@ -58,7 +63,8 @@ def read_market(
         >>> read_market("fund.csv").relatives.round(9).tolist()
         [[1.0]]
     """
-    quotes = from_files(source, Hints(kind, column, adjusted_for, date_format, decimal, sheet))
+    hints = Hints(kind, column, adjusted_for, date_format, decimal, sheet, zeros, jumps)
+    quotes = from_files(source, hints)
     check_kind(quotes, stated=kind is not None)
     whole = Path(source if isinstance(source, str | PathLike) else quotes.source)
     name = table_stem(whole) or whole.resolve().name

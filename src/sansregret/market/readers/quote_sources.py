@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
 from sansregret.market.quotes import Quotes, join
+from sansregret.market.readers import account_exports
+from sansregret.market.readers.date_blocks import date_blocks
 from sansregret.market.readers.extraction import extract
 from sansregret.market.readers.field_reader import Hints
+from sansregret.market.readers.plausibility import check_assets
 from sansregret.market.readers.vendors import Vendor, recognise
 from sansregret.output import AnyPath
 from sansregret.tables import (
@@ -52,31 +54,48 @@ def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
         parts.append(_from_file(file, hints))
         cells += parts[-1].values.size
         check_count(whole, cells=cells)
-    return parts[0] if len(parts) == 1 else join(parts, whole)
+    return _as_answered(parts[0] if len(parts) == 1 else join(parts, whole), hints)
 
 
 def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
     """From a frame or a series of any library, or from an array."""
     data = to_pandas(data)
     if not (is_frame(data) or isinstance(data, pd.Series)):
-        return extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+        table = Table(_as_frame(data), source)
+        return _as_answered(extract(table, Vendor(), hints, "asset", typed=True), hints)
     frame = pd.DataFrame(data)
-    vendor, grid = recognise(frame_grid(frame, source))
-    table = with_row_labels(understand(_without_copies(grid), hints.date_format, None), frame)
-    return extract(table, vendor, hints, "asset", typed=True)
+    return _as_answered(_from_grid(frame_grid(frame, source), hints, "asset", frame), hints)
+
+
+def _as_answered(quotes: Quotes, hints: Hints) -> Quotes:
+    """With the user's answers about suspect moves."""
+    if hints.jumps == "splits":
+        quotes = quotes.with_suspected_splits()
+    answers = {"split": hints.jumps, "zero": hints.zeros}
+    return replace(quotes, settled=frozenset(cause for cause in answers if answers[cause]))
 
 
 def _from_file(file: Path, hints: Hints) -> Quotes:
-    vendor, grid = recognise(read_grid(file, hints.sheet, hints.decimal))
-    table = understand(_without_copies(grid), hints.date_format, hints.decimal, categorical=True)
+    try:
+        return _read_quotes(file, hints)
+    except InputError as error:
+        if hints.column is None:
+            account_exports.refuse_unread_export(file, hints.sheet)
+        error.args = (account_exports.without_account_number(str(error), file),)
+        raise
+
+
+def _read_quotes(file: Path, hints: Hints) -> Quotes:
+    grid, suffix = read_grid(file, hints.sheet, hints.decimal), file.suffix.lower()
+    if hints.column is None:
+        account_exports.refuse_export(file, grid.labels or [])
     stem = table_stem(file) or file.stem
-    quotes = extract(table, vendor, hints, re.sub(_AFTER_THE_NAME, "", stem) or stem, typed=False)
-    if grid.labels is None and quotes.dates is not None and _are_bars(quotes.values):
-        raise InputError(
-            f"{file} has no heading, and its columns look like one asset's open, high, low and "
-            "close. Add a first row that names them, like date,open,high,low,close,volume."
-        )
-    hides_signs = file.suffix.lower() in _HIDE_PERCENT_SIGNS
+    # The OLPS toolbox keeps relatives in its .mat files.
+    assumed = replace(hints, kind=hints.kind or "relatives") if suffix == ".mat" else hints
+    quotes = _from_grid(grid, assumed, re.sub(_AFTER_THE_NAME, "", stem) or stem, None)
+    if hints.kind is None and not quotes.origins:
+        check_assets(quotes, headed=grid.labels is not None)
+    hides_signs = suffix in _HIDE_PERCENT_SIGNS
     if hides_signs and quotes.kind == "percent" and not (np.abs(quotes.values) > 1).any():
         raise InputError(
             f"{file}: no value is above 1, and a cell that shows 2% holds 0.02. If the cells show "
@@ -84,14 +103,20 @@ def _from_file(file: Path, hints: Hints) -> Quotes:
         )
     marked = _marked_currencies(grid)
     currencies = quotes.currencies or {a: marked[a] for a in quotes.assets if a in marked}
-    return replace(quotes, currencies=currencies, vendors=(vendor.name,) if vendor.name else ())
+    return replace(quotes, currencies=currencies)
 
 
-def _are_bars(values: Floats) -> bool:
-    if values.shape[1] < 4:
-        return False
-    bars = values[:, :4]
-    return bool((bars[:, 1] == bars.max(axis=1)).all() and (bars[:, 2] == bars.min(axis=1)).all())
+def _from_grid(grid: Grid, hints: Hints, lone_asset: str, frame: pd.DataFrame | None) -> Quotes:
+    """`frame` is the one that the grid came from, if it did not come from a file."""
+    vendor, grid = recognise(grid)
+    blocks, parts = date_blocks(_without_copies(grid)), []
+    for number, block in enumerate(blocks, start=1):
+        table = understand(block, hints.date_format, hints.decimal, categorical=True)
+        if frame is not None:
+            table = with_row_labels(table, frame)
+        name = lone_asset if len(blocks) == 1 else f"{lone_asset} {number}"
+        parts.append(extract(table, vendor, hints, name, typed=frame is not None))
+    return parts[0] if len(parts) == 1 else join(parts, grid.source)
 
 
 def _without_copies(grid: Grid) -> Grid:

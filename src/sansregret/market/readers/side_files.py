@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from sansregret.arrays import Floats
 from sansregret.display import show_some
 from sansregret.errors import InputError
+from sansregret.market import calendar
 from sansregret.output import AnyPath
-from sansregret.tables import Table, find_decimal, is_long, pivot, plain, read_numbers, read_rows
+from sansregret.tables import Table, find_decimal, is_long, numbers_in, pivot, plain, read_rectangle
 
 HIGHEST_RATE = 0.5  # above it, a yearly rate is far more likely to be a percentage
 _SYNONYMS = {"sector": "group", "ticker": "asset", "symbol": "asset", "limit": "cap"}
@@ -32,7 +34,9 @@ def feature_in(table: Table, name: str) -> "tuple[pd.DataFrame | pd.Series[str],
 
 
 def rates_in(table: Table, in_percent: bool) -> "pd.Series[float]":
-    """Yearly rates as fractions, from a table's one column of numbers."""
+    """Yearly rates as fractions, from a table's one column of numbers or French's factors."""
+    if table.dates is not None and table.first_of(["RF"]) and table.first_of(["Mkt-RF"]):
+        return _yearly_from_french(table.numbers(["RF"])[:, 0], table.dates)
     if len(table.numeric_columns) != 1:
         raise InputError(
             f"{table.source} needs one column of yearly rates, and has "
@@ -47,18 +51,29 @@ def rates_in(table: Table, in_percent: bool) -> "pd.Series[float]":
     return rates
 
 
+def _yearly_from_french(percents: Floats, dates: pd.DatetimeIndex) -> "pd.Series[float]":
+    """RF is what a bill earned over the period that ends on its date, so it was known before."""
+    earned = pd.Series(np.where(percents > -99, percents, np.nan), dates).sort_index()
+    closes = calendar.with_opening_date(pd.DatetimeIndex(earned.index))
+    a_year = round(1 / calendar.years_between(closes).mean())
+    # A month that ends on a weekend has its last close on the Friday.
+    opening = closes[:-1] - pd.to_timedelta((closes[:-1].day_of_week - 4).to_numpy().clip(0), "D")
+    if not opening.is_unique:
+        opening = closes[:-1]
+    return pd.Series((1 + earned.to_numpy() / 100) ** a_year - 1, opening)
+
+
 def read_groups(path: AnyPath, decimal: str | None = None) -> dict[str, tuple[list[str], float]]:
     """From a row for each group and asset. A group's cap may be on any or all of its rows."""
     cells, lines = _under_headings(path, ["group", "asset", "cap"])
     texts = pa.array([cap or None for _, _, cap in cells], pa.string())
-    reading = read_numbers(texts, decimal or find_decimal([texts]) or ".")
-    if reading.fault is not None or reading.values is None:
-        row, cause = reading.fault or (0, "this is not a number.")
-        raise InputError(f"{path}, line {lines[row]}: {cause}")
+    given = numbers_in(
+        texts, decimal or find_decimal([texts]) or ".", lambda row: f"{path}, line {lines[row]}"
+    )
     members: dict[str, list[str]] = {}
     caps: dict[str, float] = {}
     names: dict[str, str] = {}
-    values = (reading.values / (100 if reading.percent else 1)).tolist()
+    values = (given / (100 if any("%" in cap for _, _, cap in cells) else 1)).tolist()
     for (spelling, asset, _), cap, line in zip(cells, values, lines, strict=True):
         if not (spelling and asset):
             raise InputError(f"{path}, line {line}: each row needs a group and an asset.")
@@ -76,14 +91,14 @@ def read_groups(path: AnyPath, decimal: str | None = None) -> dict[str, tuple[li
 def _under_headings(path: AnyPath, headings: list[str]) -> tuple[list[list[str]], list[int]]:
     """These columns of every row that is not empty, and its line."""
     # `read_table` would take a row with no number for a remark.
-    rows, lines = read_rows(path)
+    whole = read_rectangle(path)
+    rows = whole.rows()
     for top, row in enumerate(rows):
         found = [_SYNONYMS.get(plain(cell), plain(cell)) for cell in row]
         if set(headings) <= set(found) and any(map(any, rows[top + 1 :])):
             body = [place for place in range(top + 1, len(rows)) if any(rows[place])]
-            padded = ([*rows[place], *[""] * len(row)] for place in body)
-            cells = [[each[found.index(heading)] for heading in headings] for each in padded]
-            return cells, [lines[place] for place in body]
+            cells = [[rows[k][found.index(heading)] for heading in headings] for k in body]
+            return cells, whole.lines[body].tolist()
     raise InputError(
         f"{path} needs the columns group, asset and cap, with a row for each asset of each group."
     )

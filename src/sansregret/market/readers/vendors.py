@@ -1,11 +1,13 @@
 """What is particular to each vendor's files. To add a vendor, add an entry to `VENDORS`."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sansregret.market.actions import AdjustedFor
 from sansregret.tables import plain
 from sansregret.tables.cells import spelled_out
 from sansregret.tables.grid import Grid
@@ -22,6 +24,18 @@ class Vendor:
     """Or if it has no heading, and its first row matches this pattern, with ; between cells."""
     headings: tuple[str, ...] = ()
     """Those of a file that has none."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The only columns to read beside the first, each with the heading that it stands for."""
+    note: str = ""
+    """What every user of these files should know."""
+    daily: bool = False
+    """A row stands for its day, though a few are stamped with another time than midnight."""
+    adjusted_for: AdjustedFor | None = None
+    """What a close allows for, if that is always the same."""
+    checks_splits: bool = False
+    """No split goes unlisted, so a large move is a real one."""
+    dividends_a_year: int = 1
+    """If a row's dividend is a yearly rate, the number of rows that share it."""
     adjusts_closes: bool = False
     """A close is adjusted for splits, and for dividends too unless an adjusted close is given."""
     identity: str | None = None
@@ -34,6 +48,10 @@ class Vendor:
     """The column of what a delisting paid, which comes on top of that row's return."""
     share_factors: tuple[str, ...] = ()
     """The column of the product of all later splits."""
+    return_factors: tuple[str, ...] = ()
+    """The column that a close is multiplied by to allow for all else that a holder received."""
+    previous_closes: tuple[str, ...] = ()
+    """The column of the close before, as the exchange restates it on an ex-date."""
     coded: tuple[str, ...] = ()
     """The columns in which the cells that match `codes` are missing values."""
     codes: str = ""
@@ -62,6 +80,38 @@ VENDORS = (
         first_row=r"1[\d.,\sE+]{10,22}(;[^;]+){5};1[\d.,\sE+]{10,22}(;[^;]+){5};?",
         headings=("open_time", "open", "high", "low", "close", "volume"),
     ),
+    Vendor(
+        "CoinGecko",
+        signs=({"snapped_at"}, {"price", "market_cap", "total_volume"}),
+        daily=True,
+        checks_splits=True,
+    ),
+    Vendor(
+        "Compustat",
+        signs=({"prccd", "ajexdi"}, {"prccm", "ajexm"}),
+        adjusted_for="nothing",
+        checks_splits=True,
+        share_factors=("ajexdi", "ajexm"),
+        return_factors=("trfd", "trfm"),
+    ),
+    Vendor(
+        "tushare",
+        signs=({"ts_code"}, {"adj_factor", "close"}),
+        return_factors=("adjfactor",),
+        previous_closes=("preclose",),
+    ),
+    Vendor(
+        "Shiller",
+        signs=({"p", "d", "e", "cpi"}, {"sp500", "dividend", "earnings", "consumer price index"}),
+        renamed={"p": "price", "d": "dividend", "sp500": "price", "dividend": "dividend"},
+        note="Shiller's price is a month's average, which no one could trade at. Averages make "
+        "trends look steadier than they were.",
+        adjusted_for="nothing",
+        dividends_a_year=12,
+    ),
+    Vendor(
+        "sansregret prices", signs=({"adjusted_for"},), adjusted_for="nothing", checks_splits=True
+    ),
 )
 
 
@@ -81,8 +131,19 @@ def recognise(grid: Grid) -> tuple[Vendor, Grid]:
     headings |= {f"heading {name.casefold()}" for name in grid.level_names}
     for vendor in VENDORS:
         if any(sign <= headings for sign in vendor.signs):
-            return vendor, _without_codes(grid, vendor)
+            return vendor, _renamed(_without_codes(grid, vendor), vendor)
     return Vendor(), grid
+
+
+def _renamed(grid: Grid, vendor: Vendor) -> Grid:
+    if not vendor.renamed:
+        return grid
+    kept = {"date": grid.columns[0]}
+    for label, cells in zip(grid.labels or [], grid.columns, strict=False):
+        name = plain(label if isinstance(label, str) else label[-1])
+        if name in vendor.renamed:
+            kept.setdefault(vendor.renamed[name], cells)
+    return replace(grid, labels=list(kept), columns=list(kept.values()))
 
 
 def _without_codes(grid: Grid, vendor: Vendor) -> Grid:

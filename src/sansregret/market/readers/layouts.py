@@ -1,15 +1,28 @@
 """Any layout of a price table seen in one way: each field by date and asset."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.market.readers.fields import ADJUSTED, CLOSES, FIELDS, PRICES, RETURNS, VOLUMES
+from sansregret.market.readers.fields import (
+    ADJUSTED,
+    CLOSES,
+    FIELDS,
+    HIGHS,
+    LOWS,
+    OPENS,
+    PRICES,
+    RETURNS,
+    VOLUMES,
+)
 from sansregret.tables import Table, plain
 from sansregret.tables.long import LongTable, asset_column
+
+_PLAINLY_PRICES = frozenset((*ADJUSTED, *CLOSES, "price"))
 
 
 class Block(NamedTuple):
@@ -21,7 +34,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WidePanel:
+class WideLayout:
     """A row for each date. A plain table has the one field "", with a column for each asset."""
 
     table: Table
@@ -50,7 +63,7 @@ class WidePanel:
 
 
 @dataclass(frozen=True)
-class LongPanel:
+class LongLayout:
     """A row for each date and asset, and a column for each field."""
 
     table: Table
@@ -74,12 +87,12 @@ class LongPanel:
         return self.long.words(field)
 
 
-Panel = WidePanel | LongPanel
+PriceLayout = WideLayout | LongLayout
 
 
-def as_panel(
+def find_layout(
     table: Table, lone_asset: str, *, identity: str | None, column: str | None, typed: bool
-) -> Panel:
+) -> PriceLayout:
     """Find the layout of a table.
 
     Args:
@@ -97,20 +110,25 @@ def as_panel(
     labels = table.numeric_columns
     names = (identity and table.first_of([identity])) or asset_column(table)
     if names is not None:
-        return LongPanel(table, LongTable(table, names))
+        return LongLayout(table, LongTable(table, names))
+    pairs = _fields_and_assets(labels)
+    if column is not None and plain(column) in map(plain, set(labels) - set(pairs)):
+        pairs = {}
+    if pairs and len(pairs) < len(labels):
+        table = _without_indicators(table, pairs, column)
     blocks: dict[str, Block] = {}
-    for label, (field, asset) in _fields_and_assets(labels).items():
+    for label, (field, asset) in pairs.items():
         block = blocks.setdefault(field, Block(table, [], []))
         block.columns.append(label)
         block.assets.append(asset)
     if blocks:
-        return WidePanel(table, blocks)
+        return WideLayout(table, blocks)
     if _is_about_one_asset(labels, column, typed):
         every = table.frame.columns
-        return WidePanel(table, {str(k): Block(table, [k], [lone_asset]) for k in every})
+        return WideLayout(table, {str(k): Block(table, [k], [lone_asset]) for k in every})
     if column is not None:
         label = table.column(column)
-        return WidePanel(table, {"": Block(table, [label], [str(label)])})
+        return WideLayout(table, {"": Block(table, [label], [str(label)])})
     close = next((label for label in labels if plain(label) in (*ADJUSTED, *CLOSES)), None)
     if close is not None and not typed:
         raise InputError(
@@ -118,7 +136,7 @@ def as_panel(
             f'{show_some(labels)}. Give `column="{close}"` for the first, or rename the column.'
         )
     block = _every_column(table)
-    return WidePanel(block.table, {"": block})
+    return WideLayout(block.table, {"": block})
 
 
 def _without_empty_adjusted(table: Table) -> Table:
@@ -178,14 +196,35 @@ def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]
         return _by_level(labels)
     pairs = {}
     for label in labels:
-        pair = next((pair for pair in _splits(label) if plain(pair[0]) in FIELDS), None)
-        if pair is None:
-            return {}
-        pairs[label] = pair
+        if pair := next((pair for pair in _splits(label) if plain(pair[0]) in FIELDS), None):
+            pairs[label] = pair
     # "Small Value" and "Large Value" are assets, while "A Close" is a field of one.
+    priced = {asset for field, asset in pairs.values() if plain(field) in _PLAINLY_PRICES}
+    fields_of = Counter(asset for _, asset in pairs.values())
+    several = any(fields_of[asset] > 1 for asset in priced)
+    beside_a_close = any(plain(label) in _PLAINLY_PRICES for label in labels)
     return (
-        pairs if any(plain(f) in (*ADJUSTED, *CLOSES, "price") for f, _ in pairs.values()) else {}
+        pairs if priced and (len(pairs) == len(labels) or (several and not beside_a_close)) else {}
     )
+
+
+def _without_indicators(
+    table: Table, pairs: dict[Hashable, tuple[str, str]], column: str | None
+) -> Table:
+    """Beside A.Open and A.Close, a column such as mavg or A.RSI is no asset."""
+    others = [str(label) for label in table.numeric_columns if label not in pairs]
+    assets = {asset for _, asset in pairs.values()}
+    of_one = len(assets) == 1 and len(pairs) > 3
+    unclear = [name for name in others if not any(part in assets for part, _ in _splits(name))]
+    if unclear and not of_one and column is None:
+        close = next(field for field, _ in pairs.values() if plain(field) in _PLAINLY_PRICES)
+        raise InputError(
+            f"{table.source} has fields of {show_some(sorted(assets))}, beside "
+            f'{show_some(unclear)}. To leave those out, give `column="{close}"`. If they are '
+            f'assets, rename them like "{unclear[0]} {close}".'
+        )
+    note = f"{table.source}: not taken as assets: {show_some(others)}."
+    return replace(table, notes=(*table.notes, note))
 
 
 def _by_level(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
@@ -212,7 +251,8 @@ def _splits(label: Hashable) -> list[tuple[str, str]]:
 def _is_about_one_asset(labels: list[Hashable], column: str | None, typed: bool) -> bool:
     """A few tickers such as LOW, NAV or CLOSE must not turn a table of many assets into one."""
     words, closes = {plain(label) for label in labels}, {*ADJUSTED, *CLOSES}
-    bars, priced = {"open", "high", "low"} <= words, bool(words & {*PRICES, *RETURNS})
+    bars = all(words.intersection(spellings) for spellings in (OPENS, HIGHS, LOWS))
+    priced = bool(words & {*PRICES, *RETURNS})
     if plain(column) in closes or (bars and priced) or (words & closes and words & set(VOLUMES)):
         return True
     return (bars or priced) and len(words & FIELDS) >= (1 if typed else 2 / 3) * len(words)

@@ -1,0 +1,80 @@
+"""Tables in which each asset has its own column of dates, as Bloomberg's add-in writes them."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from sansregret.errors import InputError
+from sansregret.market.readers import fields
+from sansregret.tables import plain
+from sansregret.tables.cells import DATE, DATE_NAMES, matches, spelled_out, tidy
+from sansregret.tables.dates import find_date_column
+from sansregret.tables.grid import Grid
+from sansregret.tables.long import ASSET_NAMES
+
+
+def date_blocks(grid: Grid) -> list[Grid]:
+    """A table for each column of dates that has prices of its own, or else the table as it is."""
+    given = (grid.labels or [])[: len(grid.columns)]
+    names = [label if isinstance(label, str) else label[-1] for label in given]
+    names += [""] * (len(grid.columns) - len(names))
+    dated = [k for k, name in enumerate(names) if _holds_dates(name, grid.columns[k])]
+    if len(dated) < 2 or any(plain(name) in ASSET_NAMES for name in names):
+        return [grid]
+    first_dates = grid.columns[dated[0]].drop_null()
+    if 1.2 * len(first_dates.unique()) < len(first_dates):  # a row for each date and asset
+        return [grid]
+    prices_come_first = dated[0] > 0 and dated[-1] == len(names) - 1
+    cuts = [k + 1 for k in dated[:-1]] if prices_come_first else dated[1:]
+    spans = list(pairwise([0, *cuts, len(names)]))
+    headings = [[names[k] for k in range(*span) if k not in dated and names[k]] for span in spans]
+    priced = [fields.first_field(each, fields.PRICES) is not None for each in headings]
+    if priced[0] and not all(priced):
+        _refuse_payments_on_other_dates(grid, headings[1:])
+        return [grid]
+    blocks = [_block(grid, span, k) for span, k in zip(spans, dated, strict=True)]
+    blocks = [block for block in blocks if _has_numbers(block)]
+    return blocks if len(blocks) > 1 else [grid]
+
+
+def _holds_dates(name: str, cells: pa.Array) -> bool:
+    if pa.types.is_temporal(cells.type):
+        return True
+    # pandas numbers a heading that repeats: Date, Date.1.
+    if plain(name).rstrip("0123456789") in DATE_NAMES:
+        return find_date_column(["date"], [cells.drop_null()], None) == 0
+    if pa.types.is_floating(cells.type):
+        return False
+    return any(re.match(DATE, str(cell).strip()) for cell in cells.drop_null()[:1].to_pylist())
+
+
+def _block(grid: Grid, span: tuple[int, int], dates: int) -> Grid:
+    """These columns, dates first, without the empty rows under a short history."""
+    order = [dates, *(k for k in range(*span) if k != dates)]
+    columns = [spelled_out(grid.columns[k]) for k in order]
+    filled = [np.asarray(tidy(cells.cast(pa.string())).is_valid()) for cells in columns]
+    rows = np.flatnonzero(np.any(filled, axis=0))
+    given = [*(grid.labels or []), *[""] * len(grid.columns)]
+    return replace(
+        grid,
+        labels=["date", *(given[k] for k in order[1:])],
+        columns=[cells.take(rows) for cells in columns],
+        lines=None if grid.lines is None else grid.lines[rows],
+    )
+
+
+def _has_numbers(block: Grid) -> bool:
+    texts = (cells.cast(pa.string()) for cells in block.columns[1:])
+    return any(matches(cells, r"^\W*\d[^:]*$").any() for cells in texts)
+
+
+def _refuse_payments_on_other_dates(grid: Grid, headings: list[list[str]]) -> None:
+    later = [name for each in headings for name in each]
+    if paid := fields.first_field(later, (*fields.DIVIDENDS, *fields.SPLITS)):
+        raise InputError(
+            f"{grid.source}: {paid} follows a second column of dates. Put each one on the row of "
+            "its ex-date, and remove that column of dates."
+        )

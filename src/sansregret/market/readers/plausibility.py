@@ -1,0 +1,104 @@
+"""Whether the numbers in a file can be what they were taken for."""
+
+from itertools import combinations
+
+import numpy as np
+
+from sansregret.arrays import Floats
+from sansregret.display import show_some
+from sansregret.errors import InputError
+from sansregret.market.quotes import Quotes
+
+_FEWEST_ROWS_TO_JUDGE = 6
+_SAMPLE = (500, 50)
+# No market has a typical period above these: they are a gain of 50%, or of 400% in a relative.
+_HIGHEST_MEDIAN = {"relatives": 5, "returns": 0.5, "percent": 50}
+_MOST_FIELDS = 8
+_FEWEST_ROWS_FOR_HABITS = 20
+
+
+def check_kind(quotes: Quotes, stated: bool) -> None:
+    """Refuse numbers that are plainly of another kind than the one stated or assumed."""
+    sample = quotes.values[: _SAMPLE[0], : _SAMPLE[1]]
+    series = [column[~np.isnan(column)] for column in sample.T]
+    series = [values for values in series if len(values) >= _FEWEST_ROWS_TO_JUDGE]
+    if not series:
+        return
+    if quotes.kind == "prices":
+        if not stated and 2 * sum(map(_hovers_around_one, series)) > len(series):
+            raise InputError(
+                f"{quotes.source}: the values hover around 1, like price relatives and unlike "
+                'prices. Give `kind="relatives"`, or `kind="prices"` if that is what they are.'
+            )
+        return
+    median = np.median(np.concatenate(series))
+    if median > _HIGHEST_MEDIAN[quotes.kind]:
+        raise InputError(
+            f"{quotes.source}: a typical value is {median:g}, too high for {quotes.kind}. "
+            "`kind` takes prices, relatives (1.02), returns (0.02) or percent (2)."
+        )
+
+
+def check_assets(quotes: Quotes, headed: bool) -> None:
+    """Refuse columns of prices that behave like the fields of one asset, whatever their names."""
+    sample = quotes.values[: _SAMPLE[0], :_MOST_FIELDS]
+    sample = sample[(sample > 0).all(axis=1)]
+    if quotes.kind != "prices" or not len(sample):
+        return
+    if not headed and quotes.dates is not None and _are_in_the_order_of_bars(sample):
+        raise InputError(
+            f"{quotes.source} has no heading, and its columns look like one asset's open, high, "
+            "low and close. Add a first row that names them, like date,open,high,low,close,volume."
+        )
+    if bar := _find_bar(sample):
+        cause = f"{show_some(quotes.assets[k] for k in bar)} look like open, high, low and close"
+    elif (volume := _find_volume(sample)) is not None:
+        cause = f"{quotes.assets[volume]} looks like a volume"
+    else:
+        return
+    raise InputError(
+        f"{quotes.source}: {cause}, so the columns may be the fields of one asset. Name its "
+        'price with `column`. If each column is an asset, give `kind="prices"`.'
+    )
+
+
+def _are_in_the_order_of_bars(sample: Floats) -> bool:
+    bars = sample[:, :4]
+    if bars.shape[1] < 4:
+        return False
+    return bool((bars[:, 1] == bars.max(axis=1)).all() and (bars[:, 2] == bars.min(axis=1)).all())
+
+
+def _find_bar(sample: Floats) -> tuple[int, ...]:
+    """Four columns that stay close: a highest, a lowest, and two between that change places."""
+    for four in combinations(range(sample.shape[1]), 4):
+        columns = sample[:, four]
+        low, one, other, high = columns.T[np.argsort(columns.mean(axis=0))]
+        if not 1 < np.median(high / low) < 1.2:
+            continue
+        within = (np.minimum(one, other) >= low) & (np.maximum(one, other) <= high)
+        signs = np.sign(one - other)
+        crossings = np.count_nonzero(signs[1:] * signs[:-1] < 0)
+        # Over a few rows, four assets can do all that. But then no two share a price.
+        shared = np.isin(one[1:], [high, low, other]).any() and len(sample) > 2
+        often = len(sample) >= _FEWEST_ROWS_FOR_HABITS and 5 * crossings > len(sample)
+        if within.mean() > 0.95 and (often or (crossings and shared)):
+            return four
+    return ()
+
+
+def _find_volume(sample: Floats) -> int | None:
+    """A column of large whole numbers that swings far more than a price beside it."""
+    if len(sample) < _FEWEST_ROWS_FOR_HABITS:
+        return None
+    swings = np.median(np.abs(np.diff(np.log(sample), axis=0)), axis=0)
+    counts = (sample % 1 == 0).all(axis=0) & (np.median(sample, axis=0) >= 1000)
+    found = np.flatnonzero(counts & (swings > max(0.1, 5 * swings.min())))
+    return int(found[0]) if len(found) else None
+
+
+def _hovers_around_one(values: Floats) -> bool:
+    """A price stays near its last value; a relative forgets it, and stays near 1."""
+    from_last, from_one = np.abs(np.diff(values)).mean(), np.abs(values - 1).mean()
+    rebased = values[0] == 1
+    return bool(not rebased and from_one < 0.25 and from_last > from_one)
