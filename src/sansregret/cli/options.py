@@ -34,7 +34,7 @@ Specs = Annotated[
         "--strategy",
         "-s",
         metavar="SPEC",
-        help="Like gbh, eg:eta=0.01/0.1 or rules.py::MyRule. Repeatable.",
+        help="Like gbh, eg:eta=0.01/0.1, weights.csv or rules.py::MyRule. Repeatable.",
     ),
 ]
 Fee = Annotated[
@@ -42,7 +42,8 @@ Fee = Annotated[
     Option(parser=share, metavar="SHARE", help="On each unit of value traded: 0.001 or 0.1%."),
 ]
 Every = Annotated[
-    str | None, Option(metavar="PERIOD", help="Thin the prices to one a week, a month, or k periods.")
+    str | None,
+    Option(metavar="PERIOD", help="Thin the prices to one a week, a month, or k periods."),
 ]
 ScoreFrom = Annotated[
     str | None, Option(metavar="DATE", help="Rules warm up on the history before it.")

@@ -1,5 +1,6 @@
 """A sweep's unit of work: some rules on one subset, at every fee. It can run anywhere."""
 
+import pickle
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,6 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numba import cloudpickle  # Numba's copy, which every worker has
 
 from sansregret.analysis.metrics import Metrics
 from sansregret.arrays import Floats
@@ -38,6 +38,8 @@ class Rules(tuple[Strategy, ...]):
 
     @cached_property
     def _packed(self) -> bytes:
+        import cloudpickle
+
         for name, module in list(sys.modules.items()):
             if re.fullmatch("rules_[0-9a-f]{16}", name):  # loaded from a spec
                 cloudpickle.register_pickle_by_value(module)
@@ -46,7 +48,7 @@ class Rules(tuple[Strategy, ...]):
 
 @lru_cache(maxsize=64)
 def _unpack(packed: bytes) -> Rules:
-    return Rules(cloudpickle.loads(packed))
+    return Rules(pickle.loads(packed))
 
 
 @dataclass(frozen=True)
