@@ -1,5 +1,6 @@
 """sansregret prices"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,12 +10,7 @@ from sansregret.cli import holdings, options, terminal
 from sansregret.errors import InputError
 
 if TYPE_CHECKING:
-    from sansregret.market.download import Download
-
-DEFAULT_BENCHMARK = "SPY"
-DEFAULT_YEARS = 10
-# An account's prices start this much before its first row, which may fall on a holiday.
-DAYS_AHEAD = 7
+    from sansregret.market.downloads import Download
 
 
 def prices(
@@ -27,8 +23,9 @@ def prices(
         Option("--for", metavar="ACCOUNT", help="All that this account held. Repeatable."),
     ] = None,
     benchmark: Annotated[
-        str, Option(metavar="SYMBOL", help="Fetched too with --for, unless it is none.")
-    ] = DEFAULT_BENCHMARK,
+        str | None,
+        Option(metavar="SYMBOL", help="The audit's index: SPY by default with --for, or none."),
+    ] = None,
     start: Annotated[
         str | None, Option(metavar="DATE", help="By default the account's, or ten years ago.")
     ] = None,
@@ -39,6 +36,10 @@ def prices(
     partial: Annotated[
         bool, Option("--partial", help="Write the file even if some symbols fail.")
     ] = False,
+    trust: Annotated[
+        list[str] | None,
+        Option(metavar="SYMBOL", help="Keep it, though its data seem wrong. Repeatable."),
+    ] = None,
     symbols: holdings.Symbols = None,
     positions: holdings.Positions = None,
     layout: holdings.Layout = None,
@@ -50,20 +51,16 @@ def prices(
 
     Only this command uses the network, and it sends only symbols and dates.
     """
-    import pandas as pd
-
+    from sansregret.accounts import read_account
+    from sansregret.auditing.price_request import DEFAULT_BENCHMARK, default_start, price_request
     from sansregret.market.calendar import span_of
-    from sansregret.market.download import download
-    from sansregret.tables import check_table_output, write_table
+    from sansregret.market.downloads import PriceRequest, Wanted
+    from sansregret.tables import check_table_output
 
     inputs = [path for path in (*(exports or ()), symbols, positions, layout) if path is not None]
     check_table_output(out, inputs)
-    wanted = [ticker for given in tickers or () for ticker in given.split(",") if ticker]
-    currencies, isins = [currency] if currency else [], {}
-    first = pd.Timestamp.now().normalize() - pd.DateOffset(years=DEFAULT_YEARS)
+    request = PriceRequest([], default_start())
     if exports:
-        from sansregret.accounts import read_account
-
         account = read_account(
             exports,
             positions=positions,
@@ -75,54 +72,70 @@ def prices(
         )
         for line in account.notes:
             terminal.note(line)
-        wanted += account.symbols
-        currencies += account.currencies
-        isins = dict(account.foreign_isins)
-        if account.span is not None:
-            first = account.span[0].normalize() - pd.Timedelta(days=DAYS_AHEAD)
-        if benchmark.lower() != "none":
-            wanted.append(benchmark)
-            terminal.note(f"Fetching {benchmark} too, for the audit's --benchmark {benchmark}.")
-    if not wanted:
-        raise InputError("Name some symbols, or give an account with --for.")
-    first, last = span_of(start)[0] if start else first, span_of(end)[1] if end else None
-    if last is not None and last < first:
-        raise InputError(f"--end is before the start, {first:%Y-%m-%d}. Give an earlier --start.")
-    result = download(wanted, first, last, currencies=currencies, isins=isins)
-    _check_whole(result, partial)
-    write_table(result.table, out, inputs=inputs)
-    _say_what_came(result, out)
-
-
-def _check_whole(result: "Download", partial: bool) -> None:
-    if not result.failed or (partial and result.prices):
-        return
-    advice = (
-        "Spell each as Yahoo does, as in VOD.L or SAP.DE; for an account, give that in --symbols."
+        request, benchmark = price_request(account), benchmark or DEFAULT_BENCHMARK
+    request = replace(
+        request,
+        securities=[*map(Wanted, _names(tickers)), *request.securities],
+        start=span_of(start)[0] if start else request.start,
+        end=span_of(end)[1] if end else None,
+        currencies=[*request.currencies, currency] if currency else request.currencies,
+        benchmark=None if str(benchmark).lower() == "none" else benchmark,
+        trusted=_names(trust),
     )
-    rest = " To write the rest without them, add --partial." if result.prices else ""
-    raise InputError(f"Nothing was written. These failed: {_failures(result)}. {advice}{rest}")
-
-
-def _failures(result: "Download") -> str:
-    by_cause: dict[str, list[str]] = {}
-    for symbol, cause in result.failed.items():
-        by_cause.setdefault(cause, []).append(symbol)
-    return "; ".join(f"{', '.join(symbols)} ({cause})" for cause, symbols in by_cause.items())
-
-
-def _say_what_came(result: "Download", out: Path) -> None:
-    from sansregret.display import show_count
-
-    for symbol, rows in result.prices.items():
-        ticker, currency = rows[["ticker", "currency"]].iloc[0]
-        terminal.say(
-            f"{symbol if ticker == symbol.upper() else f'{symbol} as {ticker}'}: "
-            f"{rows['date'].iloc[0]:%Y-%m-%d} to {rows['date'].iloc[-1]:%Y-%m-%d} in {currency}, "
-            f"{show_count(int((rows['dividends'] > 0).sum()), 'dividend')}, "
-            f"{show_count(int((rows['splits'] != 1).sum()), 'split')}"
+    if not request.securities and request.benchmark is None:
+        raise InputError("Name some symbols, or give an account with --for.")
+    if request.end is not None and request.end < request.start:
+        raise InputError(
+            f"--end is before the start, {request.start:%Y-%m-%d}. Give an earlier --start."
         )
-    if result.rates:
-        terminal.say(f"Exchange rates: {', '.join(result.rates)}")
-    lacking = f", which is partial. It lacks {_failures(result)}." if result.failed else ""
-    terminal.note(f"Wrote {out}{lacking}")
+    if request.benchmark is not None:
+        terminal.note(f"Fetching {request.benchmark} too, as the audit's benchmark.")
+    # An audit can go on without a holding's prices, and asks before it does.
+    dispensable = {each.symbol for each in request.securities} - set(_names(tickers))
+    result = request.fetch()
+    whole = not result.failed and result.lacking.keys() <= dispensable
+    if not result.prices or not (whole or partial):
+        raise _not_written(result, out, inputs)
+    _write(result, out, inputs)
+    if exports and result.lacking.keys() & dispensable:
+        terminal.note(
+            "For a holding with no prices, the audit will propose those of your own trades. If "
+            "Yahoo has it under another ticker, give that in --symbols, and run this again."
+        )
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return [name for names in given or () for name in names.split(",") if name]
+
+
+def _write(result: "Download", out: Path, inputs: list[Path]) -> None:
+    from sansregret.tables import write_table
+
+    write_table(result.table, out, inputs=inputs)
+    for line in result.summary:
+        terminal.say(line)
+    if result.missing:
+        terminal.note(f"Wrote {out}, which is partial. It lacks {result.missing}.")
+    else:
+        terminal.note(f"Wrote {out}")
+
+
+def _not_written(result: "Download", out: Path, inputs: list[Path]) -> InputError:
+    """An earlier, whole file stays as it is. What came before an outage is kept beside it."""
+    from sansregret.tables import write_table
+
+    message = f"{out} was not written. These failed: {result.missing}."
+    if result.lacking:
+        message += (
+            " Spell each as Yahoo does, as in VOD.L or SAP.DE; for an account, give that in "
+            "--symbols."
+        )
+    if result.failed:
+        message += " Try again later."
+    if result.failed and result.prices:
+        beside = out.with_name(f"partial-{out.name}")
+        write_table(result.table, beside, inputs=inputs)
+        message += f" What came is in {beside}."
+    if result.prices:
+        message += " To write the rest without them, add --partial."
+    return InputError(message)
