@@ -21,15 +21,15 @@ def doubt_about(rows: pd.DataFrame) -> str | None:
     like_split = (splits > _LARGE_SPLIT) & ((sizes - splits).abs() < _SAME_SIZE)
     leaps = like_split | (sizes > _LARGEST_LEAP)
     if leaps.any():
-        day = leaps.idxmax()
-        return f"its price is multiplied by {moves[day]:.3g} on {show_date(day)}"
+        day, move = next(iter(moves[leaps].items()))
+        return f"its price is multiplied by {move:.3g} on {show_date(day)}"
     # Yahoo can be some days out on the date of a dividend.
     falls = 1 - closes.rolling(5, center=True, min_periods=1).min() / closes.shift(3).bfill()
     unmatched = (yields > _LARGE_DIVIDEND) & (falls < yields / 3)
     if unmatched.any():
-        day = unmatched.idxmax()
+        day, share = next(iter(yields[unmatched].items()))
         return (
-            f"it pays {yields[day]:.0%} of its price on {show_date(day)}, "
+            f"it pays {share:.0%} of its price on {show_date(day)}, "
             "and the price does not fall to match"
         )
     return None

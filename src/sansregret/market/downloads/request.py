@@ -103,7 +103,8 @@ class PriceRequest:
 
     def fetch(self) -> Download:
         """Ask Yahoo. Whatever goes wrong with one symbol, the others are kept."""
-        result, outages = Download(), []
+        result = Download()
+        outages: list[str] = []
         with (
             connected(self.start - _RATES_AHEAD) as yahoo,
             progress.task("Downloading", len(self._all)) as advance,

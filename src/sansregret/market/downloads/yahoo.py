@@ -110,8 +110,9 @@ class Yahoo:
 def connected(start: pd.Timestamp) -> Iterator[Yahoo]:
     """With yfinance set to raise its errors. By default it logs them and returns an empty table."""
     try:
-        import sklearn  # noqa: F401  (yfinance's repairs need it)
         import yfinance
+
+        yfinance.utils.require_repair_dependencies()
     except ImportError:
         raise InputError(
             "Downloading needs yfinance and its repairs. Install them with: "
