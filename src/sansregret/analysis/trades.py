@@ -75,7 +75,8 @@ def disposition(past: Decisions, other_tests: int = 1) -> Disposition:
 
     A holding stands at a gain if it is worth more than its average cost, dividends included.
     One of unknown cost is left out. A day on which a holding is trimmed back to its earlier weight
-    is one of rebalancing, so only its complete sales count. The p-value is multiplied by `other_tests`.
+    is one of rebalancing, so only its complete sales count. The p-value is multiplied by
+    `other_tests`.
     """
     risky, targets = _risky(past), past.weights[0]  # each weight after its latest trade
     returns = np.ones(len(risky)) if past.opening_returns is None else past.opening_returns

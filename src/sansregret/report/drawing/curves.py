@@ -8,10 +8,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats
 from sansregret.report.drawing.style import COLOURS, FAINT
-
-BUCKETS = 600  # about one for each pixel across
+from sansregret.report.drawing.thinning import BUCKETS, extremes
 
 
 class Curve(NamedTuple):
@@ -56,17 +55,6 @@ def extent(curves: Sequence[Curve]) -> tuple[float, float]:
     """The lowest and the highest finite value."""
     values = np.concatenate([curve.y[np.isfinite(curve.y)] for curve in curves])
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-
-
-def extremes(values: Floats, buckets: int = BUCKETS) -> Integers:
-    """The positions of both ends and of each bucket's lowest and highest value, in order."""
-    if len(values) <= 2 * buckets:
-        return np.arange(len(values))
-    width = -(-len(values) // buckets)
-    rows = np.pad(values, (0, -len(values) % width), "edge").reshape(-1, width)
-    starts = width * np.arange(len(rows))
-    ends = np.array([0, len(values) - 1])
-    return np.unique(np.concatenate([ends, starts + rows.argmin(1), starts + rows.argmax(1)]))
 
 
 def _thinned(curve: Curve) -> Curve:
