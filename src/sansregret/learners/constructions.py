@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from sansregret.marks import Scratch, Weights
 from sansregret.numerics.elementary import log_sum
 from sansregret.numerics.stationary import Chain, Flows
 from sansregret.numerics.vectors import extremes, normalise, scale, sums_of_others
+
+AnyPotential = TypeVar("AnyPotential", bound=Potential)
 
 
 class Learner(NamedTuple):
@@ -95,13 +97,20 @@ def external(
     n: int, potential: Callable[[RateTable], Potential], prior: Floats | None = None
 ) -> Learner:
     """A learner with little regret against each of n single choices."""
+    return external_and_potential(n, potential, prior)[0]
+
+
+def external_and_potential(
+    n: int, potential: Callable[[RateTable], AnyPotential], prior: Floats | None = None
+) -> tuple[Learner, AnyPotential]:
+    """Both, for a rule that multiplies the rates itself, in a pass that it makes anyway."""
     weights, one = lanes.filled(n, 1 / n if prior is None else prior), lanes.filled(1, 1.0)
     flows = Flows(lanes.zeros(1, n), one, lanes.zeros(n), lanes.zeros(1))
     flows.rates[0] = weights
     table = _table(np.array([n]), False, 0, lanes.zeros(n), one, lanes.zeros(1), flows)
     state = potential(table)
     update = Call(External(table, weights, Call(state.update)).update)
-    return Learner(table.gains, weights, update, _mixability_gap(state))
+    return Learner(table.gains, weights, update, _mixability_gap(state)), state
 
 
 def internal(

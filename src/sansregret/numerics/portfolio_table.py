@@ -7,6 +7,8 @@ from sansregret.compiled import jitable, lanes
 from sansregret.compiled.lanes import LANES, Lanes, load, pick, prefetch, splat, store, total
 from sansregret.numerics.vectors import add_up, fill
 
+_FITS_IN_CACHE = 100_000  # entries
+
 
 def grouped(portfolios: Floats) -> Floats:
     """From a row for each portfolio. The last group is filled up with zeros."""
@@ -27,15 +29,15 @@ def with_room_for(table: Floats, assets: int) -> Floats:
 
 @jitable
 def grow_and_average(
-    table: Floats, asset_gains: Floats, shares: Floats, gains: Floats, sums: Floats, n: int
+    table: Floats, asset_gains: Floats, wealths: Floats, sums: Floats, n: int
 ) -> None:
-    """Set each portfolio's gain, and sums[asset, lane] of the portfolios times share × gain.
+    """Multiply each wealth by its portfolio's gain, and set sums[asset, lane] of what all hold.
 
-    Memory limits this, so both come from one visit, four groups at a time, and the next four
-    are fetched meanwhile.
+    Memory limits this, so both come from one visit, four groups at a time. In a table too large
+    for the cache, the next four are fetched meanwhile.
     """
     fill(sums, 0.0)
-    last = len(table) - 1
+    last, beyond_cache = len(table) - 1, table.size > _FITS_IN_CACHE
     for first in range(0, len(table), 4):
         second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
         a = b = c = d = splat(0.0)
@@ -45,11 +47,12 @@ def grow_and_average(
             b += gain * load(table, (second, i, 0))
             c += gain * load(table, (third, i, 0))
             d += gain * load(table, (fourth, i, 0))
-        a, b = _grown(shares, gains, first, a), _grown(shares, gains, first + 1, b)
-        c, d = _grown(shares, gains, first + 2, c), _grown(shares, gains, first + 3, d)
+        a, b = _grown(wealths, first, a), _grown(wealths, first + 1, b)
+        c, d = _grown(wealths, first + 2, c), _grown(wealths, first + 3, d)
         for i in range(n):
-            for ahead in range(4, 8):
-                prefetch(table, (first + ahead, i, 0))
+            if beyond_cache:
+                for ahead in range(4, 8):
+                    prefetch(table, (first + ahead, i, 0))
             part = load(sums, i * LANES) + a * load(table, (first, i, 0))
             part += b * load(table, (second, i, 0))
             part += c * load(table, (third, i, 0))
@@ -57,12 +60,13 @@ def grow_and_average(
 
 
 @jitable
-def _grown(shares: Floats, gains: Floats, group: int, gain: Lanes) -> Lanes:
-    """Record a group's gains, and return its new shares. Past the last group they are 0."""
-    if group * LANES >= len(gains):
+def _grown(wealths: Floats, group: int, gain: Lanes) -> Lanes:
+    """A group's new wealths. Past the last group they are 0."""
+    if group * LANES >= len(wealths):
         return splat(0.0)
-    store(gains, group * LANES, gain)
-    return load(shares, group * LANES) * gain
+    grown = load(wealths, group * LANES) * gain
+    store(wealths, group * LANES, grown)
+    return grown
 
 
 @jitable

@@ -12,7 +12,9 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke, jitable
 from sansregret.engine import Bounds, Evidence, Period
 from sansregret.errors import InputError
-from sansregret.learners import Wealth, external
+from sansregret.learners import Wealth
+from sansregret.learners.constructions import external_and_potential
+from sansregret.learners.running_products import within_range
 from sansregret.marks import Counter, FromOne, Known, Part, Size, Weights
 from sansregret.numerics.draws import counter_for, draw
 from sansregret.numerics.portfolio_table import (
@@ -22,7 +24,7 @@ from sansregret.numerics.portfolio_table import (
     with_room_for,
 )
 from sansregret.numerics.sobol import MAX_DIMENSIONS, sobol_points
-from sansregret.numerics.vectors import zeros
+from sansregret.numerics.vectors import copy, extremes, fill, zeros
 from sansregret.parameters import parameter
 from sansregret.strategies.base import BuiltIn, find_gains
 
@@ -38,22 +40,49 @@ class _Universal(NamedTuple):
     # [group, asset, lane]: eight portfolios side by side
     portfolios: Annotated[Floats, Known((1,), sums_to_one=True)]
     n_portfolios: int
-    shares: Floats  # of wealth, for each portfolio
-    gains: Floats
-    wealth: Annotated[Call, Part("n_portfolios")]
+    wealth: Annotated[Call, Part("n_portfolios")]  # the learner that keeps the next two
+    wealths: Floats  # of each portfolio, up to a factor
+    excursion: Floats
     asset_gains: Floats
     sums: Floats
     is_new: FromOne
     admit: Call
+    grow_on_logarithms: Call
 
     def update(self, period: Period) -> None:
-        n, sums = len(period.assets), self.sums
+        n = len(period.assets)
         if self.is_new[n - 1]:
             invoke(self.admit)
-        if find_gains(self.weights, period, self.asset_gains):
-            grow_and_average(self.portfolios, self.asset_gains, self.shares, self.gains, sums, n)
-            invoke(self.wealth)
-            mean_portfolio(sums, self.weights, n)
+        if not find_gains(self.weights, period, self.asset_gains):
+            return
+        # No portfolio gains more than the best asset, or less than the worst.
+        worst, best = extremes(self.asset_gains, n)
+        if within_range(self.excursion, max(best, 1 / worst) - 1):
+            grow_and_average(self.portfolios, self.asset_gains, self.wealths, self.sums, n)
+        else:
+            invoke(self.grow_on_logarithms)
+        mean_portfolio(self.sums, self.weights, n)
+
+
+class _Folding(NamedTuple):
+    """A period in which the wealths could leave the range of floats, so it is played on logs."""
+
+    size: Size
+    portfolios: Floats
+    asset_gains: Floats
+    sums: Floats
+    gains: Floats
+    fold: Call
+    wealths: Floats
+
+    def update(self) -> None:
+        n = self.size[0]
+        fill(self.gains, 1.0)
+        grow_and_average(self.portfolios, self.asset_gains, self.gains, self.sums, n)
+        invoke(self.fold)
+        fill(self.asset_gains, 1.0)
+        copy(self.wealths, self.gains, len(self.gains))
+        grow_and_average(self.portfolios, self.asset_gains, self.gains, self.sums, n)
 
 
 class _Admission(NamedTuple):
@@ -132,23 +161,26 @@ class UP(BuiltIn):
         points, shares, mean = _portfolios(n, self.samples, self.seed, self.grid, self.prior)
         _require_room(len(shares), room)
         portfolios = with_room_for(points, room)
-        learner = external(len(shares), Wealth.create, shares)
-        weights, is_new = zeros(2, room)
-        weights[:n] = mean
-        admission = _Admission(
-            np.array([n]), portfolios, is_new, counter_for(self.seed), self.prior
+        learner, potential = external_and_potential(len(shares), Wealth.create, shares)
+        wealths, size = potential.table.flows.rates[0], np.array([n])
+        weights, is_new, asset_gains = zeros(3, room)
+        weights[:n], sums = mean, zeros(portfolios[0].size)
+        admission = _Admission(size, portfolios, is_new, counter_for(self.seed), self.prior)
+        folding = _Folding(
+            size, portfolios, asset_gains, sums, learner.gains, potential.fold, wealths
         )
         return _Universal(
             weights=weights,
             portfolios=portfolios,
             n_portfolios=len(shares),
-            shares=learner.weights,
-            gains=learner.gains,
             wealth=learner.update,
-            asset_gains=zeros(room),
-            sums=zeros(portfolios[0].size),
+            wealths=wealths,
+            excursion=potential.excursion,
+            asset_gains=asset_gains,
+            sums=sums,
             is_new=is_new,
             admit=Call(admission.update),
+            grow_on_logarithms=Call(folding.update),
         )
 
     def bounds(self, evidence: Evidence) -> Bounds:

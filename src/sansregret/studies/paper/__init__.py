@@ -48,7 +48,7 @@ def reproduce(
     whole = experiments.against_eta(None)
     rates = pd.concat(map(experiments.against_eta, design.eta_sizes), ignore_index=True)
     runs = experiments.on_subsets()
-    swap_runs = swap_regret.on_subsets(nyse, design)
+    swap_runs = swap_regret.on_subsets(nyse, design, workers)
     swap_counter_example = swap_regret.on_the_counter_example(design)
     return Reproduction(
         design=design,

@@ -2,28 +2,31 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 import pandas as pd
 
-from sansregret import progress
 from sansregret.market import Market
 from sansregret.run.result import backtest
 from sansregret.studies.paper.examples import counter_example_market, theorems_eta
 from sansregret.studies.paper.experiments import Design
-from sansregret.studies.subsets import draw_subsets
+from sansregret.studies.subsets import Subset, draw_subsets
+from sansregret.studies.threads import Task, in_parallel
 
 RIVALS = ("eg", "b1exp", "gbh", "up")
 
 
-def on_subsets(nyse: Market, design: Design) -> pd.DataFrame:
+def on_subsets(nyse: Market, design: Design, workers: int | None) -> pd.DataFrame:
     """Daily and without costs. The subsets are small, since a map has N² entries to sample."""
     specs = {"up": f"up:samples={design.universal_samples}"}
-    subsets, rows = draw_subsets(nyse, design.swap_sizes, design.samples, design.seed), []
-    with progress.task("Swap regret", len(subsets)) as advance:
-        for subset in subsets:
-            rows += [subset._asdict() | row for row in _rows(specs, nyse.select(subset.assets))]
-            advance(1)
-    return pd.DataFrame(rows)
+
+    def rows_of(subset: Subset) -> list[dict[str, object]]:
+        return [subset._asdict() | row for row in _rows(specs, nyse.select(subset.assets))]
+
+    subsets = draw_subsets(nyse, design.swap_sizes, design.samples, design.seed)
+    tasks = [Task(partial(rows_of, subset), effort=1) for subset in subsets]
+    return pd.DataFrame(chain.from_iterable(in_parallel("Swap regret", tasks, workers)))
 
 
 def on_the_counter_example(design: Design) -> pd.DataFrame:
