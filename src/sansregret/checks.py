@@ -63,7 +63,7 @@ def check_strategy(
             for table in values.values():
                 table[0] = np.nan
         try:
-            broken = next(_breaches(rule, replace(market, features=values)), None)
+            broken = next(_breaches(rule, replace(market, features=values, jumps=())), None)
         except Exception as error:
             raise ContractError(f"On the {market.name} market, {rule} failed: {error}") from error
         if broken:

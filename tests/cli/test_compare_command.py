@@ -136,7 +136,7 @@ def test_files_of_limits_features_and_yardsticks(command, prices):
 
 
 def test_notes_reach_the_output_the_json_and_the_report(command, prices):
-    prices.assign(ALFA=prices["ALFA"] / np.where(np.arange(40) < 20, 1, 10)).to_csv("prices.csv")
+    prices.assign(ALFA=prices["ALFA"] / np.where(np.arange(40) < 20, 1, 2.4)).to_csv("prices.csv")
     (note,) = (
         note for note in sr.read_market("prices.csv").notes if "split" in note and "ALFA" in note
     )

@@ -154,7 +154,7 @@ def test_assets_that_have_not_listed_change_no_weight(seed, every):
     day = prices.index[60 + 20 * seed]
     early = prices.loc[:, prices.loc[:day].notna().any()].dropna(how="all")
     whole, part = (
-        sr.backtest("eg", Market.from_prices(frame).resample(every), 0.001).weights
+        sr.backtest("eg", Market.from_prices(frame, max_gap=70).resample(every), 0.001).weights
         for frame in (prices, early)
     )
     before = slice(None, day - pd.Timedelta(days=7))

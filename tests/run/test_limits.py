@@ -21,7 +21,7 @@ OIL = sr.Limits(max_weight=0.1, groups={"oil": (["exxon", "mobil"], 0.15)}, max_
 def gappy(seed, periods=60):
     prices = gappy_prices(seed, periods, 8)
     frame = pd.DataFrame(prices, pd.bdate_range("2024", periods=periods + 1), NAMES)
-    return frame, sr.Market.from_prices(frame, max_gap=3)
+    return frame, sr.Market.from_prices(frame, max_gap=3, zeros="loss")
 
 
 def prices(**columns):
@@ -144,7 +144,9 @@ def test_live_equals_the_backtest_across_saves_and_listings(seed, tmp_path):
         live.observe(date, row.dropna())
         sr.save(live, tmp_path / "state.sr")
         live = sr.load(tmp_path / "state.sr")
-    run = sr.backtest("olmar", sr.Market.from_prices(frame, max_gap=3), 0.01, limits=MANDATE)
+    run = sr.backtest(
+        "olmar", sr.Market.from_prices(frame, max_gap=3, zeros="loss"), 0.01, limits=MANDATE
+    )
     assert (live.run.weights[NAMES].to_numpy() == run.weights.to_numpy()).all()
 
 

@@ -26,6 +26,7 @@ def prices(seed, zone=None):
     values[rng.random(values.shape) < 0.05] = np.nan
     values[0] = 1.0
     values[:30, [1, 7]] = values[:70, 3] = values[40:, 4] = values[20:90, 5] = np.nan
+    values[90:, 5] *= values[19, 5] / values[90, 5] * 1.1  # a larger comeback would be asked about
     values[100:, 9] = 0.0
     return pd.DataFrame(values, days, list("LKJIHGFEDCBA"))
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sansregret import InputError
-from sansregret.tables import is_long, pivot, read_rows, read_table
+from sansregret.tables import is_long, pivot, read_table
 from sansregret.tables.sizes import LIMITS
 
 
@@ -89,6 +89,8 @@ def test_a_table_survives_any_layout(
         ("1706659200000", "2024-01-31"),
         ("2024-01", "2024-01-31"),
         ("Jan 2024", "2024-01-31"),
+        ("2024013116", "2024-01-31 16:00"),
+        ("2024-01-31 16:00:00 UTC", "2024-01-31 16:00Z"),
         ("2024Q1", "2024-03-31"),
         ("1984", "1984-12-31"),
         ("31JAN2024", "2024-01-31"),
@@ -132,6 +134,7 @@ def test_the_repeated_hour_keeps_its_rows_and_their_order(read):
         ("A;B\n1.234;0,5\n", {"A": [1234], "B": [0.5]}),
         ("A\n1,5\n2,25\n", {"A": [1.5, 2.25]}),
         ("Symbol,Shares\n0700,5\nNA,6\n", {"Symbol": ["0700", "NA"], "Shares": [5, 6]}),
+        ("what,n\nIBM,5\nSUM,6\n", {"what": ["IBM", "SUM"], "n": [5, 6]}),
         ("what,n\n3M,5\nIBM,6\n", {"what": ["3M", "IBM"], "n": [5, 6]}),
     ],
 )
@@ -299,16 +302,6 @@ def test_stated_columns_stay_text(read):
         "location": ["01", "NA"],
         "y": [5, 6],
     }
-
-
-def test_raw_rows_know_their_lines(tmp_path):
-    (tmp_path / "a.csv").write_text('Title\n\na;b;c\n1;"two\nlines"; 3\n4;5\n')
-    rows, lines = read_rows(tmp_path / "a.csv")
-    assert rows == [["Title"], ["", "", ""], ["a", "b", "c"], ["1", "two\nlines", "3"], ["4", "5"]]
-    assert list(lines) == [1, 2, 3, 4, 6]
-    (tmp_path / "a.csv").write_text('a,b\n1,"open\n2,3\n')
-    with pytest.raises(InputError, match="line 2: a quotation mark"):
-        read_rows(tmp_path / "a.csv")
 
 
 def test_a_workbook_reads_as_it_is_shown(tmp_path):

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, run_down
-from sansregret.display import show_date, show_some
+from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.jumps import describe_jumps, find_jumps
@@ -39,7 +40,8 @@ class Quotes:
 
     `quoted`, `dividends`, `splits` and `volume` are those of a `Market`. `earned` is what a share
     becomes at a close, where the values leave that out. `relatives` and `final` are the vendor's
-    own total relatives, and what a delisting paid on top.
+    own total relatives, and what a delisting paid on top. `stale` is 1 where a price is only
+    a copy of the last one.
     """
     currencies: dict[str, str] = field(default_factory=dict)
     aliases: tuple[tuple[str, str], ...] = ()
@@ -105,9 +107,21 @@ class Quotes:
             dates = None if dates is None else calendar.with_opening_date(dates)
             layers = {name: np.insert(layer, 0, np.nan, axis=0) for name, layer in layers.items()}
         moves = self._moves(layers, dates, max_gap)
+        names, notes = self._names(), self.notes
+        prices = self.values if self.kind == "prices" else None
+        if "stale" in layers:
+            # The vendor still lists such an asset, so however long the halt, it is not sold.
+            halted = (layers["stale"] == 1) & moves.tradable
+            halted[1:] &= moves.relatives == 1
+            moves = moves._replace(tradable=moves.tradable & ~halted)
+            prices = np.where(halted, np.nan, self.values)
+            notes += (
+                "Halted where the price repeats with a volume of 0: "
+                f"{show_some(compress(names.values(), halted.any(axis=0)))} "
+                f"({show_count(int(halted.sum()), 'close')}).",
+            )
         if np.isinf(moves.relatives).any():
             raise InputError(f"{self.source} has a price that grows too much to compute with.")
-        names = self._names()
         currencies, assets = tuple(map(self.currencies.get, self.assets)), tuple(names.values())
         closes = pd.RangeIndex(n_periods + 1) if dates is None else dates
         unsure = [self.kind == "prices" and a not in self.free_of_splits for a in self.assets]
@@ -119,7 +133,7 @@ class Quotes:
         return moves._asdict() | {
             "assets": assets,
             "dates": dates,
-            "prices": self.values if self.kind == "prices" else None,
+            "prices": prices,
             "adjusted": self.adjusted,
             "quoted": layers.get("quoted"),
             "dividends": _filled(layers.get("dividends"), 0.0),
@@ -128,7 +142,7 @@ class Quotes:
             "identifiers": self._identifiers(names),
             "features": {"volume": layers["volume"]} if "volume" in layers else {},
             "jumps": jumps,
-            "notes": self.notes + describe_jumps(jumps),
+            "notes": notes + describe_jumps(jumps),
         }
 
     def _moves(

@@ -29,6 +29,7 @@ from sansregret.engine.limits import Limits
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
+from sansregret.market.jumps import check_jumps
 from sansregret.run.baseline import Baseline, baseline_for
 from sansregret.run.breaches import find_breaches
 from sansregret.run.findings import Findings
@@ -379,6 +380,7 @@ class Backtester:
         risk_free: Any = None,
     ) -> None:
         whole, lag = require_market(market), require_lag(lag)
+        check_jumps(whole.jumps + (benchmark.jumps if isinstance(benchmark, Market) else ()))
         if not isinstance(limits, Limits | None):
             raise InputError(f"Give `limits` like sr.Limits(max_weight=0.1), not {limits!r}.")
         scored = whole if score_from is None else whole.between(score_from)

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain, repeat
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sansregret.arrays import Integers
 from sansregret.display import show_some
@@ -48,11 +48,12 @@ class Grid:
 def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) -> Grid:
     """The first table in the rows under a heading, without empty rows, remarks and totals."""
     source, lines = cells.source, cells.lines
-    remarks = _rows_without_values(cells, above[-1] if labels else [])
+    heading = above[-1] if labels else []
+    remarks = _rows_without_values(cells, heading)
     data = np.delete(np.arange(len(lines)), list(remarks))
     if not len(data):
         raise InputError(f"{source} has no rows of numbers.")
-    later_tables = _later_tables(remarks, data)
+    later_tables = _later_tables(remarks, data, heading)
     end = later_tables[0] if later_tables else data[-1] + 1
     width = _common_width(cells, data[data < end])
     skipped = [
@@ -104,36 +105,47 @@ def _fills(row: Row, labels: list[Label] | None) -> bool:
     return 2 * _count_words(row) >= len(row) and not row[0].startswith("#") and row != labels
 
 
-def _later_tables(remarks: dict[int, Row], data: Integers) -> list[int]:
-    """The rows at which the data breaks off, to go on under a title and a new heading."""
-    return [
-        int(data[before]) + 1
-        for before in np.flatnonzero(np.diff(data) > 2)
-        if any(
-            _count_words(remarks[k]) + (not remarks[k][0]) > 1 and not remarks[k][0].startswith("#")
-            for k in range(data[before] + 2, data[before + 1])
+def _later_tables(remarks: dict[int, Row], data: Integers, heading: Row) -> list[int]:
+    """The rows at which the data breaks off, to go on under a title or another heading.
+
+    The same heading alone only marks where two downloads were pasted together.
+    """
+    starts = []
+    for before in np.flatnonzero(np.diff(data) > 2):
+        gap = [remarks[k] for k in range(data[before] + 1, data[before + 1])]
+        pasted = all(row[: len(heading)] == heading or not any(row) for row in gap)
+        headed = any(
+            _count_words(row) + (not row[0]) > 1 and not row[0].startswith("#") for row in gap[1:]
         )
-    ]
+        if headed and not (heading and pasted):
+            starts.append(int(data[before]) + 1)
+    return starts
 
 
 def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
     """By position, the rows that hold neither a date nor a number, or that repeat the heading."""
     # In a clean table the first column clears every row, and no other is looked at.
     suspects = np.flatnonzero(~matches_few(cells.columns[0], _VALUE))
-    for column, name in zip(cells.columns[1:], chain(heading[1:], repeat("")), strict=False):
+    for column in cells.columns[1:]:
         if not len(suspects):
             break
-        taken = column.take(suspects)
-        words = ~matches_few(taken, _VALUE)
-        if name.isdecimal():  # a ticker in Tokyo or Hong Kong
-            words |= matches_few(taken, f"^{name}$")
-        suspects = suspects[words]
+        suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
+    if any(map(str.isdecimal, heading)):  # as tickers are in Tokyo and Hong Kong
+        suspects = np.union1d(suspects, _repeats_of(heading, cells))
     # Prose that holds the separator falls into pieces, some of which begin with a digit.
     odd = np.flatnonzero(cells.widths != np.bincount(cells.widths).argmax())
     pairs = zip(suspects.tolist(), cells.rows(suspects), strict=True)
     rows = {k: row for k, row in pairs if not _is_all_missing(row)}
     pairs = zip(odd.tolist(), cells.rows(odd), strict=True)
     return dict(sorted((rows | {k: row for k, row in pairs if not _has_values(row)}).items()))
+
+
+def _repeats_of(heading: Row, cells: Rectangle) -> Integers:
+    rows = np.arange(len(cells.lines))
+    for name, column in zip(heading, cells.columns, strict=False):
+        texts = pc.utf8_trim_whitespace(column.take(rows).cast(pa.string()).fill_null(""))
+        rows = rows[np.asarray(pc.equal(texts, name), bool)]
+    return rows
 
 
 def _is_all_missing(row: Row) -> bool:

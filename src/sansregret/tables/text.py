@@ -37,7 +37,7 @@ class TextFile:
         padding = f'(?:^|(?<=[{self.separator}])) +(?=")'
         if re.search(padding, "".join(self._top), re.MULTILINE):
             # Arrow would take a quotation mark after a space for text.
-            unpadded = re.sub(f'(?m)("[^"]*")|{padding}'.encode(), rb"\1", self._text)
+            unpadded = re.sub(f'(?m)("[^"]*")|{padding}'.encode(), rb"\1", bytes(self._text))
             self._text = as_buffer(unpadded)
             self._top = _top_lines(self._text)
         self.head, self._lines_above = self._split_few(self._top)

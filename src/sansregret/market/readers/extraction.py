@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import run_down
-from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.market import actions
 from sansregret.market.currency_codes import currency_code
@@ -51,23 +50,12 @@ def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
 
 def _with_halts(reader: FieldReader, quotes: Quotes) -> Quotes:
     """A price that repeats with a volume of 0 is stale, if the asset has had a volume before."""
-    volume, layers = quotes.layers.get("volume"), dict(quotes.layers)
+    layers, volume = quotes.layers, quotes.layers.get("volume")
     if volume is None or quotes.kind != "prices" or not (volume == 0).any():
         return quotes
     stale = (volume == 0) & run_down(np.logical_or, volume > 0)
-    stale &= (actions.steps(quotes.values) == 1) & np.isnan(layers.get("final", np.nan))
-    if "relatives" in layers:
-        stale &= np.nan_to_num(layers["relatives"], nan=1.0) == 1
-        layers["relatives"] = np.where(stale, np.nan, layers["relatives"])
-    if not stale.any():
-        return quotes
-    halted = show_some(quotes.assets[k] for k in np.flatnonzero(stale.any(axis=0)))
-    note = (
-        f"Not traded where the price repeats with a volume of 0: {halted} "
-        f"({show_count(int(stale.sum()), 'close')})."
-    )
-    values = np.where(stale, np.nan, quotes.values)
-    return replace(quotes, values=values, layers=layers, notes=(*quotes.notes, note))
+    stale &= actions.steps(quotes.values) == 1
+    return replace(quotes, layers=layers | {"stale": stale * 1.0}) if stale.any() else quotes
 
 
 def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:

@@ -41,7 +41,10 @@ HIGHS = ("high", "pxhigh", "最高", "最高价", "高値", "고가", "hoch", "p
 LOWS = ("low", "pxlow", "最低", "最低价", "安値", "저가", "tief", "plusbas", "mínimo")
 MARKET_ONLY = (*HIGHS, *VOLUMES, "prc", "nav", "marketcap", "curmktcap")
 """No statement of an account has these."""
-_OTHERS = ("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid")
+_OTHERS = (
+    *("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid"),
+    *("adjfactor", "preclose", "ajexdi", "ajexm", "trfd", "trfm"),
+)
 _PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS)
 FIELDS = frozenset(
     (*PRICES, *RETURNS, *OPENS, *LOWS, *SHORT_VOLUMES, *_PAYMENTS, *MARKET_ONLY, *_OTHERS)

@@ -22,7 +22,9 @@ from sansregret.market.readers.fields import (
 from sansregret.tables import Table, plain
 from sansregret.tables.long import LongTable, asset_column
 
-_PLAINLY_PRICES = frozenset((*ADJUSTED, *CLOSES, "price"))
+_PLAINLY_PRICES = frozenset((*ADJUSTED, *CLOSES, "price", "lastprice"))
+# Without their number of days, most of these are tickers too.
+_INDICATOR = r"(sma|ema|wma|ma|movavg|rsi|atr|adx|cci)\d{1,3}d?|macd(signal|hist)?|mavg"
 
 
 class Block(NamedTuple):
@@ -129,14 +131,23 @@ def find_layout(
     if column is not None:
         label = table.column(column)
         return WideLayout(table, {"": Block(table, [label], [str(label)])})
-    close = next((label for label in labels if plain(label) in (*ADJUSTED, *CLOSES)), None)
-    if close is not None and not typed:
-        raise InputError(
-            f"{table.source}: {close} could be the price of a single asset, or one of the assets "
-            f'{show_some(labels)}. Give `column="{close}"` for the first, or rename the column.'
-        )
+    _ask_about_fields(table, typed)
     block = _every_column(table)
     return WideLayout(block.table, {"": block})
+
+
+def _ask_about_fields(table: Table, typed: bool) -> None:
+    """Refuse to take each column for an asset, if a heading is that of a price or an indicator."""
+    labels = table.numeric_columns
+    price = next((label for label in labels if plain(label) in _PLAINLY_PRICES), None)
+    indicator = next((label for label in labels if re.fullmatch(_INDICATOR, plain(label))), None)
+    field = indicator if typed else indicator or price
+    if field is not None and len(labels) > 1:
+        raise InputError(
+            f"{table.source}: {field} could be a field of a single asset, or one of the assets "
+            f'{show_some(labels)}. Give `column="{price or labels[0]}"` for the first, or rename '
+            "the column."
+        )
 
 
 def _without_empty_adjusted(table: Table) -> Table:
@@ -164,6 +175,11 @@ def _every_column(table: Table) -> Block:
     ]
     used = set(columns)
     unused = [label for label in table.frame.columns if label not in used]
+    for label in table.text_columns:
+        # Prices in a spelling such as 12.5p must not drop out of the market.
+        texts = table.frame[label].head(50).dropna().astype(str)
+        if texts.nunique() > 2 and texts.str.fullmatch(r"\D{0,4}\d+[\d.,]*[.,]\d+\D{1,8}").all():
+            table.numbers([label])
     if not columns:
         raise InputError(f"{table.source} has no assets, only {show_some(unused)}.")
     if unused:

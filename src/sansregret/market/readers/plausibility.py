@@ -93,7 +93,7 @@ def _find_volume(sample: Floats) -> int | None:
         return None
     swings = np.median(np.abs(np.diff(np.log(sample), axis=0)), axis=0)
     counts = (sample % 1 == 0).all(axis=0) & (np.median(sample, axis=0) >= 1000)
-    found = np.flatnonzero(counts & (swings > max(0.1, 5 * swings.min())))
+    found = np.flatnonzero(counts & (swings > max(0.06, 8 * swings.min())))
     return int(found[0]) if len(found) else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
+from sansregret.market.jumps import Cause
 from sansregret.market.quotes import Quotes, join
 from sansregret.market.readers import account_exports
 from sansregret.market.readers.date_blocks import date_blocks
@@ -60,11 +61,14 @@ def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
 def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
     """From a frame or a series of any library, or from an array."""
     data = to_pandas(data)
-    if not (is_frame(data) or isinstance(data, pd.Series)):
-        table = Table(_as_frame(data), source)
-        return _as_answered(extract(table, Vendor(), hints, "asset", typed=True), hints)
-    frame = pd.DataFrame(data)
-    return _as_answered(_from_grid(frame_grid(frame, source), hints, "asset", frame), hints)
+    if is_frame(data) or isinstance(data, pd.Series):
+        frame = pd.DataFrame(data)
+        quotes = _from_grid(frame_grid(frame, source), hints, "asset", frame)
+    else:
+        quotes = extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+    quotes = _as_answered(quotes, hints)
+    # Numbers without dates come from a program or a textbook, and not from a vendor.
+    return replace(quotes, settled=frozenset(get_args(Cause))) if quotes.dates is None else quotes
 
 
 def _as_answered(quotes: Quotes, hints: Hints) -> Quotes:

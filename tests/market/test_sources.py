@@ -1,0 +1,208 @@
+"""Layouts that were first met in real files, written again here with made-up numbers."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from sansregret import InputError, Market, read_market
+from sansregret.market.readers.side_files import rates_in
+from sansregret.tables import read_table
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="a.csv", **options):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return read_market(tmp_path / name, **options)
+
+    return read
+
+
+def growth(market):
+    return dict(zip(market.assets, market.relatives.prod(axis=0).round(6), strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,A,Date,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n2020-01-21,9,,\n",
+        "A,,,B,\nDate,PX_LAST,,Date,PX_LAST\n1/17/2020,10,,1/17/2020,100\n"
+        "1/20/2020,10,,1/21/2020,110\n1/21/2020,9,,,\n",
+        ",A,,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n2020-01-21,9,,\n",
+        "Date;A;Date.1;B\n43847;10;43847;100\n43850;10;43851;110\n43851;9;;\n",
+        "A,A day,B,B day\n10,2020-01-17,100,2020-01-17\n"
+        "10,2020-01-20,110,2020-01-21\n9,2020-01-21,,\n",
+    ],
+)
+def test_each_asset_keeps_its_own_dates(read, text):
+    market = read(text)
+    assert market.assets == ("A", "B")
+    assert list(market.dates.day) == [17, 20, 21]
+    assert np.array_equal(market.prices, [[10, 100], [10, np.nan], [9, 110]], equal_nan=True)
+
+
+def test_a_frame_s_assets_keep_their_own_dates():
+    text = "Date,A,Date,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n"
+    assert Market.from_prices(pd.read_csv(io.StringIO(text))).tradable[:, 1].tolist() == [1, 0, 1]
+
+
+TUSHARE = (
+    "ts_code,trade_date,close,pre_close,vol{}\n1.SZ,20240614,9,9,5{}\n1.SZ,20240613,{},8,5{}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Date,PX_LAST,PX_VOLUME\n2020-01-13,80,100\n2020-01-14,88,130\n", {"a": 1.1}),
+        (
+            "Start Date,1/13/2020,,,\nEnd Date,1/14/2020,,,\n,,,,\n,A,,B,\n"
+            ",Last Price,Volume,Last Price,Volume\nDates,PX_LAST,PX_VOLUME,PX_LAST,PX_VOLUME\n"
+            "1/13/2020,10,5,20,6\n1/14/2020,11,7,18,8\n",
+            {"A": 1.1, "B": 0.9},
+        ),
+        (
+            "日期,股票代码,开盘,收盘,最高,最低,成交量,涨跌幅\n"
+            "2020-01-13,000001,10,10,10,10,10,0.5\n2020-01-14,000001,10,9,10,9,13,-10\n",
+            {"000001": 0.9},
+        ),
+        (TUSHARE.format(",adj_factor", ",10", 10, ",9"), {"1.SZ": 1}),
+        (TUSHARE.format(",adj_factor", ",10", 9, ",9"), {"1.SZ": 1}),
+        (TUSHARE.format("", "", 10, ""), {"1.SZ": 1}),
+        (
+            "gvkey,iid,datadate,tic,ajexdi,prccd,trfd\n001690,01,20200828,A,4,400,2\n"
+            "001690,01,20200831,A,1,101,2\n1214,01,20200828,B,1,200,1\n1214,01,20200831,B,1,100,1.5\n",
+            {"A": 1.01, "B": 0.75},
+        ),
+        (
+            "Date,P,D,E,CPI,Price\n2020.09,100,12,5,9,7\n2020.1,100,12,5,9,8\n2020.11,100,24,5,9,9\n",
+            {"a": 1.01 * 1.02},
+        ),
+        (
+            "Date,A.Open,A.High,A.Low,A.Close,dn,mavg\n"
+            "2020-01-13,1,3,1,2,7,8\n2020-01-14,1,3,1,3,9,9\n",
+            {"A": 1.5},
+        ),
+        (
+            "Price,Close,Close\nTicker,0700,6758.T\nDate,,\n2020-01-13,10,20\n2020-01-14,11,18\n",
+            {"0700": 1.1, "6758.T": 0.9},
+        ),
+        (
+            "Title\n,6758 ,0700\n20200113,10,20\n20200114,11,18\n\nMore\n,6758 ,0700\n20200113,1,1\n",
+            {"6758": 1.1, "0700": 0.9},
+        ),
+        ("Date,A\n2020-01-13,10\n\nDate,A\n2020-01-14,11\n", {"A": 1.1}),
+        (
+            "date,ticker,close,dividends,capital gains,stock splits,adj close\n"
+            "2020-01-13,A,100,0,0,0,1\n2020-01-14,A,96,2,2,0,1\n",
+            {"A": 1},
+        ),
+    ],
+)
+def test_layouts(read, text, expected):
+    assert growth(read(text)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("close", "paid"), [(96, 4), (98, 2)])
+def test_the_fall_tells_whether_yahoo_s_dividend_holds_the_capital_gain(read, close, paid):
+    text = "Date,Close,Adj Close,Dividends,Stock Splits,Capital Gains\n2020-01-13,100,1,0,0,0\n"
+    assert read(f"{text}2020-01-14,{close},1,2,0,2\n").dividends[1, 0] == paid
+
+
+def test_decimal_months_and_stray_hours_are_dates(read):
+    months = read("Date,P\n2020.09,1\n2020.1,2\n2020.11,3\n").dates
+    assert list(months.astype(str)) == ["2020-09-30", "2020-10-31", "2020-11-30"]
+    stamps = "2024-01-15 00:00:00 UTC,100,1,5\n2024-01-16 23:29:55 UTC,121,1,5\n"
+    coin = read("snapped_at,price,market_cap,total_volume\n" + stamps)
+    assert list(coin.dates.astype(str)) == ["2024-01-15", "2024-01-16"]
+
+
+def unknown_bars():
+    random = np.random.default_rng(0)
+    closes = (100 * np.exp(random.normal(0, 0.01, 31).cumsum())).round(2)
+    ends = np.array([closes[:-1], closes[1:]])
+    fields = {"alku": ends[0], "ylin": ends.max(0) + 0.5, "alin": ends.min(0) - 0.5}
+    fields |= {"loppu": ends[1], "vaihto": random.integers(10**5, 10**6, 30)}
+    return pd.DataFrame(fields, pd.bdate_range("2024-01-15", periods=30))
+
+
+@pytest.mark.parametrize("columns", [["alku", "ylin", "alin", "loppu"], ["loppu", "vaihto"]])
+def test_fields_in_any_language_are_not_taken_for_assets(read, columns):
+    text = unknown_bars()[columns].to_csv()
+    with pytest.raises(InputError, match=r'fields of one asset.*`column`.*`kind="prices"`'):
+        read(text)
+    assert read(text, column="loppu").prices[:, 0].tolist() == unknown_bars()["loppu"].tolist()
+    assert read(text, kind="prices").n_assets == len(columns)
+
+
+@pytest.mark.parametrize(
+    ("heading", "column"),
+    [("A,SMA_20,RSI14", "A"), ("x,Price,y", "Price"), ("A_Close,A_Volume,B", "Close")],
+)
+def test_a_doubtful_column_is_asked_about(read, heading, column):
+    text = f"date,{heading}\n2020-01-13,10,10,7\n2020-01-14,11,11,9\n"
+    with pytest.raises(InputError, match=f'`column="{column}"`'):
+        read(text)
+    assert read(text, column=column).relatives.tolist() == [[1.1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("d,A,B\n2020-01-13,1,2.5p\n2020-01-14,1,2.6p\n2020-01-15,1,2.7p\n", "line 2, column B"),
+        ("Date,Close,Ex-date,Dividend\n2020-01-13,9,2020-01-14,1\n2020-01-14,8,,\n", "ex-date"),
+        ("date,close,adj_factor\n20200113,9,1\n20200114,8,0.5\n20200115,4,1\n", "falls as often"),
+        ("OFXHEADER:100\nDATA:OFXSGML\n", "is an OFX file"),
+        ('<?xml version="1.0"?>\n<prices/>', "is an XML file"),
+        ('[{"date": "2020-01-13"}]', "is a JSON file"),
+    ],
+)
+def test_refusals(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Date,Symbol,Quantity,Price\n2024-01-15,A,1,50\n2024-01-16,A,2,51\n", "sansregret audit"),
+        ("Account Z12345678\n\nDate,Action,Amount\n01/02/2024,Buy,5\n1,2\n", "sansregret audit"),
+        ("Päivä,Laji\n2024-01-15,Osto\n", "not a number"),
+    ],
+)
+def test_an_export_is_refused_without_its_number(read, text, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        read(text, name="History_for_Account_Z12345678.csv")
+    assert "345678" not in str(refusal.value)
+
+
+def test_prices_beside_a_count_of_shares_can_be_named(read):
+    text = "date,ticker,price,shares\n2024-01-15,A,50,9\n2024-01-16,A,55,9\n"
+    assert growth(read(text, column="price")) == {"A": 1.1}
+
+
+def test_olps_files_hold_relatives(tmp_path):
+    relatives = np.array([[1.01, 0.98], [1.0, 1.03]])
+    savemat(tmp_path / "a.mat", {"data": relatives})
+    market = read_market(tmp_path / "a.mat")
+    assert (market.name, market.assets) == ("a", ("a01", "a02"))
+    assert np.array_equal(market.relatives, relatives)
+    savemat(tmp_path / "a.mat", {"x": relatives, "y": relatives})
+    with pytest.raises(InputError, match="one matrix of numbers, and has x, y"):
+        read_market(tmp_path / "a.mat")
+    (tmp_path / "a.mat").write_text("1,2\n" * 50)
+    with pytest.raises(InputError, match="MATLAB"):
+        read_market(tmp_path / "a.mat")
+
+
+def test_french_s_rf_is_a_monthly_percentage_known_as_its_month_opens(tmp_path):
+    rows = "".join(f"2024{month:02},1.5,0.2,{month / 10}\n" for month in range(1, 13))
+    (tmp_path / "f.csv").write_text(
+        f"Made up.\n\n,Mkt-RF,SMB,RF\n{rows}\nAnnual\n,Mkt-RF,SMB,RF\n2024,9,9,9\n"
+    )
+    rates = rates_in(read_table(tmp_path / "f.csv"), in_percent=False)
+    assert rates["2024-01-31"] == pytest.approx(1.002**12 - 1)
+    assert rates["2024-03-29"] == pytest.approx(1.004**12 - 1)
