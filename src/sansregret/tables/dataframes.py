@@ -1,22 +1,27 @@
 """Frames of pandas, polars and Arrow, whose columns are what their types say."""
 
 from dataclasses import replace
+from string import digits
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from sansregret.display import show_date
 from sansregret.errors import InputError
+from sansregret.tables.cells import CODE_NAMES, DATE_NAMES
 from sansregret.tables.columns import TEXT_DTYPE, understand
 from sansregret.tables.dates import find_date_column, read_dates
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
+from sansregret.tables.names import plain
 from sansregret.tables.sizes import check_shape
 from sansregret.tables.table import Table
 
 # What pandas calls a column of objects that are all numbers.
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
+_NOT_OF_VALUES = DATE_NAMES.union(CODE_NAMES)
 
 
 def is_frame(data: object) -> bool:
@@ -51,7 +56,24 @@ def as_table(data: Any, *, source: str = "the data", date_format: str | None = N
     if isinstance(data, Table):
         return data
     frame = pd.DataFrame(to_pandas(data))
+    if is_dated_numbers(frame):
+        check_shape(source, *frame.shape)
+        dates = pd.Index(frame.index, name=str(frame.index.name or "date"))
+        values = np.array(frame.to_numpy(), order="C")
+        return Table(pd.DataFrame(values, dates, frame.columns.rename(None), copy=False), source)
     return with_row_labels(understand(frame_grid(frame, source), date_format, None), frame)
+
+
+def is_dated_numbers(frame: pd.DataFrame) -> bool:
+    """Whether a frame is a table as it stands: floats under distinct headings, indexed by date."""
+    dates, headings = frame.index, frame.columns.tolist()
+    return (
+        isinstance(dates, pd.DatetimeIndex)
+        and not (frame.empty or dates.tz or dates.hasnans or frame.columns.has_duplicates)
+        and set(frame.dtypes.tolist()) == {np.dtype(float)}
+        and all(isinstance(heading, str) and heading for heading in headings)
+        and _NOT_OF_VALUES.isdisjoint(plain(heading).rstrip(digits) for heading in headings)
+    )
 
 
 def with_row_labels(table: Table, frame: pd.DataFrame) -> Table:
@@ -102,10 +124,14 @@ def frame_grid(frame: pd.DataFrame, source: str) -> Grid:
         if not (counts and find_date_column([label], [cells], None) is None):
             labels.append("" if name in frame.columns else label)
             columns.append(cells)
-    for heading, column in frame.items():
+    for heading in frame.columns.tolist():
         levels = [str(part) for part in (heading if isinstance(heading, tuple) else [heading])]
         labels.append((levels[0], levels[1]) if len(levels) == 2 and levels[1] else levels[0])
-        columns.append(_to_arrow(column))
+    if set(frame.dtypes.tolist()) == {np.dtype(float)}:
+        # Much quicker than through a Series for each column.
+        columns += [pa.array(column, from_pandas=True) for column in frame.to_numpy().T]
+    else:
+        columns += [_to_arrow(column) for _, column in frame.items()]
     return Grid(source, labels, columns, level_names=tuple(map(str, frame.columns.names)))
 
 

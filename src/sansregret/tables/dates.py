@@ -70,6 +70,9 @@ def find_date_column(
 ) -> int | None:
     """The position of the column that dates the rows. Labels are "" where there is none."""
     named = [position for position, label in enumerate(labels) if plain(label) in DATE_NAMES]
+    first = named[0] if named else 0
+    if columns and pa.types.is_timestamp(columns[first].type) and not columns[first].null_count:
+        return first
     samples = [_sample(columns[position]) for position in named]
     for position, sample in zip(named, samples, strict=True):
         if _mostly(sample, DATE):
@@ -101,6 +104,8 @@ def find_date_column(
 
 
 def is_time_of_day(cells: pa.Array) -> bool:
+    if pa.types.is_floating(cells.type):
+        return False
     return _mostly(_sample(cells), rf"^{TIME}( ?[AaPp][Mm])?$")
 
 
@@ -319,6 +324,8 @@ def _to_datetime(texts: pa.Array, form: str) -> pd.DatetimeIndex:
 
 def _without_idle_zone(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """Daily data keeps its local days, so that files from different exchanges line up."""
+    if dates.tz is None:
+        return dates
     local = dates.tz_localize(None)
     return local if (local == local.normalize()).all() else dates
 

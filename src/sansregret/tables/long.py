@@ -144,7 +144,8 @@ def asset_column(table: Table) -> Hashable | None:
     words = {plain(label): label for label in table.text_columns}
     named = next((words[name] for name in ASSET_NAMES if name in words), None)
     # A remark beside a wide table is text too, but there each date has a single row.
-    if named is not None or table.dates is None or 1.2 * table.dates.nunique() > len(table.dates):
+    dates = table.dates
+    if named is not None or dates is None or dates.is_unique or 1.2 * dates.nunique() > len(dates):
         return named
     filled = [label for label in table.text_columns if table.frame[label].notna().all()]
     numbered = table.first_of(ASSET_NAMES + _VAGUE_NAMES)

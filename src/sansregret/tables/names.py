@@ -1,6 +1,7 @@
 """Names as people type them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
@@ -44,4 +45,9 @@ class Names:
 
 def plain(name: object) -> str:
     """A heading reduced to what tells it from others: "Adj. Close" becomes "adjclose"."""
-    return "".join(filter(str.isalnum, str(name).casefold()))
+    return _plain(str(name))
+
+
+@lru_cache(maxsize=1 << 14)  # each heading is compared with many known ones
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

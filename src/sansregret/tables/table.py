@@ -46,11 +46,11 @@ class Table:
     @cached_property
     def numeric_columns(self) -> list[Hashable]:
         """The columns of numbers, with or without typos."""
-        return [label for label, dtype in self.frame.dtypes.items() if dtype == np.float64]
+        return [label for label, is_number in self._is_numeric.items() if is_number]
 
     @cached_property
     def text_columns(self) -> list[Hashable]:
-        return [label for label, dtype in self.frame.dtypes.items() if dtype != np.float64]
+        return [label for label, is_number in self._is_numeric.items() if not is_number]
 
     def column(self, name: str) -> Hashable:
         """The column that a user means by `name`, in any letter case."""
@@ -59,7 +59,7 @@ class Table:
 
     def first_of(self, names: Iterable[str]) -> Hashable | None:
         """The first of these columns that exists, whatever its case, spaces and punctuation."""
-        labels: dict[str, Hashable] = {plain(label): label for label in self.frame.columns[::-1]}
+        labels: dict[str, Hashable] = {plain(label): label for label in reversed(self._positions)}
         return next((labels[plain(name)] for name in names if plain(name) in labels), None)
 
     def numbers(self, columns: Iterable[Hashable] | None = None, *, copy: bool = True) -> Floats:
@@ -109,4 +109,9 @@ class Table:
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
-        return {label: position for position, label in enumerate(self.frame.columns)}
+        return {label: position for position, label in enumerate(self.frame.columns.tolist())}
+
+    @cached_property
+    def _is_numeric(self) -> dict[Hashable, bool]:
+        types = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
+        return {label: dtype == np.float64 for label, dtype in types}
