@@ -20,10 +20,11 @@ from sansregret.market.readers.date_blocks import date_blocks
 from sansregret.market.readers.extraction import extract
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.plausibility import check_assets
-from sansregret.market.readers.vendors import Vendor, recognise
+from sansregret.market.readers.vendors import Vendor, recognise, vendor_of
 from sansregret.output import AnyPath
 from sansregret.tables import (
     Table,
+    as_table,
     check_count,
     is_frame,
     is_parquet_folder,
@@ -31,7 +32,7 @@ from sansregret.tables import (
     to_pandas,
     understand,
 )
-from sansregret.tables.dataframes import frame_grid, with_row_labels
+from sansregret.tables.dataframes import frame_grid, is_dated_numbers, with_row_labels
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label
 from sansregret.tables.reading import read_grid
@@ -63,9 +64,11 @@ def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
     data = to_pandas(data)
     if is_frame(data) or isinstance(data, pd.Series):
         frame = pd.DataFrame(data)
+    if is_dated_numbers(frame) and not vendor_of(frame.columns.tolist(), [str(frame.columns.name)]):
+        table = as_table(frame, source=source)
+        return _as_answered(extract(table, Vendor(), hints, "asset", typed=True), hints)
         quotes = _from_grid(frame_grid(frame, source), hints, "asset", frame)
-    else:
-        quotes = extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+    quotes = extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
     quotes = _as_answered(quotes, hints)
     # Numbers without dates come from a program or a textbook, and not from a vendor.
     return replace(quotes, settled=frozenset(get_args(Cause))) if quotes.dates is None else quotes

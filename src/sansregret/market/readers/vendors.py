@@ -1,7 +1,7 @@
 """What is particular to each vendor's files. To add a vendor, add an entry to `VENDORS`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ from sansregret.market.actions import AdjustedFor
 from sansregret.tables import plain
 from sansregret.tables.cells import spelled_out
 from sansregret.tables.grid import Grid
+from sansregret.tables.heading import Label
 
 
 @dataclass(frozen=True)
@@ -126,13 +127,18 @@ def recognise(grid: Grid) -> tuple[Vendor, Grid]:
                 columns = grid.columns[: len(vendor.headings)]
                 return vendor, replace(grid, labels=list(vendor.headings), columns=columns)
         return Vendor(), grid
-    parts = (label if isinstance(label, tuple) else (label,) for label in grid.labels)
+    vendor = vendor_of(grid.labels, grid.level_names)
+    if vendor is None:
+        return Vendor(), grid
+    return vendor, _renamed(_without_codes(grid, vendor), vendor)
+
+
+def vendor_of(labels: Iterable[Label], level_names: Iterable[str]) -> Vendor | None:
+    """The vendor whose signs are among these headings."""
+    parts = (label if isinstance(label, tuple) else (label,) for label in labels)
     headings = {part.casefold() for label in parts for part in label}
-    headings |= {f"heading {name.casefold()}" for name in grid.level_names}
-    for vendor in VENDORS:
-        if any(sign <= headings for sign in vendor.signs):
-            return vendor, _renamed(_without_codes(grid, vendor), vendor)
-    return Vendor(), grid
+    headings |= {f"heading {name.casefold()}" for name in level_names}
+    return next((each for each in VENDORS if any(sign <= headings for sign in each.signs)), None)
 
 
 def _renamed(grid: Grid, vendor: Vendor) -> Grid:
