@@ -42,8 +42,8 @@ def advice(message):
 @pytest.mark.parametrize(
     ("prices", "growths"),
     [
-        (SPLIT, [GROWTH["A"], GROWTH["A"] / 4]),
-        (changed(after=(slice(50, None), 10)), [GROWTH["A"], GROWTH["A"] * 10]),
+        (SPLIT, GROWTH["A"] / np.array([1, 4, 4])),
+        (changed(after=(slice(50, None), 10)), GROWTH["A"] * np.array([1, 10, 10])),
         (ZERO, [GROWTH["A"], 0]),
         (HALT, [GROWTH["A"] / 10, A_SOLD]),
     ],
@@ -62,9 +62,8 @@ def test_each_answer_gives_what_it_says(tmp_path, prices, growths):
         flags = with_flags(f"`{name}={value}`").split()
         shown = CliRunner().invoke(app, ["compare", str(path), "-s", "bah", "--json", *flags])
         assert shown.exit_code == 0
-        assert f"{sr.backtest('bah', market).final_wealth:.8f}"[:-2] in json.dumps(
-            json.loads(shown.stdout)
-        )
+        wealth = json.loads(shown.stdout)[0]["final_wealth"]
+        assert wealth == pytest.approx(sr.backtest("bah", market).final_wealth)
 
 
 def test_only_the_part_that_is_used_is_asked_about():

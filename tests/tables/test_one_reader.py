@@ -54,14 +54,12 @@ READERS = {
 def read(request, tmp_path):
     heading, rest = READERS[request.param]
 
-    def read(days=DAYS, numbers=(10.5, 11, 12, 13), remark="", respell=str):
+    def read(days=DAYS, numbers=(10.5, 11, 12, 13), remark="", respell=str, totals=False):
         rows = [f"{day},{rest.format(number)}" for day, number in zip(days, numbers, strict=True)]
         rows[0] += remark
-        total = "Total," + rest.format(46.5).replace("deposit", "").replace("A", "")
-        text = respell("\n".join([heading, *rows, "TOTAL"]))
-        (tmp_path / "a.csv").write_text(
-            text.replace("TOTAL", respell(total) if respell is str else "")
-        )
+        if totals:
+            rows.append("Total," + rest.format(46.5).replace("deposit", "").replace("A", ""))
+        (tmp_path / "a.csv").write_text(respell("\n".join([heading, *rows, ""])))
         dates, values = request.param(tmp_path / "a.csv")
         return list(pd.DatetimeIndex(dates).strftime("%Y-%m-%d")), list(values)
 
@@ -71,7 +69,7 @@ def read(request, tmp_path):
 @pytest.mark.parametrize(
     "changes",
     [
-        {},
+        {"totals": True},
         {"days": ["2024-01-15", "16/01/2024", "45308", "18 Jan 2024"]},
         {"days": [45306, 45307, 45308, 45309]},
         {"respell": lambda text: "My table\n\n" + text.replace("\n", "\r\n\r\n")},

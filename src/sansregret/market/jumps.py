@@ -26,7 +26,8 @@ _NOTES = {
 }
 _QUESTIONS = {
     "split": "{moves}, which looks like a split that the prices do not list. If so, give "
-    '`jumps="splits"`, or use adjusted prices. If the price really moved, give `jumps="real"`.',
+    '`jumps="splits"`, or use adjusted prices. If the price really moved, give `jumps="real"`, '
+    'or `adjusted_for="both"` if the prices are adjusted already.',
     "comeback": "{moves}, on coming back after so long a gap that it was sold as delisted, at its "
     "last price. To hold it through the gap and bear that move, give `max_gap={gap}`. To sell "
     "it, give `max_gap={shorter_gap}`.",

@@ -75,7 +75,7 @@ class Table:
                 raise refusal(self.place(row, label), row, cause)
         whole = positions == list(range(self.frame.shape[1]))
         chosen = self.frame if whole else self.frame.iloc[:, positions]
-        values = (np.array if copy else np.asarray)(chosen, dtype=np.float64, order="C")
+        values = np.array(np.asarray(chosen), np.float64, order="C", copy=copy or None)
         values.flags.writeable = True
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]

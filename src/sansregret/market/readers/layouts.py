@@ -253,6 +253,8 @@ def _by_level(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
 def _splits(label: Hashable) -> list[tuple[str, str]]:
     """The ways to read a label as a field and an asset, the longest field first."""
     text = str(label)
+    if text.isalnum():
+        return []
     # Two levels that were flattened are spelled as Python spells the pair.
     levels = label if isinstance(label, tuple) else re.findall(r"^\('(.+)', '(.+)'\)$", text)
     if levels:

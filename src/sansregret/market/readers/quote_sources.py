@@ -61,17 +61,18 @@ def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
 
 def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
     """From a frame or a series of any library, or from an array."""
-    data = to_pandas(data)
-    if is_frame(data) or isinstance(data, pd.Series):
-        frame = pd.DataFrame(data)
-    if is_dated_numbers(frame) and not vendor_of(frame.columns.tolist(), [str(frame.columns.name)]):
-        table = as_table(frame, source=source)
-        return _as_answered(extract(table, Vendor(), hints, "asset", typed=True), hints)
-        quotes = _from_grid(frame_grid(frame, source), hints, "asset", frame)
-    quotes = extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
-    quotes = _as_answered(quotes, hints)
+    quotes = _as_answered(_extract_data(to_pandas(data), hints, source), hints)
     # Numbers without dates come from a program or a textbook, and not from a vendor.
     return replace(quotes, settled=frozenset(get_args(Cause))) if quotes.dates is None else quotes
+
+
+def _extract_data(data: Any, hints: Hints, source: str) -> Quotes:
+    if not (is_frame(data) or isinstance(data, pd.Series)):
+        return extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+    frame = pd.DataFrame(data)
+    if is_dated_numbers(frame) and not vendor_of(frame.columns.tolist(), [str(frame.columns.name)]):
+        return extract(as_table(frame, source=source), Vendor(), hints, "asset", typed=True)
+    return _from_grid(frame_grid(frame, source), hints, "asset", frame)
 
 
 def _as_answered(quotes: Quotes, hints: Hints) -> Quotes:
@@ -86,7 +87,7 @@ def _from_file(file: Path, hints: Hints) -> Quotes:
     try:
         return _read_quotes(file, hints)
     except InputError as error:
-        if hints.column is None:
+        if hints.column is None and hints.kind is None:
             account_exports.refuse_unread_export(file, hints.sheet)
         error.args = (account_exports.without_account_number(str(error), file),)
         raise
@@ -94,7 +95,7 @@ def _from_file(file: Path, hints: Hints) -> Quotes:
 
 def _read_quotes(file: Path, hints: Hints) -> Quotes:
     grid, suffix = read_grid(file, hints.sheet, hints.decimal), file.suffix.lower()
-    if hints.column is None:
+    if hints.column is None and hints.kind is None:
         account_exports.refuse_export(file, grid.labels or [])
     stem = table_stem(file) or file.stem
     # The OLPS toolbox keeps relatives in its .mat files.
