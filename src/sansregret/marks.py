@@ -224,8 +224,9 @@ def _set_size(size: Integers, change: Integers) -> None:
 
 
 def _reset(values: Floats, value: float, on_admission: bool, change: Integers) -> None:
-    for k in range(len(values) if on_admission or change[1] < change[0] else 0):
-        values[k] = value
+    if on_admission or change[1] < change[0]:
+        for k in range(len(values)):
+            values[k] = value
 
 
 class _Slots(NamedTuple):
@@ -264,9 +265,10 @@ class _Slots(NamedTuple):
         first = table[before]
         for k in range(width):
             first[k] = 0.0
-        for row in table[: before if math.isnan(self.newcomer) else 0]:
-            for k in range(width):
-                first[k] += row[k]
+        if math.isnan(self.newcomer):
+            for row in table[:before]:
+                for k in range(width):
+                    first[k] += row[k]
         for k in range(width):
             value = self._start(first[k], table[k, k] if self.over_columns else 0.0, k)
             for row in table[before:after]:
@@ -279,8 +281,9 @@ class _Slots(NamedTuple):
             line[after] = self.blank
         else:
             whole = 0.0
-            for slot in range(before if math.isnan(self.newcomer) else 0):
-                whole += line[slot]
+            if math.isnan(self.newcomer):
+                for slot in range(before):
+                    whole += line[slot]
             value = self._start(whole, line[row] if self.over_rows else 0.0, row)
             for slot in range(before, after):
                 line[slot] = self.diagonal if slot == row and self._skips_diagonal() else value

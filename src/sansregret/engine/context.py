@@ -9,6 +9,7 @@ import numpy as np
 
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.compiled import Call
+from sansregret.engine.terms import Terms
 from sansregret.errors import InputError
 from sansregret.marks import Scratch, Size
 from sansregret.numerics.vectors import filled, zeros
@@ -27,6 +28,8 @@ class Timeline(Protocol):
     def tradable(self) -> Mask: ...
     @property
     def listed(self) -> Mask: ...
+    @property
+    def priced(self) -> Mask | None: ...
     @property
     def features(self) -> Mapping[str, Floats]: ...
     @property
@@ -70,9 +73,22 @@ class Context:
     """What the close's columns stand for: the market's assets, or the children of a mix."""
     fees: Floats
     """For each of those."""
+    terms: Terms
+    scheduled: Mask
+    """The closes at which an order may be placed, whatever the band."""
+    follows_market: bool = True
+    """False for the parent of a mix."""
+    shown: Integers | None = None
+    """In a replay, the columns that users' rules are shown. By default, the listed ones."""
+    swings: Floats | None = None
+    """In a twin's replay, the factors on the stand-ins of those columns."""
     saved_states: Iterator[Any] | None = None
     """When resuming, the states of users' own rules, in the order of wiring."""
+    saved_views: Iterator[dict[str, Any]] | None = None
+    """When resuming, the `memory` of each of `own_rules`."""
     own_states: list[Any] = field(default_factory=list)
+    own_rules: list[Any] = field(default_factory=list)
+    """Those that follow the market's listings."""
     feature_feeds: list[Call] = field(default_factory=list)
 
     @property

@@ -11,9 +11,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sansregret.arrays import Floats
-from sansregret.engine import Record, Replay, simulate
 from sansregret.engine.limits import Limits
 from sansregret.engine.rebalancing import Rebalancing
+from sansregret.engine.record import Record
+from sansregret.engine.replay import Replay
+from sansregret.engine.simulation import simulate
+from sansregret.engine.terms import Terms
 from sansregret.engine.weight_search import Search
 from sansregret.market import Market
 from sansregret.numerics.corners import WIDEST, Polytope, log_optimal_of_many, log_optimal_within
@@ -58,7 +61,7 @@ def best_constant(market: Market, limits: Limits | None = None) -> Optimum:
 def best_single(market: Market, limits: Limits | None = None) -> Optimum:
     """The best target that is all in one asset.
 
-    While that asset is absent the ledger holds the others equally, and under limits it holds the
+    While that asset is unlisted the ledger holds the others equally, and under limits it holds the
     nearest weights that they allow. Each such target then needs a run. Of very many, only the
     most promising get one, and there is no certificate.
     """
@@ -68,7 +71,7 @@ def best_single(market: Market, limits: Limits | None = None) -> Optimum:
 def run_constant(weights: Floats, market: Market, limits: Limits | None = None) -> Record:
     """What the ledger makes of constant weights, before fees and under the limits on weights."""
     fees = np.zeros(market.n_assets)
-    return simulate(Replay(weights), market, fees, limits=limits and limits.on_weights)
+    return simulate(Replay(weights), market, fees, Terms(limits and limits.on_weights))
 
 
 @_remembered

@@ -11,12 +11,13 @@ from sansregret.compiled import Call, LazyCall, invoke, lanes
 from sansregret.compiled.lanes import LANES, absolute, load, maximum, splat, store, total
 from sansregret.engine.absences import Absences
 from sansregret.engine.context import Close, Context
+from sansregret.engine.desk import Desk
 from sansregret.engine.limiter import Limiter
-from sansregret.engine.limits import Limits
-from sansregret.engine.own_rules import OFF_SIMPLEX, SLACK
 from sansregret.engine.period import Period
-from sansregret.engine.strategy import Strategy, Wiring, wire
+from sansregret.engine.strategy import Strategy, wire
 from sansregret.engine.trade import Trade
+from sansregret.engine.view import OFF_SIMPLEX, SLACK
+from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
 from sansregret.marks import Counter, FromZero, Kept, Known, Part, Scratch
 from sansregret.numerics.vectors import add_up, copy, dot, fill, normalise, whole_lanes
@@ -28,7 +29,7 @@ TRADED = 2  # value bought and sold at this close, as a share of wealth
 KEPT = 3  # the share of wealth that this trade's fee leaves
 SUMMARY = 4
 
-# The stages of a ledger's life. It is idle until something can be bought.
+# The stages of a ledger's life. It is idle until something that the rule wants can be bought.
 NEW, IDLE, INVESTED = 0, 1, 2
 
 
@@ -53,6 +54,7 @@ class Ledger(NamedTuple):
     goal: Scratch  # the target over the buyable assets
     trade: Trade
     limited_trade: Call | Literal[0]  # 0 without limits
+    cash: int  # its column, or −1
 
     def update(self) -> None:
         n, missing = self.close.size[0], 0
@@ -73,8 +75,9 @@ class Ledger(NamedTuple):
             else:
                 invoke(self.rule)
         self.stage[0] = max(self.stage[0], IDLE)
-        if missing < n:
-            to_one, any_frozen = self._aim(), missing > 0 and self.stage[0] == INVESTED
+        to_one = self._aim() if missing < n else 0.0
+        if to_one > 0:
+            any_frozen = missing > 0 and self.stage[0] == INVESTED
             if self.limited_trade:
                 invoke(self.limited_trade)
             else:
@@ -108,7 +111,7 @@ class Ledger(NamedTuple):
         self.stage[0] = IDLE
 
     def _aim(self) -> float:
-        """Set the goal, and return the factor that makes it sum to 1."""
+        """Set the goal, and return the factor that makes it sum to 1, or 0 for no trade."""
         n, whole, wanted = self.close.size[0], splat(0.0), splat(0.0)
         for j in range(0, n, LANES):
             goal = maximum(load(self.target, j), 0.0) * load(self.absences.buyable, j)
@@ -119,27 +122,50 @@ class Ledger(NamedTuple):
             raise InputError(OFF_SIMPLEX)
         if total(wanted) > 1e-300:
             return float(1 / total(wanted))
-        copy(self.absences.buyable, self.goal, whole_lanes(n))
-        return 1 / add_up(self.absences.buyable, n)
+        return self._aim_to_keep() if self.stage[0] == INVESTED else 0.0
+
+    def _aim_to_keep(self) -> float:
+        """The rule wants nothing that can be bought, so the account keeps what it holds.
+
+        If all of that is being delisted, the proceeds go to cash, or else equally to the rest.
+        """
+        n, buyable = self.close.size[0], self.absences.buyable
+        for i in range(n):
+            self.goal[i] = self.held[i] * buyable[i]
+        if add_up(self.goal, n) < 1e-300:
+            for i in range(n):
+                self.goal[i] = buyable[i] if self.close.columns[i] == self.cash else 0.0
+        if add_up(self.goal, n) == 0:
+            copy(buyable, self.goal, n)
+        return 1 / add_up(self.goal, n)
 
 
-def open_ledger(
-    strategy: Strategy, context: Context, limits: Limits | None = None
-) -> tuple[Ledger, Wiring]:
-    """Wire a strategy to books of its own."""
+class Books(NamedTuple):
+    """A strategy, wired to a ledger of its own."""
+
+    ledger: Ledger
+    wiring: Wiring
+    desk: Desk | None  # None if every order is filled at once
+
+
+def open_books(strategy: Strategy, context: Context) -> Books:
     close, room, n = context.close, len(context.assets), len(context.columns)
     relatives, held, first, weights, buyable, sellable, advanced, goal = lanes.zeros(8, room)
     buyable[:n] = sellable[:n] = advanced[:n] = 1.0
-    observed, unsettled = np.ones(room, bool), np.zeros(1)
-    fields = relatives, held, close.tradable, close.fees, observed, close.number, close.columns
-    period = Period(*fields, features=0)
-    wiring = wire(strategy, context, period)
-    first[:] = wiring.target
-    absences = Absences(buyable, sellable, advanced, unsettled)
-    summary = np.zeros(SUMMARY)
+    observed, unsettled, summary = np.ones(room, bool), np.zeros(1), np.zeros(SUMMARY)
     summary[GROWTH] = 1.0
+    has_desk = context.terms.defers or strategy._orders_wait
+    ordered = lanes.zeros(room) if has_desk else held
+    fields = relatives, held, close.tradable, close.fees, observed, close.number, close.columns
+    period = Period(*fields, features=0, returns=0, ordered=ordered)
+    rule = wire(strategy, context, period)
+    first[:] = rule.target
+    desk = Desk.create(context, rule, held, ordered, summary[TRADED:]) if has_desk else None
+    wiring = rule if desk is None else desk.serving(rule)
+    absences = Absences(buyable, sellable, advanced, unsettled)
     trade = Trade(close.size, close.fees, held, sellable, goal, weights, summary[TRADED:])
-    names, cash = context.assets, context.timeline.cash
+    names, limits = context.assets, context.terms.limits
+    cash = context.timeline.cash if context.follows_market else None
     limiter = Limiter.create(limits, names, cash, close.columns, trade, buyable) if limits else None
     ledger = Ledger(
         close=close,
@@ -153,12 +179,13 @@ def open_ledger(
         stage=np.array([NEW]),
         absences=absences,
         mark_absences=LazyCall(partial(Call, absences.mark, close, period)),
-        stand_in=LazyCall(partial(Call, absences.stand_in, close, period, wiring.target)),
+        stand_in=LazyCall(partial(Call, absences.stand_in, close, period, rule.target)),
         goal=goal,
         trade=trade,
         limited_trade=0 if limiter is None else Call(limiter.execute),
+        cash=-1 if cash is None else names.index(cash),
     )
-    return ledger, wiring
+    return Books(ledger, wiring, desk)
 
 
 def wealth_from(log_wealth: float) -> float:

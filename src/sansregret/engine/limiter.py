@@ -138,7 +138,9 @@ class Limiter(NamedTuple):
         n, changes = self.trade.size[0], 0
         for slot in range(n):
             changes |= self.placed[slot] ^ self.columns[slot]
-        for slot in range(n if changes else 0):
+        if not changes:
+            return
+        for slot in range(n):
             if self.placed[slot] != self.columns[slot]:
                 column = self.placed[slot] = self.columns[slot]
                 self.ceilings[slot] = self.ceilings_by_column[column]
@@ -154,6 +156,7 @@ def allowed_goal(
     goal: Floats,
     values: Floats,
     tradable: Mask,
+    buyable: Mask,
     fees: Floats,
     money: float,
 ) -> Floats:
@@ -163,14 +166,14 @@ def allowed_goal(
     there is none, must be invested. An account with nothing else makes a first purchase.
     """
     n = len(assets)  # one more slot is for money that must be invested
-    held, buyable, sellable, wanted, weights, costs = lanes.zeros(6, n + 1)
-    buyable[:n], wanted[:n], costs[:n] = tradable, goal * tradable, fees
+    held, for_sale, sellable, wanted, weights, costs = lanes.zeros(6, n + 1)
+    for_sale[:n], wanted[:n], costs[:n] = buyable, goal * buyable, fees
     sellable[: n + 1] = np.append(tradable, True)
     if values.any():
         held[:n] = values
         held[n if cash is None else assets.index(cash)] += money
         held /= held.sum()
     trade = Trade(np.array([n + 1]), costs, held, sellable, wanted, weights, np.zeros(2))
-    limiter = Limiter.create(limits, [*assets, ""], cash, np.arange(n + 1), trade, buyable)
+    limiter = Limiter.create(limits, [*assets, ""], cash, np.arange(n + 1), trade, for_sale)
     Call(limiter.execute)()
     return limiter.projection.point[:n]

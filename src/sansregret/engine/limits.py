@@ -101,7 +101,7 @@ class Limits:
     def require_possible(self, assets: Sequence[str], cash: str | None = None) -> None:
         """Refuse limits that no weights over these assets could keep."""
         if self.on_weights and (most := self.allowed(assets, cash).most_invested()) < 1 - 1e-12:
-            remedy = "Raise a limit, or add assets" + " or cash" * (cash is None)
+            remedy = "Raise a limit, or add assets" + (" or cash" if cash is None else "")
             raise InputError(
                 f"The limits ({self.on_weights}) can never be met: they let these {len(assets)} "
                 f"assets hold only {100 * most:.10g}% of wealth. {remedy}."

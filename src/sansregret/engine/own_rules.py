@@ -1,206 +1,202 @@
-"""Users' own rules, in plain Python or compiled. They see every column of the market."""
+"""Users' own rules, in plain Python or compiled. They are shown no asset before it lists.
+
+Their states have no marks, so they cannot be resized. When the assets change, a rule's `relist`
+does that, or else a new copy takes over, which has learnt the history again (`relisting.py`).
+"""
 
 import inspect
-from collections.abc import Iterator, Mapping
+import pickle
+from contextlib import suppress
 from copy import deepcopy
-from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sansregret.arrays import Floats, Integers
-from sansregret.compiled import Call, PythonCall, invoke, jitable
-from sansregret.engine.context import Context, Timeline, unknown_feature
-from sansregret.engine.fees import by_name
-from sansregret.engine.period import Period, visible
+from sansregret.arrays import Floats, Integers, Mask
+from sansregret.compiled import Call, PythonCall, jitable, read_only
+from sansregret.engine.context import Context
+from sansregret.engine.period import Period
+from sansregret.engine.python_rules import RETURNED, PythonRule
+from sansregret.engine.view import View, check_weights
+from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
-from sansregret.marks import FromZero
-from sansregret.numerics.vectors import dot, zeros
-
-if TYPE_CHECKING:
-    from sansregret.engine.strategy import Strategy
-
-OFF_SIMPLEX = "weights must be finite, at least 0, and sum to 1."
-SLACK = 1e-6  # for outside optimisers
-_RETURNED = "update must store the new weights in self.weights, and return nothing."
+from sansregret.numerics.vectors import zeros
 
 
-class _AllColumns(NamedTuple):
-    """Spreads the listed assets' slots over the market's columns, and gathers the answer."""
+class OwnRule:
+    """A running rule: its `state`, and the `columns` of the market that it is shown.
 
-    slots: Period
-    size: Integers
-    columns: Period
-    step: Call
-    wanted: Floats  # for each column
-    target: FromZero
+    After a replay it can have a `twin`: a copy that learnt another past for the `invented` places.
+    """
 
-    def update(self) -> None:
-        slots, columns, n = self.slots, self.columns, self.size[0]
-        if n < len(self.wanted):
-            self._fill_unlisted()
-        complete = n == len(self.wanted)
-        for slot in range(n):
-            i = slots.assets[slot]
-            columns.relatives[i], columns.held[i] = slots.relatives[slot], slots.held[slot]
-            columns.tradable[i], columns.observed[i] = slots.tradable[slot], slots.observed[slot]
-            complete &= slots.tradable[slot]
-        invoke(self.step)
-        _check(self.wanted, complete)
-        for slot in range(n):
-            self.target[slot] = self.wanted[slots.assets[slot]]
+    def __init__(self, strategy: Any, context: Context, slots: Period) -> None:
+        self._context, self._slots, room = context, slots, len(context.assets)
+        self._features = context.feature_table(strategy.reads_features)
+        self._target, self._is_order = zeros(room), np.ones(1, np.int64)
+        self.withheld, self.twin = np.zeros(room), None
+        self.columns = context.columns.copy() if context.shown is None else context.shown
+        self.invented = np.zeros(len(self.columns), bool)
+        is_new = context.saved_states is None
+        state = next(context.saved_states) if context.saved_states else self._start(strategy)
+        if context.follows_market:
+            context.own_rules.append(self)
+            if context.saved_views is not None:
+                self._recall(next(context.saved_views))
+        self._position = len(context.own_states)
+        context.own_states.append(state)
+        view = self._view()
+        self._step = Call(view.update)
+        if is_new:
+            self._take_opening_weights(view)
 
-    def _fill_unlisted(self) -> None:
-        """They get the stand-in that the ledger gives a halted asset."""
-        columns, n = self.columns, self.size[0]
-        mass = plain = 0.0
-        for slot in range(n):
-            mass += self.target[slot]
-            plain += self.slots.relatives[slot]
-        own = dot(self.target, self.slots.relatives, n) / mass if mass > 0 else plain / n
-        for i in range(len(self.wanted)):
-            columns.relatives[i], columns.held[i] = own, 0.0
-            columns.tradable[i] = columns.observed[i] = False
+    @property
+    def state(self) -> Any:
+        return self._context.own_states[self._position]
 
+    @property
+    def wiring(self) -> Wiring:
+        return Wiring(self._step, self._target, self, None, self._is_order, may_leave_out=True)
 
-@jitable
-def _check(weights: Floats, complete: bool) -> None:
-    """A rule may leave out what it cannot buy."""
-    whole, positive = 0.0, True
-    for weight in weights:
-        whole += weight
-        positive &= weight > -SLACK
-    if not (positive and whole < 1 + SLACK) or (complete and whole < 1 - SLACK):
-        raise InputError(OFF_SIMPLEX)
+    @property
+    def can_relist(self) -> bool:
+        return inspect.isfunction(getattr(type(self.state), "relist", None))
 
+    def relist(self, columns: Integers, is_new: Mask) -> None:
+        """Have the rule's own hook carry it over to other columns."""
+        before = np.where(is_new, -1, self._places()[columns])
+        resized = self.state.relist(before)
+        if isinstance(self.state, tuple):
+            state = _checked_state(resized, len(columns))
+        else:
+            state = self.state
+        self.take_over(columns, state, None, np.zeros(len(columns), bool))
 
-def wire(strategy: "Strategy", context: Context, slots: Period) -> tuple[Call, Floats, Any]:
-    """The call that plays a period, the target that it writes, and the rule's state."""
-    n = len(context.assets)
-    state = _start(strategy, n) if context.saved_states is None else next(context.saved_states)
-    compiled, wanted = isinstance(state, tuple), np.zeros(n)
-    columns = slots._replace(
-        relatives=zeros(n),
-        held=zeros(n),
-        tradable=np.zeros(n, bool),
-        observed=np.zeros(n, bool),
-        fee=context.fees.copy(),
-        assets=np.arange(n),
-    )
-    if compiled:
-        state = state.reserve(context.periods) if hasattr(state, "reserve") else state
-        wanted[:] = state.weights[:n]
-        features = context.feature_table(strategy.reads_features)
-        step = Call(_compiled_step, state, columns, features, wanted)
-    else:
-        _take_weights(state, context.assets, wanted)
-        step = PythonCall(_python_step, state, context, columns, wanted)
-    context.own_states.append(state)
-    target = zeros(n)
-    if context.saved_states is None:
-        _check(wanted, complete=False)
-        target[: len(context.columns)] = wanted[context.columns]
-    spread = _AllColumns(slots, context.close.size, columns, step, wanted, target)
-    return Call(spread.update), target, state
+    def take_over(self, columns: Integers, state: Any, twin: Any, invented: Mask) -> None:
+        self._context.own_states[self._position] = state
+        self.columns, self.invented = columns, invented
+        self.twin = None if twin is None or _know_the_same(state, twin) else twin
+        self._step.rebind(self._view())
 
+    def memory(self) -> dict[str, Any]:
+        """What it needs in order to resume, beside its state and its marked arrays."""
+        arrays = {"columns": self.columns, "invented": self.invented, "withheld": self.withheld}
+        return {"twin": self.twin, **{name: array.tolist() for name, array in arrays.items()}}
 
-def label(kind: type, arguments: tuple[Any, ...], options: dict[str, Any]) -> str:
-    """How the rule was made, such as "Peak(window=5)", so that results tell variants apart."""
-    names = list(inspect.signature(kind.__init__).parameters)[1:]  # type: ignore[misc]
-    given = [*zip(names, arguments, strict=False), *options.items()]
-    return f"{kind.__name__}({', '.join(f'{name}={_brief(value)}' for name, value in given)})"
+    def _recall(self, memory: dict[str, Any]) -> None:
+        self.columns, self.invented = np.array(memory["columns"]), np.array(memory["invented"])
+        self.withheld[: len(memory["withheld"])], self.twin = memory["withheld"], memory["twin"]
 
-
-def _brief(value: Any) -> str:
-    if value is None or isinstance(value, str | Real) or hasattr(value, "_wire"):
-        return str(value)
-    if isinstance(value, tuple | list) and len(value) <= 6:
-        return f"[{', '.join(map(_brief, value))}]"
-    return str(getattr(value, "__name__", type(value).__name__))
-
-
-def _start(strategy: "Strategy", n: int) -> Any:
-    # Looked up on the class, since a rule may keep an attribute of that name.
-    method = type(strategy).state
-    state = method(strategy, n) if inspect.isfunction(method) else None
-    if state is None:
+    def _start(self, strategy: Any) -> Any:
+        # Looked up on the class, since a rule may keep an attribute of that name.
+        method, n = type(strategy).state, len(self.columns)
+        state = method(strategy, n) if inspect.isfunction(method) else None
+        if state is not None:
+            return _checked_state(state, n)
         rule = deepcopy(strategy)
         if type(rule).start(rule, n) is not None and not hasattr(rule, "weights"):
             raise InputError("start must store the first weights in self.weights.")
         return rule
-    weights = getattr(state, "weights", None)
-    if getattr(weights, "dtype", None) != np.float64 or weights.ndim != 1 or len(weights) < n:  # type: ignore[union-attr, arg-type]
+
+    def _take_opening_weights(self, view: View) -> None:
+        context, wanted = self._context, view.wanted
+        if isinstance(self.state, tuple):
+            wanted[:-1] = self.state.weights[: len(self.columns)]
+        else:
+            PythonRule(self.state, context, self.columns, wanted).take_weights()
+        check_weights(wanted, complete=False)
+        self._target[: len(context.columns)] = wanted[view.places[context.columns]]
+
+    def _places(self) -> Integers:
+        places = np.full(len(self._context.assets), -1)
+        places[self.columns] = np.arange(len(self.columns))
+        return places
+
+    def _view(self) -> View:
+        context, n = self._context, len(self.columns)
+        relatives, returns, held, ordered = np.zeros((4, n))
+        tradable, observed = np.zeros((2, n), bool)
+        fees, number = context.fees[self.columns], context.close.number
+        shown = Period(
+            relatives, held, tradable, fees, observed, number, np.arange(n), 0, returns, ordered
+        )
+        (wanted, twin_wanted), gave_back = np.zeros((2, n + 1)), np.zeros(1, bool)
+        context.own_states[self._position] = self._with_room(self.state)
+        self.twin = self._with_room(self.twin)
+        return View(
+            close=context.close,
+            slots=self._slots,
+            shown=shown,
+            places=self._places(),
+            swings=np.ones((0, n)) if context.swings is None else context.swings,
+            zero=-0.0 if context.terms.defers else 0.0,
+            play=self._player(self.state, shown, wanted, gave_back),
+            wanted=wanted,
+            gave_back=gave_back,
+            play_twin=(
+                0 if self.twin is None else self._player(self.twin, shown, twin_wanted, gave_back)
+            ),
+            twin_wanted=twin_wanted,
+            invented=self.invented,
+            withheld=self.withheld,
+            target=self._target,
+            is_order=self._is_order,
+        )
+
+    def _with_room(self, state: Any) -> Any:
+        if isinstance(state, tuple) and hasattr(state, "reserve"):
+            return state.reserve(self._context.periods)
+        return state
+
+    def _player(self, state: Any, shown: Period, wanted: Floats, gave_back: Mask) -> Call:
+        if isinstance(state, tuple):
+            period = shown._replace(features=np.empty((len(self._features), len(self.columns))))
+            return Call(_compiled_step, state, period, self._features, self.columns, wanted)
+        rule = PythonRule(state, self._context, self.columns, wanted)
+        return PythonCall(rule.play, shown, gave_back)
+
+
+def _checked_state(state: Any, n: int) -> Any:
+    weights: Any = getattr(state, "weights", None)
+    is_vector = getattr(weights, "dtype", None) == np.float64 and weights.ndim == 1
+    if not is_vector or len(weights) < n or weights[n:].any():
         raise InputError(f"Its state needs `weights`: an array of {n} floats.")
     return state
 
 
-def _compiled_step(state: Any, period: Period, features: Floats, wanted: Floats) -> None:
-    _refuse_result(state.update(visible(period, len(wanted), len(wanted), features)))
-    for i in range(len(wanted)):
+def _know_the_same(state: Any, twin: Any) -> bool:
+    """If so, the invented past has left no trace, and the twin need not run."""
+    with suppress(Exception):  # whatever cannot be pickled may differ
+        ours, its = (
+            tuple(each) if isinstance(each, tuple) else vars(each) for each in (state, twin)
+        )
+        return pickle.dumps(ours) == pickle.dumps(its)
+    return False
+
+
+def _compiled_step(
+    state: Any, period: Period, features: Floats, columns: Integers, wanted: Floats
+) -> None:
+    for k in range(len(features)):
+        for i, column in enumerate(columns):
+            period.features[k, i] = features[k, column]
+    handed = Period(
+        read_only(period.relatives),
+        read_only(period.held),
+        read_only(period.tradable),
+        read_only(period.fee),
+        read_only(period.observed),
+        period.date[0],
+        read_only(period.assets),
+        read_only(period.features),
+        read_only(period.returns),
+        read_only(period.ordered),
+    )
+    _refuse_result(state.update(handed))
+    for i in range(len(columns)):
         wanted[i] = state.weights[i]
 
 
 @jitable
 def _refuse_result(result: Any) -> None:
     if result is not None:
-        raise InputError(_RETURNED)
-
-
-def _python_step(rule: "Strategy", context: Context, buffers: Period, wanted: Floats) -> None:
-    n, number = len(wanted), int(buffers.date[0])
-    # Copies, because the rule may keep or change them.
-    period = Period(
-        buffers.relatives[:n].copy(),
-        buffers.held[:n].copy(),
-        buffers.tradable.copy(),
-        buffers.fee.copy(),
-        buffers.observed.copy(),
-        context.dates[number],
-        context.assets,
-        _Features(context.timeline, number),
-    )
-    result: Any = rule.update(period)  # type: ignore[func-returns-value]
-    if result is not None and result is not rule.weights and np.shape(result) == (n,):
-        if not np.array_equal(result, rule.weights):
-            raise InputError(_RETURNED)
-    elif isinstance(result, dict) and result is not rule.weights:
-        raise InputError(_RETURNED)
-    _take_weights(rule, context.assets, wanted)
-
-
-def _take_weights(rule: "Strategy", assets: tuple[str, ...], wanted: Floats) -> None:
-    weights: Any = getattr(rule, "weights", None)
-    if hasattr(weights, "keys") and list(weights.keys()) != list(range(len(assets))):
-        named = dict.fromkeys(assets, 0.0) | {str(name): w for name, w in weights.items()}
-        weights = by_name(named, assets)
-    elif isinstance(weights, Mapping):
-        weights = list(weights.values())
-    if np.shape(weights) != (len(assets),):
-        raise InputError(f"Set self.weights to {len(assets)} numbers, one for each asset.")
-    wanted[:] = weights
-
-
-class _Features(Mapping[str, Any]):
-    """One row of each feature, which is read only when it is asked for."""
-
-    def __init__(self, timeline: Timeline, row: int) -> None:
-        self._timeline, self._row = timeline, row
-
-    def __getitem__(self, name: str) -> Any:
-        features = self._timeline.features
-        if name not in features:
-            raise KeyError(unknown_feature(name, features))
-        values, labels = features[name][self._row], self._timeline.feature_labels.get(name)
-        if labels is not None:
-            codes = np.nan_to_num(values, nan=-1).astype(int)
-            return np.array([*labels, None], object)[codes]
-        return values.copy() if values.ndim else float(values)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._timeline.features)
-
-    def __len__(self) -> int:
-        return len(self._timeline.features)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)  # a rule that keeps its periods saves only their rows
+        raise InputError(RETURNED)

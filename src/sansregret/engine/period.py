@@ -9,7 +9,7 @@ from sansregret.compiled import jitable, read_only
 class Period(NamedTuple):
     """All that a rule learns from one period. Read its fields by name, since more may be added.
 
-    The arrays have one entry for each asset.
+    The arrays have one entry for each of `assets`. An asset is not among them until it lists.
 
     Examples:
         >>> class Diary(sr.Strategy):
@@ -33,15 +33,19 @@ class Period(NamedTuple):
     date: Any = None
     """The date of this close. It is the close's number in compiled rules, and without dates."""
     assets: Any = None
-    """The assets' names. In compiled rules, their column numbers in the market."""
+    """The assets' names. In compiled rules, numbers stand for them."""
     features: Any = None
     """By name, what the market's features are at this close. Compiled rules get a table, with a
-    row for each name in the strategy's `reads_features` and a column for each of the market's."""
+    row for each name in the strategy's `reads_features` and a column for each asset."""
+    returns: Any = None
+    """Each asset's real return since its last price, as 0.02 for 2%. NaN where there is none."""
+    ordered: Any = None
+    """What `held` would be had the latest order been filled at once. It is `held` if none waits."""
 
 
 @jitable
 def visible(period: Period, n: int, width: int, features: Floats) -> Period:
-    """What a compiled rule is handed: read-only views of n assets, the floats padded to `width`."""
+    """What a built-in rule is handed: read-only views of n assets, the floats padded to `width`."""
     return Period(
         read_only(period.relatives[:width]),
         read_only(period.held[:width]),
@@ -51,4 +55,6 @@ def visible(period: Period, n: int, width: int, features: Floats) -> Period:
         period.date[0],
         read_only(period.assets[:n]),
         read_only(features),
+        0,
+        read_only(period.ordered[:width]),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import is_ours
 from sansregret.engine.ledger import GROWTH, KEPT, LOG_WEALTH, TRADED
+from sansregret.engine.own_rules import OwnRule
 from sansregret.engine.strategy import Strategy
 
 
@@ -20,6 +21,7 @@ class Record:
     summaries: Floats
     state: Any = None
     allocation: "ParentsRecord | None" = None
+    notes: tuple[str, ...] = ()
 
     @property
     def log_wealth(self) -> Floats:
@@ -47,11 +49,13 @@ class Record:
             summaries[:, LOG_WEALTH] = np.append(0.0, np.log(summaries[1:, GROWTH]).cumsum())
         if mix is not None:
             mix = mix._replace(relatives=mix.relatives[close:], record=mix.record.from_close(close))
-        return Record(self.weights[close:], summaries, self.state, mix)
+        return Record(self.weights[close:], summaries, self.state, mix, self.notes)
 
 
 def without_wiring(state: Any) -> Any:
     """What a record keeps of a rule's state, for its bounds: of ours, copies of the vectors."""
+    if isinstance(state, OwnRule):
+        return state.state
     if not (isinstance(state, tuple) and is_ours(type(state))):
         return state
     fields = zip(type(state).__annotations__, state, strict=True)
@@ -67,14 +71,3 @@ class ParentsRecord(NamedTuple):
     children: tuple[str, ...]
     relatives: Floats
     record: Record
-
-
-class Allocation(NamedTuple):
-    """The buffers of a running mix's parent, from which its record is taken."""
-
-    parent: Strategy
-    children: tuple[str, ...]
-    state: Any
-    relatives: Floats
-    weights: Floats
-    summary: Floats

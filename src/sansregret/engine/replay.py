@@ -7,9 +7,10 @@ import numpy as np
 
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call
-from sansregret.engine.context import Context
+from sansregret.engine.context import Close, Context
 from sansregret.engine.period import Period
-from sansregret.engine.strategy import ListedRule, Wiring
+from sansregret.engine.strategy import ListedRule
+from sansregret.engine.wiring import Wiring
 from sansregret.marks import Counter, FromZero
 from sansregret.numerics.vectors import copy, zeros
 
@@ -19,18 +20,30 @@ class _Script(NamedTuple):
     targets: Floats
     closes: Integers
     upcoming: Counter  # [0]: the next target
-    period: Period
-    size: Integers
+    is_constant: bool
+    held: Floats
+    close: Close
+    is_order: Integers
 
     def update(self) -> None:
-        k, n = self.upcoming[0], self.size[0]
-        if k < len(self.closes) and self.closes[k] == self.period.date[0]:
-            target = self.targets[k if len(self.targets) > 1 else 0]
-            for slot in range(n):
-                self.weights[slot] = target[self.period.assets[slot]]
+        close, k, n = self.close, self.upcoming[0], self.close.size[0]
+        self.is_order[0] = k < len(self.closes) and self.closes[k] == close.number[0]
+        if self.is_order[0]:
+            self.aim(self.targets[k if len(self.targets) > 1 else 0])
             self.upcoming[0] += 1
         else:
-            copy(self.period.held, self.weights, n)
+            copy(self.held, self.weights, n)
+
+    def aim(self, target: Floats) -> None:
+        close, n = self.close, self.close.size[0]
+        for slot in range(n):
+            self.weights[slot] = target[close.columns[slot]]
+        if self.is_constant:
+            for slot in range(n):
+                if self.weights[slot] > 0 and close.listed[slot]:
+                    return
+            for slot in range(n):
+                self.weights[slot] = 1 / n
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,7 @@ class Replay(ListedRule):
     """Trades to `targets[k]` at `closes[k]`, which start at 0, and drifts in between.
 
     Without `closes` there is a target for every close. A single row of weights is then the
-    target at them all.
+    target at them all, and equal weights take its place while none of its assets is listed.
     """
 
     targets: Floats
@@ -51,8 +64,10 @@ class Replay(ListedRule):
         every = context.periods + 1 if len(targets) == 1 else len(targets)
         closes = np.arange(every) if self.closes is None else self.closes.astype(np.int64)
         upcoming = np.searchsorted(closes, context.close.number, "right")
-        weights, columns = zeros(len(context.assets)), context.columns
-        weights[: len(columns)] = targets[min(upcoming[0], len(targets)) - 1, columns]
-        targets = np.ascontiguousarray(targets, float)
-        script = _Script(weights, targets, closes, upcoming, period, context.close.size)
-        return Wiring(Call(script.update), weights)
+        targets, is_order = np.ascontiguousarray(targets, float), np.ones(1, np.int64)
+        weights, is_constant = zeros(len(context.assets)), self.closes is None and len(targets) == 1
+        script = _Script(
+            weights, targets, closes, upcoming, is_constant, period.held, context.close, is_order
+        )
+        script.aim(targets[min(upcoming[0], len(targets)) - 1])
+        return Wiring(Call(script.update), weights, is_order=is_order)

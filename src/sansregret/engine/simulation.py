@@ -1,9 +1,9 @@
 """A strategy's ledger, fed with closes: all of a market's at once, or one at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from sansregret import marks
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls
 from sansregret.display import show_date
+from sansregret.engine import relisting
 from sansregret.engine.context import Close, Context, Timeline
-from sansregret.engine.lag import Lagged, require_lag
-from sansregret.engine.ledger import GROWTH, KEPT, SUMMARY, open_ledger
-from sansregret.engine.limits import Limits
+from sansregret.engine.ledger import GROWTH, KEPT, SUMMARY, open_books
 from sansregret.engine.playback import Playback
 from sansregret.engine.record import ParentsRecord, Record, without_wiring
+from sansregret.engine.schedule import Schedule
 from sansregret.engine.strategy import Benchmark, Strategy
+from sansregret.engine.terms import Terms
 from sansregret.engine.universe import Universe
 from sansregret.errors import InputError
 from sansregret.loop import Loop
@@ -29,11 +30,19 @@ def _record_row(source: Floats, table: Floats, number: Integers) -> None:
     copy(source, table[number[0]], table.shape[1])
 
 
+class OwnStates(NamedTuple):
+    """What users' own rules know, which `export` leaves out. See `Context`."""
+
+    states: list[Any]
+    views: list[dict[str, Any]]
+
+
 class Simulation:
     """One account on a timeline. It opens at close `first`, with the assets listed there.
 
     At close `opens_at` a new account takes over from the warm-up. `complete` promises that every
-    asset is always tradable. `own_states` are those of users' rules, when they resume.
+    asset is always tradable. `own` is what users' rules knew, when they resume. `shown` and
+    `swings` are for a replay, as in `Context`.
     """
 
     def __init__(
@@ -42,24 +51,34 @@ class Simulation:
         timeline: Timeline,
         fees: Floats,
         first: int,
+        terms: Terms,
         *,
-        limits: Limits | None = None,
-        lag: int = 0,
         opens_at: int = -1,
         complete: bool = False,
-        own_states: Iterable[Any] | None = None,
+        own: OwnStates | None = None,
+        shown: Integers | None = None,
+        swings: Floats | None = None,
     ) -> None:
         self.label, self.first, self._timeline, self._fees = str(strategy), first, timeline, fees
-        if require_lag(lag) and not strategy._never_trades:
-            strategy = Lagged(strategy, int(lag))
+        self._strategy, self._schedule = strategy, Schedule(terms, timeline, max(opens_at, 0))
         rows, room = timeline.tradable.shape
         columns = np.flatnonzero(timeline.listed[first])
         self._close = close = Close.create(columns, fees, np.array([first]), opens_at)
         close.tradable[: len(columns)] = timeline.tradable[first, columns]
-        saved = None if own_states is None else iter(own_states)
-        self._context = Context(close, timeline, timeline.assets, fees, saved)
+        self._context = Context(
+            close=close,
+            timeline=timeline,
+            assets=timeline.assets,
+            fees=fees,
+            terms=terms,
+            scheduled=self._schedule.closes,
+            shown=shown,
+            swings=swings,
+            saved_states=None if own is None else iter(own.states),
+            saved_views=None if own is None else iter(own.views),
+        )
         with self._blaming_the_rule():
-            self.ledger, self._wiring = open_ledger(strategy, self._context, limits)
+            self.ledger, self._wiring, _ = open_books(strategy, self._context)
         self._settle, self._complete = Call(self.ledger.update), complete
         self.tables = {
             "weights": (np.empty if complete else np.zeros)((rows, room)),
@@ -69,18 +88,26 @@ class Simulation:
         self._connect()
 
     @property
-    def own_states(self) -> list[Any]:
-        """Those of users' own rules, which `export` leaves out."""
-        return self._context.own_states
+    def own(self) -> OwnStates:
+        context = self._context
+        return OwnStates(context.own_states, [rule.memory() for rule in context.own_rules])
 
     def run(self, stop: int) -> None:
         """Settle every close from the first up to this one, which is left out."""
+        start, width = self.first, len(self._fees)
         with self._blaming_the_rule():
-            self._loop.run(stop, self.label, len(self._fees), self.first)
+            for row in self._relistings(start + 1, stop):
+                self._loop.run(row, self.label, width, start)
+                self._relist(row)
+                start = row
+            self._loop.run(stop, self.label, width, start)
 
     def step(self, row: int) -> None:
         """Settle the next close."""
         try:
+            self._schedule.extend(row)
+            if row > self.first and self._relistings(row, row + 1):
+                self._relist(row)
             self._loop.step(row)
         except Exception as error:
             self._blame_the_rule(error)
@@ -96,9 +123,9 @@ class Simulation:
             mix = ParentsRecord(
                 parent.parent, parent.children, tables["parent/relatives"][1:], its_own
             )
-        return Record(
-            tables["weights"], tables["summaries"], without_wiring(self._wiring.state), mix
-        )
+        notes = relisting.withholding_notes(self._context.own_rules, self._timeline.assets)
+        state = without_wiring(self._wiring.state)
+        return Record(tables["weights"], tables["summaries"], state, mix, notes)
 
     def export(self, periods: int) -> dict[str, np.ndarray]:
         """All that the account knows after so many periods."""
@@ -127,6 +154,34 @@ class Simulation:
             saved = arrays[f"record/{name}"]
             table[: periods + 1, : saved.shape[1]] = saved
         self._connect()
+
+    def blank_arrays(self, n: int, periods: int) -> dict[str, np.ndarray]:
+        """Zeros, under the names and in the shapes that `restore` expects for n listed assets."""
+        known = marks.known_arrays(self._settle, n, periods)
+        return {f"ledger/{name}": np.zeros_like(array) for name, array in known.items()}
+
+    def _relistings(self, start: int, stop: int) -> list[int]:
+        if self._complete or not self._context.own_rules:
+            return []
+        return relisting.changes(self._timeline, start, stop)
+
+    def _relist(self, row: int) -> None:
+        self._close.number[0] = row  # for the date in an error
+        relisting.carry_over(self._context.own_rules, self._timeline, row, self._rehearse)
+
+    def _rehearse(
+        self, past: Timeline, row: int, shown: Integers, swings: Floats | None
+    ) -> list[Any]:
+        first, terms = int(past.listed.any(axis=1).argmax()), self._context.terms
+        options: dict[str, Any] = {"opens_at": self._close.reopening, "swings": swings}
+        replay = Simulation(self._strategy, past, self._fees, first, terms, shown=shown, **options)
+        try:
+            replay._loop.run(row, f"{self.label}, again", len(self._fees), first)
+        except Exception as error:
+            when = show_date(past.index[replay._loop.row])
+            error.add_note(f"The assets had changed, and it was learning the close {when} again.")
+            raise
+        return [rule.state for rule in replay._context.own_rules]
 
     def _connect(self) -> None:
         close, timeline, before = self._close, self._timeline, [*self._context.feature_feeds]
@@ -182,16 +237,16 @@ def simulate(
     strategy: Strategy,
     market: Market,
     fees: Floats,
-    *,
-    limits: Limits | None = None,
-    lag: int = 0,
+    terms: Terms | None = None,
     opens_at: int = 0,
 ) -> Record:
     """Run a strategy over a whole market.
 
     With `opens_at`, the closes before that one only warm the rule up, and the record starts there.
     """
-    label, rows = str(strategy), market.n_periods + 1
+    label, rows, terms = str(strategy), market.n_periods + 1, terms or Terms()
+    limits = terms.limits
+    terms.require_calendar(market.dates is not None)
     if limits:
         limits.require_members(market.assets)
         limits.require_possible(market.assets, market.cash)
@@ -201,8 +256,9 @@ def simulate(
     if not market.listed[first].any():
         record = idle_record(rows, market.n_assets)
     else:
-        terms: dict[str, Any] = {"limits": limits, "lag": lag, "opens_at": opens_at}
-        simulation = Simulation(strategy, market, fees, first, complete=market.complete, **terms)
+        simulation = Simulation(
+            strategy, market, fees, first, terms, opens_at=opens_at, complete=market.complete
+        )
         simulation.label = label
         simulation.run(rows)
         record = simulation.record(rows)

@@ -1,23 +1,22 @@
 """What a strategy is, and how the ledger reaches it."""
 
 import inspect
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from sansregret import marks
 from sansregret.arrays import Floats, Integers
-from sansregret.compiled import Call, is_ours
-from sansregret.engine import own_rules
+from sansregret.compiled import Call, invoke, is_ours
 from sansregret.engine.context import Context
+from sansregret.engine.limits import Limits
+from sansregret.engine.own_rules import OwnRule
 from sansregret.engine.period import Period, visible
+from sansregret.engine.python_rules import label
+from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
-from sansregret.numerics.vectors import whole_lanes
-
-if TYPE_CHECKING:
-    from sansregret.engine.limits import Limits
-    from sansregret.engine.record import Allocation
-    from sansregret.market import Market
+from sansregret.market import Market
+from sansregret.numerics.vectors import TIE, whole_lanes
 
 
 class Bounds(NamedTuple):
@@ -57,21 +56,16 @@ class Evidence(NamedTuple):
     state: Any
 
 
-class Wiring(NamedTuple):
-    """A strategy that is ready to run."""
-
-    step: Call  # plays the period
-    target: Floats  # padded: the weights that it wants, for each slot
-    state: Any = None
-    allocation: "Allocation | None" = None
-
-
 class Strategy:
     """An on-line rule. It is handed one period at a time, so it cannot see the future.
 
     In plain Python, define `start` and `update`, and keep the weights that you want next in
     `self.weights`: an array, or a Series or a dict by name. Each run works on its own copy of the
     object. For compiled speed, define `state` instead.
+
+    A rule is shown no asset before it lists. At each listing a new copy learns the history again,
+    unless you define `relist(self, before)` to resize what the rule keeps. `before` has, for each
+    asset from now on, the position that it had, or −1 for a newcomer.
 
     Examples:
         >>> class Contrarian(sr.Strategy):
@@ -89,13 +83,14 @@ class Strategy:
     """False if the weights never depend on the fee, so that a sweep can reuse them."""
     weights: Any
     _label: str | None = None
-    _never_trades: ClassVar[bool] = False  # after the first purchase, so a lag delays nothing
+    _buys_and_holds: ClassVar[bool] = False  # so it has nothing to learn in a warm-up
+    _orders_wait: ClassVar[bool] = False  # until they can be filled, even with no lag
     _minds_order: ClassVar[bool] = False  # of the columns: it samples, or breaks ties by position
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         self = super().__new__(cls)
         if (arguments or options) and not is_ours(cls):
-            object.__setattr__(self, "_label", own_rules.label(cls, arguments, options))
+            object.__setattr__(self, "_label", label(cls, arguments, options))
         return self
 
     def start(self, n_assets: int) -> None:
@@ -127,8 +122,12 @@ class Strategy:
         """The strategies that this one is made of."""
         return []
 
+    def _notes(self, market: Market) -> tuple[str, ...]:
+        """What a run on this market should say about the strategy."""
+        return ()
+
     def _wire(self, context: Context, period: Period) -> Wiring:
-        return Wiring(*own_rules.wire(self, context, period))
+        return OwnRule(self, context, period).wiring
 
     def __str__(self) -> str:
         return self._label or type(self).__name__
@@ -137,9 +136,11 @@ class Strategy:
 class ListedRule(Strategy):
     """A compiled rule that sees only the listed assets.
 
-    Its state marks what it knows (see `knowledge`), so that assets can come and go. Their number
+    Its state marks what it knows (see `marks`), so that assets can come and go. Their number
     is `len(period.assets)`, since the period's floats are padded, like the state's `weights`.
     """
+
+    _steps_from_holdings: ClassVar[bool] = False  # `period.ordered`; no step is then no order
 
     def _opening_state(self, columns: Integers, room: int, periods: int) -> Any:
         """The state for these columns of the market, with room for more."""
@@ -152,10 +153,16 @@ class ListedRule(Strategy):
         if is_own(self):
             return super()._wire(context, period)
         state = self._opening_state(context.columns, len(context.assets), context.periods)
-        features = context.feature_table(self.reads_features)
-        return Wiring(
-            Call(_step, state, period, context.close.size, features), state.weights, state
-        )
+        return self._wire_state(state, context, period)
+
+    def _wire_state(self, state: Any, context: Context, period: Period) -> Wiring:
+        features, size = context.feature_table(self.reads_features), context.close.size
+        wiring = Wiring(Call(_step, state, period, size, features), state.weights, state)
+        if not (self._steps_from_holdings and context.terms.defers):
+            return wiring
+        is_order = np.ones(1, np.int64)
+        step = Call(_step_or_hold, wiring.step, state.weights, period.ordered, size, is_order)
+        return wiring._replace(step=step, is_order=is_order)
 
 
 class Benchmark(Strategy):
@@ -171,7 +178,7 @@ class Benchmark(Strategy):
 
     hindsight: ClassVar[bool] = True
 
-    def fit(self, market: "Market", limits: "Limits | None" = None) -> Strategy:
+    def fit(self, market: Market, limits: Limits | None = None) -> Strategy:
         """The on-line rule that turns out best on this market. `limits` comes only with some."""
         raise NotImplementedError
 
@@ -192,7 +199,7 @@ def family(strategy: Strategy) -> list[Strategy]:
 
 
 def is_own(strategy: Strategy) -> bool:
-    """Whether a user wrote the rule, and so it sees every column of the market."""
+    """Whether a user wrote the rule, and so its state has no marks."""
     if not isinstance(strategy, ListedRule):
         return True
     kind = type(strategy)
@@ -203,6 +210,13 @@ def is_own(strategy: Strategy) -> bool:
             "Subclass sr.Strategy instead, or give sr.PassiveAggressive your forecast."
         )
     return not is_ours(kind.state)
+
+
+def orders_at_every_close(strategy: Strategy) -> bool:
+    """Whether its target is always an order, and the same whatever the account holds."""
+    if not isinstance(strategy, ListedRule) or is_own(strategy) or strategy._parts():
+        return False
+    return not (strategy._steps_from_holdings or strategy._orders_wait or strategy.minds_fees)
 
 
 def bounds_of(strategy: Strategy, evidence: Evidence) -> Bounds:
@@ -220,3 +234,12 @@ def with_room(state: Any, periods: int) -> Any:
 
 def _step(state: Any, period: Period, size: Integers, features: Floats) -> None:
     state.update(visible(period, size[0], whole_lanes(size[0]), features))
+
+
+def _step_or_hold(
+    step: int, weights: Floats, ordered: Floats, size: Integers, is_order: Integers
+) -> None:
+    invoke(step)
+    is_order[0] = False
+    for i in range(size[0]):
+        is_order[0] |= abs(weights[i] - ordered[i]) > TIE

@@ -74,7 +74,9 @@ class _Listings(NamedTuple):
         close, sold = self.close, False
         for tradable in was_tradable:
             sold |= tradable
-        for slot in range(close.size[0] - 1 if sold else -1, -1, -1):
+        if not sold:
+            return
+        for slot in range(close.size[0] - 1, -1, -1):
             if not was_listed[close.columns[slot]]:
                 self.has_slot[close.columns[slot]] = False
                 self._assign(slot, close.columns[close.size[0] - 1])

@@ -1,11 +1,12 @@
 """Absent assets: when a missing price is a halt, and when it is a delisting."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask, run_down
+from sansregret.compiled import jitable
 from sansregret.errors import InputError
 
 # Fourteen weeks, which outlast a quarterly quote and nearly every halt. They hold 70 weekdays.
@@ -27,17 +28,30 @@ def check_max_gap(max_gap: object) -> None:
         raise InputError(f"`max_gap` must be a whole number from 0 up, not {max_gap}.")
 
 
-def is_delisted(missing: Integers, days: Floats | None, max_gap: int | None) -> Mask:
-    """Whether assets that have no price at a close count as delisted there.
+@jitable
+def is_listed(tradable: Any, was_listed: Any, ended: Any, silence: Any, longest: int) -> Any:
+    """The one rule for listing, for arrays or, in compiled code, for one asset.
+
+    An asset without a price stays listed, unless its end has come, as with a price of 0, or its
+    `silence` is longer than the `longest`. See `silences`.
+    """
+    return tradable | (was_listed & ~ended & (silence <= longest))
+
+
+def silences(
+    rows: Integers, last: Integers, moments: np.ndarray | None, max_gap: int | None
+) -> tuple[Any, int]:
+    """How long assets have gone without a price, and the longest that they may, in one unit.
 
     Args:
-        missing: How many prices in a row each asset has missed, this one included.
-        days: The days since each asset's last price, or None if the closes have no dates.
+        rows: The closes to look from.
+        last: The row of each asset's last price.
+        moments: The `instants` of the closes, or None if they have no dates.
         max_gap: The most prices in a row that an asset can miss, or None to go by the days.
     """
-    if max_gap is None and days is not None:
-        return days > MAX_SILENT_DAYS
-    return missing > most_missing(max_gap)
+    if max_gap is None and moments is not None:
+        return (moments[rows] - moments[last]) / np.timedelta64(1, "D"), MAX_SILENT_DAYS
+    return rows - last, most_missing(max_gap)
 
 
 def most_missing(max_gap: int | None) -> int:
@@ -55,12 +69,9 @@ def find_listed(
     if tradable.all():
         return tradable
     last = last_rows(tradable | ended)
-    days = None
-    if dates is not None and max_gap is None:
-        moments = instants(dates)
-        days = (moments[:, None] - moments[last]) / np.timedelta64(1, "D")
-    missing = np.arange(len(last))[:, None] - last
-    listed: Mask = np.take_along_axis(tradable, last, axis=0) & ~is_delisted(missing, days, max_gap)
+    rows, moments = np.arange(len(last))[:, None], None if dates is None else instants(dates)
+    had_price = np.take_along_axis(tradable, last, axis=0)
+    listed: Mask = is_listed(tradable, had_price, ended, *silences(rows, last, moments, max_gap))
     return listed
 
 

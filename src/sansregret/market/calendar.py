@@ -15,7 +15,7 @@ When: TypeAlias = str | int | np.integer | date | np.datetime64
 
 _DAY = pd.Timedelta(days=1)
 _YEAR = 365.25 * _DAY
-_CALENDAR_UNITS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+CALENDAR_UNITS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _USUAL_DAYS = {
     "daily": (1, 4),
     "weekly": (5, 9),
@@ -75,13 +75,12 @@ def rows_within(when: When, dates: pd.DatetimeIndex | None) -> tuple[int, int]:
 def first_open_row(dates: pd.DatetimeIndex, tradable: Mask, start: int, end: int) -> int:
     """The row to start from: `start`, unless the exchanges are shut there while coins trade.
 
-    Then it is the first close after that weekend or holiday, or else whoever buys once and holds
-    would own coins alone.
+    Then it is the first close after that weekend or holiday, so that the first purchase is not of
+    coins alone. Which assets are coins is judged from the weekends up to that close.
     """
     if tradable[start].all():
         return start
-    on_weekends = tradable[dates.day_of_week >= _SATURDAY].any(axis=0)
-    is_open = tradable[start:end, ~on_weekends].any(axis=1)
+    is_open = (tradable & _rest_on_weekends(dates, tradable))[start:end].any(axis=1)
     if not is_open.any() or not tradable[start].any():
         return start
     row = start + int(is_open.argmax())
@@ -97,9 +96,9 @@ def rows_every(
     word, n_periods = str(every).strip().lower(), len(tradable) - 1
     if word.isdecimal() and int(word) > 0:
         ends = np.arange(0, n_periods, min(int(word), n_periods))
-    elif word not in _CALENDAR_UNITS:
+    elif word not in CALENDAR_UNITS:
         raise InputError(
-            f"`every` takes {', '.join(_CALENDAR_UNITS)} or a number of periods, not '{every}'."
+            f"`every` takes {', '.join(CALENDAR_UNITS)} or a number of periods, not '{every}'."
         )
     elif dates is None:
         raise InputError(
@@ -107,11 +106,42 @@ def rows_every(
             "Count periods instead: `every=21` is about a month of trading days."
         )
     else:
-        units = dates.tz_localize(None).to_period(_CALENDAR_UNITS[word])
+        units = dates.tz_localize(None).to_period(CALENDAR_UNITS[word])
         ends = np.flatnonzero(units[1:] != units[:-1])
         if not tradable[ends].all():
             ends = _last_open_rows(ends, dates, tradable, listed)
     return np.union1d(ends, [0, n_periods]).astype(np.int64)
+
+
+def first_closes(unit: str, dates: pd.DatetimeIndex, tradable: Mask, listed: Mask) -> Mask:
+    """The first close, and the first of each later week, month, quarter or year.
+
+    A weekend or holiday on which only coins trade does not count. No row needs a later one.
+    """
+    rows = np.arange(len(dates))
+    if not tradable.all():
+        earlier, days = _latest_open_rows(dates, tradable, listed), _days(dates) + 1
+        rows = rows[(earlier == rows) | (np.busday_count(days[earlier], days) > _LONGEST_HOLIDAY)]
+    units = dates[rows].tz_localize(None).to_period(CALENDAR_UNITS[unit])
+    firsts = np.zeros(len(dates), bool)
+    firsts[rows[np.append(True, units[1:] != units[:-1])]] = True
+    return firsts
+
+
+def _rest_on_weekends(dates: pd.DatetimeIndex, tradable: Mask) -> Mask:
+    """At each close, the assets that have had no price on a weekend so far."""
+    weekend = np.asarray(dates.day_of_week >= _SATURDAY)[:, None]
+    return ~run_down(np.logical_or, tradable & weekend)
+
+
+def _latest_open_rows(dates: pd.DatetimeIndex, tradable: Mask, listed: Mask) -> Integers:
+    """For each close, the last one up to it at which the exchanges were open.
+
+    They count as shut when none of the assets that have so far traded only on weekdays has a price.
+    """
+    on_weekdays = listed & _rest_on_weekends(dates, tradable)
+    is_open = (on_weekdays & tradable).any(axis=1) | ~on_weekdays.any(axis=1)
+    return last_rows(np.reshape(is_open, (-1, 1)))[:, 0]
 
 
 def _last_open_rows(
@@ -119,14 +149,10 @@ def _last_open_rows(
 ) -> Integers:
     """Each end, moved back to the close before a weekend or holiday on which exchanges are shut.
 
-    They count as shut when none of the assets that have so far traded only on weekdays has a
-    price. So every trade is at a true price, and a halt, which other stocks trade through or which
+    So every trade is at a true price, and a halt, which other stocks trade through or which
     outlasts a holiday, still freezes its asset.
     """
-    weekend = np.asarray(dates.day_of_week >= _SATURDAY)[:, None]
-    on_weekdays = listed & ~run_down(np.logical_or, tradable & weekend)
-    is_open = (on_weekdays & tradable).any(axis=1) | ~on_weekdays.any(axis=1)
-    earlier = last_rows(np.reshape(is_open, (-1, 1)))[ends, 0]
+    earlier = _latest_open_rows(dates, tradable, listed)[ends]
     days = _days(dates) + 1
     brief = np.busday_count(days[earlier], days[ends]) <= _LONGEST_HOLIDAY
     loses_none = ~(tradable[ends] & listed[earlier] & ~tradable[earlier]).any(axis=1)

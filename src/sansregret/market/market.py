@@ -20,6 +20,7 @@ from sansregret.market.currencies import Rates, conversion_target, rates_at_pric
 from sansregret.market.currency_codes import currency_code
 from sansregret.market.foresight import foresight_note
 from sansregret.market.jumps import Jump, describe_jumps
+from sansregret.market.members import among_members, read_members
 from sansregret.market.quotes import Kind, Quotes
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.quote_sources import from_data
@@ -28,7 +29,7 @@ from sansregret.tables import Names
 
 # The fields that are arrays with a column for each asset.
 _BY_PERIOD = ("relatives", "missed")
-_BY_CLOSE = ("tradable", "listed", "prices", "quoted", "dividends", "splits")
+_BY_CLOSE = ("tradable", "listed", "priced", "prices", "quoted", "dividends", "splits")
 _MAPPINGS = ("identifiers", "converted_from", "features", "feature_labels")
 
 
@@ -84,6 +85,8 @@ class Market:
     """The suspect moves that the notes tell of."""
     converted_from: Mapping[str, str] = field(default_factory=dict)
     """For each asset that `in_currency` converted, the currency that it is really quoted in."""
+    priced: Mask | None = None
+    """After `with_members`, n + 1 by N: what had a price, member or not. Otherwise None."""
 
     def __post_init__(self) -> None:
         absent.check_max_gap(self.max_gap)
@@ -397,7 +400,7 @@ class Market:
         growth = (1 + rates) ** self.period_years() if rates.any() else np.ones(self.n_periods)
         balance = np.cumprod(np.append(1.0, growth))
         column: dict[str, Any] = {"relatives": growth, "missed": 1, "tradable": 1, "listed": 1}
-        column |= {"prices": balance, "quoted": balance, "dividends": 0, "splits": 1}
+        column |= {"prices": balance, "quoted": balance, "dividends": 0, "splits": 1, "priced": 1}
         arrays: dict[str, Any] = {}
         for name, array in self._arrays(_BY_PERIOD + _BY_CLOSE).items():
             shared = name == "quoted" and array is self.prices
@@ -440,6 +443,32 @@ class Market:
                 notes += (note,)
                 warnings.warn(notes[-1], stacklevel=2)
         return replace(self, features=features, feature_labels=labels, notes=notes)
+
+    def with_members(self, table: Any) -> Self:
+        """With only an index's members to choose from, as they were on each date.
+
+        A row dated D holds from the first close on or after D, until the next row. An asset that
+        joins is a new listing. One that leaves is sold at that close, at its real price or, if it
+        is halted, at its next one. Cash is always a member.
+
+        Args:
+            table: A frame or a file. Either it has a column for each asset, with 1 or true for a
+                member, or it lists all the members on each date, under `date` and `ticker`.
+
+        Examples:
+            >>> days = pd.date_range("2024-01-15", periods=3)
+            >>> market = Market.from_prices(pd.DataFrame({"A": [8, 10, 2], "B": 5}, days))
+            >>> index = market.with_members({"2024-01-01": ["A", "B"], "2024-01-16": ["B"]})
+            >>> sr.backtest("bah", index).wealth.tolist()
+            [1.0, 1.125, 1.125]
+        """
+        members, notes = read_members(table, self.index, self.assets, self.identifiers)
+        if self.cash is not None:
+            members[:, self.assets.index(self.cash)] = True
+        tradable, listed = among_members(members, self.tradable, self.listed)
+        priced = self.tradable if self.priced is None else self.priced
+        notes = (*self.notes, *notes)
+        return replace(self, tradable=tradable, listed=listed, priced=priced, notes=notes)
 
     def in_currency(self, currency: str, rates: Any = None) -> Self:
         """With every price, dividend and relative as an owner who counts in one currency sees it.

@@ -1,7 +1,7 @@
 """What a run is measured against: an index, an asset, another run, or a strategy."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,8 @@ from sansregret.engine import Record, Strategy, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.run.outside import as_series, prices_at_closes
-from sansregret.run.terms import log_wealth_by_fee, record_of, trades_of
+from sansregret.run.records import log_wealth_by_fee, record_of, trades_of
 from sansregret.strategies import parse
-
-if TYPE_CHECKING:
-    from sansregret.run.result import Run
 
 BUY_AND_HOLD = "buy and hold"
 
@@ -78,7 +75,7 @@ def baseline_for(
     return _of_curve(name, prices.apply(np.log), market, warm_up)
 
 
-def _of_run(run: "Run", market: Market, warm_up: int) -> Baseline:
+def _of_run(run: Any, market: Market, warm_up: int) -> Baseline:
     if run.market.index.equals(market.index):
         return Baseline(run.name, run.record.growth)
     return _of_curve(run.name, run.log_wealths, market, warm_up)
@@ -100,4 +97,4 @@ def _of_curve(name: str, log_prices: "pd.Series[float]", market: Market, warm_up
     with np.errstate(invalid="ignore"):  # after ruin
         growth = np.nan_to_num(np.exp(np.diff(values)), nan=1.0)
     note = f"At {missing:,} of the closes, {name} has no price, and the one before stands in."
-    return Baseline(name, growth, note=note * bool(missing))
+    return Baseline(name, growth, note=note if missing else "")

@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 from sansregret.arrays import Floats
 from sansregret.display import notebook_view
 from sansregret.engine import Fee, fees_for
-from sansregret.engine.lag import require_lag
 from sansregret.engine.ledger import LOG_WEALTH, wealth_from
 from sansregret.engine.limits import Limits
-from sansregret.engine.simulation import Simulation, idle_record
+from sansregret.engine.simulation import OwnStates, Simulation, idle_record
 from sansregret.engine.strategy import family
+from sansregret.engine.terms import Terms
 from sansregret.errors import InputError
 from sansregret.market.absent import check_max_gap
 from sansregret.market.calendar import When
 from sansregret.resumable import Resumable, Snapshot
-from sansregret.run.live_closes import LiveCloses
+from sansregret.run import migration
+from sansregret.run.live_closes import LiveCloses, Row
 from sansregret.run.live_inputs import (
     as_features,
     as_mask,
@@ -49,6 +50,8 @@ class Live(Resumable):
         cash: The asset that has no fee. It needs no price.
         limits: As in `backtest`.
         lag: As in `backtest`.
+        rebalance: As in `backtest`.
+        band: As in `backtest`.
 
     Examples:
         >>> live = sr.Live("eg:eta=0.5", ["A", "B"])
@@ -73,17 +76,17 @@ class Live(Resumable):
         cash: str | None = None,
         limits: Limits | None = None,
         lag: int = 0,
+        rebalance: str | int | None = None,
+        band: float | str | None = None,
     ) -> None:
         listed = isinstance(assets, Iterable) and not isinstance(assets, str)
         names = tuple(map(str, assets)) if listed else ()
         if not names or len(set(names)) < len(names) or cash not in (None, *names):
             raise InputError("Give a list of distinct asset names, with the cash asset among them.")
         check_max_gap(max_gap)
-        if limits is not None:
-            if not isinstance(limits, Limits):
-                raise InputError("Give `limits` like sr.Limits(max_weight=0.1).")
+        self._strategy, self._terms = parse(strategy), Terms.checked(limits, lag, rebalance, band)
+        if limits:
             limits.require_possible(names, cash)
-        self._strategy, self._limits, self._lag = parse(strategy), limits, require_lag(lag)
         self._fee, self._history_from, self._failed = plain_fee(fee, names), 0, False
         closes = LiveCloses.open(names, cash, max_gap, as_mask(tradable, names))
         closes.add_features({name: np.array(np.nan) for name in self._needed})
@@ -145,10 +148,17 @@ class Live(Resumable):
             market = self._closes.market(first, "live")
             # No theorem applies to a history whose beginning is missing.
             rest = (record.from_close(first), None) if first else (record, self._strategy)
-            return Run(self.name, market, self._fees, *rest, limits=self._limits, lag=self._lag)
+            return Run(self.name, market, self._fees, *rest, **vars(self._terms))
 
     def observe(
-        self, date: When, prices: Mapping[str, float], features: Mapping[str, Any] | None = None
+        self,
+        date: When,
+        prices: Mapping[str, float],
+        features: Mapping[str, Any] | None = None,
+        *,
+        splits: Mapping[str, float] | None = None,
+        dividends: Mapping[str, float] | None = None,
+        members: Iterable[str] | None = None,
     ) -> None:
         """Take a close's prices. The first call opens the account, and the others end a period.
 
@@ -156,25 +166,33 @@ class Live(Resumable):
 
         Args:
             date: The close's date, year first.
-            prices: By name, adjusted for splits and dividends alike throughout. A new name is a
-                listing, and a missing one or NaN is absent.
+            prices: By name, as quoted. A new name is a listing, and a missing one or NaN is absent.
             features: By name, a value or a value for each asset. One left out keeps its last.
+            splits: By name, the new shares for each old one since the close before. A move that
+                looks like a split is refused without it, and 1 says that the price really moved.
+            dividends: By name, what each share pays, on its ex-date and after any split. It is
+                reinvested in the asset.
+            members: The names in an index from this close on, as in `Market.with_members`.
         """
         with self._lock:
             self._require_sound()
-            closes, quotes, features = self._closes, as_quotes(prices), as_features(features)
+            quotes, features = as_quotes(prices, splits, dividends, members), as_features(features)
+            closes = self._closes
             if closes.dates is None and closes.periods:
                 raise InputError("This Live has been fed relatives, so go on with update.")
             when = next_date(date, closes.dates)
             newcomers, row = closes.arrange(quotes)
             if closes.dates is not None and when == closes.dates[-1]:
                 closes.require_same(row, features)
-            elif closes.dates is None or closes.exchanges_first_open(when, row):
+                return
+            if closes.dates is None or closes.exchanges_first_open(when, row.prices):
                 self._start(closes.reopened(when, row, newcomers, features))
             else:
-                encoded = self._prepare(newcomers, features)
-                self._closes.write_prices(when, row)
+                relatives = closes.relatives_to(row)
+                encoded = self._prepare(features, newcomers, row)
+                self._closes.write_prices(when, row, relatives)
                 self._settle(encoded)
+            self._closes.members = closes.members if quotes.members is None else quotes.members
 
     def update(
         self,
@@ -195,9 +213,11 @@ class Live(Resumable):
             self._require_sound()
             if closes.dates is not None:
                 raise InputError("This Live has been fed dated prices, so go on with observe.")
+            if not closes.periods:
+                self._terms.require_calendar(has_dates=False)
             if not closes.periods and (missing := {*self._needed} - features.keys()):
                 raise InputError(f"{self.name} reads the feature '{missing.pop()}'. Give it too.")
-            encoded = self._prepare((), features) if features or closes.is_full else {}
+            encoded = self._prepare(features) if features or closes.is_full else {}
             self._relatives_writer.write(relatives, tradable)
             self._settle(encoded)
 
@@ -214,7 +234,7 @@ class Live(Resumable):
         self._adopt(closes, fees, simulation)
 
     def _prepare(
-        self, newcomers: tuple[str, ...], features: Mapping[str, Any]
+        self, features: Mapping[str, Any], newcomers: tuple[str, ...] = (), row: Row | None = None
     ) -> dict[str, Floats]:
         """Make room for the next close, and return its features as numbers."""
         closes = self._closes
@@ -223,6 +243,8 @@ class Live(Resumable):
             closes = replace(closes, features={}, feature_labels={})
         elif closes.is_full or newcomers or features.keys() - closes.features.keys():
             closes = closes.enlarged(newcomers)
+        if row is not None:
+            closes = closes.with_tables_for(row)
         encoded = closes.encode(features)
         if closes is not self._closes:
             self._move_to(closes, encoded)
@@ -233,13 +255,7 @@ class Live(Resumable):
         closes.add_features(features)
         old, fees, new = self._simulation, self._fees_for(closes), None
         if old is not None:
-            own_states = old.own_states
-            if own_states and closes.assets != self.assets:
-                # Users' rules cannot admit an asset, so they learn the past again with it.
-                rehearsal = self._simulate(closes, fees, old.first)
-                rehearsal.run(closes.periods + 1)
-                own_states = rehearsal.own_states
-            new = self._simulate(closes, fees, old.first, own_states)
+            new = self._simulate(closes, fees, old.first, old.own)
             new.restore(old.export(closes.periods), closes.periods)
         self._adopt(closes, fees, new)
 
@@ -255,12 +271,9 @@ class Live(Resumable):
         closes.periods, self._failed = row, False
 
     def _simulate(
-        self, closes: LiveCloses, fees: Floats, first: int, own_states: list[Any] | None = None
+        self, closes: LiveCloses, fees: Floats, first: int, own: OwnStates | None = None
     ) -> Simulation:
-        limits, lag = self._limits, self._lag
-        return Simulation(
-            self._strategy, closes, fees, first, limits=limits, lag=lag, own_states=own_states
-        )
+        return Simulation(self._strategy, closes, fees, first, self._terms, own=own)
 
     def _adopt(self, closes: LiveCloses, fees: Floats, simulation: Simulation | None) -> None:
         self._closes, self._fees, self._simulation = closes, fees, simulation
@@ -285,29 +298,50 @@ class Live(Resumable):
     def _export(self) -> Snapshot:
         self._require_sound()
         settings, arrays = self._closes.export()
-        account = self._simulation
+        account, limits = self._simulation, self._terms.limits
+        own = account.own if account else OwnStates([], [])
         settings |= {
             "strategy": describe(self._strategy),
             "fee": self._fee,
-            "limits": asdict(self._limits) if self._limits else None,
-            "lag": self._lag,
+            **vars(self._terms),
+            "limits": asdict(limits) if limits else None,
             "history_from": self._history_from,
             "opened_at": account and account.first,
-            "own_states": account.own_states if account else [],
+            "own_states": own.states,
+            "own_views": own.views,
         }
         arrays = {f"market/{name}": array for name, array in arrays.items()}
         return Snapshot(settings, arrays | (account.export(self.periods) if account else {}))
 
+    @classmethod
+    def _migrated(cls, snapshot: Snapshot, number: int) -> Snapshot:
+        settings, arrays = migration.settings_of_format_2(snapshot.settings), snapshot.arrays
+        if settings["opened_at"] is not None:
+            # Only a wired account knows which arrays its strategy has today.
+            *_, account = cls.__new__(cls)._wire_saved(Snapshot(settings, arrays))
+            assert account is not None
+            periods = len(arrays["market/relatives"])
+            blank = account.blank_arrays(len(arrays["columns"]), periods)
+            arrays = migration.arrays_of_format_2(arrays, blank, periods)
+        return Snapshot(settings, arrays)
+
     def _restore(self, snapshot: Snapshot) -> None:
+        closes, fees, account = self._wire_saved(snapshot)
+        if account is not None:
+            account.restore(snapshot.arrays, closes.periods)
+        self._adopt(closes, fees, account)
+
+    def _wire_saved(self, snapshot: Snapshot) -> tuple[LiveCloses, Floats, Simulation | None]:
+        """Take the settings, and build the account, which knows nothing yet."""
         settings, arrays = snapshot
         self._strategy, self._fee = rebuild(settings["strategy"]), settings["fee"]
-        self._limits = settings["limits"] and Limits(**settings["limits"])
-        self._lag, self._history_from = settings["lag"], settings["history_from"]
-        self._failed = False
+        limits = settings["limits"] and Limits(**settings["limits"])
+        self._terms = Terms.checked(
+            limits, *(settings[key] for key in ("lag", "rebalance", "band"))
+        )
+        self._history_from, self._failed = settings["history_from"], False
         tables = {name.removeprefix("market/"): array for name, array in arrays.items()}
         closes = LiveCloses.restore(settings, tables)
-        fees, account = self._fees_for(closes), None
-        if settings["opened_at"] is not None:
-            account = self._simulate(closes, fees, settings["opened_at"], settings["own_states"])
-            account.restore(arrays, closes.periods)
-        self._adopt(closes, fees, account)
+        fees, first = self._fees_for(closes), settings["opened_at"]
+        own = OwnStates(settings["own_states"], settings["own_views"])
+        return closes, fees, None if first is None else self._simulate(closes, fees, first, own)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,25 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.market.absent import Moves, instants, is_delisted, moves_of_prices
+from sansregret.market.absent import Moves, instants, is_listed, moves_of_prices, silences
 from sansregret.market.calendar import first_open_row
 from sansregret.market.jumps import Jump, describe_jumps, find_jumps
+from sansregret.market.members import among_members
+from sansregret.market.splits import find_splits
+from sansregret.run.live_features import encode_feature
+from sansregret.run.live_inputs import Quotes
+
+_OPTIONAL = "prices", "splits", "dividends", "priced", "exchange_listed"
+_CLOSES_FOR_A_SPLIT = 250  # that tell how much an asset usually moves
+
+
+class Row(NamedTuple):
+    """One close, with an entry for each asset. NaN is no price, and no split that was stated."""
+
+    prices: Floats
+    splits: Floats
+    dividends: Floats
+    members: Mask | None
 
 
 @dataclass
@@ -35,6 +51,14 @@ class LiveCloses:
     features: dict[str, Floats] = field(default_factory=dict)
     feature_labels: dict[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    splits: Floats | None = None
+    """Like `dividends`, None until one is given. NaN where none was stated."""
+    dividends: Floats | None = None
+    members: frozenset[str] | None = None
+    """The index's at the latest close, once any have been given."""
+    priced: Mask | None = None
+    """From then on, what had a price. `exchange_listed` is likewise, whoever is a member."""
+    exchange_listed: Mask | None = None
 
     @classmethod
     def open(
@@ -56,14 +80,15 @@ class LiveCloses:
     def reopened(
         self,
         date: pd.Timestamp,
-        prices: Floats,
+        row: Row,
         newcomers: tuple[str, ...],
         features: Mapping[str, Any],
     ) -> Self:
         """The closes, begun again at this one."""
-        closes = self.open(self.assets + newcomers, self.cash, self.max_gap, prices > 0)
+        closes = self.open(self.assets + newcomers, self.cash, self.max_gap, row.prices > 0)
         closes.dates, closes.prices = [date], np.full(closes.tradable.shape, np.nan)
-        closes.prices[0] = prices
+        closes = closes.with_tables_for(row)
+        closes._write_row(0, row, row.prices > 0)
         standing = {}
         if self.dates is not None:
             earlier = self.enlarged(newcomers)
@@ -82,28 +107,55 @@ class LiveCloses:
     def exchanges_first_open(self, date: pd.Timestamp, prices: Floats) -> bool:
         """Whether the closes so far were a weekend of coins alone, which a market leaves out."""
         assert self.dates is not None
-        rows, priced = self.periods + 1, prices[: len(self.assets)] > 0
-        if not (priced > self.listed[self.periods]).any():
+        (was_priced, was_listed), rows = self._on_the_exchange, self.periods + 1
+        priced = prices[: len(self.assets)] > 0
+        if not (priced > was_listed[self.periods]).any():
             return False
-        tradable = np.vstack([self.tradable[:rows], priced])
+        tradable = np.vstack([was_priced[:rows], priced])
         return first_open_row(pd.DatetimeIndex([*self.dates, date]), tradable, 0, rows + 1) == rows
 
-    def arrange(self, quotes: Mapping[str, float]) -> tuple[tuple[str, ...], Floats]:
-        """The names that are new, and the prices as a row that ends with theirs."""
-        by_column = dict.fromkeys(self.assets, np.nan) | dict(quotes)
-        if self.cash is not None and np.isnan(by_column[self.cash]):
+    def arrange(self, quotes: Quotes) -> tuple[tuple[str, ...], Row]:
+        """The names that are new, and the close as a row that ends with their entries."""
+        prices = dict.fromkeys(self.assets, np.nan) | quotes.prices
+        if self.cash is not None and np.isnan(prices[self.cash]):
             last = self.periods, self.assets.index(self.cash)
-            by_column[self.cash] = 1.0 if self.prices is None else self.prices[last]
-        return tuple(by_column)[len(self.assets) :], np.array([*by_column.values()])
+            prices[self.cash] = 1.0 if self.prices is None else self.prices[last]
+        if unknown := (quotes.splits.keys() | quotes.dividends.keys()) - prices.keys():
+            raise InputError(
+                f"There is a split or a dividend for {min(unknown)}, which has never had a price. "
+                "Check the name."
+            )
+        members = self.members if quotes.members is None else quotes.members
+        row = Row(
+            np.array([*prices.values()]),
+            np.array([quotes.splits.get(name, np.nan) for name in prices]),
+            np.array([quotes.dividends.get(name, 0.0) for name in prices]),
+            None if members is None else np.array([a in members or a == self.cash for a in prices]),
+        )
+        return tuple(prices)[len(self.assets) :], row
 
-    def require_same(self, prices: Floats, features: Mapping[str, Any]) -> None:
+    def with_tables_for(self, row: Row) -> Self:
+        """With the tables that only splits, dividends or members need, if this close has any."""
+        tables: dict[str, Any] = {}
+        if self.splits is None and (row.dividends.any() or not np.isnan(row.splits).all()):
+            tables["splits"] = np.full(self.tradable.shape, np.nan)
+            tables["dividends"] = np.zeros(self.tradable.shape)
+        if self.priced is None and row.members is not None:
+            tables |= {"priced": self.tradable.copy(), "exchange_listed": self.listed.copy()}
+        return replace(self, **tables) if tables else self
+
+    def require_same(self, given: Row, features: Mapping[str, Any]) -> None:
         """Refuse the latest close again, unless it has the same values."""
-        assert self.prices is not None
-        row, more = self.periods, len(prices) - len(self.assets)
-        known = np.pad(self.prices[row], (0, more), constant_values=np.nan)
+        row, n, closes = self.periods, len(self.assets), self.with_tables_for(given)
+        tradable = (given.prices > 0) & (True if given.members is None else given.members)
+        tables = closes.prices, closes.splits, closes.dividends, closes.tradable
+        same = bool(np.isnan(given.prices[n:]).all()) and all(
+            table is None or np.array_equal(table[row], values[:n], equal_nan=True)
+            for table, values in zip(tables, (*given[:3], tradable), strict=True)
+        )
         # On a copy, so that a refused label gets no code.
         encoded = replace(self, feature_labels=deepcopy(self.feature_labels)).encode(features)
-        same = np.array_equal(known, prices, equal_nan=True) and all(
+        same &= all(
             name in self.features and np.array_equal(self.features[name][row], codes, True)
             for name, codes in encoded.items()
         )
@@ -119,6 +171,8 @@ class LiveCloses:
         room = 2 * self.periods + 64
 
         def extend(table: Any, used: int, past: Any, future: Any) -> Any:
+            if table is None:
+                return None
             result = np.full((room + used - self.periods, len(assets))[: table.ndim], future)
             result[:used] = past
             result[(slice(used), slice(len(self.assets)))[: table.ndim]] = table[:used]
@@ -131,7 +185,11 @@ class LiveCloses:
             tradable=extend(self.tradable, rows, False, True),
             listed=extend(self.listed, rows, False, True),
             last_priced=np.pad(self.last_priced, (0, len(newcomers))),
-            prices=None if self.prices is None else extend(self.prices, rows, np.nan, np.nan),
+            prices=extend(self.prices, rows, np.nan, np.nan),
+            splits=extend(self.splits, rows, np.nan, np.nan),
+            dividends=extend(self.dividends, rows, 0.0, 0.0),
+            priced=extend(self.priced, rows, False, True),
+            exchange_listed=extend(self.exchange_listed, rows, False, True),
             dates=None if self.dates is None else self.dates.copy(),
             features={
                 name: extend(values, rows, np.nan, np.nan) for name, values in self.features.items()
@@ -139,26 +197,45 @@ class LiveCloses:
             feature_labels={name: labels.copy() for name, labels in self.feature_labels.items()},
         )
 
-    def write_prices(self, date: pd.Timestamp, prices: Floats) -> None:
-        """The next close, from prices in which NaN means absent."""
+    def relatives_to(self, row: Row) -> Floats:
+        """From the last prices to this close's. It asks about a move that looks like a split."""
         assert self.prices is not None
-        assert self.dates is not None
-        row = self.periods + 1
-        last = np.where(self.tradable[row - 1], row - 1, self.last_priced)
-        moved = self.listed[row - 1] & ~np.isnan(prices)
-        opening = self.prices[last, np.arange(len(prices))]
+        (priced, listed), n, now = self._on_the_exchange, len(self.assets), self.periods
+        last = np.where(priced[now], now, self.last_priced)
+        worth, is_stated = row.prices[:n], np.zeros(n, bool)
+        if self.splits is not None or row.dividends.any() or not np.isnan(row.splits).all():
+            worth, is_stated = self._worth_of_an_old_share(row, last)
+        moved, opening = listed[now] & ~np.isnan(worth), self.prices[last, np.arange(n)]
         with np.errstate(over="ignore"):
-            relatives = np.divide(prices, opening, out=np.ones(len(prices)), where=moved)
+            relatives: Floats = np.divide(worth, opening, out=np.ones(n), where=moved)
         if not np.isfinite(relatives).all():
             raise InputError("A price has grown too much to compute with.")
+        self._ask_about_splits(relatives, row.prices[:n] > 0, is_stated)
+        return relatives
+
+    def write_prices(self, date: pd.Timestamp, given: Row, relatives: Floats) -> None:
+        """The next close. The newcomers come after the assets that `relatives` covers."""
+        assert self.dates is not None
+        (was_priced, was_listed), row = self._on_the_exchange, self.periods + 1
         self.dates.append(date)
-        self.relatives[row - 1] = relatives
-        self.prices[row], self.tradable[row] = prices, prices > 0
-        self._find_listed(row, prices == 0)
+        self.relatives[row - 1, : len(relatives)] = relatives
+        priced = given.prices > 0
+        listed, absent = priced.copy(), np.flatnonzero(was_listed[row - 1] & ~priced)
+        if len(absent):
+            last = np.where(was_priced[row - 1, absent], row - 1, self.last_priced[absent])
+            start = last.min()
+            moments = instants(pd.DatetimeIndex(self.dates[start:]))
+            silence = silences(np.array(row - start), last - start, moments, self.max_gap)
+            listed[absent] = is_listed(False, True, given.prices[absent] == 0, *silence)
+            self.last_priced[absent] = last
+        self._write_row(row, given, listed)
 
     def encode(self, features: Mapping[str, Any]) -> dict[str, Floats]:
         """The features of one close, as numbers. Text becomes codes."""
-        return {name: self._encode(name, value) for name, value in features.items()}
+        return {
+            name: encode_feature(name, value, self.assets, self.features, self.feature_labels)
+            for name, value in features.items()
+        }
 
     def add_features(self, features: Mapping[str, Floats]) -> None:
         """Start a table for each of these that has none. Its past is unknown."""
@@ -180,11 +257,22 @@ class LiveCloses:
         moves = Moves(relatives, self.tradable[closes], self.listed[closes])
         jumps: tuple[Jump, ...] = ()
         if prices is not None and dates is not None and self.periods:
+            priced, listed = (table[closes] for table in self._on_the_exchange)
             moves = moves._replace(missed=moves_of_prices(prices, dates, self.max_gap).missed)
-            jumps = find_jumps(moves, self.assets, dates, may_hide_splits=True)
+            found = find_jumps(
+                moves._replace(tradable=priced, listed=listed), self.assets, dates, True
+            )
+            jumps = tuple(
+                jump._replace(asks=False) for jump in found if not self._is_stated(jump, first)
+            )
+        others: dict[str, Any] = {"priced": None if self.priced is None else self.priced[closes]}
+        if self.splits is not None and self.dividends is not None:
+            splits = np.nan_to_num(self.splits[closes], nan=1.0)
+            others |= {"quoted": prices, "splits": splits, "dividends": self.dividends[closes]}
         return Market(
             assets=self.assets,
             **moves._asdict(),
+            **others,
             dates=dates,
             prices=prices,
             jumps=jumps,
@@ -206,13 +294,15 @@ class LiveCloses:
             "features": list(self.features),
             "feature_labels": self.feature_labels,
             "notes": list(self.notes),
+            "members": None if self.members is None else sorted(self.members),
         }
         tables: dict[str, np.ndarray] = {"tradable": self.tradable, "listed": self.listed}
         tables |= {f"features/{k}": values for k, values in enumerate(self.features.values())}
-        if self.dates is not None and self.prices is not None:
+        tables |= {key: table for key in _OPTIONAL if (table := getattr(self, key)) is not None}
+        if self.dates is not None:
             dates = pd.DatetimeIndex(self.dates)
             settings["time_zone"] = dates.tz and str(dates.tz)
-            tables |= {"prices": self.prices, "dates": instants(dates)}
+            tables["dates"] = instants(dates)
         arrays = {name: table[:rows].copy() for name, table in tables.items()}
         arrays["relatives"] = self.relatives[: self.periods].copy()
         return settings, arrays | {"last_priced": self.last_priced.copy()}
@@ -232,7 +322,8 @@ class LiveCloses:
             listed=arrays["listed"],
             last_priced=arrays["last_priced"],
             periods=len(arrays["relatives"]),
-            prices=arrays.get("prices"),
+            **{key: arrays.get(key) for key in _OPTIONAL},
+            members=None if settings.get("members") is None else frozenset(settings["members"]),
             dates=dates,
             features={name: arrays[f"features/{k}"] for k, name in enumerate(settings["features"])},
             feature_labels=settings["feature_labels"],
@@ -240,45 +331,67 @@ class LiveCloses:
         )
         return closes.enlarged()
 
-    def _find_listed(self, row: int, worthless: Mask) -> None:
-        absent = np.flatnonzero(~self.tradable[row] & self.listed[row - 1])
-        self.listed[row] = self.tradable[row]
-        if len(absent):
-            last = np.where(self.tradable[row - 1, absent], row - 1, self.last_priced[absent])
-            days = None
-            if self.dates is not None:
-                days = np.array([(self.dates[row] - self.dates[k]) / _DAY for k in last])
-            gone = worthless[absent] | is_delisted(row - last, days, self.max_gap)
-            self.last_priced[absent], self.listed[row, absent] = last, ~gone
+    @property
+    def _on_the_exchange(self) -> tuple[Mask, Mask]:
+        """What had a price and what was listed, whoever was a member."""
+        if self.priced is None or self.exchange_listed is None:
+            return self.tradable, self.listed
+        return self.priced, self.exchange_listed
 
-    def _encode(self, name: str, value: Any) -> Floats:
-        if hasattr(value, "items"):
-            named = {str(asset): entry for asset, entry in value.items()}
-            value = [named.get(asset) for asset in self.assets]
-        cells, table = np.asarray(value, object), self.features.get(name)
-        if cells.shape not in ((), (len(self.assets),)):
-            raise InputError(f"The feature '{name}' needs one value, or one for each asset.")
-        if table is not None and table.shape[1:] != cells.shape:
-            raise InputError(f"The feature '{name}' was given in another shape before.")
-        given = ~np.asarray(pd.isna(cells))
-        is_text = [isinstance(cell, str) for cell in cells[given]]
-        if name in self.feature_labels:
-            is_text.append(True)
-        elif any(is_text) and table is not None and not np.isnan(table).all():
-            is_text.append(False)
-        if any(is_text) and not all(is_text):
-            raise InputError(f"The feature '{name}' has both numbers and text. Keep to one.")
-        codes = np.full(cells.shape, np.nan)
-        if any(is_text):
-            labels = self.feature_labels.setdefault(name, [])
-            labels += [cell for cell in dict.fromkeys(cells[given]) if cell not in labels]
-            codes[given] = [labels.index(cell) for cell in cells[given]]
-        else:
-            try:
-                codes[given] = cells[given]
-            except (TypeError, ValueError):
-                raise InputError(f"The feature '{name}' must be numbers or text.") from None
-        return codes
+    def _write_row(self, row: int, given: Row, listed: Mask) -> None:
+        assert self.prices is not None
+        priced = given.prices > 0
+        self.prices[row], self.tradable[row], self.listed[row] = given.prices, priced, listed
+        if self.splits is not None and self.dividends is not None:
+            self.splits[row], self.dividends[row] = given.splits, given.dividends
+        if given.members is not None:
+            all_priced, all_listed = self._on_the_exchange
+            all_priced[row], all_listed[row] = priced, listed
+            # The close before stands for the whole past: what was listed there was a member.
+            before = self.listed[max(row - 1, 0)]
+            tradable, listed = among_members(
+                np.array([before, given.members]), np.array([before, priced]), listed
+            )
+            self.tradable[row], self.listed[row] = tradable[1], listed[1]
 
+    def _worth_of_an_old_share(self, row: Row, last: Integers) -> tuple[Floats, Mask]:
+        """With the splits and dividends since its last price, and whether a split was stated."""
+        n = len(self.assets)
+        shares, paid, is_stated = np.ones(n), np.zeros(n), np.zeros(n, bool)
+        actions = [(row.splits[:n], row.dividends[:n], True)]
+        if self.splits is not None and self.dividends is not None:
+            halted = self._on_the_exchange[1][self.periods] & (last < self.periods)
+            since = range(last[halted].min(initial=self.periods) + 1, self.periods + 1)
+            actions[:0] = [(self.splits[k], self.dividends[k], last < k) for k in since]
+        for splits, dividends, counts in actions:
+            is_split = counts & ~np.isnan(splits)
+            shares *= np.where(is_split, splits, 1.0)
+            paid += np.where(counts, dividends, 0.0) * shares
+            is_stated |= is_split
+        return row.prices[:n] * shares + paid, is_stated
 
-_DAY = pd.Timedelta(days=1)
+    def _ask_about_splits(self, relatives: Floats, priced: Mask, is_stated: Mask) -> None:
+        if relatives.min() > 0.75 and relatives.max() < 1.5:
+            return
+        first = max(self.periods - _CLOSES_FOR_A_SPLIT, 0)
+        history = np.vstack([self.relatives[first : self.periods], relatives])
+        traded = np.vstack([self._on_the_exchange[0][first : self.periods + 1], priced])
+        suspects = {
+            self.assets[split.column]: (relatives[split.column], split.ratio)
+            for split in find_splits(history, traded, last_only=True)
+            if split.sure and not is_stated[split.column]
+        }
+        if suspects:
+            moves = " and ".join(f"{a} moves by {x - 1:+.0%}" for a, (x, _) in suspects.items())
+            ratios = {asset: float(f"{ratio:.15g}") for asset, (_, ratio) in suspects.items()}
+            raise InputError(
+                f"{moves}, which looks like a split. If so, give this close again with "
+                f"splits={ratios}. If the price really moved, give "
+                f"splits={dict.fromkeys(suspects, 1)}."
+            )
+
+    def _is_stated(self, jump: Jump, first: int) -> bool:
+        """Whether the user has said what split there was, if any."""
+        if jump.cause != "split" or self.splits is None:
+            return False
+        return not np.isnan(self.splits[first + jump.close, self.assets.index(jump.asset)])

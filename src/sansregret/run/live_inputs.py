@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta, timezone
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,22 +40,56 @@ def as_mask(tradable: Any, assets: tuple[str, ...]) -> Mask:
     return np.ones(len(assets), bool) if tradable is None else as_row(tradable, assets) > 0
 
 
-def as_quotes(prices: Any) -> dict[str, float]:
-    """Prices by name, with NaN for none."""
-    if not hasattr(prices, "items") or isinstance(prices, pd.DataFrame):
-        raise InputError('Give one close\'s prices by name, like {"A": 10.2, "B": 51}.')
-    quotes = {}
-    for name, price in prices.items():
-        try:
-            quote = math.nan if pd.isna(price) else float(price)
-        except (TypeError, ValueError):
-            quote = -1.0
-        if quote < 0 or quote == math.inf:
-            raise InputError(f"The price of {name} must be a number of at least 0, not {price!r}.")
-        if str(name) in quotes:
-            raise InputError(f"There are two prices for {name}. Keep one.")
-        quotes[str(name)] = quote
+class Quotes(NamedTuple):
+    """One close, by name."""
+
+    prices: dict[str, float]  # NaN for none
+    splits: dict[str, float]
+    dividends: dict[str, float]
+    members: frozenset[str] | None  # None if they are as before
+
+
+def as_quotes(prices: Any, splits: Any, dividends: Any, members: Any) -> Quotes:
+    quotes = Quotes(
+        _by_name(prices, "price", '{"A": 10.2, "B": 51}'),
+        _actions(splits, "split", '{"A": 10} for ten new shares for one'),
+        _actions(dividends, "dividend", '{"B": 0.4} for 0.40 a share'),
+        None if members is None else _as_members(members),
+    )
+    for name, ratio in quotes.splits.items():
+        if ratio == 0:
+            raise InputError(f"The split of {name} is its new shares for each old one, not 0.")
     return quotes
+
+
+def _actions(given: Any, noun: str, example: str) -> dict[str, float]:
+    numbers = {} if given is None else _by_name(given, noun, example)
+    return {name: number for name, number in numbers.items() if not math.isnan(number)}
+
+
+def _by_name(given: Any, noun: str, example: str) -> dict[str, float]:
+    if not hasattr(given, "items") or isinstance(given, pd.DataFrame):
+        raise InputError(f"Give one close's {noun}s by name, like {example}.")
+    numbers = {}
+    for name, value in given.items():
+        try:
+            number = math.nan if pd.isna(value) else float(value)
+        except (TypeError, ValueError):
+            number = -1.0
+        if number < 0 or number == math.inf:
+            raise InputError(f"The {noun} of {name} must be a number of at least 0, not {value!r}.")
+        if str(name) in numbers:
+            raise InputError(f"There are two {noun}s for {name}. Keep one.")
+        numbers[str(name)] = number
+    return numbers
+
+
+def _as_members(members: Any) -> frozenset[str]:
+    if isinstance(members, str | pd.DataFrame) or not isinstance(members, Iterable):
+        raise InputError('Give one close\'s `members` as a list of names, like ["A", "B"].')
+    if hasattr(members, "items") and not any(isinstance(v, str) for _, v in members.items()):
+        members = [name for name, flag in members.items() if pd.notna(flag) and flag]
+    return frozenset(map(str, members))
 
 
 def as_features(features: Any) -> dict[str, Any]:

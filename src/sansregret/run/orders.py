@@ -1,7 +1,7 @@
 """From today's holdings to a run's next weights. Nothing is stored, and no order is placed."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,8 @@ from sansregret.engine.order_sizing import cash_left, in_whole_shares, rebalance
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.parameters import look_up
+from sansregret.run.live import Live
 from sansregret.run.result import Run, require_market
-
-if TYPE_CHECKING:
-    from sansregret.run.live import Live
 
 
 class Orders(NamedTuple):
@@ -58,7 +56,7 @@ class Orders(NamedTuple):
 
 
 def orders(
-    run: "Run | Live",
+    run: Run | Live,
     holdings: "Mapping[str, float] | pd.Series[float] | Account | Exports",
     *,
     units: str | None = None,
@@ -153,7 +151,9 @@ def _side_by_side(
         )
     assets = assets.reindex(names).fillna({"shares": 0.0, "value": 0.0})
     is_cash = (names == run.market.cash) | (names.str.casefold() == "cash")
-    own = {"weight": run.next_weights, "fee": run.fees, "tradable": run.market.tradable[-1]}
+    # What has left an index can still be sold.
+    priced = run.market.tradable if run.market.priced is None else run.market.priced
+    own = {"weight": run.next_weights, "fee": run.fees, "tradable": priced[-1]}
     return assets.assign(**own, is_cash=is_cash, owned=assets["owned"].eq(True)), notes
 
 
@@ -181,6 +181,7 @@ def _goal(run: Run, assets: pd.DataFrame, cash: float, notes: list[str]) -> Floa
             goal=goal,
             values=np.asarray(assets["value"]),
             tradable=tradable,
+            buyable=run.market.tradable[-1],
             fees=run.fees,
             money=max(cash, 0.0),
         )

@@ -8,7 +8,7 @@ import numpy as np
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.compiled import Call
 from sansregret.errors import InputError
-from sansregret.market.absent import most_missing
+from sansregret.market.absent import is_listed, most_missing
 from sansregret.run.live_closes import LiveCloses
 from sansregret.run.live_inputs import as_row
 
@@ -39,9 +39,11 @@ class _Row(NamedTuple):
             if not (priced and self.allowed[i] > 0):
                 if self.tradable[last, i]:
                     self.last_priced[i] = last
-                in_time = last + 1 - self.last_priced[i] <= self.most_missing
+                silence = last + 1 - self.last_priced[i]
                 self.tradable[last + 1, i] = False
-                self.listed[last + 1, i] = was_listed and in_time and relative != 0
+                self.listed[last + 1, i] = is_listed(
+                    False, was_listed, relative == 0, silence, self.most_missing
+                )
 
 
 class RelativesWriter:

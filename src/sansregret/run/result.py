@@ -23,9 +23,10 @@ from sansregret.engine import (
     fees_for,
     simulate,
 )
-from sansregret.engine.lag import require_lag
 from sansregret.engine.ledger import wealth_from
 from sansregret.engine.limits import Limits
+from sansregret.engine.strategy import family, orders_at_every_close
+from sansregret.engine.terms import Terms
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
@@ -35,14 +36,14 @@ from sansregret.run.breaches import find_breaches
 from sansregret.run.findings import Findings
 from sansregret.run.lazy import cached_property
 from sansregret.run.outside import RiskFree, risk_free_for
-from sansregret.run.regret import Regret
-from sansregret.run.terms import (
+from sansregret.run.records import (
     log_wealth_by_fee,
     log_wealth_one_close_late,
     nudged,
     record_of,
     trades_of,
 )
+from sansregret.run.regret import Regret
 from sansregret.strategies import Spec, parse
 
 
@@ -63,6 +64,8 @@ class Run(Findings):
         hindsight: Whether the rule was chosen after seeing the whole market.
         limits: The limits that the ledger kept it to.
         lag: How many closes each trade came after its decision.
+        rebalance: How often it could trade, or None.
+        band: How far a weight could stray before it traded, or None.
         benchmark: What `versus` measures it against, or None for buy and hold.
         risk_free: The returns that `metrics` take as free of risk, or None for those of cash.
         history: With `score_from`, the market together with the periods of the warm-up.
@@ -84,6 +87,8 @@ class Run(Findings):
     _: KW_ONLY
     limits: Limits | None = None
     lag: int = 0
+    rebalance: str | int | None = None
+    band: float | None = None
     benchmark: Baseline | None = None
     risk_free: RiskFree | None = None
     history: Market | None = None
@@ -93,7 +98,7 @@ class Run(Findings):
         return f"<Run {self.name}{note} on {self.market.name}: wealth {self.final_wealth:.6g}>"
 
     def _repr_html_(self) -> str:
-        title = f"{self.name}{' (hindsight)' * self.hindsight} on {self.market.name}"
+        title = f"{self.name}{' (hindsight)' if self.hindsight else ''} on {self.market.name}"
         figures = {"final_wealth": self.final_wealth}
         if self.market.n_periods:
             figures |= asdict(self.metrics)
@@ -103,7 +108,18 @@ class Run(Findings):
     def notes(self) -> tuple[str, ...]:
         """What was read or assumed that bears on the result: the market's notes, and its own."""
         own = [given.note for given in (self.benchmark, self.risk_free) if given is not None]
-        return (*self.market.notes, *filter(None, own))
+        parts = [] if self.strategy is None else family(self.strategy)
+        own += dict.fromkeys(note for part in parts for note in part._notes(self.market))
+        return (*self.market.notes, *filter(None, own), *self.record.notes)
+
+    @property
+    def rule(self) -> Any:
+        """Your own rule as it ended, with whatever it learnt: the run's copy, or a compiled state.
+
+        For a built-in rule it is the strategy itself.
+        """
+        state = self.record.state
+        return state if isinstance(state, Strategy | tuple) else self.strategy
 
     @property
     def log_wealth(self) -> float:
@@ -205,8 +221,10 @@ class Run(Findings):
         ours, theirs = log_wealth_by_fee(script, market), baseline.log_wealth_by_fee(market)
         traded = float(self.record.traded[1:].sum())
         fee = metrics.break_even(lambda fee: ours(fee) - theirs(fee), traded)
-        holds = self.strategy is not None and self.strategy._never_trades  # so no lag delays it
-        late = self.log_wealth if holds else log_wealth_one_close_late(script, market, self.fees)
+        if self.strategy is None or not self.strategy._buys_and_holds:
+            late = log_wealth_one_close_late(script, market, self.fees)
+        else:  # nothing delays the sale of a delisted asset, which a script would take for an order
+            late = self.log_wealth if market.complete else self.rerun(lag=self.lag + 1).log_wealth
         regression = metrics.regress(
             self.record.growth, baseline.growth, risk_free, market.periods_per_year
         )
@@ -249,14 +267,15 @@ class Run(Findings):
         if rule is None:
             raise InputError(f"{self.name} followed no strategy, so it cannot be run again.")
         fees = self.fees if fee is None else fees_for(fee, market.assets, market.cash)
-        lag = self.lag if lag is None else require_lag(lag)
-        if strategy is None and self._decides_the_same(fees, lag):
-            replayed = simulate(Replay(self.record.weights), market, fees, lag=lag - self.lag)
+        lag = self.lag if lag is None else lag
+        terms = Terms.checked(self.limits, lag, self.rebalance, self.band)
+        if strategy is None and self._decides_the_same(fees, terms.lag):
+            replayed = simulate(
+                Replay(self.record.weights), market, fees, Terms(lag=lag - self.lag)
+            )
             record = replace(self.record, weights=replayed.weights, summaries=replayed.summaries)
         else:
-            record = record_of(
-                rule, market, fees, limits=self.limits, lag=lag, history=self.history
-            )
+            record = record_of(rule, market, fees, terms, self.history)
         return Run(
             self.name if strategy is None else str(rule),
             market,
@@ -264,8 +283,7 @@ class Run(Findings):
             record,
             rule,
             rule.hindsight,
-            limits=self.limits,
-            lag=lag,
+            **vars(terms),
             benchmark=self.benchmark and self.benchmark.paying(fees, market),
             risk_free=self.risk_free,
             history=self.history,
@@ -290,15 +308,17 @@ class Run(Findings):
         ends = [self.log_wealth]
         for seed in range(tries):
             market, history = nudged(self.market, seed), self.history and nudged(self.history, seed)
-            record = record_of(
-                self.strategy, market, self.fees, limits=self.limits, lag=self.lag, history=history
-            )
+            record = record_of(self.strategy, market, self.fees, self._terms, history)
             ends.append(float(record.log_wealth[-1]))
         return min(ends), max(ends)
 
     @cached_property
     def _weights(self) -> pd.DataFrame:
         return pd.DataFrame(self.record.weights, self.market.index, self.market.columns, copy=False)
+
+    @property
+    def _terms(self) -> Terms:
+        return Terms(self.limits, self.lag, self.rebalance, self.band)
 
     @property
     def _risk_free_returns(self) -> Floats:
@@ -313,17 +333,19 @@ class Run(Findings):
         """Whether the rule would want the same weights on these terms, so it need not run again."""
         rule = self.strategy
         # A frozen position or a limit makes any rule's weights depend on the terms.
-        if rule is None or rule._never_trades or self.limits or not self.market.complete:
+        if rule is None or rule._buys_and_holds or self.limits or not self.market.complete:
             return False
-        same_fees = not rule.minds_fees or np.array_equal(fees, self.fees)
-        return same_fees and (lag == self.lag or (self.lag == 0 and self.history is None))
+        if rule._orders_wait or (rule.minds_fees and not np.array_equal(fees, self.fees)):
+            return False
+        is_prompt = not self._terms.defers and self.history is None
+        return lag == self.lag or (is_prompt and orders_at_every_close(rule))
 
     def _script(self) -> Replay:
         return trades_of(self.record)
 
     def _bounds(self) -> Bounds:
         """Theorems are about a rule's own weights, from its first period on."""
-        if self.strategy is None or self.lag or self.history is not None:
+        if self.strategy is None or self._terms.defers or self.history is not None:
             return Bounds()
         evidence = Evidence(self.market.relatives, self.record.weights[:-1], self.record.state)
         return bounds_of(self.strategy, evidence)
@@ -337,6 +359,8 @@ def backtest(
     score_from: When | None = None,
     limits: Limits | None = None,
     lag: int = 0,
+    rebalance: str | int | None = None,
+    band: float | str | None = None,
     benchmark: Any = None,
     risk_free: Any = None,
 ) -> Run:
@@ -350,10 +374,15 @@ def backtest(
         score_from: A date or a row. The rule warms up on the history before it, and a new
             account opens then.
         limits: The largest weight, caps on groups and on turnover, which the ledger enforces.
-        lag: Each trade is made this many closes after the rule decided on it.
+        lag: Each trade is made this many closes after the rule decided on it. One that falls due
+            while its asset is halted waits.
+        rebalance: Trade only at the first close of each "week", "month", "quarter" or "year", or
+            each so many periods. The rule still learns, and the account is valued, at every close.
+        band: Trade only when a weight is further than this from its target: 0.05 lets 60% drift
+            between 55% and 65%. With `rebalance` too, either is reason enough.
         benchmark: What `run.versus` measures against, in place of buy and hold: a series of
             index prices, a market of one asset, an asset's name, a finished run, or a strategy.
-            A strategy, like buy and hold, pays the same fee, but has no limits and no lag.
+            A strategy, like buy and hold, pays the same fee, but has none of the other terms.
         risk_free: A yearly rate such as 0.04, or a dated series of them, for the Sharpe and
             Sortino ratios and alpha. Unlike cash, it cannot be held.
 
@@ -363,7 +392,8 @@ def backtest(
         25.3382
     """
     rule = parse(strategy)
-    return Backtester(market, fee, score_from, limits, lag, benchmark, risk_free)(rule)
+    terms = limits, lag, benchmark, risk_free, rebalance, band
+    return Backtester(market, fee, score_from, *terms)(rule)
 
 
 class Backtester:
@@ -378,11 +408,12 @@ class Backtester:
         lag: int = 0,
         benchmark: Any = None,
         risk_free: Any = None,
+        rebalance: str | int | None = None,
+        band: float | str | None = None,
     ) -> None:
-        whole, lag = require_market(market), require_lag(lag)
+        whole, self.terms = require_market(market), Terms.checked(limits, lag, rebalance, band)
+        self.terms.require_calendar(whole.dates is not None)
         check_jumps(whole.jumps + (benchmark.jumps if isinstance(benchmark, Market) else ()))
-        if not isinstance(limits, Limits | None):
-            raise InputError(f"Give `limits` like sr.Limits(max_weight=0.1), not {limits!r}.")
         scored = whole if score_from is None else whole.between(score_from)
         warm_up = whole.n_periods - scored.n_periods
         self.market, history = (scored, whole) if warm_up else (whole, None)
@@ -391,12 +422,18 @@ class Backtester:
         self.benchmark = None
         if benchmark is not None:
             self.benchmark = baseline_for(benchmark, self.market, self.fees, history)
-        self._terms: dict[str, Any] = {"limits": limits or None, "lag": lag, "history": history}
+        self._history = history
 
     def __call__(self, rule: Strategy) -> Run:
-        record = record_of(rule, self.market, self.fees, **self._terms)
+        record = record_of(rule, self.market, self.fees, self.terms, self._history)
         parts = str(rule), self.market, self.fees, record, rule, rule.hindsight
-        return Run(*parts, benchmark=self.benchmark, risk_free=self.risk_free, **self._terms)
+        return Run(
+            *parts,
+            **vars(self.terms),
+            benchmark=self.benchmark,
+            risk_free=self.risk_free,
+            history=self._history,
+        )
 
 
 def require_market(market: object) -> Market:

@@ -56,8 +56,8 @@ class _Claims(NamedTuple):
         for j in range(0, n, LANES):
             moves = load(period.relatives, j)
             store(latest, j, log(if_above(moves, 1e-300, moves, 1.0)))
-        if self.from_held and add_up(period.held, n) > 0:
-            copy(period.held, self.weights, width)
+        if self.from_held and add_up(period.ordered, n) > 0:
+            copy(period.ordered, self.weights, width)
         if self.logs.seen[0] < 2 * window:
             return
         self._standardise(2 * window - 1, self.earlier[:, :width])
@@ -127,6 +127,10 @@ class Anticor(BuiltIn):
 
     window: int = parameter(30, 2, 1000, whole=True)
     moves: str = choice("target", "held")
+
+    @property
+    def _steps_from_holdings(self) -> bool:  # type: ignore[override]
+        return self.moves == "held"
 
     def state(self, n_assets: int) -> _Claims:
         n, window = n_assets, self.window

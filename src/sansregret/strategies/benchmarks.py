@@ -11,7 +11,7 @@ from sansregret.strategies.passive import CRP
 class BestAsset(BuiltIn, Benchmark):
     """Everything in the asset that ended highest (hindsight).
 
-    It is the best `CRP` whose weight is all on one asset. While that asset is absent the ledger
+    It is the best `CRP` whose weight is all on one asset. While that asset is unlisted the ledger
     holds the others equally, and under limits it holds the nearest weights that they allow.
 
     Examples:

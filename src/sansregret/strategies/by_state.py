@@ -10,7 +10,8 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls, invoke
 from sansregret.engine import Period, Strategy
 from sansregret.engine.context import Context
-from sansregret.engine.strategy import Wiring, wire
+from sansregret.engine.strategy import wire
+from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
 from sansregret.marks import Counter, FromZero, Kept, Part
 from sansregret.numerics.vectors import copy, zeros
@@ -27,10 +28,13 @@ class _Switch(NamedTuple):
     n_states: Counter
     current: Counter
     target: FromZero
+    is_order: Integers
 
     def update(self) -> None:
-        invoke(self.copies[self.current[0]])
+        learner = self.current[0]
+        invoke(self.copies[learner])
         self.choose()
+        self.is_order[0] |= self.current[0] != learner
 
     def choose(self) -> None:
         value, k = math.inf if math.isnan(self.feature[0]) else self.feature[0], 0
@@ -45,8 +49,11 @@ class _Switch(NamedTuple):
         invoke(self.offers[k])
 
 
-def _offer(weights: Floats, target: Floats, size: Integers) -> None:
+def _offer(
+    weights: Floats, its_order: Integers, target: Floats, is_order: Integers, size: Integers
+) -> None:
     copy(weights, target, size[0])
+    is_order[0] = its_order[0]
 
 
 @dataclass(frozen=True)
@@ -89,12 +96,15 @@ class ByState(BuiltIn):
             raise InputError(f"'{self.feature}' must have one value for the whole market.")
         copies = [wire(parse(self.strategy), context, period) for _ in range(self.max_states)]
         target, size = zeros(len(context.assets)), context.close.size
-        steps = Calls(each.step for each in copies)
-        offers = Calls(Call(_offer, each.target, target, size) for each in copies)
+        steps, is_order = Calls(each.step for each in copies), np.ones(1, np.int64)
+        offers = Calls(
+            Call(_offer, each.target, each.is_order, target, is_order, size) for each in copies
+        )
         states, (n_states, current) = np.zeros(self.max_states), np.zeros((2, 1), np.int64)
-        switch = _Switch(steps, offers, feature, states, n_states, current, target)
+        switch = _Switch(steps, offers, feature, states, n_states, current, target, is_order)
         Call(switch.choose)()
-        return Wiring(Call(switch.update), target)
+        step, may_leave_out = Call(switch.update), copies[0].may_leave_out
+        return Wiring(step, target, is_order=is_order, may_leave_out=may_leave_out)
 
     def __str__(self) -> str:
         return self._label or f"{self.strategy} by {self.feature}"

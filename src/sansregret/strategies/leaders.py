@@ -116,9 +116,10 @@ class _Counting(NamedTuple):
         # If a stand-in is no worse than the best, nothing is known to have won.
         for i in range(n):
             unknown |= not period.observed[i]
-        for i in range(n if unknown else 0):
-            if not period.observed[i] and period.relatives[i] >= high - TIE:
-                return
+        if unknown:
+            for i in range(n):
+                if not period.observed[i] and period.relatives[i] >= high - TIE:
+                    return
         share = 1 / (n * self.beta + add_up(self.wins, n) + 1)
         for i in range(n):
             self.weights[i] = (self.beta + self.wins[i]) * share

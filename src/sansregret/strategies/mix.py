@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls, invoke
 from sansregret.engine import Period, Strategy
 from sansregret.engine.context import Close, Context
-from sansregret.engine.ledger import GROWTH, open_ledger
-from sansregret.engine.record import Allocation
-from sansregret.engine.strategy import Wiring
+from sansregret.engine.desk import WAITING
+from sansregret.engine.ledger import GROWTH, TRADED, Books, open_books
+from sansregret.engine.terms import Terms
+from sansregret.engine.wiring import Allocation, Wiring
 from sansregret.marks import FromZero, Part
-from sansregret.numerics.vectors import add_multiple, copy, fill, whole_lanes, zeros
+from sansregret.numerics.vectors import TIE, add_multiple, copy, fill, whole_lanes, zeros
 from sansregret.strategies.base import BuiltIn
 from sansregret.strategies.leaders import BestSoFar
 from sansregret.strategies.specs import Spec, expand, parse
@@ -28,14 +29,29 @@ class _Child(NamedTuple):
     settle: Call
     weights: Floats
     summary: Floats
+    ordered: Floats  # its desk's, like the next two
+    is_waiting: Integers
+    placed: Integers
     size: Integers
-    holdings: Floats
+    holdings: Floats  # what it holds, or has ordered
     growth: Floats  # [0]: its relative, in the parent's market
+    is_order: Integers
+
+    @classmethod
+    def create(cls, books: Books, holdings: Floats, growth: Floats, is_order: Integers) -> Self:
+        ledger, wiring, desk = books
+        if desk is None:
+            orders = ledger.weights, np.zeros(1, np.int64), wiring.is_order
+        else:
+            orders = desk.ordered, desk.status[WAITING:], wiring.is_order
+        reports = ledger.close.size, holdings, growth, is_order
+        return cls(Call(ledger.update), ledger.weights, ledger.summary, *orders, *reports)
 
     def update(self) -> None:
         invoke(self.settle)
-        copy(self.weights, self.holdings, whole_lanes(self.size[0]))
-        self.growth[0] = self.summary[GROWTH]
+        offered = self.ordered if self.is_waiting[0] else self.weights
+        copy(offered, self.holdings, whole_lanes(self.size[0]))
+        self.growth[0], self.is_order[0] = self.summary[GROWTH], self.placed[0]
 
 
 class _Blend(NamedTuple):
@@ -46,14 +62,19 @@ class _Blend(NamedTuple):
     holdings: Floats  # a row for each child
     size: Integers
     target: FromZero
+    parents_summary: Floats
+    children_order: Integers  # for each, whether it placed an order at this close
+    is_order: Integers
 
     def update(self) -> None:
         for child in self.children:
             invoke(child)
         invoke(self.parent)
         fill(self.target, 0.0)
+        self.is_order[0] = self.parents_summary[TRADED] > TIE
         for k in range(self.n_children):
             add_multiple(self.holdings[k], self.shares[k], self.target, self.size[0])
+            self.is_order[0] |= self.children_order[k] > 0 and self.shares[k] > 0
 
 
 class Recipe(BuiltIn):
@@ -77,33 +98,47 @@ class Recipe(BuiltIn):
 
 
 def wire_mix(parent: Strategy, children: list[Strategy], context: Context) -> Wiring:
-    """Give each child a ledger on the market, and the parent one on their net returns."""
+    """Give each child a ledger on the account's terms, and the parent one on their net returns."""
     count, size, names = len(children), context.close.size, tuple(map(str, children))
     free = np.zeros(count)
     above = Close.create(np.arange(count), free, context.close.number)
     holdings, target = zeros(count, len(context.assets)), zeros(len(context.assets))
+    orders, is_order = np.zeros(count, np.int64), np.ones(1, np.int64)
     reports = []
     for k, child in enumerate(children):
-        ledger, _ = open_ledger(child, context)
-        books = Call(ledger.update), ledger.weights, ledger.summary
-        reports.append(Call(_Child(*books, size, holdings[k], above.relatives[k:]).update))
-    ledger, wiring = open_ledger(parent, replace(context, close=above, assets=names, fees=free))
-    settle = Call(ledger.update)
-    step = Call(
-        _Blend(count, Calls(reports), settle, ledger.weights, holdings, size, target).update
+        books = open_books(child, context)
+        report = _Child.create(books, holdings[k], above.relatives[k:], orders[k:])
+        reports.append(Call(report.update))
+    own_market = replace(context, close=above, assets=names, fees=free, follows_market=False)
+    # The account is what trades, so the parent itself is neither late nor limited.
+    always = np.ones_like(context.scheduled)
+    own_market = replace(own_market, terms=Terms(), scheduled=always, shown=None, swings=None)
+    ledger, wiring, _ = open_books(parent, own_market)
+    blend = _Blend(
+        n_children=count,
+        children=Calls(reports),
+        parent=Call(ledger.update),
+        shares=ledger.weights,
+        holdings=holdings,
+        size=size,
+        target=target,
+        parents_summary=ledger.summary,
+        children_order=orders,
+        is_order=is_order,
     )
+    step = Call(blend.update)
     step()  # the first close opens every ledger
     buffers = wiring.state, above.relatives, ledger.weights, ledger.summary
-    return Wiring(step, target, allocation=Allocation(parent, names, *buffers))
+    return Wiring(step, target, allocation=Allocation(parent, names, *buffers), is_order=is_order)
 
 
 @dataclass(frozen=True)
 class Mix(Recipe):
     """`parent` allocates among `children` as if they were assets, with its own guarantee.
 
-    Each child keeps its own ledger at the run's fee, and the parent learns from their net
-    returns. The account itself pays only on the net trades. `run.allocation` is the parent's run
-    over the children, which is where its bound holds.
+    Each child keeps its own ledger on the account's terms: its fee, limits, lag, `rebalance` and
+    `band`. The parent learns from their net returns, and the account pays only on the net trades.
+    `run.allocation` is the parent's run over the children, which is where its bound holds.
 
     Args:
         parent: The strategy that allocates.

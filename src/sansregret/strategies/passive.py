@@ -3,54 +3,71 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sansregret.arrays import Floats
+from sansregret.arrays import Floats, Mask
 from sansregret.engine import Bounds, Evidence, Period, Replay
 from sansregret.engine.context import Context
-from sansregret.engine.strategy import Wiring
+from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
-from sansregret.marks import FromZero, Weights
-from sansregret.numerics.vectors import add_up, copy, extremes, filled, scale, uniform, zeros
+from sansregret.marks import FromZero, Known, Weights
+from sansregret.numerics.vectors import add_up, copy, dot, extremes, filled, scale, uniform, zeros
 from sansregret.strategies.base import BuiltIn
 
 # A holding is never let underflow to 0, since its asset could come back.
 _FLOOR = 1e-200
+_NEWCOMER = -1.0
 
 
 class _Holding(NamedTuple):
     weights: FromZero
     depths: FromZero  # ln(true weight / weight): below 0 only on the floor
-    unbought: FromZero  # the share that waits for an asset that was halted at the start
+    # The share that waits for an asset that was halted at the start, or the mark of a newcomer.
+    unbought: Annotated[Floats, Known((-1,), _NEWCOMER)]
+    listed: Mask
 
     def update(self, period: Period) -> None:
-        n = len(period.assets)
-        if add_up(period.held, n) == 0:  # nothing could be bought yet
+        n, held = len(period.assets), period.ordered
+        if add_up(held, n) == 0:  # nothing could be bought yet
+            for i in range(n):
+                self.weights[i] = self.unbought[i] = 1 / n
             return
-        copy(period.held, self.weights, n)
-        if add_up(self.unbought, n) > 0:
-            self._buy_reopened(period)
-        if extremes(period.held, n)[0] < _FLOOR or add_up(self.depths, n) < 0:
+        copy(held, self.weights, n)
+        if dot(self.unbought, self.unbought, n) > 0:
+            for i in range(n):
+                if held[i] > 0 or (period.observed[i] and period.relatives[i] == 0):
+                    self.unbought[i] = 0.0
+            self._buy(period)
+        if extremes(held, n)[0] < _FLOOR or add_up(self.depths, n) < 0:
             self._keep_afloat(period)
 
-    def _buy_reopened(self, period: Period) -> None:
-        n, due = len(period.assets), 0.0
+    def _buy(self, period: Period) -> None:
+        """Sell a part of every holding, to give what can now be bought its share."""
+        n, listed = len(period.assets), 0
+        staying = waiting = due = 0.0
         for i in range(n):
-            if period.held[i] > 0:
-                self.unbought[i] = 0.0
+            listed += self.listed[i]
+            staying += self.weights[i] if self.listed[i] else 0.0
+            waiting += 0.0 if period.tradable[i] else max(self.unbought[i], 0.0)
         for i in range(n):
-            due += self.unbought[i] * period.tradable[i]
-        due_share = 1 / (1 - add_up(self.unbought, n) + due)
-        scale(self.weights, max(1 - due * due_share, 0.0), self.weights, n)
+            due += self._share(i, listed, waiting) if period.tradable[i] else 0.0
+        if due == 0:
+            return
+        scale(self.weights, max(1 - due, 0.0) / staying if staying > 0 else 0.0, self.weights, n)
         for i in range(n):
-            if period.tradable[i]:
-                self.weights[i] += self.unbought[i] * due_share
-                self.unbought[i] = 0.0
+            if not self.listed[i]:
+                self.weights[i] = 0.0
+            elif period.tradable[i]:
+                self.weights[i] += self._share(i, listed, waiting) / max(due, 1.0)
+
+    def _share(self, slot: int, listed: int, waiting: float) -> float:
+        unbought = float(self.unbought[slot])
+        return 1 / listed if unbought == _NEWCOMER else unbought / max(1 - waiting, _FLOOR)
 
     def _keep_afloat(self, period: Period) -> None:
-        for i, held in enumerate(period.held[: len(period.assets)]):
+        for i, held in enumerate(period.ordered[: len(period.assets)]):
             if (held < _FLOOR or self.depths[i] < 0) and held > 0 and period.tradable[i]:
                 true = math.log(held) + self.depths[i]
                 self.depths[i] = min(true - math.log(_FLOOR), 0.0)
@@ -58,11 +75,11 @@ class _Holding(NamedTuple):
 
 
 class BAH(BuiltIn):
-    """Buy and hold: equal amounts at the start, and no trade after that.
+    """Buy and hold: equal amounts at the start, and no trade while the assets stay the same.
 
-    This is the wealth potential over single assets. It never buys a late listing, and spreads
-    the proceeds of a delisting in proportion to its holdings. An asset that is halted at the
-    start gets its share when it first trades.
+    This is the wealth potential over single assets. It buys a newcomer at its first price, with an
+    equal share that the holdings pay for in proportion, and spreads the proceeds of a delisting
+    likewise. An asset that is halted at the start gets its share when it first trades.
 
     Examples:
         >>> round(sr.backtest(sr.BAH(), sr.load_dataset("nyse-o")).final_wealth, 4)
@@ -71,10 +88,15 @@ class BAH(BuiltIn):
 
     name = "bah"
     guarantee = "regret against the best asset ≤ ln N"
-    _never_trades = True
+    _buys_and_holds = True
+    _steps_from_holdings = True
 
     def state(self, n_assets: int) -> _Holding:
-        return _Holding(uniform(n_assets), zeros(n_assets), filled(n_assets, 1 / n_assets))
+        unbought, listed = filled(n_assets, 1 / n_assets), np.ones(n_assets, bool)
+        return _Holding(uniform(n_assets), zeros(n_assets), unbought, listed)
+
+    def _wire_state(self, state: _Holding, context: Context, period: Period) -> Wiring:
+        return super()._wire_state(state._replace(listed=context.close.listed), context, period)
 
     def bounds(self, evidence: Evidence) -> Bounds:
         return Bounds(best_asset=math.log(evidence.relatives.shape[1]))

@@ -5,7 +5,8 @@ from itertools import product
 
 from sansregret.engine import Period, Strategy
 from sansregret.engine.context import Context
-from sansregret.engine.strategy import Wiring, wire
+from sansregret.engine.strategy import wire
+from sansregret.engine.wiring import Wiring
 from sansregret.parameters import parameter
 from sansregret.strategies.distances import Measuring
 from sansregret.strategies.leaders import FTL, BestSoFar

@@ -9,7 +9,8 @@ from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke
 from sansregret.engine import Period
 from sansregret.engine.context import Context
-from sansregret.engine.strategy import ListedRule, Wiring, is_own, wire
+from sansregret.engine.strategy import ListedRule, is_own, wire
+from sansregret.engine.wiring import Wiring
 from sansregret.marks import Weights
 from sansregret.numerics.selection import smallest_but
 from sansregret.numerics.vectors import TIE, zeros

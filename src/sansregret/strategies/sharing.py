@@ -70,9 +70,9 @@ class _Switching(NamedTuple):
     gamma: float
 
     def update(self, period: Period) -> None:
-        n, invested = len(period.assets), add_up(period.held, len(period.assets))
+        n, invested = len(period.assets), add_up(period.ordered, len(period.assets))
         if n > 1 and invested > 0:
-            for i, held in enumerate(period.held[:n]):
+            for i, held in enumerate(period.ordered[:n]):
                 self.weights[i] = (1 - self.gamma) * held + self.gamma * (invested - held) / (n - 1)
 
 
@@ -90,6 +90,7 @@ class Switching(BuiltIn):
 
     name = "switching"
     paper = "Singer (1997)"
+    _steps_from_holdings = True
 
     gamma: float = parameter(0.25, 0, 1)
 

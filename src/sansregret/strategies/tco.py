@@ -24,7 +24,7 @@ class _Thresholded(NamedTuple):
     def update(self, period: Period) -> None:
         self.forecaster.update(period)
         n, forecast = len(period.assets), self.forecaster.forecast
-        expected, mean = dot(period.held, forecast, n), 0.0
+        expected, mean = dot(period.ordered, forecast, n), 0.0
         if expected < 1e-200:  # nothing is held yet
             return
         for i in range(n):
@@ -32,7 +32,8 @@ class _Thresholded(NamedTuple):
         for i in range(n):
             move = self.eta * (forecast[i] - forecast[0] - mean / n) / expected
             threshold = self.threshold + self.threshold_per_fee * period.fee[i]
-            self.weights[i] = period.held[i] + math.copysign(max(abs(move) - threshold, 0.0), move)
+            step = math.copysign(max(abs(move) - threshold, 0.0), move)
+            self.weights[i] = period.ordered[i] + step
         project(self.weights, n)
 
 
@@ -58,6 +59,7 @@ class TCO(BuiltIn):
     name = "tco"
     paper = "Li, Wang, Huang and Hoi (2018)"
     minds_fees = True
+    _steps_from_holdings = True
 
     eta: float = parameter(10.0, above=True)
     variant: int = parameter(1, 1, 2, whole=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sansregret.arrays import Floats
 from sansregret.engine import Record, Replay, Strategy, fees_for, simulate
-from sansregret.engine.limits import Limits
+from sansregret.engine.terms import Terms
 from sansregret.market import Market
 from sansregret.numerics.vectors import TIE
 
@@ -17,16 +17,14 @@ def record_of(
     rule: Strategy,
     market: Market,
     fees: Floats,
-    *,
-    limits: Limits | None = None,
-    lag: int = 0,
+    terms: Terms | None = None,
     history: Market | None = None,
 ) -> Record:
     """Run a rule on a market, after warming it up on the `history` that ends with that market."""
-    learns = not (rule.hindsight or rule._never_trades)
+    learns = not (rule.hindsight or rule._buys_and_holds)
     played = history if history is not None and learns else market
     warm_up = played.n_periods - market.n_periods
-    return simulate(rule, played, fees, limits=limits, lag=lag, opens_at=warm_up)
+    return simulate(rule, played, fees, terms, warm_up)
 
 
 def trades_of(record: Record) -> Replay:
@@ -38,7 +36,8 @@ def trades_of(record: Record) -> Replay:
 
 def log_wealth_one_close_late(script: Replay, market: Market, fees: Floats) -> float:
     """The final log wealth of these trades at a lag of 1. The first purchase is never late."""
-    return float(simulate(script, market, fees, lag=int(not _buys_once(script))).log_wealth[-1])
+    terms = Terms(lag=0 if _buys_once(script) else 1)
+    return float(simulate(script, market, fees, terms).log_wealth[-1])
 
 
 def log_wealth_by_fee(script: Replay, market: Market) -> Callable[[float], float]:

@@ -1,0 +1,232 @@
+"""Orders that are not filled at once. docs/model.md states the policy.
+
+The desk stands between a rule and its ledger. The rule's latest wish becomes an order at a close
+that `rebalance` or `band` allows. It is queued for `lag` closes, and then stands until it is filled
+or replaced. With nothing to fill, the ledger's target is what it holds.
+"""
+
+import math
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+
+from sansregret.arrays import Floats, Integers, Mask
+from sansregret.compiled import Call, invoke, lanes
+from sansregret.engine.context import Close, Context
+from sansregret.engine.limiter import Limiter
+from sansregret.engine.trade import Trade
+from sansregret.engine.wiring import Wiring
+from sansregret.marks import Counter, FromZero, Part, Scratch
+from sansregret.numerics.vectors import TIE, add_up, copy, dot, fill, zeros
+
+# The entries of `Desk.status`.
+HAS_WISH = 0  # the rule wants a trade that has not been ordered
+LAST_DUE = 1  # the close at which the latest order falls due
+WAITING = 2  # an order is queued or standing
+FILLING = 3  # the latest close traded to the standing order
+PLACED = 4  # the latest close placed an order
+
+# What a place in the queue holds. At first, the opening weights stand in for earlier orders.
+EMPTY, ORDER, OPENING = 0, 1, 2
+
+LEFT_OUT = -1.0  # in an order: keep whatever is held of this asset
+
+
+class Desk(NamedTuple):
+    """Its vectors are padded, with an entry for each slot. All zeros is a desk with no orders."""
+
+    close: Close
+    held: Floats
+    traded: Floats  # [0]: by the ledger, at the close before
+    wanted: Floats  # the rule's target
+    is_order: Integers
+    may_leave_out: bool
+    scheduled: Mask  # for each close
+    band: float
+    max_turnover: float  # infinite unless an order that it cuts short goes on at the next close
+    wish: FromZero
+    queue: FromZero  # a ring of lag + 1 orders
+    could_trade: FromZero  # for each of those, 1 for what was tradable when it was placed
+    queued: Counter
+    standing: FromZero  # the latest order that fell due
+    blocked: FromZero  # 1 for a halted asset that it still has to trade
+    ordered: FromZero  # the latest order, drifted since it was placed; or else what is held
+    status: Counter
+    listed: Scratch
+    goal: Scratch
+    limit_goal: Call | Literal[0]  # writes `allowed`, which is the goal itself without limits
+    allowed: Scratch
+    target: Scratch  # the ledger's
+
+    @classmethod
+    def create(
+        cls, context: Context, rule: Wiring, held: Floats, ordered: Floats, traded: Floats
+    ) -> Self:
+        """With the rule's opening weights as its standing order."""
+        terms, close, room = context.terms, context.close, len(context.assets)
+        wish, standing, blocked, listed, goal, target = lanes.zeros(6, room)
+        queue, could_trade = zeros(terms.lag + 1, room), zeros(terms.lag + 1, room)
+        queue[:] = wish[:] = standing[:] = target[:] = rule.target
+        blocked[:room] = (rule.target[:room] > 0) & ~close.tradable
+        limits, allowed, limit_goal = terms.limits, goal, None
+        if limits and limits.on_weights:
+            nothing, allowed = zeros(room), zeros(room)
+            purchase = Trade(close.size, nothing, nothing, listed, goal, allowed, np.zeros(2))
+            names, cash = context.assets, context.timeline.cash
+            limiter = Limiter.create(limits, names, cash, close.columns, purchase, listed)
+            limit_goal = Call(limiter.execute)
+        cap = limits.max_turnover if limits and not terms.is_selective else None
+        return cls(
+            close=close,
+            held=held,
+            traded=traded,
+            wanted=rule.target,
+            is_order=rule.is_order,
+            may_leave_out=rule.may_leave_out,
+            scheduled=context.scheduled,
+            band=math.inf if terms.band is None else terms.band,
+            max_turnover=math.inf if cap is None else cap,
+            wish=wish,
+            queue=queue,
+            could_trade=could_trade,
+            queued=np.full(terms.lag + 1, OPENING),
+            standing=standing,
+            blocked=blocked,
+            ordered=ordered,
+            status=np.zeros(PLACED + 1, np.int64),
+            listed=listed,
+            goal=goal,
+            limit_goal=0 if limit_goal is None else limit_goal,
+            allowed=allowed,
+            target=target,
+        )
+
+    def serving(self, rule: Wiring) -> Wiring:
+        """The rule, as its ledger sees it through this desk."""
+        step = Call(_Served(rule.step, self).update)
+        return rule._replace(step=step, target=self.target, is_order=self.status[PLACED:])
+
+    def drift(self) -> None:
+        close, n, growth = self.close, self.close.size[0], 0.0
+        if self.status[WAITING] and close.number[0] != close.reopening:
+            growth = dot(self.ordered, close.relatives, n)
+        for i in range(n):
+            self.listed[i] = close.listed[i]
+            self.ordered[i] = (
+                self.ordered[i] * close.relatives[i] / growth if growth > 0 else self.held[i]
+            )
+
+    def deal(self) -> None:
+        """Place this close's order, if there is one, and set the ledger's target."""
+        close, status, n = self.close, self.status, self.close.size[0]
+        number, length = close.number[0], len(self.queue)
+        if self.is_order[0] and add_up(self.wanted, n) != 0:
+            self._take_wish()
+        status[PLACED] = status[HAS_WISH] and self._may_order()
+        self.queued[number % length] = ORDER if status[PLACED] else EMPTY
+        if status[PLACED]:
+            self._place(number % length)
+        due = (number + 1) % length
+        arrives = self.queued[due] == ORDER or (self.queued[due] == OPENING and status[PLACED] > 0)
+        if arrives:
+            copy(self.queue[due], self.standing, n)
+        if number == close.reopening:
+            fill(self.held, 0.0)  # the new account buys from cash, whatever the date
+            if length == 1:
+                copy(self.wish, self.standing, n)
+        is_invested = add_up(self.held, n) > 0
+        if arrives or not is_invested or self._can_go_on():
+            self._fill(is_invested and not (arrives and self._was_foreseen(due)))
+            status[FILLING] = is_invested
+        else:
+            copy(self.held, self.target, n)
+            status[FILLING] = False
+        status[WAITING] = number < status[LAST_DUE] or add_up(self.blocked, n) > 0
+
+    def _take_wish(self) -> None:
+        self.status[HAS_WISH] = True
+        for i in range(self.close.size[0]):
+            is_left_out = self.may_leave_out and self.wanted[i] == 0 and self._is_halted(i)
+            self.wish[i] = LEFT_OUT if is_left_out else abs(self.wanted[i])
+
+    def _may_order(self) -> bool:
+        """If so, `allowed` is what the order would hold."""
+        is_scheduled = self.scheduled[self.close.number[0]]
+        if not (is_scheduled or self.band < math.inf):
+            return False
+        if not self._resolve(self.wish, self.ordered, self.goal):
+            return False
+        if self.limit_goal:
+            invoke(self.limit_goal)
+        strayed = False
+        for i in range(self.close.size[0]):
+            strayed |= abs(self.allowed[i] - self.ordered[i]) > self.band + TIE
+        return bool(is_scheduled or strayed or add_up(self.ordered, self.close.size[0]) == 0)
+
+    def _place(self, place: int) -> None:
+        n = self.close.size[0]
+        copy(self.wish, self.queue[place], n)
+        copy(self.allowed, self.ordered, n)
+        for i in range(n):
+            self.could_trade[place, i] = self.close.tradable[i]
+        self.status[HAS_WISH] = False
+        self.status[LAST_DUE] = self.close.number[0] + len(self.queue) - 1
+
+    def _can_go_on(self) -> bool:
+        """Whether more of the standing order can be filled than at the close before."""
+        reopened = False
+        for i in range(self.close.size[0]):
+            reopened |= self.blocked[i] > 0 and not self._is_halted(i)
+        return reopened or (self.status[FILLING] > 0 and self.traded[0] > self.max_turnover - 1e-9)
+
+    def _was_foreseen(self, place: int) -> bool:
+        """Whether every asset that is halted now was so when this order was placed."""
+        foreseen = True
+        for i in range(self.close.size[0]):
+            foreseen &= not (self.could_trade[place, i] > 0 and self._is_halted(i))
+        return foreseen
+
+    def _fill(self, never_past_the_order: bool) -> None:
+        n, held, target = self.close.size[0], self.held, self.target
+        self._resolve(self.standing, held, target)
+        sales = purchases = 0.0
+        for i in range(n):
+            change, is_halted = target[i] - held[i], self._is_halted(i)
+            self.blocked[i] = is_halted and abs(change) > TIE
+            purchases += 0.0 if is_halted else max(change, 0.0)
+            sales += 0.0 if is_halted else max(-change, 0.0)
+        if never_past_the_order and add_up(self.blocked, n) > 0:
+            # The other trades go ahead as far as they pay for each other.
+            both = min(sales, purchases)
+            for i in range(n):
+                change = 0.0 if self._is_halted(i) else target[i] - held[i]
+                if change != 0:
+                    change *= both / (purchases if change > 0 else sales)
+                target[i] = max(held[i] + change, 0.0)
+
+    def _resolve(self, order: Floats, held: Floats, weights: Floats) -> bool:
+        """Set the weights that an order means. With nothing listed to buy, they stay as held."""
+        n, kept, wanted = self.close.size[0], 0.0, 0.0
+        for i in range(n):
+            kept += held[i] * self.listed[i] if order[i] == LEFT_OUT else 0.0
+            wanted += 0.0 if order[i] == LEFT_OUT else order[i] * self.listed[i]
+        if wanted < 1e-300:
+            copy(held, weights, n)
+            return False
+        share = max(1 - kept, 0.0) / wanted
+        for i in range(n):
+            weights[i] = self.listed[i] * (held[i] if order[i] == LEFT_OUT else order[i] * share)
+        return True
+
+    def _is_halted(self, slot: int) -> bool:
+        return bool(self.close.listed[slot] > self.close.tradable[slot])
+
+
+class _Served(NamedTuple):
+    rule: Call
+    orders: Annotated[Desk, Part()]
+
+    def update(self) -> None:
+        self.orders.drift()
+        invoke(self.rule)
+        self.orders.deal()

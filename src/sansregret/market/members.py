@@ -1,0 +1,177 @@
+"""An index's members by date: reading the table, and what membership does to a listing."""
+
+import re
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sansregret.arrays import Mask
+from sansregret.display import show_date, show_some
+from sansregret.errors import InputError
+from sansregret.market.absent import last_rows
+from sansregret.market.alignment import rows_known_at
+from sansregret.tables import Names, is_frame, plain, read_table, to_pandas, with_date_index
+
+_SOURCE = "The table of members"
+_NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
+_NAME_HEADINGS += tuple(f"{heading}s" for heading in _NAME_HEADINGS)  # type: ignore[assignment]
+_CHANGE_HEADING = re.compile(r"add|remov|delet|action|change|end|thru|until|exit|to$")
+_YES, _NO = {"true", "yes", "y", "x"}, {"false", "no", "n", ""}
+_LAYOUTS = (
+    "Give it a column for each asset, with 1 or true for a member. Or list all the members on each "
+    "date, under `date` and `ticker`."
+)
+
+
+class Membership(NamedTuple):
+    members: Mask
+    """For each close and asset."""
+    notes: tuple[str, ...]
+
+
+def read_members(
+    table: Any, closes: "pd.Index[Any]", assets: tuple[str, ...], identifiers: Mapping[str, str]
+) -> Membership:
+    """A row or a snapshot dated D holds from the first close on or after D, until the next."""
+    known = Names(assets, "asset", "the market")
+
+    def column_of(name: Any) -> int:
+        return known.get(identifiers.get(str(name), str(name)), -1)
+
+    frame = _as_frame(table)
+    is_wide = any(column_of(heading) >= 0 for heading in frame.columns) and not _name_columns(frame)
+    flags = frame.apply(_as_flags) if is_wide else _from_snapshots(frame)
+    if flags.index.has_duplicates:
+        twice = show_date(flags.index[flags.index.duplicated()][0])
+        raise InputError(f"{_SOURCE} has two rows for {twice}. Keep one.")
+    columns = np.array([column_of(name) for name in flags.columns])
+    by_row = np.zeros((len(flags) + 1, len(assets)), bool)  # the last is for before the first row
+    for column, values in zip(columns, flags.to_numpy(bool).T, strict=True):
+        if column >= 0:
+            by_row[:-1, column] |= values
+    rows = _rows(flags.index, closes)
+    if not by_row[rows].any():
+        raise InputError(
+            f"{_SOURCE} names no asset of the market from {show_date(closes[0])} to "
+            f"{show_date(closes[-1])}. It has {show_some(flags.columns)}, from "
+            f"{show_date(flags.index.min())}, and the market has {show_some(assets)}."
+        )
+    notes = []
+    if rows[0] < 0:
+        start = show_date(closes[int((rows >= 0).argmax())])
+        notes.append(f"No asset is a member before {start}, when the table of members begins.")
+    in_use = flags.iloc[np.unique(rows[rows >= 0])].any().to_numpy()
+    if len(lacking := flags.columns[(columns < 0) & in_use]):
+        notes.append(
+            f"The market has no prices for {len(lacking):,} of the members ({show_some(lacking)}). "
+            "If they are the ones that failed, results are too good."
+        )
+    return Membership(by_row[rows], tuple(notes))
+
+
+def among_members(members: Mask, tradable: Mask, listed: Mask) -> tuple[Mask, Mask]:
+    """What is tradable and listed, once only members count.
+
+    An asset joins at its first price as a member. It leaves at its first price as a non-member, so
+    a leaver that is halted stays frozen until it can be sold at a real price.
+    """
+    # Before its first price, an asset that is halted at the start goes by the first close.
+    was_member = np.take_along_axis(members, last_rows(tradable), axis=0)
+    return tradable & members, listed & was_member
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """With its dates, if it has any, as its index."""
+    if isinstance(table, str | PathLike):
+        return read_table(table, text=_NAME_HEADINGS).frame
+    table = to_pandas(table)
+    if isinstance(table, Mapping) and all(re.match(r"\d{4}-\d\d", str(key)) for key in table):
+        table = pd.Series(dict(table), dtype=object)
+    if isinstance(table, pd.Series):
+        table = table.to_frame(table.name or "ticker")
+    if not is_frame(table):
+        raise InputError(f"{_SOURCE} must be a frame or a file. {_LAYOUTS}")
+    frame = pd.DataFrame(table)
+    if frame.index.nlevels > 1:
+        frame = frame.reset_index()
+    for heading in frame.columns[frame.dtypes == np.dtype(object)]:
+        frame = frame.assign(**{str(heading): frame[heading].map(_joined)})
+    return with_date_index(frame, _SOURCE)
+
+
+def _joined(cell: Any) -> Any:
+    is_collection = isinstance(cell, Iterable) and not isinstance(cell, str)
+    return ",".join(map(str, cell)) if is_collection else cell
+
+
+def _name_columns(frame: pd.DataFrame) -> list[Any]:
+    """The columns that are headed as names are, the likeliest first."""
+    headings = {plain(heading): heading for heading in frame.columns}
+    found = [headings[name] for name in _NAME_HEADINGS if name in headings]
+    return [heading for heading in found if not _is_flag(frame[heading])]
+
+
+def _is_flag(cells: "pd.Series[Any]") -> bool:
+    words = {str(cell).strip().lower() for cell in cells.dropna().unique()}
+    return words <= {"true", "false", "yes", "no", "0", "1", "0.0", "1.0"}
+
+
+def _as_flags(cells: "pd.Series[Any]") -> "pd.Series[bool]":
+    """An empty cell is no member. A number above 0, such as a weight in the index, is one."""
+    if pd.api.types.is_numeric_dtype(cells):
+        numbers = cells.astype("Float64").fillna(0.0)
+    else:
+        words = cells.astype("string").fillna("").str.strip().str.lower()
+        numbers = pd.to_numeric(
+            words.mask(words.isin(_YES), "1").mask(words.isin(_NO), "0"), "coerce"
+        )
+    if len(odd := cells[~(numbers >= 0).fillna(False).to_numpy(bool)]):
+        raise InputError(
+            f"{_SOURCE} has '{odd.iloc[0]}' for {cells.name} on {show_date(odd.index[0])}. "
+            "Write 1 or true for a member, and 0, false or nothing for any other asset."
+        )
+    return (numbers > 0).astype(bool)
+
+
+def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
+    """From rows of a date and one name, or several with commas between them."""
+    headings = [str(heading) for heading in (frame.index.name, *frame.columns)]
+    if changes := [heading for heading in headings if _CHANGE_HEADING.match(plain(heading))]:
+        raise InputError(
+            f"{_SOURCE} has the column '{changes[0]}', so it seems to list changes, and not who "
+            f"the members are. {_LAYOUTS}"
+        )
+    candidates = _name_columns(frame) or [key for key in frame if not _is_flag(frame[key])]
+    if not _name_columns(frame) and len(candidates) != 1:
+        raise InputError(
+            f"{_SOURCE} has the columns {show_some(frame.columns)}, and none is an asset of the "
+            f"market. {_LAYOUTS}"
+        )
+    flags = [key for key in frame if frame[key].notna().any() and _is_flag(frame[key])]
+    if len(flags) > 1:
+        raise InputError(f"In the table of members, keep only one of {show_some(flags)}.")
+    rows = frame[_as_flags(frame[flags[0]]).to_numpy()] if flags else frame
+    cells = rows[candidates[0]].dropna().convert_dtypes().astype(str)
+    names = cells.str.split(r"\s*[,;|]\s*", regex=True).explode().str.strip()
+    names = names[names != ""]
+    dates, (codes, distinct) = frame.index.unique(), pd.factorize(names)
+    members = np.zeros((len(dates), len(distinct)), bool)
+    members[dates.get_indexer(names.index), codes] = True
+    return pd.DataFrame(members, dates, distinct)
+
+
+def _rows(stamps: "pd.Index[Any]", closes: "pd.Index[Any]") -> np.ndarray:
+    """The table's row that holds at each close, or −1."""
+    if isinstance(stamps, pd.DatetimeIndex) and isinstance(closes, pd.DatetimeIndex):
+        return rows_known_at(stamps, closes, _SOURCE)
+    if isinstance(stamps, pd.DatetimeIndex):
+        raise InputError(f"{_SOURCE} has dates and the market has none. Give a row for each close.")
+    if len(stamps) != len(closes):
+        raise InputError(
+            f"{_SOURCE} has no dates, so it needs a row for each of the {len(closes):,} closes, "
+            f"not {len(stamps):,}."
+        )
+    return np.arange(len(closes))
