@@ -5,10 +5,13 @@ from scipy.optimize import brentq
 
 
 def wealth_by_shares(prices, targets, fees, max_gap):
-    """`targets(t, values)` gives the weights wanted at close t. Returns wealth and weights held."""
+    """`targets(t, values, listed, new)` gives the weights wanted at close t.
+
+    Returns wealth and the weights held.
+    """
     n = prices.shape[1]
     shares, last, cash, missed = np.zeros(n), np.zeros(n), 1.0, np.full(n, np.inf)
-    wealth, held = [], []
+    wealth, held, sold = [], [], np.ones(n, bool)
     for t, quotes in enumerate(prices):
         tradable = quotes > 0
         # Only an account that could sell nothing still has a delisted asset when it is relisted.
@@ -18,10 +21,13 @@ def wealth_by_shares(prices, targets, fees, max_gap):
         missed = np.where(tradable, 0, np.where(quotes == 0, np.inf, missed + 1))
         values = shares * last
         wealth.append(cash + values.sum())
-        if tradable.any() and wealth[-1] > 0:
-            loose = tradable | (missed > max_gap)
-            goal = targets(t, values) * tradable
-            goal = goal / goal.sum() if goal.sum() > 0 else tradable / tradable.sum()
+        loose = tradable | (missed > max_gap)
+        goal = targets(t, values, missed <= max_gap, relisted & sold) * tradable
+        sold = (missed > max_gap) & (sold | tradable.any())
+        if not goal.any() and cash == 0:
+            goal = values * tradable if (values * tradable).any() else tradable * 1.0
+        if goal.any() and wealth[-1] > 0:
+            goal = goal / goal.sum()
             free = cash + values[loose].sum()
 
             def surplus(spent, goal=goal, free=free, values=values * loose):

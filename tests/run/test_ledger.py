@@ -20,7 +20,7 @@ BANKRUPT = [[10, 50], [10, 50], [0, 50], [0, 100], [0, 100]]
         (HALT, 10, [2, 2]),
         (ENDS, 10, [2.5, 2.5]),
         (ENDS, 1, [3, 3]),
-        (LATE, 10, [4, 3.75]),
+        (LATE, 10, [3, 3.75]),
         (BANKRUPT, 10, [1, 1]),
     ],
 )
@@ -29,6 +29,13 @@ def test_absent_assets(prices, max_gap, wealths, tmp_path):
     pd.DataFrame(prices, dates, ["A", "B"]).to_csv(tmp_path / "prices.csv")
     runs = sr.compare(["bah", "crp"], sr.read_market(tmp_path / "prices.csv", max_gap=max_gap))
     assert [result.final_wealth for result in runs] == pytest.approx(wealths)
+
+
+def buy_and_hold(t, values, listed, new):
+    kept = values * (listed & ~new)
+    if not kept.any():
+        return new * 1.0
+    return new / listed.sum() + kept / kept.sum() * (1 - new.sum() / listed.sum())
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -43,9 +50,9 @@ def test_wealth_equals_a_share_by_share_account(seed):
         rng.random((len(prices), 1)) < 0.2, np.eye(n)[0], rng.dirichlet(np.ones(n), len(prices))
     )
     rules = {
-        "crp": lambda t, values: np.ones(n),
-        "bah": lambda t, values: values if values.any() else np.ones(n),
-        "script": lambda t, values: targets[t],
+        "crp": lambda t, values, listed, new: np.ones(n),
+        "bah": buy_and_hold,
+        "script": lambda t, values, listed, new: targets[t],
     }
     for name, rule in rules.items():
         result = sr.backtest(Replay(targets) if name == "script" else name, market, fees)

@@ -42,10 +42,10 @@ def test_fifty_children_and_new_parameters_compile_nothing():
         run(sr.Mix("gbh", "olmar:window=2/3"), noisy(0)),
         run(sr.Mix("gbh", "olmar:window=2/3/4/5"), noisy(0)),
     )
-    before = len(entries._addresses)
+    before = len(entries._made)
     grid = [sr.OLMAR(epsilon, window) for epsilon in range(1, 11) for window in range(2, 7)]
     assert run(sr.Mix("gbh", grid), noisy(1)).allocation.weights.shape == (121, 50)
-    assert len(entries._addresses) == before
+    assert len(entries._made) == before
 
 
 def test_walk_forward_follows_the_best_of_the_window_before():
