@@ -9,6 +9,7 @@ from reference.nearest import least_breach, nearest
 
 import sansregret as sr
 from sansregret.engine import Replay, simulate
+from sansregret.engine.terms import Terms
 from sansregret.engine.ledger import KEPT, TRADED
 from sansregret.engine.limiter import allowed_goal
 
@@ -32,7 +33,7 @@ def check_every_close(seed, limits, fees):
     """The fee is exact, and for that fee a general solver finds the same weights."""
     market = gappy(seed, 25)[1]
     targets = np.random.default_rng(seed).dirichlet(np.full(8, 0.3), 26)
-    record = simulate(Replay(targets), market, fees, limits=limits)
+    record = simulate(Replay(targets), market, fees, Terms(limits))
     ceiling, groups, caps = limits.allowed(NAMES)
     for close, (weights, free) in enumerate(zip(record.weights, market.tradable, strict=True)):
         held = record.weights[close - 1] * market.relatives[close - 1] if close else np.zeros(8)
