@@ -6,10 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 import sansregret as sr
-from benchmarks.tools import Result, market, peak_bytes, prices, seconds
+from benchmarks.tools import Result, market, peak_bytes, seconds
 
 CHORES = {
     "pair regrets": lambda run: run.regret.internal,
@@ -42,14 +40,7 @@ def measure() -> Iterator[Result]:
             batch / nyse.n_periods,
         )
     with tempfile.TemporaryDirectory() as folder:
-        file, page = Path(folder, "prices.csv"), Path(folder, "page.html")
-        prices(5000, 500).to_csv(file, float_format="%.4f")
-        read = partial(sr.read_market, file)
-        yield (
-            "read 5,000 × 500, against pandas.read_csv",
-            *seconds(read, partial(pd.read_csv, file), turns=15),
-            peak_bytes(read),
-        )
+        page = Path(folder, "page.html")
         for on in (
             nyse,
             market(1_000_000, 4),

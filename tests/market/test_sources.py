@@ -40,6 +40,7 @@ def growth(market):
 def test_each_asset_keeps_its_own_dates(read, text):
     market = read(text)
     assert market.assets == ("A", "B")
+    assert "PX_LAST" in text or read(text, column="b").assets == ("B",)
     assert list(market.dates.day) == [17, 20, 21]
     assert np.array_equal(market.prices, [[10, 100], [10, np.nan], [9, 110]], equal_nan=True)
 
@@ -156,6 +157,9 @@ def test_a_doubtful_column_is_asked_about(read, heading, column):
         ("d,A,B\n2020-01-13,1,2.5p\n2020-01-14,1,2.6p\n2020-01-15,1,2.7p\n", "line 2, column B"),
         ("Date,Close,Ex-date,Dividend\n2020-01-13,9,2020-01-14,1\n2020-01-14,8,,\n", "ex-date"),
         ("date,close,adj_factor\n20200113,9,1\n20200114,8,0.5\n20200115,4,1\n", "falls as often"),
+        ("d,a,y,k,z,h\n2020-01-13,9,9,9,9,1000\n2020-01-14,9,9,9,9,1300\n", "fields of one"),
+        ("Date,PX_OPEN,PX_VOLUME\n2020-01-13,80,1000\n2020-01-14,80,1300\n", "`column`"),
+        ("Date,A\n2020.75,3\n2020.5,2\n2020.25,1\n", "oldest row first"),
         ("OFXHEADER:100\nDATA:OFXSGML\n", "is an OFX file"),
         ('<?xml version="1.0"?>\n<prices/>', "is an XML file"),
         ('[{"date": "2020-01-13"}]', "is a JSON file"),

@@ -197,6 +197,9 @@ def test_sheets(tmp_path):
         pd.DataFrame({"B": [3, 4]}).to_excel(book, sheet_name="New")
     with pytest.raises(InputError, match=r"Old, New.*`sheet`"):
         read_table(path)
+    pd.DataFrame(columns=["A", "B"]).to_excel(tmp_path / "b.xlsx")
+    with pytest.raises(InputError, match="no rows"):
+        read_table(tmp_path / "b.xlsx")
     assert read_table(path, sheet="old").numbers().tolist() == [[1.234], [2.345]]
     assert read_table(path, sheet="2").frame.to_dict("list") == {"B": [3, 4]}
 

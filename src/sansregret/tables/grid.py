@@ -49,7 +49,7 @@ def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) 
     """The first table in the rows under a heading, without empty rows, remarks and totals."""
     source, lines = cells.source, cells.lines
     heading = above[-1] if labels else []
-    remarks = _rows_without_values(cells, heading)
+    remarks = _rows_without_values(cells, heading) if len(lines) else {}
     data = np.delete(np.arange(len(lines)), list(remarks))
     if not len(data):
         raise InputError(f"{source} has no rows of numbers.")

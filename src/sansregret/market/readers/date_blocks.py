@@ -16,8 +16,11 @@ from sansregret.tables.grid import Grid
 from sansregret.tables.long import ASSET_NAMES
 
 
-def date_blocks(grid: Grid) -> list[Grid]:
-    """A table for each column of dates that has prices of its own, or else the table as it is."""
+def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
+    """A table for each column of dates that has prices of its own, or else the table as it is.
+
+    Where only some of them have the `column` that the user named, the others are left out.
+    """
     given = (grid.labels or [])[: len(grid.columns)]
     names = [label if isinstance(label, str) else label[-1] for label in given]
     names += [""] * (len(grid.columns) - len(names))
@@ -37,7 +40,10 @@ def date_blocks(grid: Grid) -> list[Grid]:
         return [grid]
     blocks = [_block(grid, span, k) for span, k in zip(spans, dated, strict=True)]
     blocks = [block for block in blocks if _has_numbers(block)]
-    return blocks if len(blocks) > 1 else [grid]
+    if len(blocks) < 2:
+        return [grid]
+    named = [each for each in blocks if column and plain(column) in map(plain, each.labels or [])]
+    return named or blocks
 
 
 def _holds_dates(name: str, cells: pa.Array) -> bool:

@@ -171,6 +171,7 @@ def _one_row_a_date(table: Table, dates: pd.DatetimeIndex, values: Floats) -> In
         first, second = earlier[same.argmin()], later[same.argmin()]
         raise InputError(
             f"{table.place(second)}: {show_date(dates[first])} appears twice, with other values "
-            f"on {table.row_name(first)}. Remove the duplicate that is wrong."
+            f"on {table.row_name(first)}. Remove the duplicate that is wrong. If the rows are "
+            "of different assets, name them in a column headed ticker."
         )
     return np.delete(order, repeats + 1)

@@ -203,7 +203,14 @@ def _numbers_the_rows(table: Table, label: Hashable) -> bool:
     if name in ("t", "day", "time", "index", "row"):  # These could be assets too.
         column = table.frame[label]
         return bool(column.iloc[0] in (0, 1) and (column.diff().iloc[1:] == 1).all())
-    return name in ("period", "date", "unnamed0")
+    if name not in ("period", "date", "unnamed0"):
+        return False
+    if name != "unnamed0" and table.dates is None and table.frame[label].diff().lt(0).any():
+        raise InputError(
+            f"{table.source}: {label} is not understood as dates, and does not rise from row to "
+            "row. Put the oldest row first, or write the dates like 2024-01-31."
+        )
+    return True
 
 
 def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
@@ -271,6 +278,7 @@ def _is_about_one_asset(labels: list[Hashable], column: str | None, typed: bool)
     words, closes = {plain(label) for label in labels}, {*ADJUSTED, *CLOSES}
     bars = all(words.intersection(spellings) for spellings in (OPENS, HIGHS, LOWS))
     priced = bool(words & {*PRICES, *RETURNS})
-    if plain(column) in closes or (bars and priced) or (words & closes and words & set(VOLUMES)):
+    with_volume = words & set(VOLUMES) and (words & closes or words <= FIELDS)
+    if plain(column) in closes or (bars and priced) or with_volume:
         return True
     return (bars or priced) and len(words & FIELDS) >= (1 if typed else 2 / 3) * len(words)

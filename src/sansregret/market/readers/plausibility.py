@@ -50,9 +50,10 @@ def check_assets(quotes: Quotes, headed: bool) -> None:
             f"{quotes.source} has no heading, and its columns look like one asset's open, high, "
             "low and close. Add a first row that names them, like date,open,high,low,close,volume."
         )
-    if bar := _find_bar(sample):
+    volume, long = _find_volume(sample), len(sample) >= _FEWEST_ROWS_FOR_HABITS
+    if bar := _find_bar(sample, beside_a_volume=volume is not None):
         cause = f"{show_some(quotes.assets[k] for k in bar)} look like open, high, low and close"
-    elif (volume := _find_volume(sample)) is not None:
+    elif volume is not None and long:
         cause = f"{quotes.assets[volume]} looks like a volume"
     else:
         return
@@ -69,27 +70,36 @@ def _are_in_the_order_of_bars(sample: Floats) -> bool:
     return bool((bars[:, 1] == bars.max(axis=1)).all() and (bars[:, 2] == bars.min(axis=1)).all())
 
 
-def _find_bar(sample: Floats) -> tuple[int, ...]:
-    """Four columns that stay close: a highest, a lowest, and two between that change places."""
+def _find_bar(sample: Floats, beside_a_volume: bool) -> tuple[int, ...]:
+    """Four columns that stay close: a highest, a lowest, and two ends between them."""
     for four in combinations(range(sample.shape[1]), 4):
         columns = sample[:, four]
-        low, one, other, high = columns.T[np.argsort(columns.mean(axis=0))]
-        if not 1 < np.median(high / low) < 1.2:
+        ordered = columns.T[np.argsort(columns.mean(axis=0))]
+        low, ends, high = ordered[0], ordered[1:3], ordered[3]
+        within = ((low <= ends) & (ends <= high)).all(axis=0)
+        if within.mean() < 0.98 or np.median(high / low) > 1.2:
             continue
-        within = (np.minimum(one, other) >= low) & (np.maximum(one, other) <= high)
-        signs = np.sign(one - other)
-        crossings = np.count_nonzero(signs[1:] * signs[:-1] < 0)
-        # Over a few rows, four assets can do all that. But then no two share a price.
-        shared = np.isin(one[1:], [high, low, other]).any() and len(sample) > 2
-        often = len(sample) >= _FEWEST_ROWS_FOR_HABITS and 5 * crossings > len(sample)
-        if within.mean() > 0.95 and (often or (crossings and shared)):
+        if beside_a_volume or _move_like_a_bar(low, ends, high):
             return four
     return ()
 
 
+def _move_like_a_bar(low: Floats, ends: Floats, high: Floats) -> bool:
+    """A bar spans about two days' moves and its ends change places, while assets drift apart."""
+    signs = np.sign(ends[0] - ends[1])
+    crossings = np.count_nonzero(signs[1:] * signs[:-1] < 0)
+    if not crossings or (high - low).mean() > 4 * np.abs(np.diff(ends)).mean():
+        return False
+    if len(low) >= _FEWEST_ROWS_FOR_HABITS:
+        return bool(5 * crossings > len(low))
+    # Over a few rows four assets can do all that, but they seldom share a price.
+    shared = (ends == high) | (ends == low) | (ends == np.roll(ends[::-1], 1, axis=1))
+    return bool(shared[:, 1:].any(axis=0).mean() > 0.5)
+
+
 def _find_volume(sample: Floats) -> int | None:
     """A column of large whole numbers that swings far more than a price beside it."""
-    if len(sample) < _FEWEST_ROWS_FOR_HABITS:
+    if len(sample) < 2:
         return None
     swings = np.median(np.abs(np.diff(np.log(sample), axis=0)), axis=0)
     counts = (sample % 1 == 0).all(axis=0) & (np.median(sample, axis=0) >= 1000)

@@ -117,7 +117,7 @@ def _read_quotes(file: Path, hints: Hints) -> Quotes:
 def _from_grid(grid: Grid, hints: Hints, lone_asset: str, frame: pd.DataFrame | None) -> Quotes:
     """`frame` is the one that the grid came from, if it did not come from a file."""
     vendor, grid = recognise(grid)
-    blocks, parts = date_blocks(_without_copies(grid)), []
+    blocks, parts = date_blocks(_without_copies(grid), hints.column), []
     for number, block in enumerate(blocks, start=1):
         table = understand(block, hints.date_format, hints.decimal, categorical=True)
         if frame is not None:

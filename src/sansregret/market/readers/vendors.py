@@ -127,9 +127,7 @@ def recognise(grid: Grid) -> tuple[Vendor, Grid]:
                 columns = grid.columns[: len(vendor.headings)]
                 return vendor, replace(grid, labels=list(vendor.headings), columns=columns)
         return Vendor(), grid
-    vendor = vendor_of(grid.labels, grid.level_names)
-    if vendor is None:
-        return Vendor(), grid
+    vendor = vendor_of(grid.labels, grid.level_names) or Vendor()
     return vendor, _renamed(_without_codes(grid, vendor), vendor)
 
 
