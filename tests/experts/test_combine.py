@@ -173,7 +173,8 @@ def test_units_do_not_change_the_weights(rule, options):
 @pytest.mark.parametrize("rule", ON_SIMPLEX)
 @pytest.mark.parametrize("n", [1, 3, 7])
 def test_identical_experts_give_exactly_their_forecast(rule, n):
-    forecasts, outcomes = waves(50)
+    forecasts, _ = waves(50)
+    outcomes = forecasts[:, 0] + np.sin(np.arange(50) ** 2)  # with no bias to correct
     mix = combine(np.tile(forecasts[:, :1], n), outcomes, rule)
     np.testing.assert_array_equal(mix.predictions, forecasts[:, 0])
     np.testing.assert_allclose(mix.weights, 1 / n)

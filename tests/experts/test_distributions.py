@@ -1,4 +1,4 @@
-"""Quantiles, intervals, probabilities, calibration and equilibria."""
+"""Quantiles, probabilities, calibration and equilibria."""
 
 from itertools import permutations
 
@@ -30,9 +30,8 @@ def quantiles(rounds=150):
     )
 
 
-@pytest.mark.parametrize("rule", ["auto", "mlpoly"])
-def test_quantiles_are_each_blended_alone_and_then_sorted(rule):
-    frame, models = quantiles(), ["narrow", "wide"]
+def test_quantiles_are_each_blended_alone_and_then_sorted():
+    frame, models, rule = quantiles(), ["narrow", "wide"], "mlpoly"
     mixed = frame.sample(frac=1, random_state=0)
     mix = combine(
         mixed[models], mixed["y"], rule, by=mixed["shop"], time=mixed["t"], tau=mixed["q"]
@@ -60,29 +59,6 @@ def test_quantiles_of_series_that_are_not_told_apart_are_refused():
     frame = quantiles(3)
     with pytest.raises(InputError, match="which quantiles belong together"):
         combine(frame[["narrow", "wide"]], frame["y"], time=frame["t"], tau=frame["q"])
-
-
-@pytest.mark.parametrize("coverage", [0.5, 0.9, 0.98])
-@pytest.mark.parametrize("block", [1, 24])
-@pytest.mark.parametrize("growth", [0, 6])
-def test_intervals_reach_their_coverage(coverage, block, growth):
-    noise = (
-        np.random.default_rng(0).standard_t(3, (3000, 3))
-        * np.exp(np.linspace(0, growth, 3000))[:, None]
-    )
-    found = combine(noise[:, 1:] + 2, noise[:, 0], block=block).intervals(coverage)
-    inside = ((found.lower <= noise[:, 0]) & (noise[:, 0] <= found.upper))[found.lower.notna()]
-    assert found.reached == inside.mean() == pytest.approx(coverage, abs=0.02)
-
-
-def test_intervals_use_only_known_errors_of_their_own_group():
-    noise, by = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) // 100
-    before = combine(noise[:, 1:], noise[:, 0], by=by, delay=5).intervals().upper
-    noise[:100, 0] *= 9
-    noise[150:, 0] *= 9
-    after = combine(noise[:, 1:], noise[:, 0], by=by, delay=5).intervals().upper
-    assert after[100:156].equals(before[100:156])
-    assert after[170] > before[170]
 
 
 @pytest.mark.parametrize("loss", ["log", "brier"])

@@ -99,7 +99,7 @@ def test_ridge_solves_its_normal_equations():
     np.testing.assert_allclose(mix.weights, expected, atol=1e-8)
 
 
-def test_ridge_removes_a_shared_bias():
+def test_ridge_removes_a_shared_factor():
     forecasts, outcomes = noisy()
     biased = 1.05 * forecasts, outcomes
     assert combine(*biased, "ridge").mean_loss < 0.1 * combine(*biased, "mlpoly").mean_loss
@@ -124,7 +124,7 @@ def test_self_tuning_comes_near_the_best_rate_in_hindsight(name):
     forecasts, outcomes = noisy(900, (0, 2, -3, 4))
     if name == "fixed-share":
         forecasts[300:600] = forecasts[300:600, ::-1]
-    tail = ",alpha=0.001" * (name == "fixed-share")
+    tail = ",alpha=0.001" if name == "fixed-share" else ""
     fixed = [combine(forecasts, outcomes, f"{name}:eta={2.0**k}{tail}") for k in range(-12, 3)]
     assert combine(forecasts, outcomes, name).mean_loss < 1.1 * min(m.mean_loss for m in fixed)
 
@@ -146,9 +146,9 @@ def test_the_default_beats_the_single_rules_on_varied_series():
     assert max(ratios) < 1.05
 
 
-@pytest.mark.parametrize("n", [2, 3, 11])
-def test_the_default_follows_its_definition(n):
-    forecasts, outcomes = noisy(250, np.random.default_rng(n).normal(size=n), n)
+@pytest.mark.parametrize(("n", "bias"), [(2, 0), (3, 0), (11, 0), (3, 4)])
+def test_the_default_follows_its_definition(n, bias):
+    forecasts, outcomes = noisy(250, np.random.default_rng(n).normal(bias, size=n), n)
     forecasts[40, 0], outcomes[90] = 900.0, -5000.0
     forecasts[150:], outcomes[150:] = 30 * forecasts[150:], 30 * outcomes[150:]
     found = combine(forecasts, outcomes).predictions

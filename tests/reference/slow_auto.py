@@ -9,7 +9,7 @@ def shares(weights):
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-class Chair:
+class MetaLearner:
     def __init__(self, prior, boldness, memory):
         self.prior, self.boldness, self.memory = np.array(prior), boldness, memory
         self.regrets = self.squares = self.records = 0.0
@@ -29,7 +29,7 @@ class Chair:
 def slow_auto(forecasts, outcomes):
     boldness, strictness, caution, memory = np.array(MEMBERS).T[:, :, None]
     nudge_prior, error_share, error_memory, pull = np.array(NUDGES).T
-    chair, nudger = Chair(MEMBER_PRIOR, 0.7, 0.97), Chair(nudge_prior, 1.1, 0.99)
+    stacker, nudger = MetaLearner(MEMBER_PRIOR, 0.7, 0.97), MetaLearner(nudge_prior, 1.1, 0.99)
     weights = np.ones((len(MEMBERS), forecasts.shape[1]))
     regrets = squares = errors = median_error = log_typical = 0.0
     predictions = []
@@ -37,7 +37,7 @@ def slow_auto(forecasts, outcomes):
         distances = abs(x - np.median(x))
         usual = max(np.sort(distances)[len(x) // 2], np.sqrt(median_error))
         members = shares(weights / (1 + (distances / (10 * usual)) ** 2)) @ x
-        blend = chair.votes @ members
+        blend = stacker.votes @ members
         gap = outcomes[t - 1] - blend if t else 0.0
         nudged = np.clip(blend + error_share * errors + pull * gap, x.min(), x.max())
         predictions.append(nudger.votes @ nudged)
@@ -50,7 +50,7 @@ def slow_auto(forecasts, outcomes):
             unit, own, average = typical, 0.3, 0.3
         unit = np.clip(unit, typical / 10, typical * 10)
         weight = min(1, 100 * typical / losses.mean()) / unit
-        chair.learn(members, y, weight, rounding)
+        stacker.learn(members, y, weight, rounding)
         nudger.learn(nudged, y, weight, rounding)
         errors = error_memory * errors + (1 - error_memory) * np.clip(y - blend, -most, most)
 
@@ -62,4 +62,28 @@ def slow_auto(forecasts, outcomes):
         floored = squares + 1e-4 * squares.max(axis=1, keepdims=True)
         weights = np.exp(boldness * regrets / np.sqrt(squares + 1e-300))
         weights /= (own / average) ** strictness * np.sqrt(floored) ** caution
+    return without_bias(np.array(predictions), outcomes)
+
+
+def within_limits(value, blend, known):
+    if min(known, default=0) < 0:
+        return value
+    ceiling = 1 if max([*known, blend]) <= 1 else np.inf
+    return np.clip(value, min(blend, 0), ceiling)
+
+
+def without_bias(blends, outcomes):
+    mean = variance = saving = share = 0.0
+    predictions = []
+    for t, (blend, y) in enumerate(zip(blends, outcomes, strict=True)):
+        predictions.append(within_limits(blend + share * mean, blend, outcomes[:t]))
+        saved = (y - blend) ** 2 - (y - within_limits(blend + mean, blend, outcomes[:t])) ** 2
+        n, deviation = min(t + 1, 150), y - blend - mean
+        kept = min(1, 10 * np.sqrt(variance + mean**2) / abs(deviation)) if n >= 5 else 1
+        mean += kept * deviation / n
+        variance = (1 - 1 / n) * (variance + (kept * deviation) ** 2 / n)
+        saving += (kept * saved - saving) / min(n, 50)
+        share = 0.0
+        if n > 1 and saving > 0:
+            share = max(0, 1 - (9 + 30 / (n - 1)) * variance / (n - 1) / mean**2)
     return predictions

@@ -16,9 +16,10 @@ from sansregret.experts.rules.rule_names import parse
 def check_rule(rule: AnyRule, n_experts: int = 5, n_rounds: int = 60, seed: int = 0) -> None:
     """Run a rule on calm and nasty forecasts, and raise AssertionError if it breaks the contract.
 
-    The weights explain the predictions, stay on the simplex, and leave out absent experts. No
-    outcome changes an earlier prediction, and no group another. A `Combiner` equals `combine`, and
-    resumes exactly. In a game, a `Player` equals `play`, and the regret keeps the rule's bounds.
+    The weights and any corrections explain the predictions. The weights stay on the simplex, and
+    leave out absent experts. No outcome changes an earlier prediction, and no group another. A
+    `Combiner` equals `combine`, and resumes exactly. In a game, a `Player` equals `play`, and the
+    regret keeps the rule's bounds.
 
     Args:
         rule: A spec or a rule object.
@@ -46,6 +47,7 @@ def _tables(
     outcomes = random.normal(50, 10, rounds)
     calm = outcomes[:, None] + random.normal(random.normal(size=n), 2, (rounds, n))
     yield "calm", calm, outcomes
+    yield "biased", calm - 20, outcomes
     sizes = 10 ** random.uniform(-4, 4, rounds)
     yield "wild", calm * sizes[:, None], outcomes * sizes
     tied = calm.round(-1)
@@ -60,10 +62,10 @@ def _blend_breaches(rule: ExpertRule, forecasts: Floats, outcomes: Floats) -> It
     (rounds, n), absent = forecasts.shape, np.isnan(forecasts)
     mix = combine(forecasts, outcomes, rule, delay=2)
     weights, predictions = mix.weights.to_numpy(), mix.predictions.to_numpy()
-    terms = weights * np.nan_to_num(forecasts)
+    terms = np.c_[weights * np.nan_to_num(forecasts), mix._blends.corrections]
     error = np.abs(terms.sum(axis=1) - predictions) - 1e-9 * np.abs(terms).sum(axis=1)
     if (error > 0).any() or (np.isnan(predictions) != absent.all(axis=1)).any():
-        yield "its weights do not give its predictions"
+        yield "its weights and corrections do not give its predictions"
     if weights[absent].any():
         yield "an absent expert had weight"
     if rule.on_simplex and (

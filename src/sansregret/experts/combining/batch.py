@@ -11,10 +11,10 @@ import numpy as np
 from sansregret import marks, progress
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, Calls, invoke
-from sansregret.errors import InputError
-from sansregret.experts.inputs.keys import RowKeys, number, occurrences
+from sansregret.experts.combining.quantiles import blend_pooled, forecast_numbers, uncross
+from sansregret.experts.inputs.keys import RowKeys
 from sansregret.experts.inputs.timetable import Timetable
-from sansregret.experts.kernels.blender import Blender
+from sansregret.experts.kernels.blender import Blender, Blends
 from sansregret.experts.losses import OUTCOME, TAU, Loss, LossFunction
 from sansregret.experts.rules.expert_rule import ExpertRule
 from sansregret.experts.rules.rule_names import new_blender
@@ -24,13 +24,6 @@ from sansregret.pool import cores, run_jobs
 
 CELLS_A_JOB = 1 << 19
 """Enough forecasts to be worth a thread, and a blender of its own."""
-
-
-class Blends(NamedTuple):
-    predictions: Floats
-    weights: Floats
-    next_weights: Floats  # a row for each group
-    corrections: Floats  # what each prediction adds to its weighted forecasts
 
 
 class BatchRunner(NamedTuple):
@@ -72,6 +65,7 @@ class BatchRunner(NamedTuple):
         copy(self.forecasts[row], current.forecasts, current.n)
         invoke(self.blender.issue)
         self.blends.predictions[row] = current.prediction[0]
+        self.blends.corrections[row] = current.correction[0]
         copy(current.shares, self.blends.weights[row], current.n)
         copy(carryover, self.carryovers[turn & (len(self.carryovers) - 1)], len(carryover))
 
@@ -104,25 +98,14 @@ def blend_table(
     make = partial(new_blender, rule, forecasts.shape[1], loss, prior)
     taus = keys.tau if isinstance(keys.tau, np.ndarray) else None
     threads = not isinstance(loss, Loss)  # a loss in Python would only queue for the GIL
-    blends = blend_all(make, timetable, forecasts, outcomes, taus, str(rule), threads)
-    if taus is not None:
-        _uncross(blends.predictions, keys, taus)
+    by_group = partial(blend_all, make, timetable, forecasts, outcomes, taus, str(rule), threads)
+    if taus is None:
+        return by_group()
+    if rule.pools_quantiles:
+        return blend_pooled(by_group, prior, forecasts, outcomes, taus, keys, timetable)
+    numbers, blends = forecast_numbers(keys), by_group()
+    uncross(blends, numbers, taus)
     return blends
-
-
-def _uncross(predictions: Floats, keys: RowKeys, taus: Floats) -> None:
-    """Sort the quantiles of each forecast, which never raises their summed pinball loss."""
-    when = [key for key in (keys.time, keys.issued) if key is not None]
-    repeats = occurrences(number([keys.groups, *when], keys.rows))
-    if when and repeats.any() and keys.block == 1:
-        raise InputError(
-            f"Row {repeats.argmax() + 1:,} has the group, time and quantile of an earlier row, so "
-            "it is unclear which quantiles belong together. Tell them apart with `by` or `issued`."
-        )
-    rows = np.flatnonzero(~np.isnan(predictions))
-    forecasts = number([*keys.by, *when, repeats], keys.rows)[rows]
-    by_level, by_value = (rows[np.lexsort([key[rows], forecasts])] for key in (taus, predictions))
-    predictions[by_level] = predictions[by_value]
 
 
 def blend_all(
@@ -135,9 +118,7 @@ def blend_all(
     threads: bool,
 ) -> Blends:
     (rows, n), starts = forecasts.shape, timetable.starts
-    blends = Blends(
-        np.empty(rows), np.empty((rows, n)), np.empty((len(starts) - 1, n)), np.zeros(rows)
-    )
+    blends = Blends.zeros(rows, n, len(starts) - 1)
     data = timetable, forecasts, outcomes, np.zeros(0) if taus is None else taus, blends
 
     def run(group: int, end: int) -> int:

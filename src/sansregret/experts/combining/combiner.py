@@ -13,6 +13,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import Call, invoke
 from sansregret.display import show_date
 from sansregret.errors import InputError
+from sansregret.experts.combining.migration import from_format_2
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import (
     LARGEST,
@@ -339,6 +340,10 @@ class Combiner(Resumable):
             settings[name] = to_json(records)
             arrays[name] = np.frombuffer(b"".join(records.values())).reshape(-1, len(self._cells))
         return Snapshot(settings, arrays)
+
+    @classmethod
+    def _migrated(cls, snapshot: Snapshot, number: int) -> Snapshot:
+        return Snapshot(snapshot.settings, from_format_2(snapshot.arrays))
 
     def _restore(self, snapshot: Snapshot) -> None:
         settings, arrays = snapshot

@@ -1,6 +1,5 @@
 """Intervals around a point blend, by adaptive conformal inference on its own errors."""
 
-import math
 from dataclasses import dataclass
 from html import escape
 from numbers import Real
@@ -13,14 +12,8 @@ from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.experts.inputs.keys import RowKeys
 from sansregret.experts.inputs.timetable import Timetable
+from sansregret.experts.kernels.conformal import IntervalTracker
 from sansregret.loop import Loop
-from sansregret.numerics.selection import smallest_but
-
-LEAST_ERRORS = 10
-"""A group's rows have no interval until so many of its errors are known."""
-STEP = 0.1
-MOST_STRETCH = 10.0
-"""Of the logarithm. Without a limit, a long calm would take as long to unlearn."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +21,7 @@ class Intervals:
     """What `Combination.intervals` returns. The bounds are NaN in a group's first few rows.
 
     Examples:
-        >>> found = sr.experts.combine([[0]] * 11, [1, -1] * 5 + [None]).intervals()
+        >>> found = sr.experts.combine([[0]] * 11, [-1, 1] * 5 + [None]).intervals()
         >>> float(found.lower[10]), float(found.upper[10])
         (-1.0, 1.0)
     """
@@ -60,46 +53,26 @@ class Intervals:
         return f"<p>{escape(repr(self))}</p>{table.to_html(max_rows=10)}"
 
 
-class Tracker(NamedTuple):
-    """The half-width is a quantile of the recent errors, times a stretch.
+class _Runner(NamedTuple):
+    """Takes every turn. Before each outcome, it bounds every row that cannot wait."""
 
-    The stretch grows with each miss and shrinks with each hit, in such proportions that it stays
-    level only at the coverage asked for. That holds whatever the errors do.
-    """
-
+    tracker: IntervalTracker
     timetable: Timetable
-    coverage: float
-    errors: Floats  # their sizes, for each turn
-    widths: Floats
-    window: Floats
-    stretch: Floats  # [0]: its logarithm
-    counts: Integers  # the group, the next place in the queue, and the errors known
+    places: Integers  # the group, and the next place in the queue
 
     def update(self, turn: int) -> None:
-        timetable, counts, width = self.timetable, self.counts, -1.0
-        end = timetable.starts[counts[0] + 1]
-        while counts[1] < end and timetable.known[timetable.queue[counts[1]]] <= turn:
-            width = self._width() if width < 0 else width
-            self.widths[timetable.queue[counts[1]]] = width
-            counts[1] += 1
-        if not math.isnan(self.errors[turn] + self.widths[turn]):
-            # Rows that were in flight together repeat one another's news.
-            step = STEP / math.sqrt(1 + (turn - timetable.known[turn]) / 4)
-            change = step * ((self.errors[turn] > self.widths[turn]) - (1 - self.coverage))
-            self.stretch[0] = min(max(self.stretch[0] + change, -MOST_STRETCH / 5), MOST_STRETCH)
-        if not math.isnan(self.errors[turn]):
-            self.window[counts[2] % len(self.window)] = self.errors[turn]
-            counts[2] += 1
+        timetable, places, fitted = self.timetable, self.places, False
+        end = timetable.starts[places[0] + 1]
+        while places[1] < end and timetable.known[timetable.queue[places[1]]] <= turn:
+            if not fitted:
+                self.tracker.fit()
+                fitted = True
+            self.tracker.issue(timetable.queue[places[1]])
+            places[1] += 1
+        self.tracker.settle(turn, turn - timetable.known[turn])
         if turn + 1 == end:
-            counts[0], counts[2], self.stretch[0] = counts[0] + 1, 0, 0.0
-
-    def _width(self) -> float:
-        known = min(self.counts[2], len(self.window))
-        if known < LEAST_ERRORS:
-            return math.nan
-        # A new error is equally likely to take each of the known + 1 ranks.
-        rank = min(math.ceil(self.coverage * (known + 1) - 1e-9), known) - 1
-        return smallest_but(self.window[:known], max(rank, 0)) * math.exp(self.stretch[0])
+            self.tracker.forget()
+            places[0] += 1
 
 
 def track_intervals(
@@ -113,14 +86,31 @@ def track_intervals(
         raise InputError(
             f"`coverage` is a share above 0, up to 0.999, such as 0.9, not {coverage!r}."
         )
-    errors, size = np.abs(outcomes - predictions.to_numpy()), max(100, round(5 / (1 - coverage)))
-    by_turn, widths = np.empty(len(errors)), np.empty(len(errors))
-    memory = np.zeros(size), np.zeros(1), np.zeros(3, np.int64)
-    tracker = Tracker(timetable, float(coverage), errors[timetable.rows], by_turn, *memory)
-    Loop(tracker).run(len(errors), "Intervals", 8)
-    widths[timetable.rows] = by_turn
-    covered = np.where(np.isnan(errors + widths), np.nan, errors <= widths)
-    lower, upper = (predictions - widths).rename("lower"), (predictions + widths).rename("upper")
-    return Intervals(
-        coverage, lower, upper, pd.Series(covered, predictions.index, name="covered"), keys.moments
+    order = timetable.rows
+    tracker = IntervalTracker.create(
+        float(coverage), predictions.to_numpy()[order], outcomes[order], _leads(keys, timetable)
     )
+    Loop(_Runner(tracker, timetable, np.zeros(2, np.int64))).run(len(order), "Intervals", 8)
+    lower, upper = np.empty((2, len(order)))
+    lower[order], upper[order] = tracker.lower, tracker.upper
+    covered = np.where(
+        np.isnan(lower + outcomes), np.nan, (lower <= outcomes) & (outcomes <= upper)
+    )
+    return Intervals(
+        coverage,
+        pd.Series(lower, predictions.index, name="lower"),
+        pd.Series(upper, predictions.index, name="upper"),
+        pd.Series(covered, predictions.index, name="covered"),
+        keys.moments,
+    )
+
+
+def _leads(keys: RowKeys, timetable: Timetable) -> Floats:
+    """How far each turn's row looks ahead, in seconds, in the units of `time`, or in rows."""
+    if keys.time is not None and keys.issued is not None:
+        ahead = keys.time - keys.issued
+        leads = ahead.total_seconds() if isinstance(ahead, pd.TimedeltaIndex) else ahead
+        return np.asarray(leads, np.float64)[timetable.rows]
+    if keys.block > 1:
+        return np.arange(1.0, keys.rows + 1) - timetable.known
+    return np.ones(keys.rows)

@@ -1,6 +1,6 @@
-"""The default rule: a committee of MLewas that doubts outliers, and whose blend is then nudged.
+"""The default rule: a stack of MLewas that doubts outliers, then nudges and corrects its blend.
 
-The settings were fitted to public series, and rounded. docs/experts.md says how they fare.
+The settings were fitted to public series, and rounded. docs/blending.md says how they fare.
 """
 
 import math
@@ -11,10 +11,12 @@ import numpy as np
 from sansregret.arrays import Floats
 from sansregret.compiled import Call
 from sansregret.compiled.lanes import LANES, load, maximum, minimum, store
+from sansregret.experts.kernels.bias import SharedBias
 from sansregret.experts.kernels.blender import Blender, CurrentRow
-from sansregret.experts.kernels.chair import TIE, Chair
-from sansregret.experts.kernels.committee import Committee, Yardstick
+from sansregret.experts.kernels.loss_scale import LossScale
+from sansregret.experts.kernels.meta_learner import TIE, MetaLearner
 from sansregret.experts.kernels.outliers import Outliers
+from sansregret.experts.kernels.stacking import StackedBlend
 from sansregret.experts.losses import OUTCOME, LossFunction
 from sansregret.learners.banks import MemberSettings, forgetful
 from sansregret.marks import Kept, Part
@@ -58,11 +60,15 @@ MOST_SPANS = 10.0
 
 
 class Nudged(NamedTuple):
-    """Where the last outcomes foretell its error, moves a blend toward an outermost forecast."""
+    """Where the last outcomes foretell its error, moves a blend toward an outermost forecast.
+
+    The fields `committee` and `chair` keep the names under which they are saved.
+    """
 
     outliers: Annotated[Outliers, Part()]
-    committee: Annotated[Committee, Part()]
-    chair: Annotated[Chair, Part()]
+    committee: Annotated[StackedBlend, Part()]
+    chair: Annotated[MetaLearner, Part()]
+    bias: Annotated[SharedBias, Part()]
     errors: Kept  # the blend's recent ones, for each nudge
     last_outcome: Kept
     shares: Floats
@@ -89,6 +95,7 @@ class Nudged(NamedTuple):
                 store(current.shares, j, (1 - way) * load(current.shares, j))
             current.add_share(edge, way)
             current.prediction[0] = nudged
+        self.bias.issue()
 
     def settle(self) -> None:
         current = self.committee.current
@@ -100,27 +107,29 @@ class Nudged(NamedTuple):
         error = min(max(outcome - self.chair.proposals[0], -most), most)
         store(self.errors, 0, memories * load(self.errors, 0) + (1 - memories) * error)
         self.last_outcome[0] = outcome
+        self.bias.settle(self.chair.lag[0])
 
 
 def auto(current: CurrentRow, loss: LossFunction) -> Blender:
-    def committee(carryover: Floats, trust: Floats) -> Committee:
-        chair = Chair.create(current, loss, carryover, 0.7, 0.97, MEMBER_PRIOR, STALENESS)
+    def stack(carryover: Floats, trust: Floats) -> StackedBlend:
+        chair = MetaLearner.create(current, loss, carryover, 0.7, 0.97, MEMBER_PRIOR, STALENESS)
         bank = forgetful(current.n, MEMBERS)
-        yardstick = Yardstick.create(most_rounds=100.0, slack=10.0)
-        return Committee.create(current, loss, bank, chair, yardstick, trust, LINEAR)
+        yardstick = LossScale.create(most_rounds=100.0, slack=10.0)
+        return StackedBlend.create(current, loss, bank, chair, yardstick, trust, LINEAR)
 
     size = LANES + 1
     if loss.of_probabilities:
-        # Doubts and nudges look at the row's own forecasts. The probabilities of several outcomes
-        # must do without them, and share their weights, in order to add up to 1.
+        # The probabilities of several outcomes must share their weights, and get no correction,
+        # in order to add up to 1. Doubts and nudges would look at each outcome's own forecasts.
         carryover = np.zeros(size)
-        plain = committee(carryover, current.prior)
+        plain = stack(carryover, current.prior)
         return Blender(current, carryover, Call(plain.issue), Call(plain.settle))
-    carryover = np.zeros(2 * size + 2)
-    of_members, of_nudges, of_outliers = np.split(carryover, [size, 2 * size])
+    carryover = np.zeros(2 * size + 4)
+    of_members, of_nudges, of_outliers, of_bias = np.split(carryover, [size, 2 * size, -2])
     priors, *settings = np.array(NUDGES).T.copy()
     outliers = Outliers.create(current, of_outliers)
-    chair = Chair.create(current, loss, of_nudges, 1.1, 0.99, priors.tolist())
-    blend = committee(of_members, outliers.trust)
-    state = Nudged(outliers, blend, chair, np.zeros(LANES), np.zeros(1), *settings)
+    chair = MetaLearner.create(current, loss, of_nudges, 1.1, 0.99, priors.tolist())
+    blend = stack(of_members, outliers.trust)
+    bias = SharedBias.create(current, loss, of_bias)
+    state = Nudged(outliers, blend, chair, bias, np.zeros(LANES), np.zeros(1), *settings)
     return Blender(current, carryover, Call(state.issue), Call(state.settle))

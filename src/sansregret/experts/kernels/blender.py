@@ -40,12 +40,14 @@ class CurrentRow(NamedTuple):
     forecasts: Floats  # NaN for absent experts and for padding
     shares: Floats
     prediction: Floats  # [0]
+    correction: Floats  # [0]: what the prediction adds to the weighted forecasts
     terms: Floats  # of the loss: the outcome, and the quantile
 
     @classmethod
     def create(cls, n: int, prior: Floats | None = None) -> Self:
         weights = lanes.filled(n, 1.0 if prior is None else prior / prior.mean())
-        return cls(n, weights, lanes.zeros(n) + np.nan, lanes.zeros(n), np.zeros(1), np.zeros(2))
+        forecasts, shares = lanes.zeros(n) + np.nan, lanes.zeros(n)
+        return cls(n, weights, forecasts, shares, np.zeros(1), np.zeros(1), np.zeros(2))
 
     def span(self) -> tuple[float, float]:
         """The least and the greatest forecast. If all are absent, the first is above the second."""
@@ -62,7 +64,7 @@ class CurrentRow(NamedTuple):
         return float(total(counts))
 
     def abstain(self) -> None:
-        self.prediction[0] = math.nan
+        self.prediction[0], self.correction[0] = math.nan, 0.0
         fill(self.shares, 0.0)
 
     def level(self) -> None:
@@ -114,6 +116,19 @@ class Blender(NamedTuple):
     carryover: Floats
     issue: Call
     settle: Call
+
+
+class Blends(NamedTuple):
+    """What was issued for a whole table."""
+
+    predictions: Floats
+    weights: Floats
+    next_weights: Floats  # a row for each group
+    corrections: Floats  # what each prediction adds to its weighted forecasts
+
+    @classmethod
+    def zeros(cls, rows: int, n: int, groups: int) -> Self:
+        return cls(np.zeros(rows), np.zeros((rows, n)), np.zeros((groups, n)), np.zeros(rows))
 
 
 class Weighted(NamedTuple):

@@ -9,7 +9,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import lanes
 from sansregret.compiled.lanes import LANES, if_above, load, minimum, store
 from sansregret.experts.kernels.blender import CurrentRow
-from sansregret.experts.kernels.chair import TIE
+from sansregret.experts.kernels.meta_learner import TIE
 from sansregret.experts.losses import OUTCOME
 from sansregret.marks import Kept
 from sansregret.numerics.selection import smallest_but

@@ -9,28 +9,40 @@ from sansregret.arrays import Floats
 from sansregret.compiled import Call, lanes
 from sansregret.compiled.lanes import LANES
 from sansregret.experts.kernels.blender import Blender, CurrentRow
-from sansregret.experts.kernels.chair import TIE, Chair
+from sansregret.experts.kernels.meta_learner import TIE, MetaLearner
+from sansregret.experts.kernels.outcome_range import UNLIMITED, confine, include
 from sansregret.experts.losses import OUTCOME, LossFunction
-from sansregret.marks import FromZero, Kept, Known, Part
-from sansregret.numerics.vectors import add_multiple, dot
+from sansregret.marks import FromMean, FromZero, Kept, Known, Part
+from sansregret.numerics.vectors import add_multiple, add_up, copy, dot
 
 PENALTIES: Floats = np.logspace(0, LANES - 1, LANES, base=5, dtype=np.float64)
 """The default blends these, in units of the experts' mean square error in the first round."""
+ZERO_ROUNDS: Floats = PENALTIES / 5
 
 
 class RidgeRegression(NamedTuple):
     """Weights (λI + Σ x xᵀ)⁻¹ (λπ + Σ y x), by recursive least squares, for one λ or for eight.
 
+    For an intercept, x and y are measured from their running means. Each mean begins with some
+    `zero_rounds`, in which all was 0. That is the same as penalising the intercept.
+    After infinitely many `rounds` the means are 0 for good, and there is no intercept.
+
     The mean of the forecasts present stands in for an absent one.
     """
 
     current: CurrentRow
-    chair: Annotated[Chair, Part()]
+    chair: Annotated[MetaLearner, Part()]
     penalties: Floats
+    zero_rounds: Floats
     unit: Kept  # [0]: of the penalties, or 0 until a round has set it
     offsets: FromZero  # for each penalty, the weights less the prior
     inverses: Annotated[Floats, Known((-2, -1), diagonal=1.0)]  # λ (λI + Σ x xᵀ)⁻¹
+    forecast_sums: FromMean
+    outcome_sum: Kept
+    rounds: Kept
+    extremes: Kept  # of the outcomes
     row: Floats
+    centred: Floats  # the row less its running mean
     step: Floats
 
     def issue(self) -> None:
@@ -41,21 +53,25 @@ class RidgeRegression(NamedTuple):
             return
         for m in range(LANES):
             chair.proposals[m] = self._predict(m % count)
-        current.prediction[0] = chair.issue()
+        current.prediction[0] = confine(self.extremes, chair.issue(), add_up(self.row, n) / n)
         add_multiple(current.prior, 1 / n, current.shares, n)
         for m in range(LANES):
             add_multiple(self.offsets[m % count], chair.votes[m], current.shares, n)
+        if 0 < self.rounds[0] < math.inf:
+            current.correction[0] = current.prediction[0] - dot(current.shares, self.row, n)
         spare = 0.0
         for k in range(n):
-            spare += current.shares[k] / present if math.isnan(current.forecasts[k]) else 0.0
+            if math.isnan(current.forecasts[k]):
+                spare += current.shares[k] / present
+                current.shares[k] = 0.0
         for k in range(n):
-            current.shares[k] = (
-                0.0 if math.isnan(current.forecasts[k]) else current.shares[k] + spare
-            )
+            if not math.isnan(current.forecasts[k]):
+                current.shares[k] += spare
 
     def settle(self) -> None:
         n, row, outcome = self.current.n, self.row, self.current.terms[OUTCOME]
         self._fill_row()
+        include(self.extremes, outcome)
         size = dot(row, row, n) / n
         if self.unit[0] == 0:
             for k in range(n):
@@ -66,17 +82,30 @@ class RidgeRegression(NamedTuple):
             return
         self.chair.learn(1.0, TIE * math.sqrt(size))
         for m in range(len(self.penalties)):
-            inverse, step = self.inverses[m], self.step
+            inverse, step, error = self.inverses[m], self.step, outcome - self._predict(m)
             for k in range(n):
-                step[k] = dot(inverse[k], row, n)
-            gain = 1 / (self.penalties[m] * self.unit[0] + max(dot(step, row, n), 0.0))
-            add_multiple(step, gain * (outcome - self._predict(m)), self.offsets[m], n)
+                step[k] = dot(inverse[k], self.centred, n)
+            # As in Welford's variance, a row counts for less while it still moves the mean.
+            penalty = self.penalties[m] * self.unit[0] * (1 + self._per_round(m))
+            gain = 1 / (penalty + max(dot(step, self.centred, n), 0.0))
+            add_multiple(step, gain * error, self.offsets[m], n)
             for k in range(n):
                 add_multiple(step, -gain * step[k], inverse[k], n)
+        add_multiple(row, 1.0, self.forecast_sums, n)
+        self.outcome_sum[0] += outcome
+        self.rounds[0] += 1
+
+    def _per_round(self, m: int) -> float:
+        """What turns a sum into its running mean."""
+        return float(1 / (self.rounds[0] + self.zero_rounds[m]))
 
     def _predict(self, m: int) -> float:
-        n = self.current.n
-        return dot(self.current.prior, self.row, n) / n + dot(self.offsets[m], self.row, n)
+        """Leaves the row `centred` for this penalty."""
+        n, centred, per_round = self.current.n, self.centred, self._per_round(m)
+        copy(self.row, centred, n)
+        add_multiple(self.forecast_sums, -per_round, centred, n)
+        slopes = dot(self.current.prior, centred, n) / n + dot(self.offsets[m], centred, n)
+        return float(slopes + per_round * self.outcome_sum[0])
 
     def _fill_row(self) -> int:
         """Return how many experts are present."""
@@ -90,12 +119,19 @@ class RidgeRegression(NamedTuple):
 
 
 def ridge(current: CurrentRow, loss: LossFunction, penalty: float | None) -> Blender:
-    """None lets the penalty set itself."""
+    """None lets the penalty set itself, and adds an intercept. A number gives opera's rule."""
     n, carryover = current.n, np.zeros(LANES + 1)
     penalties = PENALTIES if penalty is None else np.ones(1)
     inverses = lanes.zeros(len(penalties) * n, n).reshape(len(penalties), n, -1)
     inverses[:, range(n), range(n)] = 1.0
-    chair, unit = Chair.create(current, loss, carryover), np.full(1, penalty or 0.0)
-    offsets, row, step = lanes.zeros(len(penalties), n), lanes.zeros(n), lanes.zeros(n)
-    state = RidgeRegression(current, chair, penalties, unit, offsets, inverses, row, step)
+    chair, unit = MetaLearner.create(current, loss, carryover), np.full(1, penalty or 0.0)
+    offsets = lanes.zeros(len(penalties), n)
+    rounds, extremes = np.zeros(1), np.zeros(2)
+    if penalty is not None:
+        rounds[0], extremes[:] = math.inf, UNLIMITED
+    intercept = lanes.zeros(n), np.zeros(1), rounds, extremes
+    scratch = lanes.zeros(n), lanes.zeros(n), lanes.zeros(n)
+    state = RidgeRegression(
+        current, chair, penalties, ZERO_ROUNDS, unit, offsets, inverses, *intercept, *scratch
+    )
     return Blender(current, carryover, Call(state.issue), Call(state.settle))

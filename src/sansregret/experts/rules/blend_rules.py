@@ -19,7 +19,11 @@ class Auto(ExpertRule):
     Eight MLewas, from steady to quick to forget, each blend the experts, and another blends those
     eight. A forecast far from the others counts for less. Where the last outcomes foretell the
     result's error, a last MLewa moves it toward the lowest or the highest forecast. The weights on
-    the experts stay on the simplex, and no round counts for more than 100 typical ones.
+    the experts stay on the simplex, and no round counts for more than 100 typical ones. A clear
+    bias that remains is removed by a correction.
+
+    Given several quantiles at once, it weighs each expert by its recent skill on all series and
+    quantiles, and widens ranges that have proved too narrow.
 
     Examples:
         >>> mix = sr.experts.combine([[1, 2, 6]] * 3, [1] * 3, sr.experts.Auto())
@@ -29,6 +33,7 @@ class Auto(ExpertRule):
 
     name = "auto"
     needs_forecasts = True
+    pools_quantiles = True
 
     def blender(self, current: CurrentRow, loss: LossFunction) -> Blender:
         return auto(current, loss)
@@ -91,11 +96,12 @@ class BOA(ExpertRule):
 class Ridge(ExpertRule):
     """Ridge regression: weights (λI + Σ x xᵀ)⁻¹ (λ prior + Σ y x), free in sign and in sum.
 
-    It alone can remove a bias that all experts share. It needs the square loss.
+    It needs the square loss.
 
     Args:
         penalty: λ, in the outcome's units squared. "auto" blends eight of them, scaled by the
-            errors of the first round.
+            errors of the first round, and adds an intercept, which removes a bias that all experts
+            share. A number gives the rule of R's opera, which has no intercept.
 
     Examples:
         >>> mix = sr.experts.combine([[1, 2, 6]] * 3, [1] * 3, sr.experts.Ridge(penalty=10))

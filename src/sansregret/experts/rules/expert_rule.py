@@ -35,6 +35,8 @@ class ExpertRule:
     """Whether it only blends forecasts, and cannot play against a table of losses."""
     takes_prior: ClassVar[bool] = True
     on_simplex: ClassVar[bool] = True
+    pools_quantiles: ClassVar[bool] = False
+    """Whether several quantiles learn together, across series. If not, each learns alone."""
 
     def __post_init__(self) -> None:
         check_parameters(self)

@@ -6,7 +6,7 @@ from functools import partial
 
 from sansregret.errors import InputError
 from sansregret.experts.kernels.blender import Blender, CurrentRow
-from sansregret.experts.kernels.committee import plain_committee
+from sansregret.experts.kernels.stacking import stack_of_rates
 from sansregret.experts.losses import LossFunction
 from sansregret.experts.rules.expert_rule import ExpertRule, Guarantees, PlayedGame
 from sansregret.learners import Learner, Polynomial, external, internal
@@ -81,7 +81,7 @@ class Hedge(_Rated):
     def blender(self, current: CurrentRow, loss: LossFunction) -> Blender:
         if self.eta != "auto" or self.horizon:
             return super().blender(current, loss)
-        return plain_committee(
+        return stack_of_rates(
             current, loss, rate_grid(current.n, HEDGE_RATES, [0.0]), GRID_BOLDNESS
         )
 
@@ -249,7 +249,7 @@ class FixedShare(_Rated):
         if self.eta != "auto" or self.horizon:
             return super().blender(current, loss)
         bank = rate_grid(current.n, SHARING_RATES, [self._alpha] if self._alpha else SHARES)
-        return plain_committee(current, loss, bank, GRID_BOLDNESS, SHARING_MEMORY)
+        return stack_of_rates(current, loss, bank, GRID_BOLDNESS, SHARING_MEMORY)
 
     def bounds(self, game: PlayedGame) -> Guarantees:
         weights, spreads, mixability_gap = game

@@ -1,4 +1,4 @@
-"""The chair, which blends a few proposals: the blends of rules, of penalties, or of nudges."""
+"""The learner that blends a few proposals: the blends of rules, of penalties, or of nudges."""
 
 import math
 from collections.abc import Sequence
@@ -44,10 +44,10 @@ def saving(loss: Lanes, other: Lanes) -> Lanes:
     return if_above(absolute(saved), 100 * TIE * absolute(loss), saved, 0.0)
 
 
-class Chair(NamedTuple):
+class MetaLearner(NamedTuple):
     """Blends proposals, by MLewa on the losses of those that were really issued.
 
-    Where outcomes come late, the rows in flight repeat one another's news. So the chair is less
+    Where outcomes come late, the rows in flight repeat one another's news. So it is less
     bold by the root of their number, and trusts less in proposals that soon go stale.
     """
 

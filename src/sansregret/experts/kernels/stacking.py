@@ -1,4 +1,4 @@
-"""Blends of blends: the members of a bank each blend the experts, and a chair blends them."""
+"""Stacking: the members of a bank each blend the experts, and a meta-learner blends the members."""
 
 import math
 from collections.abc import Sequence
@@ -22,50 +22,21 @@ from sansregret.compiled.lanes import (
     total,
 )
 from sansregret.experts.kernels.blender import Blender, CurrentRow
-from sansregret.experts.kernels.chair import TIE, WINDOW, Chair, saving
+from sansregret.experts.kernels.loss_scale import LossScale
+from sansregret.experts.kernels.meta_learner import TIE, MetaLearner, saving
 from sansregret.experts.losses import OUTCOME, LossFunction, Scorer
 from sansregret.learners.banks import Bank
-from sansregret.marks import Kept, Part
+from sansregret.marks import Part
 from sansregret.numerics.vectors import copy
 
 
-class Yardstick(NamedTuple):
-    """Measures the rounds, so that neither their units nor a wild one matter.
+class StackedBlend(NamedTuple):
+    """Saved files know the meta-learner as `chair` and the scale as `yardstick`."""
 
-    No round counts for more than `most_rounds` typical ones. The unit changes only to stay within
-    a factor `slack` of the typical round. To follow that closely suits a fixed rate, but weighs
-    the first rounds by chance.
-    """
-
-    most_rounds: float
-    slack: float
-    log_typical: Kept  # [0]: a running mean of the logarithms of the rounds' sizes
-    rounds: Kept
-    unit: Kept
-    weight: Floats  # [0]: what the last round's losses are multiplied by
-
-    @classmethod
-    def create(cls, most_rounds: float, slack: float) -> Self:
-        return cls(most_rounds, slack, np.zeros(1), np.zeros(1), np.zeros(1), np.zeros(1))
-
-    def measure(self, size: float) -> float:
-        """`size` is the mean of the experts' losses. At 0 there is nothing to learn."""
-        self.weight[0] = 0.0
-        if size > 1e-250:
-            self.rounds[0] = min(self.rounds[0] + 1, WINDOW)
-            self.log_typical[0] += (math.log(size) - self.log_typical[0]) / self.rounds[0]
-            typical = math.exp(self.log_typical[0])
-            unit = self.unit[0] or typical
-            self.unit[0] = min(max(unit, typical / self.slack), typical * self.slack)
-            self.weight[0] = min(1.0, self.most_rounds * typical / size) / self.unit[0]
-        return float(self.weight[0])
-
-
-class Committee(NamedTuple):
     current: CurrentRow
     bank: Annotated[Bank, Part()]
-    chair: Annotated[Chair, Part()]
-    yardstick: Annotated[Yardstick, Part()]
+    chair: Annotated[MetaLearner, Part()]
+    yardstick: Annotated[LossScale, Part()]
     trust: Floats  # multiplies each expert's weight: the prior, or less
     linear: Floats  # 1 for a member that learns from the loss's slope, and 0 from the loss itself
     members: Scorer
@@ -80,8 +51,8 @@ class Committee(NamedTuple):
         current: CurrentRow,
         loss: LossFunction,
         bank: Bank,
-        chair: Chair,
-        yardstick: Yardstick,
+        chair: MetaLearner,
+        yardstick: LossScale,
         trust: Floats,
         linear: Sequence[bool],
     ) -> Self:
@@ -110,8 +81,9 @@ class Committee(NamedTuple):
         current.prediction[0] = min(max(chair.issue(), low), high)
         for k in range(current.n):
             shares = splat(0.0)
-            for m in range(0, 0 if math.isnan(current.forecasts[k]) else chair.size, LANES):
-                shares += load(chair.votes, m) * load(self.to_one, m) * self._weights(k, m)
+            if not math.isnan(current.forecasts[k]):
+                for m in range(0, chair.size, LANES):
+                    shares += load(chair.votes, m) * load(self.to_one, m) * self._weights(k, m)
             current.shares[k] = total(shares)
 
     def settle(self) -> None:
@@ -186,13 +158,13 @@ class Committee(NamedTuple):
                 store(self.bank.gains, (k, m), regret)
 
 
-def plain_committee(
+def stack_of_rates(
     current: CurrentRow, loss: LossFunction, bank: Bank, boldness: float, memory: float = 1.0
 ) -> Blender:
     """Every member learns from the loss's slope, and all start with equal votes."""
     size = bank.weights.shape[1]
     carryover = np.zeros(size + 1)
-    chair = Chair.create(current, loss, carryover, boldness, memory)
-    yardstick = Yardstick.create(most_rounds=50.0, slack=1.0)
-    state = Committee.create(current, loss, bank, chair, yardstick, current.prior, [True] * size)
+    chair = MetaLearner.create(current, loss, carryover, boldness, memory)
+    yardstick = LossScale.create(most_rounds=50.0, slack=1.0)
+    state = StackedBlend.create(current, loss, bank, chair, yardstick, current.prior, [True] * size)
     return Blender(current, carryover, Call(state.issue), Call(state.settle))
