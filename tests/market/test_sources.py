@@ -114,6 +114,13 @@ def test_the_fall_tells_whether_yahoo_s_dividend_holds_the_capital_gain(read, cl
     assert read(f"{text}2020-01-14,{close},1,2,0,2\n").dividends[1, 0] == paid
 
 
+def test_tushare_s_previous_close_shows_that_rows_are_missing(read):
+    text = TUSHARE.format("", "", 8, "")
+    with pytest.raises(InputError, match="rows may be missing"):
+        read(text)
+    assert growth(read(text, adjusted_for="both")) == {"1.SZ": 1.125}
+
+
 def test_decimal_months_and_stray_hours_are_dates(read):
     months = read("Date,P\n2020.09,1\n2020.1,2\n2020.11,3\n").dates
     assert list(months.astype(str)) == ["2020-09-30", "2020-10-31", "2020-11-30"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats
-from sansregret.display import show_some
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import actions, calendar
 from sansregret.market.quotes import Quotes
@@ -111,14 +111,7 @@ def _received(reader: FieldReader, quotes: Quotes) -> tuple[str, Floats] | None:
     if restated is not None:
         restated = actions.previous(closes) / np.where(restated > 0, restated, np.nan)
     if factors is None:
-        if restated is None or quotes.dates is None or calendar.frequency(quotes.dates) != "daily":
-            return None
-        # After rows that are left out, the close before is not that of the row before.
-        follows = np.zeros(closes.shape, bool)
-        follows[1:] = ~np.isnan(closes[:-1])
-        follows[1:] &= (quotes.dates[1:] - quotes.dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
-        growth = np.where(follows & (restated > 0), restated, 1.0)
-        return str(reader.field(vendor.previous_closes)), growth
+        return None if restated is None else _received_by_day(reader, quotes, restated)
     field, growth = str(reader.field(vendor.return_factors)), actions.growth_of(factors)
     changes = np.abs(growth - 1) > _ROUNDING
     if 1 < changes.sum() <= 2 * (growth[changes] < 1).sum():
@@ -131,6 +124,27 @@ def _received(reader: FieldReader, quotes: Quotes) -> tuple[str, Floats] | None:
         adjusted = np.abs(restated - 1) < np.abs(restated - growth)
         return None if adjusted[changes].mean() > 0.5 else (field, growth)
     return None if actions.splits_show(closes, growth, None) is False else (field, growth)
+
+
+def _received_by_day(
+    reader: FieldReader, quotes: Quotes, restated: Floats
+) -> tuple[str, Floats] | None:
+    """From each close over what the next row restates it as, if that row is the next day's."""
+    dates, field = quotes.dates, str(reader.field(reader.vendor.previous_closes))
+    if dates is None or calendar.frequency(dates) != "daily":
+        return None
+    follows = np.zeros(restated.shape, bool)
+    follows[1:] = ~np.isnan(quotes.values[:-1])
+    follows[1:] &= (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
+    growth = np.where(follows & (restated > 0), restated, 1.0)
+    if (growth < 0.99).any():  # No payment raises a price.
+        row, column = np.argwhere(growth < 0.99)[0]
+        raise InputError(
+            f"{quotes.source}: on {show_date(dates[row])}, {field} of {quotes.assets[column]} is "
+            "above the close before, so rows may be missing. Add them, or add the column "
+            f'adj_factor. To leave out dividends and bonus shares, give `adjusted_for="both"`.'
+        )
+    return field, growth
 
 
 def _dividends(reader: FieldReader, closes: Floats) -> Floats | None:
