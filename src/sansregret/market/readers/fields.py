@@ -18,7 +18,17 @@ CLOSES = (
     *("schlusskurs", "schluss", "clôture", "cierre", "chiusura", "fechamento", "zamkniecie"),
     *("收盘", "收盘价", "收盤價", "終値", "종가"),
 )
-_LATEST = ("price", "last", "lastprice", "lastpx", "dernier", "último", "ultimo", "zuletzt")
+_LATEST = (
+    "price",
+    "last",
+    "lastprice",
+    "lastpx",
+    "midprice",
+    "dernier",
+    "último",
+    "ultimo",
+    "zuletzt",
+)
 QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav")
 PRICES = (*ADJUSTED, *QUOTES, "value")
 _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
