@@ -5,6 +5,7 @@ from sansregret.tables.columns import understand
 from sansregret.tables.dataframes import as_dates, as_table, is_frame, to_pandas, with_date_index
 from sansregret.tables.dates import read_dates
 from sansregret.tables.long import is_long, pivot
+from sansregret.tables.named_file import NamedFile, as_file
 from sansregret.tables.names import Names, plain
 from sansregret.tables.numerals import find_decimal, numbers_in, read_numbers
 from sansregret.tables.reading import (
@@ -21,10 +22,12 @@ from sansregret.tables.writing import check_table_output, write_table
 
 __all__ = [
     "Ambiguous",
+    "NamedFile",
     "Names",
     "Rectangle",
     "Table",
     "as_dates",
+    "as_file",
     "as_table",
     "check_count",
     "check_table_output",

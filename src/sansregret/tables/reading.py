@@ -28,6 +28,7 @@ from sansregret.tables.cells import (
 from sansregret.tables.columns import understand
 from sansregret.tables.grid import Grid, first_table
 from sansregret.tables.heading import HEAD_ROWS, Label, find_heading
+from sansregret.tables.named_file import as_file
 from sansregret.tables.names import plain
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
@@ -182,7 +183,7 @@ def _trimmed(cells: pa.Array) -> pa.Array:
 @contextmanager
 def _explaining_errors(path: AnyPath) -> Iterator[Path]:
     """Whatever keeps the file from being read becomes one message."""
-    file = Path(path).expanduser()
+    file = as_file(path)
     try:
         check_count(str(file), bytes=file.stat().st_size)
         yield file

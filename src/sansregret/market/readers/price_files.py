@@ -13,7 +13,7 @@ from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.plausibility import check_kind
 from sansregret.market.readers.quote_sources import from_files
 from sansregret.output import AnyPath
-from sansregret.tables import table_stem
+from sansregret.tables import as_file, table_stem
 
 
 def read_market(
@@ -66,8 +66,8 @@ def read_market(
     hints = Hints(kind, column, adjusted_for, date_format, decimal, sheet, zeros, jumps)
     quotes = from_files(source, hints)
     check_kind(quotes, stated=kind is not None)
-    whole = Path(source if isinstance(source, str | PathLike) else quotes.source)
-    name = table_stem(whole) or whole.resolve().name
+    whole = as_file(source if isinstance(source, str | PathLike) else quotes.source)
+    name = table_stem(whole) or Path(whole).resolve().name
     exchange = read_rates(rates, date_format=date_format, decimal=decimal)
     market = Market._from_quotes(
         quotes,

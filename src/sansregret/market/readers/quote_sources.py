@@ -24,6 +24,7 @@ from sansregret.market.readers.vendors import Vendor, recognise, vendor_of
 from sansregret.output import AnyPath
 from sansregret.tables import (
     Table,
+    as_file,
     as_table,
     check_count,
     is_frame,
@@ -47,7 +48,7 @@ _HIDE_PERCENT_SIGNS = (".xls", ".xlsb", ".ods")
 def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
     """From a file, a folder or a list of them, joined by date."""
     paths = [source] if isinstance(source, str | PathLike) else list(source)
-    files = [file for path in paths for file in _files_at(Path(path).expanduser())]
+    files = [file for path in paths for file in _files_at(as_file(path))]
     if not files:
         raise InputError("Give at least one file or folder.")
     whole = str(paths[0]) if len(paths) == 1 else f"{len(files)} files"
