@@ -1,9 +1,9 @@
-"""An outside optimiser as a strategy. Any library that returns long-only weights fits here.
+"""An outside optimiser as a strategy. Any function from returns to long-only weights fits here.
 
 sansregret compare nyse-o -s examples/mean_variance.py::MeanVariance:aversion=5/50 -s gbh
 """
 
-from collections import deque
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -11,40 +11,28 @@ from scipy.optimize import minimize
 import sansregret as sr
 
 
-class MeanVariance(sr.Strategy):
-    """Markowitz's weights from the last `window` returns, chosen each `every` periods."""
+def markowitz(returns, aversion=10):
+    """The weights with the best mean less `aversion` / 2 times the variance, or None."""
+    scale = returns.to_numpy().std() or 1.0  # the optimiser's tolerances suit numbers near 1
+    mean = returns.mean().to_numpy() / scale
+    risk = aversion * returns.cov().to_numpy() / scale
+    found = minimize(
+        lambda w: (w @ risk @ w / 2 - mean @ w, risk @ w - mean),
+        np.full(len(mean), 1 / len(mean)),
+        jac=True,
+        bounds=[(0, 1)] * len(mean),
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+    )
+    return found.x / found.x.sum() if found.success else None
+
+
+class MeanVariance(sr.Refit):
+    """The same as a class, so that the command line can name it and vary its parameters."""
 
     def __init__(self, window=126, every=21, aversion=10):
-        self.window, self.every, self.aversion = window, every, aversion
-
-    def start(self, n_assets):
-        self.weights = np.full(n_assets, 1 / n_assets)
-        self.returns = deque(maxlen=self.window)
-        self.periods = 0
-
-    def update(self, period):
-        self.returns.append(period.relatives - 1)
-        self.periods += 1
-        self.weights = period.held  # drifting is free
-        if self.periods >= self.window and self.periods % self.every == 0 and period.tradable.any():
-            # Only what can be traded takes part, or an asset that lists later would count already.
-            found = self.optimise(np.array(self.returns)[:, period.tradable])
-            if found.success:
-                self.weights = np.zeros(len(period.assets))
-                self.weights[period.tradable] = found.x / found.x.sum()
-
-    def optimise(self, returns):
-        scale = returns.std() or 1.0  # the optimiser's tolerances suit numbers near 1
-        mean = returns.mean(axis=0) / scale
-        risk = self.aversion * np.atleast_2d(np.cov(returns.T)) / scale
-        return minimize(
-            lambda w: (w @ risk @ w / 2 - mean @ w, risk @ w - mean),
-            np.full(len(mean), 1 / len(mean)),
-            jac=True,
-            bounds=[(0, 1)] * len(mean),
-            constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
-        )
+        super().__init__(partial(markowitz, aversion=aversion), window, every)
 
 
 if __name__ == "__main__":
-    print(sr.compare([MeanVariance(), "gbh", "bah"], sr.load_dataset("nyse-o"), fee=0.001))
+    rule = sr.Refit(markowitz, window=126, every="month")
+    print(sr.compare([rule, "gbh", "bah"], sr.load_dataset("nyse-o"), 0.001, score_from="1964"))

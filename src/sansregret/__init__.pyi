@@ -68,6 +68,7 @@ from .strategies.patterns import BNN as BNN
 from .strategies.patterns import CORN as CORN
 from .strategies.polynomial import B1POL as B1POL
 from .strategies.polynomial import B2POL as B2POL
+from .strategies.refit import Refit as Refit
 from .strategies.reversion import OLMAR as OLMAR
 from .strategies.reversion import PAMR as PAMR
 from .strategies.reversion import RMR as RMR

@@ -104,6 +104,8 @@ def _breaches(rule: Strategy, market: Market) -> Iterator[str]:
     before = pickle.dumps(rule)
     run = backtest(rule, market, FEE)
     weights, invested = run.record.weights, np.logical_or.accumulate(market.tradable.any(axis=1))
+    if any(part._orders_wait for part in family(rule)):  # it buys nothing until its first order
+        invested = np.logical_or.accumulate(weights.any(axis=1))
     if not ((weights >= 0).all() and np.allclose(weights.sum(axis=1), invested, rtol=0, atol=1e-9)):
         yield "its weights left the simplex"
     if pickle.dumps(rule) != before:

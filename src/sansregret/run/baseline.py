@@ -1,6 +1,7 @@
 """What a run is measured against: an index, an asset, another run, or a strategy."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,14 @@ class Baseline(NamedTuple):
             return self
         record = simulate(trades_of(self.record), market, fees)
         return self._replace(growth=record.growth, record=record)
+
+    def among(self, market: Market) -> "Baseline":
+        """On a market with more columns at the end, of which it holds none."""
+        if self.record is None:
+            return self
+        more = market.n_assets - self.record.weights.shape[1]
+        weights = np.pad(self.record.weights, ((0, 0), (0, more)))
+        return self._replace(record=replace(self.record, weights=weights))
 
     def log_wealth_by_fee(self, market: Market) -> Callable[[float], float]:
         """Its final log wealth, as a function of the fee."""

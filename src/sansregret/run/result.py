@@ -45,6 +45,7 @@ from sansregret.run.records import (
 )
 from sansregret.run.regret import Regret
 from sansregret.strategies import Spec, parse
+from sansregret.strategies.portfolios import NeedsCash
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +70,8 @@ class Run(Findings):
         benchmark: What `versus` measures it against, or None for buy and hold.
         risk_free: The returns that `metrics` take as free of risk, or None for those of cash.
         history: With `score_from`, the market together with the periods of the warm-up.
+        cashless: The market as it was given, if cash had to be added for weights that sum to
+            less than 1.
 
     Examples:
         >>> run = sr.backtest("crp", sr.Market.from_prices([[10, 5], [20, 5], [10, 5]]))
@@ -92,6 +95,7 @@ class Run(Findings):
     benchmark: Baseline | None = None
     risk_free: RiskFree | None = None
     history: Market | None = None
+    cashless: Market | None = None
 
     def __repr__(self) -> str:
         note = " (hindsight)" if self.hindsight else ""
@@ -108,7 +112,10 @@ class Run(Findings):
     def notes(self) -> tuple[str, ...]:
         """What was read or assumed that bears on the result: the market's notes, and its own."""
         own = [given.note for given in (self.benchmark, self.risk_free) if given is not None]
-        parts = [] if self.strategy is None else family(self.strategy)
+        rule = self.rule if isinstance(self.rule, Strategy) else self.strategy
+        parts = [] if rule is None else family(rule)
+        if self.cashless is not None:
+            own.append(f"What {rule} leaves uninvested is held as cash, which earns nothing.")
         own += dict.fromkeys(note for part in parts for note in part._notes(self.market))
         return (*self.market.notes, *filter(None, own), *self.record.notes)
 
@@ -263,31 +270,26 @@ class Run(Findings):
             >>> round(run.final_wealth, 2), round(run.rerun(fee=0.001).final_wealth, 2)
             (27.06, 25.38)
         """
-        market, rule = self.market, self.strategy if strategy is None else parse(strategy)
+        market, history = self._given_market, self.history
+        rule = self.strategy if strategy is None else parse(strategy)
         if rule is None:
             raise InputError(f"{self.name} followed no strategy, so it cannot be run again.")
-        fees = self.fees if fee is None else fees_for(fee, market.assets, market.cash)
+        if history is not None and self.cashless is not None:
+            history = history.select(market.assets)
+        fees = self.fees[: market.n_assets]
+        if fee is not None:
+            fees = fees_for(fee, market.assets, market.cash)
         lag = self.lag if lag is None else lag
         terms = Terms.checked(self.limits, lag, self.rebalance, self.band)
+        record = None
         if strategy is None and self._decides_the_same(fees, terms.lag):
             replayed = simulate(
                 Replay(self.record.weights), market, fees, Terms(lag=lag - self.lag)
             )
             record = replace(self.record, weights=replayed.weights, summaries=replayed.summaries)
-        else:
-            record = record_of(rule, market, fees, terms, self.history)
-        return Run(
-            self.name if strategy is None else str(rule),
-            market,
-            fees,
-            record,
-            rule,
-            rule.hindsight,
-            **vars(terms),
-            benchmark=self.benchmark and self.benchmark.paying(fees, market),
-            risk_free=self.risk_free,
-            history=self.history,
-        )
+        benchmark = self.benchmark and self.benchmark.paying(fees, market)
+        run = _run(rule, market, fees, terms, history, benchmark, self.risk_free, record)
+        return replace(run, name=self.name) if strategy is None else run
 
     def rounding_spread(self, tries: int = 4) -> tuple[float, float]:
         """The least and the most log wealth, of this run and of others with a last digit changed.
@@ -315,6 +317,10 @@ class Run(Findings):
     @cached_property
     def _weights(self) -> pd.DataFrame:
         return pd.DataFrame(self.record.weights, self.market.index, self.market.columns, copy=False)
+
+    @property
+    def _given_market(self) -> Market:
+        return self.cashless or self.market
 
     @property
     def _terms(self) -> Terms:
@@ -425,15 +431,46 @@ class Backtester:
         self._history = history
 
     def __call__(self, rule: Strategy) -> Run:
-        record = record_of(rule, self.market, self.fees, self.terms, self._history)
-        parts = str(rule), self.market, self.fees, record, rule, rule.hindsight
-        return Run(
-            *parts,
-            **vars(self.terms),
-            benchmark=self.benchmark,
-            risk_free=self.risk_free,
-            history=self._history,
+        return _run(
+            rule, self.market, self.fees, self.terms, self._history, self.benchmark, self.risk_free
         )
+
+
+def _run(
+    rule: Strategy,
+    market: Market,
+    fees: Floats,
+    terms: Terms,
+    history: Market | None,
+    benchmark: Baseline | None,
+    risk_free: RiskFree | None,
+    record: Record | None = None,
+) -> Run:
+    """Play the rule, unless its record is given. If it needs cash, this run alone gets some."""
+    cashless = None
+    try:
+        record = record or record_of(rule, market, fees, terms, history)
+    except NeedsCash:
+        if rule._parts():  # the other members of a mix would buy the cash too
+            raise
+        benchmark = benchmark or baseline_for(None, market, fees)
+        cashless, market, history = market, market.with_cash(), history and history.with_cash()
+        fees = np.pad(fees, (0, market.n_assets - len(fees)))
+        benchmark = benchmark.among(market)
+        record = record_of(rule, market, fees, terms, history)
+    return Run(
+        str(rule),
+        market,
+        fees,
+        record,
+        rule,
+        rule.hindsight,
+        **vars(terms),
+        benchmark=benchmark,
+        risk_free=risk_free,
+        history=history,
+        cashless=cashless,
+    )
 
 
 def require_market(market: object) -> Market:

@@ -1,7 +1,10 @@
 """From a spec such as `b1exp:eta=0.1` or `rules.py::Contrarian` to a strategy."""
 
 import hashlib
+import os
 import pkgutil
+import re
+import reprlib
 import sys
 from collections.abc import Iterable
 from dataclasses import fields
@@ -10,12 +13,16 @@ from importlib import import_module, util
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pandas as pd
+
 from sansregret.engine import Strategy
 from sansregret.errors import InputError
 from sansregret.parameters import instances, look_up
 from sansregret.strategies.base import BuiltIn
+from sansregret.strategies.weight_table import WeightTable
+from sansregret.tables import Table, is_frame, table_stem
 
-Spec: TypeAlias = str | Strategy
+Spec: TypeAlias = str | Strategy | pd.DataFrame | Table | os.PathLike[str]
 
 
 @cache
@@ -28,11 +35,23 @@ def catalogue() -> dict[str, type[BuiltIn]]:
 
 def expand(specs: Spec | Iterable[Spec]) -> list[Strategy]:
     """The strategies that specs stand for, one for each point of a grid like `eg:eta=0.01/0.1`."""
-    listed = specs if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
-    strategies = [strategy for spec in listed for strategy in _expand(spec)]
+    strategies = [strategy for spec in as_list(specs) for strategy in _expand(spec)]
     if not strategies:
         raise InputError("Give at least one strategy. `sansregret list` shows them.")
     return strategies
+
+
+def as_list(specs: Any) -> list[Any]:
+    """One spec or several, as a list. Text and tables can be iterated, but each is one spec."""
+    is_one = isinstance(specs, str) or _is_table(specs) or not isinstance(specs, Iterable)
+    return [specs] if is_one else list(specs)
+
+
+def is_weights_file(spec: object) -> bool:
+    """Whether a spec is the name of a file that holds a table."""
+    if isinstance(spec, str) and not re.match(r"[\w-]{2,}:|.*\.py::", spec.strip()):
+        return table_stem(Path(spec)) is not None
+    return isinstance(spec, os.PathLike)
 
 
 def parse(spec: Spec) -> Strategy:
@@ -47,6 +66,8 @@ def describe(strategy: Any) -> Any:
     """A built-in strategy as plain data, which `rebuild` reads. Users' own stay as they are."""
     if isinstance(strategy, tuple):
         return [describe(member) for member in strategy]
+    if isinstance(strategy, WeightTable):
+        return {"class": "WeightTable", **strategy.to_data()}
     if type(strategy) not in _classes().values():
         return strategy
     parameters = {each.name: describe(getattr(strategy, each.name)) for each in fields(strategy)}
@@ -58,6 +79,8 @@ def rebuild(description: Any) -> Any:
         return tuple(map(rebuild, description))
     if not isinstance(description, dict):
         return description
+    if description["class"] == "WeightTable":
+        return WeightTable.from_data(description)
     parameters = {key: rebuild(value) for key, value in description.items()}
     kind, label = _classes()[parameters.pop("class")], parameters.pop("label")
     strategy = kind.__new__(kind)
@@ -79,11 +102,22 @@ def _classes() -> dict[str, type[BuiltIn]]:
     }
 
 
+def _is_table(data: object) -> bool:
+    if isinstance(data, pd.Series):
+        return data.index.nlevels == 2
+    return isinstance(data, Table) or (is_frame(data) and not isinstance(data, dict))
+
+
 def _expand(spec: Spec) -> list[Strategy]:
     if isinstance(spec, Strategy):
         return [spec]
+    if _is_table(spec) or is_weights_file(spec):
+        return [WeightTable.read(spec)]
     if not isinstance(spec, str):
-        raise InputError(f"Give a strategy like sr.GBH() or a spec like 'gbh', not {spec!r}.")
+        raise InputError(
+            "Give a strategy like sr.GBH(), a spec like 'gbh', or a DataFrame of dated weights, "
+            f"not {reprlib.repr(spec)}."
+        )
     file, _, rest = spec.strip().rpartition("::")
     name, _, settings = map(str.strip, rest.partition(":"))
     if file:

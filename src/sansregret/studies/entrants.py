@@ -16,6 +16,8 @@ from sansregret.run.result import Backtester, Run, require_market
 from sansregret.strategies import Spec, catalogue, expand
 from sansregret.strategies.by_state import ByState
 from sansregret.strategies.mix import Mix, WalkForward
+from sansregret.strategies.specs import as_list
+from sansregret.strategies.weight_table import WeightTable
 from sansregret.studies.threads import Task
 
 Entry: TypeAlias = Spec | Run | Iterable[Spec | Run]
@@ -40,7 +42,7 @@ def backtests(
         limits.require_members(asset for market in listed for asset in market.assets)
     testers = [Backtester(market, limits=_within(limits, market), **terms) for market in listed]
     for name, subject in entrants:
-        if isinstance(subject, Run) and not any(alike(subject.market, t.market) for t in testers):
+        if isinstance(subject, Run) and not _ran_on(subject, (each.market for each in testers)):
             raise InputError(
                 f"The finished run {name} was scored on {subject.market!r}, which is none of the "
                 "markets here. Runs must cover the same assets and dates to be compared."
@@ -69,8 +71,8 @@ def _markets(markets: Markets | None, entrants: list[Entrant]) -> list[Market]:
     listed: list[Market] = []
     if markets is None:
         for _, subject in entrants:
-            if isinstance(subject, Run) and not any(alike(subject.market, m) for m in listed):
-                listed.append(subject.market)
+            if isinstance(subject, Run) and not _ran_on(subject, listed):
+                listed.append(subject._given_market)
     elif isinstance(markets, Mapping):
         listed = [replace(require_market(each), name=str(name)) for name, each in markets.items()]
     else:
@@ -90,9 +92,13 @@ def alike(one: Market, other: Market) -> bool:
     )
 
 
+def _ran_on(run: Run, markets: Iterable[Market]) -> bool:
+    return any(alike(run._given_market, market) for market in markets)
+
+
 def is_thread_safe(rule: Strategy) -> bool:
     """Users' rules may share state, such as NumPy's global generator, so they run in order."""
-    ours = {*catalogue().values(), Mix, WalkForward, ByState}
+    ours = {*catalogue().values(), Mix, WalkForward, ByState, WeightTable}
     return all(type(member) in ours for member in family(rule))
 
 
@@ -106,7 +112,7 @@ def _tasks(entrants: list[Entrant], tester: Backtester) -> list[Task[Run]]:
         work = partial(_run, name, subject, tester)
         if not isinstance(subject, Run):
             tasks.append(Task(work, tester.market.relatives.size, is_thread_safe(subject)))
-        elif alike(subject.market, tester.market):
+        elif _ran_on(subject, [tester.market]):
             tasks.append(Task(work, 1, thread_safe=False))
     return tasks
 
@@ -114,18 +120,19 @@ def _tasks(entrants: list[Entrant], tester: Backtester) -> list[Task[Run]]:
 def _run(name: str, subject: Strategy | Run, tester: Backtester) -> Run:
     if not isinstance(subject, Run):
         return replace(tester(subject), name=name)
-    changes: dict[str, Any] = {"benchmark": tester.benchmark, "risk_free": tester.risk_free}
+    benchmark = tester.benchmark and tester.benchmark.among(subject.market)
+    changes: dict[str, Any] = {"benchmark": benchmark, "risk_free": tester.risk_free}
     changes = {key: value for key, value in changes.items() if value is not None}
     if name != subject.name:
         changes["name"] = name
     if subject.market.name != tester.market.name:
         changes["market"] = replace(subject.market, name=tester.market.name)
+        changes["cashless"] = subject.cashless and tester.market
     return replace(subject, **changes) if changes else subject
 
 
 def _subjects(entry: Entry) -> list[Strategy | Run]:
-    listed = entry if isinstance(entry, Iterable) and not isinstance(entry, str) else [entry]
     subjects: list[Strategy | Run] = []
-    for each in listed:
+    for each in as_list(entry):
         subjects += [each] if isinstance(each, Run) else expand([each])
     return subjects

@@ -1,0 +1,228 @@
+"""A table of dated weights, from any tool, as a strategy."""
+
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from sansregret.arrays import Floats, Integers
+from sansregret.display import show_count, show_date, show_some
+from sansregret.engine import Period, Replay
+from sansregret.engine.context import Context, Timeline
+from sansregret.engine.strategy import ListedRule
+from sansregret.engine.wiring import Wiring
+from sansregret.errors import InputError
+from sansregret.market import Market
+from sansregret.market.absent import instants
+from sansregret.market.alignment import rows_known_at
+from sansregret.strategies.portfolios import (
+    Decision,
+    late_start,
+    long_only,
+    needs_cash,
+    require_assets,
+    wire_decisions,
+)
+from sansregret.tables import Names, Table, as_table, is_long, pivot, read_table
+
+_HEADINGS = ("weight", "weights", "target weight", "target", "allocation")
+_SOURCE = "The table of weights"
+_FIRST_CLOSES = 32  # enough to show whether a Live has several closes a day
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WeightTable(ListedRule):
+    """Trades to each row at the first close on or after its date, and drifts in between."""
+
+    name: str
+    dates: "pd.Index[Any]"
+    """In order. Without dates, the numbers of closes."""
+    names: tuple[str, ...]
+    rows: Floats
+    uninvested: Floats
+    """What each row leaves in cash."""
+    minds_fees = False
+    _orders_wait = True
+
+    @classmethod
+    def read(cls, data: Any) -> Self:
+        """From a file, a `Table` or a frame: wide, or with a row for each date and asset."""
+        if isinstance(data, str | PathLike):
+            data = read_table(data)
+        name = Path(data.source).name if isinstance(data, Table) else "weights"
+        table = as_table(data, source=_SOURCE)
+        table = pivot(table, _HEADINGS) if is_long(table) else table
+        weights, dates = _fractions(table, copy=table is data), table.frame.index
+        blank = np.isnan(weights)
+        given = np.flatnonzero(~blank.all(axis=1))
+        if not len(given):
+            raise InputError(f"{table.source} has no weights. Give a column for each asset.")
+        if len(given) < len(dates) or not dates.is_monotonic_increasing:
+            given = given[dates[given].argsort(kind="stable")]
+            weights, blank, dates = weights[given], blank[given], dates[given]
+        if dates.has_duplicates:
+            row = given[dates.duplicated().argmax()]
+            twice = _when(table.frame.index[row])
+            raise InputError(f"{table.place(row)}: there are two rows for {twice}. Keep one.")
+        weights[blank] = 0.0
+        names = tuple(map(str, table.numeric_columns))
+
+        def place(row: int) -> str:
+            line = "" if table.lines is None else f", {table.row_name(given[row])}"
+            return f"{table.source}{line}, {_when(dates[row])}"
+
+        weights, uninvested = long_only(weights, names, place)
+        if table.text_columns and uninvested.any():
+            raise InputError(
+                f"{table.source} has text under {show_some(table.text_columns)}, and its weights "
+                "sum to less than 1. Write numbers there, or remove what is no asset."
+            )
+        return cls(name, dates, names, weights, uninvested)
+
+    def to_data(self) -> dict[str, Any]:
+        """As plain data, so that a saved Live holds no code."""
+        dates, zone = self.dates.tolist(), None
+        if isinstance(self.dates, pd.DatetimeIndex):
+            dates, zone = instants(self.dates).astype(str).tolist(), self.dates.tz
+        return {
+            "name": self.name,
+            "dates": dates,
+            "time_zone": zone and str(zone),
+            "names": list(self.names),
+            "rows": self.rows.tolist(),
+            "uninvested": self.uninvested.tolist(),
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        dates, zone = pd.Index(data["dates"]), data["time_zone"]
+        if dates.dtype.kind != "i":
+            dates = pd.DatetimeIndex(dates, tz="UTC").tz_convert(zone)
+        arrays = np.array(data["rows"], float), np.array(data["uninvested"], float)
+        return cls(data["name"], dates, tuple(data["names"]), *arrays)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def _wire(self, context: Context, period: Period) -> Wiring:
+        require_assets(context)
+        market = context.timeline
+        if not isinstance(market, Market):
+            return wire_decisions(partial(self._decide_live, market), context, period)
+        # The account that opens after a warm-up buys the row that is then in force.
+        first = int(context.close.number[0])
+        closes, rows = self._orders(market, first, max(first, context.close.reopening))
+        return Replay(self._portfolios(rows, market), closes)._wire(context, period)
+
+    def _notes(self, market: Market) -> tuple[str, ...]:
+        closes, rows = self._orders(market)
+        notes = []
+        if rows[-1] < 0:
+            start = _when(self.dates[0])
+            notes.append(f"{self} begins on {start}, after the last close, so it buys nothing.")
+        elif rows[0] < 0:
+            notes.append(late_start(str(self), market.index[closes[1]]))
+        if 0 <= rows[-1] < len(self.dates) - 1:
+            unused = _when(self.dates[rows[-1] + 1])
+            notes.append(f"The rows of {self} from {unused} on come after the last close.")
+        if not market.complete:
+            unlisted = (self._portfolios(rows, market) > 0) & ~market.listed[closes]
+            if len(dated := np.flatnonzero(unlisted.any(axis=1))):
+                assets = show_some(market.columns[unlisted.any(axis=0)])
+                notes.append(
+                    f"In {show_count(len(dated), 'row')} of {self}, the first of "
+                    f"{_when(self.dates[rows[dated[0]]])}, some weight is on assets that the "
+                    f"market does not have at that close ({assets}). It goes to the row's other "
+                    "assets, in proportion."
+                )
+        return tuple(notes)
+
+    def _orders(self, market: Market, *openings: int) -> tuple[Integers, Integers]:
+        """The closes at which an account opens or a row comes into force, and the row at each."""
+        rows = self._rows_at(market.index)
+        due = np.append(True, rows[1:] != rows[:-1])
+        due[list(openings)] = True
+        return np.flatnonzero(due), rows[due]
+
+    def _decide_live(self, market: Timeline, number: int, opening: bool) -> Decision:
+        dates = market.index
+        if isinstance(dates, range) and not number and isinstance(self.dates, pd.DatetimeIndex):
+            return Decision(None, 1)  # the first close has not been observed yet
+        earlier = sorted({*range(min(number, _FIRST_CLOSES)), max(number - 1, 0), number})
+        rows = self._rows_at(pd.Index([dates[close] for close in earlier]))
+        if not opening and rows[-1] == rows[-2]:
+            return Decision(None, number + 1)
+        return Decision(self._portfolios(rows[-1:], market)[0], number + 1)
+
+    def _rows_at(self, closes: "pd.Index[Any]") -> Integers:
+        """The row in force at each close, or -1 before the first."""
+        if isinstance(self.dates, pd.DatetimeIndex) and isinstance(closes, pd.DatetimeIndex):
+            return rows_known_at(self.dates, closes, _SOURCE)
+        if isinstance(self.dates, pd.DatetimeIndex):
+            raise InputError("The weights have dates and the market has none. Number the rows.")
+        if isinstance(closes, pd.DatetimeIndex):
+            raise InputError(
+                "The weights have no dates. Give each row the date on which it was decided."
+            )
+        return np.searchsorted(self.dates, closes, side="right") - 1
+
+    def _portfolios(self, rows: Integers, market: Timeline) -> Floats:
+        """These rows over the market's columns. Row -1 is all cash, or with no cash nothing."""
+        before = rows < 0
+        every_row = len(rows) == len(self.rows) and (rows == np.arange(len(rows))).all()
+        weights, uninvested = (self.rows if every_row else self.rows[rows]), self.uninvested[rows]
+        if self.names == market.assets and not (before.any() or uninvested.any()):
+            return weights
+        if before.any():
+            weights[before], uninvested[before] = 0.0, 1.0
+        columns = self._columns(market, weights, rows)
+        portfolios = np.zeros((len(rows), len(market.assets)))
+        portfolios[:, columns[columns >= 0]] = weights[:, columns >= 0]
+        uninvested += weights[:, columns < 0].sum(axis=1)
+        if market.cash is not None:
+            portfolios[:, market.assets.index(market.cash)] += uninvested
+            return portfolios
+        # Rows of zeros before the first purchase only put it off.
+        short = (uninvested > 0) & (rows >= np.append(self.uninvested < 1, True).argmax())
+        if short.any():
+            row = int(short.argmax())
+            raise needs_cash(f"The weights of {_when(self.dates[rows[row]])}", uninvested[row])
+        return portfolios
+
+    def _columns(self, market: Timeline, weights: Floats, rows: Integers) -> Integers:
+        """The market's column for each name, or -1 for "cash" and for one with no weight."""
+        known = Names(market.assets, "asset", "the market")
+        aliases = getattr(market, "identifiers", {})
+        columns = np.array([known.get(aliases.get(name, name), -1) for name in self.names])
+        for unknown in np.flatnonzero(columns < 0):
+            name, used = self.names[unknown], weights[:, unknown] > 0
+            if used.any() and name.casefold() != "cash":
+                try:
+                    known.find(name)
+                except InputError as error:
+                    when = _when(self.dates[rows[used.argmax()]])
+                    raise InputError(f"The weights of {when} name {name}. {error}") from None
+        repeated = pd.Index(columns).duplicated(keep=False) & (columns >= 0)
+        if repeated.any():
+            twins = [name for name, twice in zip(self.names, repeated, strict=True) if twice]
+            raise InputError(f"The weights name one asset twice, as {show_some(twins)}. Keep one.")
+        return columns
+
+
+def _fractions(table: Table, copy: bool) -> Floats:
+    """The table's numbers, in which 25% is 0.25."""
+    weights = table.numbers(copy=copy)
+    in_percent = [column in table.percent for column in table.numeric_columns]
+    if any(in_percent):
+        weights[:, in_percent] /= 100
+    elif "%" in (table.value_column or "") and np.nansum(weights, axis=1).max() > 2:
+        weights /= 100
+    return weights
+
+
+def _when(label: object) -> str:
+    return show_date(label) if isinstance(label, pd.Timestamp) else f"close {label}"
