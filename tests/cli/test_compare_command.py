@@ -195,3 +195,26 @@ def test_notes_name_flags_and_not_keywords(command, tmp_path):
     result = command("compare halt.csv -s bah --max-gap 1")
     assert "a larger --max-gap" in result.err
     assert "`max_gap`" not in result.out
+
+
+def test_files_of_weights_and_members(command, prices):
+    Path("weights.csv").write_text("date;alfa;[red]B\n01/02/2024;60%;40%\n01/03/2024;25%;50%\n")
+    Path("members.csv").write_text("date,ALFA,[red]B\n2024-01-01,1,1\n2024-03-05,1,0\n")
+    line = "prices.csv -s weights.csv --members members.csv --rebalance week --band 5%"
+    assert "--date-format" in command(f"compare {line}").err
+    Path("prices.csv").write_text(prices.to_csv(date_format="%d/%m/%Y"))
+    line += " --date-format %d/%m/%Y"
+    dates = pd.to_datetime(["2024-02-01", "2024-03-01"])
+    weights = pd.DataFrame([[0.6, 0.4], [0.25, 0.5]], dates, prices.columns[:2])
+    market = sr.Market.from_prices(prices).with_members("members.csv")
+    run = sr.backtest(weights, market, rebalance="week", band=0.05)
+    (row,) = command(f"compare {line} --json").data
+    assert (row["strategy"], row["rebalance"], row["band"]) == ("weights.csv", "week", 0.05)
+    assert row["final_wealth"] == pytest.approx(run.final_wealth)
+    assert command(f"sweep {line} --json").data[0]["final_wealth"] == row["final_wealth"]
+    weights = command(f"next {line} --json").data["weights"]
+    assert weights == pytest.approx(run.next_weights.to_dict())
+    said = " ".join(command(f"compare {line} -s crp").out.split())
+    assert "trades each week or when a weight is 5% off" in said
+    assert "--score-from 2024-02-01" in said
+    assert "input" in command(f"compare {line} --out weights.csv").err

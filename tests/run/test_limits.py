@@ -9,9 +9,9 @@ from reference.nearest import least_breach, nearest
 
 import sansregret as sr
 from sansregret.engine import Replay, simulate
-from sansregret.engine.terms import Terms
 from sansregret.engine.ledger import KEPT, TRADED
 from sansregret.engine.limiter import allowed_goal
+from sansregret.engine.terms import Terms
 
 NAMES = list("abcdefgh")
 GROUPS = {"one": (NAMES[:3], 0.4), "two": (NAMES[2:6], 0.5)}

@@ -309,3 +309,14 @@ def test_summary():
     row = summarise(runs, ["strategy"]).iloc[0]
     figures = row[["mean_wealth", "geometric_mean_wealth", "wealth_deviation", "internal_regret"]]
     assert figures.tolist() == pytest.approx([5, 3, 32**0.5, 0.5])
+
+
+def test_calendars_and_bands_are_axes():
+    market = sr.load_dataset("nyse-o").between("1983").select(["coke", "ibm", "kinar"])
+    table = sr.sweep("crp", market, fees=[0, 0.01], rebalance=[5, "month"], band=[None, 0.02])
+    assert table["rebalance"].unique().tolist() == ["5", "month"]
+    assert table["log_wealth"].nunique() == 8
+    for row in table.itertuples():
+        band = None if np.isnan(row.band) else row.band
+        run = sr.backtest("crp", market, row.fee, rebalance=row.rebalance, band=band)
+        assert row.log_wealth == pytest.approx(run.log_wealth, abs=1e-12)

@@ -28,6 +28,9 @@ def compare(
     source: Source,
     specs: options.Specs = None,
     fee: options.Fee = 0.0,
+    rebalance: conditions.Rebalance = None,
+    band: conditions.Band = None,
+    members: conditions.Members = None,
     every: options.Every = None,
     score_from: options.ScoreFrom = None,
     mix: options.MixParent = None,
@@ -70,18 +73,21 @@ def compare(
     from sansregret.report.backtest.league_files import check_league_output, write_leagues
     from sansregret.studies import comparison, measures
 
-    inputs = [*data, *conditions.files_among(features, groups, benchmark, risk_free)]
+    side_files = groups, members, benchmark, risk_free, against
+    inputs = [*data, *(specs or ()), *conditions.files_among(features, *side_files)]
     options.check_report(report, inputs)
     if out is not None:
         check_league_output(out, inputs)
     metrics = [look_up(name, measures.NAMES, "figure") for name in metrics or ()]
     changes = [_change(text) for text in also or ()]
-    rules = _rules(specs or THE_PAPERS)
+    rules = _rules(specs or THE_PAPERS, source)
     rules += options.mixtures(rules, mix, walk_forward)
     if against is not None:
-        against = _enter(against, rules)
+        against = _enter(against, rules, source)
     markets = [
-        conditions.with_feature_files(source.load(name, every, quietly=True), features, source)
+        conditions.with_side_files(
+            source.load(name, every, quietly=True), members, features, source
+        )
         for name in data
     ]
     said = dict.fromkeys(note for market in markets for note in market.notes)
@@ -94,6 +100,8 @@ def compare(
         score_from=score_from,
         limits=conditions.limits_from(max_weight, groups, max_turnover, source),
         lag=lag,
+        rebalance=rebalance,
+        band=band,
         benchmark=conditions.benchmark_from(benchmark, source),
         risk_free=conditions.risk_free_from(risk_free, risk_free_in_percent, source),
         against=against,
@@ -124,22 +132,21 @@ def compare(
     _print(result, leagues if in_brief else [], notes, by_year)
 
 
-def _rules(specs: list[str]) -> "list[Strategy]":
-    from sansregret.strategies import catalogue, expand
+def _rules(specs: list[str], source: Source) -> "list[Strategy]":
+    from sansregret.strategies import catalogue
 
-    return expand(
-        name for spec in specs for name in (catalogue() if spec.lower() == "all" else [spec])
-    )
+    names = [name for spec in specs for name in (catalogue() if spec.lower() == "all" else [spec])]
+    return conditions.rules_from(names, source)
 
 
-def _enter(rival: str, rules: "list[Strategy]") -> str:
+def _enter(rival: str, rules: "list[Strategy]", source: Source) -> str:
     """Add the rival to the rules unless it is one of them, and return its name."""
-    from sansregret.strategies import parse
-
     names = [str(rule) for rule in rules]
     if rival in names:
         return rival
-    rule = parse(rival)
+    rule, *others = conditions.rules_from([rival], source)
+    if others:
+        raise InputError(f"--against takes one strategy, and '{rival}' is a grid. Pick one value.")
     if str(rule) not in names:
         rules.append(rule)
     return str(rule)
@@ -161,6 +168,7 @@ def _records(result: "Comparison", metrics: list[str], by_year: bool) -> Iterato
     rows = result.figures(*metrics, "fee", "lag") if metrics else result.rows
     for row, run in zip(rows, result, strict=True):
         row |= {"benchmark": run.baseline.name, "limits": run.limits and str(run.limits)}
+        row |= {"rebalance": run.rebalance, "band": run.band}
         row["breaches"] = len(run.breaches)
         if by_year:
             row["by_year"] = run.by_year.reset_index().to_dict("records")

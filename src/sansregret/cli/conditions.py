@@ -1,4 +1,4 @@
-"""Options that make a backtest more like real trading: limits, lag, features and yardsticks."""
+"""Options that make a backtest more like real trading: calendars, limits, side files and so on."""
 
 import warnings
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from sansregret.cli.options import Source, share
 from sansregret.errors import InputError
 
 if TYPE_CHECKING:
+    from sansregret.engine import Strategy
     from sansregret.engine.limits import Limits
     from sansregret.market import Market
     from sansregret.tables import Table
@@ -27,6 +28,17 @@ MaxTurnover = Annotated[
     Option(parser=share, metavar="SHARE", help="The most bought plus sold at one close."),
 ]
 Lag = Annotated[int, Option(metavar="N", help="Trade this many periods after deciding.")]
+Rebalance = Annotated[
+    str | None,
+    Option(metavar="PERIOD", help="Trade only each week, month, quarter, year, or k periods."),
+]
+Band = Annotated[
+    float | None,
+    Option(parser=share, metavar="SHARE", help="Trade only if a weight is this far off: 5%."),
+]
+Members = Annotated[
+    Path | None, Option(metavar="FILE", help="An index's members by date. Rules hold only those.")
+]
 Features = Annotated[
     list[str] | None,
     Option("--feature", metavar="NAME=FILE", help="Side information for rules. Repeatable."),
@@ -45,6 +57,14 @@ RiskFreeInPercent = Annotated[
 _FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz", ".zip")
 
 
+def rules_from(specs: Iterable[str], source: Source) -> "list[Strategy]":
+    """What each -s stands for. A file of weights is read as the options say."""
+    from sansregret.strategies import expand
+    from sansregret.strategies.specs import is_weights_file
+
+    return expand([_read(Path(spec), source) if is_weights_file(spec) else spec for spec in specs])
+
+
 def limits_from(
     max_weight: float | None, groups: Path | None, max_turnover: float | None, source: Source
 ) -> "Limits | None":
@@ -60,8 +80,10 @@ def limits_from(
     return Limits(max_weight, caps, max_turnover) or None
 
 
-def with_feature_files(market: "Market", features: list[str] | None, source: Source) -> "Market":
-    """The market with each --feature. What was read, and any warning, go to its notes."""
+def with_side_files(
+    market: "Market", members: Path | None, features: list[str] | None, source: Source
+) -> "Market":
+    """The market with --members and each --feature. Its notes say what was read, and warn."""
     from dataclasses import replace
 
     from sansregret.market.readers.side_files import feature_in
@@ -70,7 +92,7 @@ def with_feature_files(market: "Market", features: list[str] | None, source: Sou
         data, note = feature_in(_read(path, source), name)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             market = replace(market, notes=(*market.notes, note)).with_features(**{name: data})
-    return market
+    return market if members is None else market.with_members(members)
 
 
 def benchmark_from(text: str | None, source: Source) -> "Market | str | None":

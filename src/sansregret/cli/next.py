@@ -32,6 +32,9 @@ def next_weights(
     groups: conditions.Groups = None,
     max_turnover: conditions.MaxTurnover = None,
     features: conditions.Features = None,
+    rebalance: conditions.Rebalance = None,
+    band: conditions.Band = None,
+    members: conditions.Members = None,
     every: options.Every = None,
     mix: options.MixParent = None,
     walk_forward: options.WalkForward = None,
@@ -43,9 +46,8 @@ def next_weights(
     from sansregret.report.backtest import words
     from sansregret.run.orders import orders
     from sansregret.run.result import backtest
-    from sansregret.strategies import expand
 
-    rules = expand(specs or [])
+    rules = conditions.rules_from(specs or [], source)
     if any(rule.hindsight for rule in rules):
         raise InputError(
             "A strategy chosen with hindsight says nothing about tomorrow. Try ftl or gbh."
@@ -62,10 +64,11 @@ def next_weights(
         None if holdings is None else account_from(holdings, source, positions, symbols, layout)
     )
     limits = conditions.limits_from(max_weight, groups, max_turnover, source)
-    market = conditions.with_feature_files(source.load(data, every, quietly=True), features, source)
+    market = source.load(data, every, quietly=True)
+    market = conditions.with_side_files(market, members, features, source)
     for line in market.notes:
         terminal.note(line)
-    run, plan = backtest(rule, market, fee, limits=limits), None
+    run, plan = backtest(rule, market, fee, limits=limits, rebalance=rebalance, band=band), None
     notes = list(run.notes)
     if limits and market.index[-1] in run.breaches.index:
         notes.append("At the last close, the weights cannot keep to all the limits.")

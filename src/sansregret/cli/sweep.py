@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -29,7 +29,15 @@ Fees = Annotated[
     Option("--fee", "--fees", metavar="SHARE,…", help="On each unit traded, like 0,0.1%."),
 ]
 Periods = Annotated[
-    list[str] | None, Option(metavar="PERIOD,…", help="When to trade, like 1,week,month.")
+    list[str] | None,
+    Option(metavar="PERIOD,…", help="Thin the prices to one close a period, like 1,week,month."),
+]
+Calendars = Annotated[
+    list[str] | None, Option(metavar="PERIOD,…", help="When to trade, like none,5,month.")
+]
+Bands = Annotated[
+    list[str] | None,
+    Option(metavar="SHARE,…", help="Trade only if a weight is this far off, like none,5%."),
 ]
 Measures = Annotated[
     list[str] | None,
@@ -56,6 +64,9 @@ def sweep(
     sizes: Sizes = None,
     samples: Samples = 100,
     fees: Fees = None,
+    rebalance: Calendars = None,
+    band: Bands = None,
+    members: conditions.Members = None,
     every: Periods = None,
     measures: Measures = None,
     seed: Seed = 0,
@@ -76,17 +87,16 @@ def sweep(
 
     Without --sizes it runs on the whole market. Ctrl-C or an error keeps the finished rows.
     """
-    from sansregret.strategies import expand
     from sansregret.studies import sweeping
     from sansregret.studies.survivorship import survivorship
     from sansregret.tables import check_table_output
 
-    inputs = [data, *conditions.files_among(features, groups, risk_free)]
+    inputs = [data, *(specs or ()), *conditions.files_among(features, groups, members, risk_free)]
     if out is not None:
         check_table_output(out, inputs)
     options.check_report(report, inputs)
-    rules = expand(specs or [])
-    market = conditions.with_feature_files(source.load(data, quietly=True), features, source)
+    rules = conditions.rules_from(specs or [], source)
+    market = conditions.with_side_files(source.load(data, quietly=True), members, features, source)
     for line in (*market.notes, *survivorship([market])):
         terminal.note(line)
     limits = conditions.limits_from(max_weight, groups, max_turnover, source)
@@ -108,6 +118,8 @@ def sweep(
                 measures=_items(measures or ["internal_regret"]),
                 limits=limits,
                 lag=lag,
+                rebalance=_or_none(rebalance),
+                band=_or_none(band),
                 risk_free=rates,
             )
         except Exception as error:
@@ -176,6 +188,11 @@ def connect(
 def _items(given: list[str] | None) -> list[str]:
     """Options can be repeated, or hold a list."""
     return [item.strip() for text in given or [] for item in text.split(",")]
+
+
+def _or_none(given: list[str] | None) -> list[Any] | None:
+    """An axis on which the word none is a value."""
+    return [None if item.lower() == "none" else item for item in _items(given)] or None
 
 
 def _sizes(text: str) -> range:

@@ -256,11 +256,11 @@ class Comparison:
         groups: list[tuple[Market, list[int]]] = []
         for place, run in enumerate(self.runs):
             for market, places in groups:
-                if market.name == run.market.name and alike(market, run.market):
+                if market.name == run.market.name and alike(market, run._given_market):
                     places.append(place)
                     break
             else:
-                groups.append((run.market, [place]))
+                groups.append((run._given_market, [place]))
         names = _numbered([market.name for market, _ in groups])
         return {name: places for name, (_, places) in zip(names, groups, strict=True)}
 
@@ -314,6 +314,8 @@ def compare(
     score_from: When | None = None,
     limits: Limits | None = None,
     lag: int = 0,
+    rebalance: str | int | None = None,
+    band: float | None = None,
     benchmark: Any = None,
     risk_free: Any = None,
     against: Any = None,
@@ -322,14 +324,16 @@ def compare(
     """Run each strategy, or each point of a grid, on each market.
 
     Args:
-        strategies: Rules, specs such as "eg:eta=0.01/0.1", and finished runs: one, a list, or a
-            dictionary that names them. A finished run keeps its own fee, limits and lag.
+        strategies: Rules, specs such as "eg:eta=0.01/0.1", tables of weights, and finished runs:
+            one, a list, or a dictionary that names them. A finished run keeps its own terms.
         markets: One, a list, or a dictionary that names them. By default, those of the
             finished runs.
         fee: As in `backtest`.
         score_from: As in `backtest`.
         limits: As in `backtest`. A group counts those of its assets that each market has.
         lag: As in `backtest`.
+        rebalance: As in `backtest`.
+        band: As in `backtest`.
         benchmark: As in `backtest`.
         risk_free: As in `backtest`.
         against: The rival that tables and reports test each lead over, as in `Comparison.test`.
@@ -342,8 +346,18 @@ def compare(
         >>> table[["strategy", "final_wealth"]].round(3).values.tolist()
         [['eg:eta=0.01', 0.812], ['eg:eta=1', 0.763], ['gbh', 0.809]]
     """
-    terms = {"lag": lag, "benchmark": benchmark, "risk_free": risk_free}
-    tasks = backtests(strategies, markets, limits, fee=fee, score_from=score_from, **terms)
+    tasks = backtests(
+        strategies,
+        markets,
+        limits,
+        fee=fee,
+        score_from=score_from,
+        lag=lag,
+        rebalance=rebalance,
+        band=band,
+        benchmark=benchmark,
+        risk_free=risk_free,
+    )
     return Comparison(tuple(in_parallel("Backtesting", tasks, workers)), against, workers)
 
 

@@ -1,9 +1,10 @@
-"""Strategies × subsets of assets × fees × rebalancing periods, as one table."""
+"""Strategies × subsets of assets × fees × calendars, as one table."""
 
+import math
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from itertools import islice
+from itertools import islice, product
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from sansregret.display import show_some
 from sansregret.engine import Strategy, fees_for
 from sansregret.engine.hindsight import best_constant
 from sansregret.engine.limits import Limits
+from sansregret.engine.strategy import family
+from sansregret.engine.terms import Terms
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
@@ -23,6 +26,7 @@ from sansregret.output import AnyPath
 from sansregret.pool import run_jobs
 from sansregret.run.result import Backtester, distinct, require_market
 from sansregret.strategies import Spec, expand
+from sansregret.strategies.weight_table import WeightTable
 from sansregret.studies.jobs import Job, Rules, columns_for
 from sansregret.studies.settings import parameter_columns
 from sansregret.studies.subsets import (
@@ -59,6 +63,8 @@ def sweep(
     *,
     limits: Limits | None = None,
     lag: int = 0,
+    rebalance: int | str | Iterable[int | str | None] | None = None,
+    band: float | Iterable[float | None] | None = None,
     risk_free: Any = None,
 ) -> pd.DataFrame:
     """Backtest each strategy on random subsets of the assets, at each fee and period.
@@ -73,7 +79,8 @@ def sweep(
         sizes: How many assets a subset has. By default there is one run on the whole market.
         samples: How many subsets to draw of each size.
         fees: Each is charged on all assets, on every unit of value traded.
-        every: When to trade: a number of periods, or a word such as "month".
+        every: Thins the prices to one close in so many, or to the last of each "month" and so
+            on. Rules and metrics see only those closes.
         seed: A subset depends only on it, the size and the sample's number.
         workers: The number of threads, by default one for each core.
         executor: Any `concurrent.futures` executor to run on instead, with the same result.
@@ -81,7 +88,9 @@ def sweep(
         measures: The columns after wealth: "internal_regret", "external_regret", any of
             `Run.metrics`, "all", or "wealth" for none.
         limits: As in `backtest`. A group caps those of its assets that are in the subset.
-        lag: Each trade is made this many rebalancing periods after the rule decided on it.
+        lag: As in `backtest`. It counts the closes that `every` leaves.
+        rebalance: As in `backtest`, or a list of such, which may include None.
+        band: As in `backtest`, or a list of such, which may include None.
         risk_free: A yearly rate, or a dated series of them, for the Sharpe and Sortino ratios.
 
     Examples:
@@ -99,14 +108,20 @@ def sweep(
     rules, rates = expand(strategies), tuple(_fee(fee) for fee in _listed("fees", fees))
     columns = columns_for(_listed("measures", measures))
     sizes = None if sizes is None else _listed("sizes", sizes)
+    tables = [rule for each in rules for rule in family(each) if isinstance(rule, WeightTable)]
+    if tables and sizes is not None:
+        raise InputError(
+            f"{tables[0]} names its assets, so it cannot run on random subsets. Leave out `sizes`."
+        )
+    schedules = _schedules(rebalance, band)
     runs = count_subsets(sizes, samples) * len(rules) * len(rates) * len(periods)
+    runs *= len(schedules)
     if runs > MOST_RUNS:
         raise InputError(
             f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}. Split it into several."
         )
-    calendars = [
-        _Calendar(each, market if each == "1" else market.resample(each)) for each in periods
-    ]
+    thinned = {each: market if each == "1" else market.resample(each) for each in periods}
+    calendars = [_Calendar(*each, schedule) for each in thinned.items() for schedule in schedules]
     terms = _Terms(score_from, limits, lag, risk_free)
     subsets = draw_subsets(market, sizes, samples, seed)
     terms.check(calendars, subsets)
@@ -136,10 +151,35 @@ def write_sweep(table: pd.DataFrame, path: AnyPath) -> None:
 
 
 class _Calendar(NamedTuple):
-    """The whole market at one rebalancing period."""
+    """The closes that rules see, and those at which they trade."""
 
     every: str
     market: Market
+    schedule: dict[str, Any]
+    """`rebalance` and `band`, where the sweep was given them."""
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """Its columns in the table. Calendars are text, since words and numbers mix."""
+        labels = {"every": self.every, **self.schedule}
+        if "rebalance" in labels:
+            labels["rebalance"] = str(labels["rebalance"] or "none")
+        if "band" in labels and labels["band"] is None:
+            labels["band"] = np.nan
+        return labels
+
+
+def _schedules(rebalance: Any, band: Any) -> list[dict[str, Any]]:
+    """Each pair of a calendar and a band, as keywords."""
+    axes: dict[str, list[Any]] = {}
+    if rebalance is not None:
+        given = _listed("rebalance", rebalance)
+        axes["rebalance"] = [Terms.checked(None, 0, each, None).rebalance for each in given]
+    if band is not None:
+        axes["band"] = [Terms.checked(None, 0, None, each).band for each in _listed("band", band)]
+    if math.prod(map(len, axes.values())) > MOST_RUNS:
+        raise InputError(f"`rebalance` and `band` make over {MOST_RUNS:,} pairs. Give fewer.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
 class _Terms(NamedTuple):
@@ -152,8 +192,8 @@ class _Terms(NamedTuple):
 
     def check(self, calendars: list[_Calendar], subsets: list[Subset]) -> None:
         """Refuse now what would fail hours later."""
-        for _, market in calendars:
-            Backtester(market, 0.0, self.score_from, self.limits, self.lag, None, self.risk_free)
+        for _, market, schedule in calendars:
+            self.backtester(market, 0.0, schedule)
         if self.limits:
             self.limits.require_members(market.assets)
             for assets in dict.fromkeys(subset.assets for subset in subsets):
@@ -162,9 +202,11 @@ class _Terms(NamedTuple):
                 except InputError as error:
                     raise InputError(f"On the subset {show_some(assets)}: {error}") from None
 
-    def backtester(self, market: Market, fee: float) -> Backtester:
+    def backtester(self, market: Market, fee: float, schedule: dict[str, Any]) -> Backtester:
         limits = self.limits.among(market.assets) if self.limits else None
-        return Backtester(market, fee, self.score_from, limits, self.lag, None, self.risk_free)
+        return Backtester(
+            market, fee, self.score_from, limits, self.lag, risk_free=self.risk_free, **schedule
+        )
 
 
 class _Place(NamedTuple):
@@ -206,8 +248,8 @@ class _Grid:
         parts = [slice(first, first + step) for first in range(0, count, step)]
         groups = [(part, Rules(self.rules[part])) for part in parts]
         for assets, rows in self.draws.items():
-            for place, (_, whole) in enumerate(self.calendars):
-                backtester = self.terms.backtester(whole.select(assets), self.fees[0])
+            for place, (_, whole, schedule) in enumerate(self.calendars):
+                backtester = self.terms.backtester(whole.select(assets), self.fees[0], schedule)
                 if len(groups) > 1 and "external_regret" in self.columns:
                     # Or each thread would race to solve it.
                     limits = self.terms.limits
@@ -227,13 +269,14 @@ class _Grid:
         subset, calendar, rule, fee = self.done.nonzero()
         names = distinct(tuple(map(str, self.rules)))
         hindsight = [each.hindsight for each in self.rules]
-        taken = "strategy", "hindsight", *Subset._fields, "fee", "every", "partial", *self.columns
+        calendars = pd.DataFrame([each.labels for each in self.calendars])
+        taken = "strategy", "hindsight", *Subset._fields, "fee", "partial", *self.columns
         parts = [
             pd.DataFrame({"strategy": names, "hindsight": hindsight}).take(rule),
-            parameter_columns(self.rules, (*taken, "market")).take(rule),
+            parameter_columns(self.rules, (*taken, *calendars, "market")).take(rule),
             pd.DataFrame(self.subsets).take(subset),
             pd.DataFrame({"fee": self.fees}).take(fee),
-            pd.DataFrame({"every": [each.every for each in self.calendars]}).take(calendar),
+            calendars.take(calendar),
             pd.DataFrame(self.figures[self.done], columns=self.columns),
         ]
         table = pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")
@@ -249,7 +292,7 @@ def _listed(name: str, values: Any) -> list[Any]:
     listed = list(islice(listed, MOST_SUBSETS + 1))
     if len(listed) > MOST_SUBSETS:
         raise InputError(f"`{name}` has over {MOST_SUBSETS:,} values.")
-    if not listed or not all(map(np.isscalar, listed)):
+    if not listed or not all(each is None or np.isscalar(each) for each in listed):
         raise InputError(f"Give `{name}` as one value, or a flat list of at least one.")
     return list(dict.fromkeys(listed))
 

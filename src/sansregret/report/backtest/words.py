@@ -17,25 +17,38 @@ EQUAL_WEIGHTS = "crp"
 
 
 def setting(run: Run) -> str:
-    market = run.market
+    market = run._given_market
     size = f"{market.n_assets:,} assets, {market.n_periods:,} periods"
     dates = [] if market.dates is None else [span(market, market.index[0], market.index[-1])]
     return f"{market.name}: {', '.join([size, *dates, terms(run)])}"
 
 
 def terms(run: Run) -> str:
-    """The fee, and any lag and limits."""
+    """The fee, and any calendar, band, lag and limits."""
     market, high = run.market, run.fees.max()
     charged = {
         fee for asset, fee in zip(market.assets, run.fees, strict=True) if asset != market.cash
     }
     fee = f"a fee of {100 * high:g}%" if len(charged) == 1 else f"fees up to {100 * high:g}%"
     parts = [fee if high else "no fees"]
+    if occasions := trading_times(run.rebalance, run.band):
+        parts.append(occasions)
     if run.lag:
         parts.append(f"trades {show_count(run.lag, 'period')} late")
     if run.limits:
         parts.append(f"limits: {run.limits}")
     return ", ".join(parts)
+
+
+def trading_times(rebalance: str | int | None, band: float | None) -> str:
+    """As in "trades each month or when a weight is 5% off", or nothing for every close."""
+    occasions = []
+    if rebalance is not None:
+        unit = show_count(int(rebalance), "period") if str(rebalance).isdecimal() else rebalance
+        occasions.append(f"each {unit}")
+    if band is not None:
+        occasions.append(f"when a weight is {100 * band:g}% off")
+    return f"trades {' or '.join(occasions)}" if occasions else ""
 
 
 def worst_swap(run: Run) -> str:

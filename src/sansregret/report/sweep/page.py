@@ -12,7 +12,8 @@ def sweep_page(table: pd.DataFrame) -> Page:
     findings, listings = overview(table)
     keys = [key for key, values in sweeps.spec_keys(table).items() if len(values) > 1]
     sections = [Section("Results", [*listings])]
-    for parameter in dict.fromkeys([*keys, *sweeps.varying(table, ("size", "fee", "every"))]):
+    axes = sweeps.varying(table, ("size", "fee", "every", "rebalance", "band"))
+    for parameter in dict.fromkeys([*keys, *axes]):
         sections.append(
             _sensitivity(table, parameter, ["final_wealth", *sweeps.regrets(table)[:1]])
         )

@@ -1,14 +1,17 @@
 """Reading a sweep's table: a row for each run, whose parameters are columns or keys of its spec."""
 
+import math
 import re
 
 import pandas as pd
 
 from sansregret.errors import InputError
 from sansregret.report.backtest.subjects import label
+from sansregret.report.backtest.words import trading_times
 from sansregret.studies.settings import SETTING
 
-CONDITIONS = ("market", "fee", "every")  # results under different ones are never averaged
+# Results under different ones are never averaged.
+CONDITIONS = ("market", "fee", "every", "rebalance", "band")
 
 
 def require(table: pd.DataFrame, *columns: str) -> None:
@@ -41,7 +44,7 @@ def spec_keys(table: pd.DataFrame) -> dict[str, set[str]]:
 def varying(table: pd.DataFrame, columns: tuple[str, ...]) -> list[str]:
     """Those of these columns that are the sweep's own axes, and have several values."""
     axes = [column for column in columns if column in ("size", *CONDITIONS) and column in table]
-    return [column for column in axes if table[column].nunique() > 1]
+    return [column for column in axes if table[column].nunique(dropna=False) > 1]
 
 
 def regrets(table: pd.DataFrame) -> list[str]:
@@ -67,9 +70,20 @@ def conditions(table: pd.DataFrame, apart_from: str = "") -> list[str]:
     ]
 
 
+def shared_schedule(table: pd.DataFrame) -> list[str]:
+    """The calendar and the band, in words, where every run has the same."""
+    varies = varying(table, CONDITIONS)
+    shared = [name for name in ("rebalance", "band") if name in table and name not in varies]
+    return [_condition(name, table[name].iloc[0]) for name in shared]
+
+
 def _condition(column: str, value: object) -> str:
     if column == "fee" and isinstance(value, int | float):
         return f"fee {100 * value:g}%" if value else "no fee"
     if column == "every":
         return "every period" if str(value) == "1" else f"every {value}"
+    if column == "rebalance":
+        return "no calendar" if value == "none" else trading_times(str(value), None)
+    if column == "band" and isinstance(value, int | float):
+        return "no band" if math.isnan(value) else f"band {100 * value:g}%"
     return str(value)

@@ -78,7 +78,7 @@ def _points(table: pd.DataFrame, parameter: str) -> tuple[pd.DataFrame, list[str
         on_line = given.notna() if in_words else x.notna()
         specs = specs.mask(on_line, specs.map(lambda spec: sweeps.without(spec, parameter)))
     elif parameter in table:
-        given = table[parameter].astype(str)
+        given = table[parameter].astype(str).fillna("none")
         x = pd.to_numeric(given, errors="coerce")
         in_words, on_line = x.isna().any(), given.notna()
     else:
@@ -119,5 +119,5 @@ def _parameter_axis(ax: Axes, parameter: str, x: "pd.Series[float]", categories:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=(x % 1 == 0).all(), steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(
-        lambda at, _: f"{100 * at:g}%" if parameter == "fee" else f"{at:g}"
+        lambda at, _: f"{100 * at:g}%" if parameter in ("fee", "band") else f"{at:g}"
     )

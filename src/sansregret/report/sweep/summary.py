@@ -31,6 +31,8 @@ def overview(table: pd.DataFrame) -> tuple[list[str], list[Listing]]:
         findings.append(f"Every run was under these limits: {limits}.")
     if lag := table.attrs.get("lag"):
         findings.append(f"Each trade was made {show_count(lag, 'period')} after its decision.")
+    if schedule := sweeps.shared_schedule(table):
+        findings.append(f"In every run: {', '.join(schedule)}.")
     if summary["runs"].max() > 1:
         findings.append(OVERLAP)
     return findings, [_listing(*group, sweeps.regrets(table)) for group in groups]
