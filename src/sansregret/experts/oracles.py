@@ -40,9 +40,14 @@ def least_kinked(errors: Floats, below: Floats, above: Floats) -> Floats:
         return np.eye(1, n, int(sizes.argmin())).ravel()
     doubtful, guess = np.ones(rows, bool), np.zeros(rows)
     if rows > SHORT:
-        guess = errors @ least_kinked(errors[::THINNING], below[::THINNING], above[::THINNING])
-        margins = np.abs(guess) / np.maximum(np.abs(errors) @ (1 / sizes), 1e-300)
-        doubtful[margins.argsort()[int(3 * math.sqrt(THINNING * n * rows)) :]] = False
+        # Large rows decide the answer, so rows are drawn by their size, and then scaled to 1.
+        heights = np.abs(errors) @ (1 / sizes)
+        marks = (np.arange(rows // THINNING) + 0.5) / (rows // THINNING) * heights.sum()
+        drawn, times = np.unique(heights.cumsum().searchsorted(marks), return_counts=True)
+        sample = errors[drawn] * (times / heights[drawn])[:, None]
+        guess = errors @ least_kinked(sample, below[drawn], above[drawn])
+        margins = np.abs(guess) / np.maximum(heights, 1e-300)
+        doubtful[margins.argsort()[int(1.5 * math.sqrt(THINNING * n * rows)) :]] = False
     while True:
         settled = np.where(doubtful, 0.0, np.where(guess > 0, above, below)) @ errors
         weights = _solve_dual(errors[doubtful], settled, sizes, np.c_[below, above][doubtful])
