@@ -1,8 +1,9 @@
 """Output files: written whole or not at all, and never over an input."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -49,6 +50,13 @@ def atomic_output(path: AnyPath, *, inputs: Iterable[AnyPath] = ()) -> Iterator[
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise _unwritable(path, error) from None
+
+
+def remove_drafts(path: AnyPath) -> None:
+    """Remove what killed writers of this file left behind. No other may be writing it now."""
+    for draft in _resolved(path).parent.glob(f".{'[0-9a-f]' * 8}-{glob.escape(Path(path).name)}"):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _holds(source: Path, target: Path) -> bool:

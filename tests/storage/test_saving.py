@@ -109,3 +109,11 @@ def test_threads_that_share_one_lose_no_update():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(live.update, [X[0]] * 600))
     assert live.log_wealth == run("ftl", [X[0]] * 600, fee=0.001).log_wealth
+
+
+def test_a_save_removes_the_drafts_of_saves_that_were_killed(file):
+    other = file.with_name(".0123abcd-other.sr")
+    for draft in file.with_name(f".0123abcd-{file.name}"), other:
+        draft.touch()
+    sr.save(fed("ftl"), file)
+    assert set(file.parent.iterdir()) == {file, other}

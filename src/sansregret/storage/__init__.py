@@ -1,5 +1,5 @@
-"""Saving a `Live`, `Combiner` or `Player` to a file, and opening every format ever released."""
+"""Saving what is fed day by day to a file, and opening every format ever released."""
 
-from sansregret.storage.saving import load, save
+from sansregret.storage.saving import load, save, taking_turns
 
-__all__ = ["load", "save"]
+__all__ = ["load", "save", "taking_turns"]
