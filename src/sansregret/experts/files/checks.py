@@ -1,0 +1,187 @@
+"""What is asked about, since no heading settles it. Nothing here changes a number."""
+
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from sansregret.display import show_date, show_some
+from sansregret.errors import InputError
+from sansregret.experts.files.columns import Columns
+from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.files.roles import Choices, Roles, looks_like_key
+from sansregret.experts.inputs import headings
+from sansregret.experts.inputs.chronology import period_numbers, runs_forward, tells_rows_apart
+from sansregret.experts.inputs.keys import looks_far_ahead, number
+from sansregret.tables import plain
+
+FAR = 10
+"""A column is no forecast if its median error is over so many times another's mean error."""
+LEAST_ROWS = 10
+"""On fewer, a real forecast can be exact or far off by chance."""
+_ROWS_TO_CROSS = 30
+_NEVER_RESTART = ("t", "time", "step", "round")
+"""Counters that, unlike the hours of a day, do not come round again within a series."""
+
+
+def implausible_experts(table: ForecastTable) -> dict[str, str]:
+    """The columns that cannot be forecasts of these outcomes, each with the reason."""
+    errors = table.forecasts.sub(table.outcomes, axis=0).abs()
+    errors = errors.loc[:, errors.count() >= LEAST_ROWS]
+    means, reasons = errors.mean(), {}
+    for label in means.index[means == 0]:
+        if table.outcomes[errors[label].notna()].nunique() > 2:
+            reasons[label] = f"copies {table.outcomes.name}"
+    remaining = means[means > 0]
+    # No median of errors is above twice their mean, so most columns need no second look.
+    for label in remaining.index[2 * remaining > FAR * remaining.min()]:
+        best = remaining.idxmin()
+        shared = errors[[label, best]].dropna()
+        usual, least = shared[label].median(), shared[best].mean()
+        if len(shared) >= LEAST_ROWS and usual > FAR * least:
+            reasons[label] = f"is usually off by {usual:.4g}, where {best} is off by {least:.3g}"
+    return reasons
+
+
+def follows_a_key(table: ForecastTable, label: str) -> bool:
+    """Whether a column has one value for each series, or for each number of steps ahead."""
+    keys, column = table.keys, table.forecasts[label]
+    candidates = [keys[name] for name in (*table.by, *table.pooled) if name in keys]
+    if table.time and table.issued:
+        candidates.append(keys[table.time] - keys[table.issued])
+    return column.nunique() > 1 and any(
+        column.groupby(key).nunique().max() == 1 for key in candidates
+    )
+
+
+def check_no_ranges(forecasts: pd.DataFrame, source: str) -> None:
+    """Models such as ses_0.1 and ses_0.9 soon cross, which quantiles and bounds do not."""
+    for labels in headings.possible_ranges(forecasts.columns):
+        steps = np.diff(forecasts[labels].to_numpy(), axis=1)
+        enough = _ROWS_TO_CROSS if headings.could_name_a_setting(labels[0]) else 1
+        if (steps > 0).any(axis=1).sum() >= enough and not (steps < 0).any():
+            raise InputError(
+                f"The columns {show_some(labels)} of {source} never cross, like the quantiles or "
+                "bounds of one forecast. List the columns to blend in `experts`, or these in "
+                "`exclude`. To blend quantiles, name them as in ets_q10 and ets_q90."
+            )
+
+
+def check_rows_differ(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
+    """Rows with the same keys are probably told apart by a column that is not known for one."""
+    clock = roles.time or (roles.counter if plain(roles.counter) in _NEVER_RESTART else None)
+    if clock is None or not (repeats := keys.duplicated()).any():
+        return
+    only_dates = len(keys.columns) == 1 and keys[clock].dtype.kind == "M"
+    if only_dates and tells_rows_apart(pd.DatetimeIndex(keys[clock])):
+        return
+    rows_a_key, frame = len(keys) / (~repeats).sum(), columns.frame
+    suspects = [
+        label
+        for label in roles.spare
+        if plain(label) not in ("hour", "minute", "period")
+        and (
+            not columns.is_numeric(label)
+            or frame[label].nunique() <= min(2 * rows_a_key, len(keys) / 2)
+            or (headings.is_identifier(label) and looks_like_key(frame[label]))
+        )
+        and keys.assign(**{label: frame[label]}).duplicated().sum() < repeats.sum()
+    ]
+    if suspects := [label for label in suspects if not columns.is_numeric(label)] or suspects:
+        raise InputError(
+            f"Several rows of {columns.source} share the {clock} "
+            f"{show_date(keys[clock][repeats].iloc[0])}, and differ in {show_some(suspects)}. "
+            f'If that names their series, give `by="{",".join([*roles.by, *suspects])}"`. If it '
+            "names their model, give it in `models`, and if their quantile, in `tau`. If it is a "
+            "forecast, list the `experts`."
+        )
+
+
+def check_one_step_ahead(
+    keys: pd.DataFrame, columns: Columns, roles: Roles, choices: Choices, notes: list[str]
+) -> None:
+    """Without `issued`, each row uses the outcome of the row before. Refuse any sign against it."""
+    if choices.experts is None:
+        _check_no_issue_dates(keys, columns, roles)
+    for label in columns.among(headings.HORIZON):
+        if label not in keys or not looks_far_ahead(columns.frame[label]):
+            continue
+        if choices.by is None or label not in roles.by:
+            raise InputError(
+                f"{columns.source} looks more than one step ahead, by its {label}, so the latest "
+                "outcomes were not known. Name the columns `time` and `issued`. If there are no "
+                f'such dates, give `by="{",".join(dict.fromkeys([*roles.by, label]))}"` and a '
+                "`delay`."
+            )
+        notes.append(f"No column is `issued`, so only `delay` allows for the {label}.")
+    is_cutoff = plain(roles.time) in ("cutoff", "origindate", "issued", "issuedate")
+    if is_cutoff and not (choices.time or roles.model) and keys.duplicated().any():
+        raise InputError(
+            f"Several rows of {columns.source} share their {roles.time}, and no column says when "
+            "their outcomes fall. Add one, and name it in `time`."
+        )
+
+
+def _check_no_issue_dates(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
+    if roles.time is None or keys[roles.time].dtype.kind != "M":
+        return
+    for label in roles.spare:
+        if not columns.is_dated(label) or columns.frame[label].hasnans:
+            continue
+        due, made = (
+            pd.to_datetime(moments, utc=True).to_numpy("datetime64[us]")
+            for moments in (keys[roles.time], columns.moments(label))
+        )
+        times = np.unique(due)
+        if (made <= due).all() and (
+            times.searchsorted(due) > times.searchsorted(made, "right")
+        ).any():
+            raise InputError(
+                f"{columns.source} has dates in {label} too, before those in {roles.time}. If they "
+                "say when the forecasts were made, name it in `issued`. If not, in `exclude`."
+            )
+
+
+def check_periods_run_forward(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
+    """Years that repeat, and labels like 2031-W05, are no `time`. But they show the order."""
+    groups = number([keys[name] for name in (*roles.by, roles.tau) if name in keys], len(keys))
+    for label in filter(None, [roles.counter, *roles.spare]):
+        column = columns.frame[label][keys.index]
+        is_year = plain(label) == "year" and column.dtype.kind in "fiu"
+        periods = column.to_numpy(np.float64) if is_year else period_numbers(pd.Index(column))
+        if periods is not None and (pd.Series(periods).groupby(groups).diff() < 0).any():
+            raise InputError(
+                f"{columns.source} does not run oldest first, by its {label}. Sort it, with one "
+                "series to a file or with the column of series named in `by`."
+            )
+
+
+def oldest_first(clock: pd.Index, source: str, is_time: bool) -> np.ndarray:
+    """The order of one series. A counter such as the hour comes round again, and sets none."""
+    rows = np.arange(len(clock))
+    restarts = not is_time and not (
+        plain(clock.name) in (*_NEVER_RESTART, "year") and clock.is_unique
+    )
+    if isinstance(clock, pd.DatetimeIndex):
+        if runs_forward(clock):
+            return rows
+        if tells_rows_apart(clock) and runs_forward(clock[::-1]):
+            return rows[::-1]
+    elif clock.is_monotonic_increasing or (restarts and not clock.is_monotonic_decreasing):
+        return rows
+    if clock.is_unique:
+        return clock.argsort()
+    raise InputError(
+        f"{source} does not run oldest first, and some rows share their {clock.name}, so their "
+        "order is unknown. Sort it, oldest first, with one series to a file, or name the column "
+        "of series in `by`."
+    )
+
+
+def note_lookalikes(label: str, names: pd.Index, notes: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for name in names.dropna().unique() if names.dtype.kind == "O" else ():
+        other = spellings.setdefault(plain(normalize("NFKC", str(name))), name)
+        if other != name:
+            notes.append(f"In {label}, '{other}' and '{name}' are taken as two names.")
+            return

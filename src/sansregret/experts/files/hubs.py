@@ -1,0 +1,233 @@
+"""Forecast hubs, as hubverse specifies them: a file for each model and round, and the outcomes."""
+
+import csv
+import json
+import re
+from collections.abc import Collection, Iterable
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from sansregret import progress
+from sansregret.display import show_count, show_some
+from sansregret.errors import InputError
+from sansregret.experts.files.columns import (
+    Column,
+    Columns,
+    Spelling,
+    convert_each,
+    is_blank,
+    read_columns,
+)
+from sansregret.experts.inputs import headings
+from sansregret.experts.inputs.arrays import LARGEST
+from sansregret.pool import run_jobs
+from sansregret.tables import check_count, plain, table_stem
+
+ROUNDS = ("referencedate", "origindate", "forecastdate")
+_SUBMISSION = re.compile(r"\d{4}-\d\d-\d\d-(.+)")
+_OUTCOME_FILES = ("oracle-output*", "time-series*", "latest-*")
+_OUTPUT_TYPES = ("quantile", "mean", "median")
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_UNITS = {"day": "days", "week": "weeks", "wk": "weeks", "month": "months"}
+
+
+class Hub(NamedTuple):
+    folder: Path
+    submissions: dict[Path, str]  # each file, with its model
+
+    def read(self, text: Collection[str], spelling: Spelling, notes: list[str]) -> Columns:
+        """All the submissions, with the model in model_id. Every key is categorical text."""
+        parts: dict[Path, pa.Table] = {}
+        with progress.task("Reading", len(self.submissions)) as advance:
+            rows = 0
+
+            def keep(file: Path, part: pa.Table) -> None:
+                nonlocal rows
+                rows += len(part)
+                check_count(str(self.folder), rows=rows)
+                parts[file] = part
+                advance(1)
+
+            jobs = (
+                (file, partial(_read_submission, file, model, text, spelling))
+                for file, model in self.submissions.items()
+            )
+            run_jobs(jobs, keep, None, None)
+        whole = pa.concat_tables(map(parts.pop, self.submissions), promote_options="default")
+        frame = whole.to_pandas(self_destruct=True, split_blocks=True)
+        del whole
+        pa.default_memory_pool().release_unused()
+        if (wild := frame["value"].abs() > LARGEST).any():
+            notes.append(
+                f"Left out {show_count(wild.sum(), 'value')} beyond ±{LARGEST:g}, by "
+                f"{show_some(frame['model_id'][wild].unique())}."
+            )
+            frame["value"] = frame["value"].mask(wild)
+        return Columns(frame, str(self.folder), spelling.date_format)
+
+    def outcome_files(self) -> list[Path]:
+        """Those that hubverse names, or RespiCast's, or else the only table in target-data."""
+        files = sorted(self.folder.glob("target-data/*"))
+        tables = [file for file in files if table_stem(file) or file.is_dir()]
+        for pattern in _OUTCOME_FILES:
+            if found := [file for file in tables if file.match(pattern)]:
+                return found
+        return tables if len(tables) == 1 and tables[0].is_file() else []
+
+    def time_units(self) -> dict[str, str]:
+        """What each target's horizon counts, as tasks.json declares it."""
+        file = self.folder / "hub-config" / "tasks.json"
+        try:
+            rounds = json.loads(file.read_bytes())["rounds"] if file.exists() else []
+            tasks = [task for each in rounds for task in each["model_tasks"]]
+            targets = [target for task in tasks for target in task["target_metadata"]]
+            return {each["target_id"]: each["time_unit"] for each in targets if "time_unit" in each}
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{file} cannot be read as hubverse specifies it.") from None
+
+    def blends_the_others(self, model: str) -> bool:
+        files = (self.folder / "model-metadata" / f"{model}.{end}" for end in ("yml", "yaml"))
+        flag = re.compile(rb"^ensemble_of_hub_models: *true", re.I | re.M)
+        return any(flag.search(file.read_bytes()) for file in files if file.is_file())
+
+
+def find_hub(source: Any) -> Hub | None:
+    """The hub, if this is a folder of files that are named DATE-MODEL, or holds model-output."""
+    if not isinstance(source, str | PathLike) or not (path := Path(source).expanduser()).is_dir():
+        return None
+    root = path / "model-output" if (path / "model-output").is_dir() else path
+    files = sorted([*root.glob("*"), *root.glob("*/*")])
+    names = {file: _SUBMISSION.fullmatch(table_stem(file) or "") for file in files}
+    submissions = {file: found[1] for file, found in names.items() if found}
+    folder = path.resolve().parent if path.resolve().name == "model-output" else path
+    return Hub(folder, submissions) if submissions else None
+
+
+def own_models(models: Iterable[str], hub: Hub | None) -> list[str]:
+    """The ensembles and baselines that the hub itself publishes. Models are named TEAM-MODEL."""
+    parts = {model: model.casefold().partition("-") for model in models}
+    organisers = {
+        team for team, _, name in parts.values() if name == "baseline" or "hub" in team + name
+    }
+    return [
+        model
+        for model, (team, _, name) in parts.items()
+        if team in organisers
+        and (re.search("ensemble|base", name) or (hub and hub.blends_the_others(model)))
+    ]
+
+
+def with_one_output_type(columns: Columns, notes: list[str]) -> Columns:
+    """The quantiles, or else the means or the medians."""
+    if not (found := columns.among(headings.OUTPUT_TYPE)):
+        return columns
+    cells = columns.frame[found[0]]
+    kinds = {cell: str(cell).lower() for cell in cells.unique()}
+    kind = next((kind for kind in _OUTPUT_TYPES if kind in kinds.values()), None)
+    if kind is None:
+        raise InputError(
+            f"{columns.source} holds only {show_some(kinds.values())} output. Quantiles, means "
+            "and medians can be read. For probabilities, use combine_probabilities."
+        )
+    kept = cells.isin([cell for cell in kinds if kinds[cell] == kind])
+    if not kept.all():
+        notes.append(
+            f"Took the {kind} output, and left out {show_count((~kept).sum(), 'row')} of "
+            f"{show_some(sorted(set(kinds.values()) - {kind}))}."
+        )
+    unused = found if kind == "quantile" else [*found, *columns.among(headings.QUANTILE)]
+    return columns._replace(frame=columns.frame.drop(columns=unused)).where(kept)
+
+
+def with_target_dates(columns: Columns, hub: Hub | None, notes: list[str]) -> Columns:
+    """The rows that look some steps ahead, each with the date on which its outcome falls."""
+    dates, horizons = columns.among(headings.TIME), columns.among(["horizon"])
+    if not (rounds := columns.among(ROUNDS)) or not (dates or horizons):
+        return columns
+    targets = columns.frame[columns.among(["target"])]
+    if (undated := is_blank(columns.frame[(dates or horizons)[0]])).any():
+        names = targets[undated].drop_duplicates().to_numpy().ravel()
+        # Where a target has dates in other rows, a blank is a mistake, which is refused later.
+        if len(names) and not targets[~undated].isin(names).any(axis=None):
+            if undated.all():
+                raise InputError(f"{columns.source} has no forecast for a date, only {names[0]}.")
+            notes.append(
+                f"Left out {show_count(int(undated.sum()), 'row')} of {show_some(names)}, which "
+                "has no date on which its outcome falls."
+            )
+            columns = columns.where(~undated)
+    frame = columns.frame.copy(deep=False)
+    for label in horizons:
+        if frame[label].dtype.kind == "O":
+            frame[label] = convert_each(frame[label], partial(_as_steps, source=columns.source))
+    if not dates and (origins := columns.moments(rounds[0])).dtype.kind == "M":
+        target = targets.iloc[:, 0][frame.index] if targets.shape[1] else pd.Series("", frame.index)
+        frame["target_date"] = _ahead(origins, frame[horizons[0]], target, hub, columns.source)
+        notes.append(f"Each outcome falls on its {rounds[0]} plus its horizon: the target_date.")
+    return columns._replace(frame=frame)
+
+
+def _ahead(origins: Column, steps: Column, targets: Column, hub: Hub | None, source: str) -> Column:
+    """A target that tasks.json does not describe may name its unit, as in "wk inc flu hosp"."""
+    if steps.hasnans:
+        raise InputError(f"Some rows of {source} have no horizon. Fill it in, or remove them.")
+    units, dates = hub.time_units() if hub else {}, origins.copy()
+    for (target, step), rows in origins.groupby([targets, steps], observed=True):
+        words = [units.get(str(target)), *str(target).lower().split()]
+        if (unit := next(filter(None, map(_UNITS.get, words)), None)) is None:  # type: ignore[arg-type]
+            raise InputError(
+                f"{source} does not say whether its horizon counts days, weeks or months. Add a "
+                "column target_end_date, or the hub's own hub-config/tasks.json."
+            )
+        dates[rows.index] = rows + pd.DateOffset(**{unit: int(step)})  # type: ignore[call-overload]
+    return dates
+
+
+def _as_steps(cells: pd.Index, source: str) -> Any:
+    steps = pd.to_numeric(cells.to_numpy(), errors="coerce")
+    if len(faults := cells[np.isnan(steps) & ~is_blank(cells.to_series()).to_numpy()]):
+        raise InputError(f"A horizon in {source} is '{faults[0]}', which is not a number.")
+    return steps
+
+
+def _read_submission(file: Path, model: str, text: Collection[str], spelling: Spelling) -> pa.Table:
+    table = _read_as_specified(file) if spelling == Spelling() else None
+    if table is None:
+        own = read_columns(file, "forecasts", text, spelling)
+        value = own.find(next(iter(own.among(headings.VALUE)), "value"))
+        keys = own.frame.drop(columns=value).astype(str).mask(own.frame.isna(), "")
+        table = pa.table({label: pa.array(keys[label], pa.string()).cast(_CODED) for label in keys})
+        table = table.append_column("value", pa.array(own.numbers([value])[value]))
+    names = [
+        "model_id" if plain(name) in headings.MODEL else name.lower() for name in table.schema.names
+    ]
+    if "model_id" in names:
+        return table.rename_columns(names)
+    models = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int32), [model])
+    return table.rename_columns(names).append_column("model_id", models)
+
+
+def _read_as_specified(file: Path) -> pa.Table | None:
+    """Quickly, if it is plain CSV. Other files, and faults, are left to the general reader."""
+    if file.suffix != ".csv":
+        return None
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            names = next(csv.reader(stream), [])
+        if "value" not in names or len(set(names)) < len(names):
+            return None
+        types = dict.fromkeys(names, _CODED) | {"value": pa.float64()}
+        return pyarrow.csv.read_csv(
+            file,
+            pyarrow.csv.ReadOptions(use_threads=False),
+            convert_options=pyarrow.csv.ConvertOptions(column_types=types),
+        )
+    except (OSError, ValueError, csv.Error):
+        return None
