@@ -66,7 +66,7 @@ def test_positions_roll_an_export_back_to_its_start(seed):
 
 def test_a_sale_of_shares_never_bought_needs_positions_that_agree(tmp_path):
     late = HISTORY[7:]
-    with pytest.raises(sr.InputError, match=r"row 5: .*BRVO.*`positions`"):
+    with pytest.raises(sr.InputError, match=r"rows 5, 8: .*BRVO.*`positions`"):
         sr.audit(late, MARKET)
     with pytest.raises(
         sr.InputError, match=r"line 3: 100 shares of ALFA.*never bought.*`positions`"
@@ -122,7 +122,7 @@ def test_start_counts_the_value_then_as_paid_in():
         assert money.value == pytest.approx(whole.value)
         assert money.net_deposits == pytest.approx(whole.values["2024-04-23"] - 3000)
         assert (money.dividends, money.fees) == (55, 2)
-    with pytest.raises(sr.InputError, match=r"row 1: .*earlier prices.*`start`"):
+    with pytest.raises(sr.InputError, match=r"rows 1, .*earlier prices.*`start`"):
         sr.audit(HISTORY, MARKET.between("2024-04-23"))
 
 
@@ -207,13 +207,13 @@ def test_tickers_match_however_their_class_is_written(write):
 @pytest.mark.parametrize(
     ("history", "message"),
     [
-        (rows((0, "buy", "X", 1, 10), (1, "buy", "AA", 1, 10)), r"'X' \(row 0\), 'AA'.*`symbols`"),
-        (rows((1, "buy", "A", 1, 40)), "row 0: the price of A is 40, far from the close of 10"),
+        (rows((0, "buy", "X", 1, 10), (1, "buy", "AA", 1, 10)), r"(?s)'X'.*'AA'.*`symbols`"),
+        (rows((1, "buy", "A", 1, 40)), "row 0: The price of A is 40, far from the close of 10"),
         (rows((1, "buy", "A", 1, 1000)), "pence"),
-        (rows((1, "buy", "A", 10, 10, 0, -1000)), "by its amount"),
+        (rows((1, "buy", "A", 10, 10, 0, -1000)), "price of A is 100"),
         (rows(deposit(0, 100), (1, "buy", "A", 50, 10)), "cash falls to -400.00.*margin"),
         (rows((0, "buy", "A", 5, 10), (3, "split", "A", 15)), "row 1.*no such jump"),
-        (rows((0, "buy", "late", 5, 10)), "holds late on 2024-01-15, before its first price"),
+        (rows((0, "transfer", "late", 5)), "holds late on 2024-01-15, before its first price"),
         (rows((11, "buy", "A", 5, 10)), "first transaction is of 2024-01-30"),
     ],
 )
@@ -228,7 +228,7 @@ def test_prices_that_cannot_value_shares_are_refused():
         sr.audit(HISTORY, sr.Market.from_prices(adjusted[["Adj Close"]]))
     with pytest.raises(sr.InputError, match=r"BRVO.*adjusted for splits"):
         sr.audit(HISTORY, sr.Market.from_prices(adjusted["Close"].rename_axis(columns=None)))
-    with pytest.raises(sr.InputError, match=r"row 12.*must give the shares added"):
+    with pytest.raises(sr.InputError, match=r"row 12.*The export changes them by 4"):
         sr.audit(HISTORY.assign(quantity=HISTORY["quantity"].replace(36, 4)), MARKET)
     with pytest.raises(sr.InputError, match="sansregret prices"):
         sr.audit(HISTORY)
@@ -255,7 +255,7 @@ def test_later_positions_are_rolled_back_through_a_split_after_the_end():
         ((3, "merger", "OLD", None, None, None, 410), "OLD seems to merge"),
         ((3, "merger", "OLD", 10, None, None, 410), "OLD seems to merge"),
         ((3, "name change", "NEW", 10), "OLD seems to merge"),
-        ((3, "dividend", "NEW", None, None, None, 5), "NEW pays a dividend.*`positions`"),
+        ((3, "dividend", "NEW", None, None, None, 5), "Dividends come from NEW.*`positions`"),
     ],
 )
 def test_a_row_that_shows_another_to_be_missing_is_refused(row, message):
@@ -279,7 +279,7 @@ def test_shares_that_are_transferred_out_need_no_sign():
 def test_a_currency_that_was_never_bought_is_not_taken_for_a_loan():
     rates = pd.DataFrame({"EURUSD": [1.25] * 11 + [1.0]}, DAYS)
     history = rows(deposit(0, 1000), (0, "buy", "A", 10, 60)).assign(currency=["EUR", "USD"])
-    with pytest.raises(sr.InputError, match="row 1: the cash in USD stays below 0"):
+    with pytest.raises(sr.InputError, match="row 1: The cash in USD stays below 0"):
         sr.audit(history, market(A=60), rates=rates)
     legs = rows(*((0, "exchange", "", None, None, None, amount) for amount in (-480, 600)))
     history = pd.concat([history, legs.assign(currency=["EUR", "USD"])], ignore_index=True)

@@ -38,7 +38,16 @@ def test_the_figures_with_both_price_files(broker, tmp_path):
 def test_the_transactions_are_the_same_whoever_lists_them(broker, tmp_path):
     account = sr.read_account(export(broker, tmp_path / "activity.csv"))
     rows = account.transactions
-    assert list(rows) == ["date", "kind", "asset", "shares", "price", "fee", "amount", "currency"]
+    assert list(rows)[:-1] == [
+        "date",
+        "kind",
+        "asset",
+        "shares",
+        "price",
+        "fee",
+        "amount",
+        "currency",
+    ]
     assert rows.groupby("asset")["shares"].sum()[["ALFA", "BRVO", "CHLY"]].tolist() == [
         0,
         28,

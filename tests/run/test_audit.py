@@ -64,7 +64,7 @@ def test_it_starts_at_the_first_statement_and_a_closed_day_uses_the_close_before
 @pytest.mark.parametrize(
     ("holdings", "units", "message"),
     [
-        (statement(A=1.2, B=-0.2), None, "column B: a short"),
+        (statement(A=1.2, B=-0.2), None, "short of B"),
         (statement(A=1, B=0.5), None, "Leverage"),
         (statement(A=60, B=60), "percent", "Leverage"),
         (statement(A=30, B=30), None, "`units`"),

@@ -8,13 +8,13 @@ from functools import cached_property
 import pandas as pd
 
 from sansregret.accounts.questions import Question
-from sansregret.accounts.schema import CASH, TOTALS, conform
+from sansregret.accounts.schema import CASH, TOTALS, TRANSACTIONS, conform, of_kind, stack
 from sansregret.accounts.securities import asset_finder
 from sansregret.display import notebook_view, show_count, show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
 
-_TRANSACTION = ["date", "kind", "asset", "shares", "price", "fee", "amount", "currency"]
+_TRANSACTION = ["date", "kind", "asset", "shares", "price", "fee", "amount", "currency", "assumed"]
 _POSITION = ["date", "asset", "shares", "value", "weight", "price", "currency"]
 
 
@@ -75,11 +75,17 @@ class Account:
         """A row for each transaction, oldest first.
 
         `kind` is buy, sell, dividend, interest, fee, tax, deposit, withdrawal, transfer (of
-        shares), split, merger, exchange, sweep or ignore. `shares` and `amount` are above 0 for
-        what came into the account, and `amount` is net of `fee`.
+        shares), split, merger, option, exchange, sweep or ignore. `shares` and `amount` are above
+        0 for what came into the account, and `amount` is net of `fee`.
+
+        `assumed` marks the rows that a proposal added or interpreted. If proposals are accepted,
+        an export that begins in the middle gets rows for what it began with. An audit works those
+        out anew, since prices can list splits that the export does not.
         """
-        listed = self.movements.reindex(columns=_TRANSACTION)
-        return listed.astype({"kind": str, "asset": str, "currency": str})
+        rows = self.movements
+        if self.accepted and len(rows) and not len(self.holdings):
+            rows = stack([_opening_rows(rows), rows])
+        return rows[_TRANSACTION].astype({"kind": str, "asset": str, "currency": str})
 
     @property
     def positions(self) -> pd.DataFrame:
@@ -138,6 +144,25 @@ class Account:
         for name, message in self.unread.items():
             if find(name) >= 0 or name.casefold() == CASH:
                 raise InputError(message)
+
+
+def _opening_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """The least shares and cash without which the rows alone would end below 0."""
+
+    def lacking(own: pd.DataFrame, key: str, measure: str, slack: float) -> pd.DataFrame:
+        days = own.groupby(["owner", key, "date"], observed=True)[measure].sum()
+        held = days.groupby(["owner", key], observed=True).cumsum()
+        ends = held.groupby(["owner", key], observed=True).agg(["min", "last"])
+        return (-ends["min"][ends["last"] < -slack]).rename(measure).reset_index()
+
+    whole = rows[~rows["owner"].isin(rows["owner"][rows["borrowed"]])]
+    with_cash = whole[whole["owner"].isin(whole["owner"][of_kind(whole, "deposit", "withdrawal")])]
+    parts = (
+        lacking(with_cash, "currency", "amount", 1.0).assign(kind="deposit"),
+        lacking(whole, "asset", "shares", 0.01).assign(kind="transfer"),
+    )
+    start = {"date": rows["date"].min(), "assumed": True}
+    return stack([conform(part.assign(**start), TRANSACTIONS) for part in parts])
 
 
 def _commonest_first(words: "pd.Series[str]") -> list[str]:

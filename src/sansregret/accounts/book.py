@@ -1,28 +1,43 @@
-"""A real account's shares and cash at every close. docs/accounts.md has the rules."""
+"""A real account's shares and cash at every close. docs/accounts.md has the rules.
 
-from dataclasses import dataclass
-from functools import reduce
-from typing import Any, NamedTuple
+Each step asks its questions and goes on with their proposals, by adding rows or mending some. So
+in the end the book is only the sum of its rows.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts import cash
+from sansregret.accounts import balances, cash, checkpoints, mergers, splits, trade_prices
 from sansregret.accounts.account import Account
-from sansregret.accounts.cash import by_close
-from sansregret.accounts.checkpoints import as_checkpoints, by_account, refuse_unseen_splits
-from sansregret.accounts.missing_rows import refuse_dividends_without_shares, refuse_half_mergers
-from sansregret.accounts.schema import TRADES, of_kind, place
-from sansregret.accounts.securities import NAMING, are_assets, find_assets
-from sansregret.accounts.share_counts import ShareCounter
-from sansregret.accounts.valuation import NEAR, PRICE_TOLERANCE, Valuation, days_of, value_in
-from sansregret.accounts.words import stack
-from sansregret.arrays import Floats, Integers
-from sansregret.display import show_count, show_date, show_some
+from sansregret.accounts.booked_rows import (
+    BOOKED,
+    are_paid_in_kind,
+    before_charges,
+    by_close,
+    closes_of,
+    in_money,
+    placed,
+    with_rows,
+)
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.openings import settle_shortfalls
+from sansregret.accounts.options import open_options
+from sansregret.accounts.position_units import as_checkpoints
+from sansregret.accounts.schema import TRADES, conform, of_kind, place
+from sansregret.accounts.share_counts import ShareCount, shares_by_close
+from sansregret.accounts.trade_prices import PRICE_TOLERANCE, Priced
+from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
+from sansregret.arrays import Floats
+from sansregret.display import show_count, show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
+from sansregret.market.alignment import ask_about_bars, may_open_their_bars
 from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates
+from sansregret.market.jumps import check_jumps
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,47 +45,34 @@ class Book:
     """Arrays have a row for each close of the market, and money is in one currency."""
 
     valuation: Valuation
+    rows: pd.DataFrame
+    """Those up to the last close. Each has its exchange `rate`, the `worth` of its shares at its
+    close, and the `flow` that the owner paid in with it."""
     positions: Floats
     """What each asset's shares were worth."""
     cash: Floats
+    options: Floats
     flows: Floats
     """Deposits less withdrawals, of cash and of shares."""
-    income: dict[str, Floats]
-    """The dividends and interest received, and the fees and taxes paid."""
-    rows: pd.DataFrame
-    """The transactions up to the last close, with their `close`, `column` and `rate`."""
+    last_shares: Floats
     final_shares: Floats
     """After every transaction, even those later than the last close."""
     final_cash: float
-    keeps_cash: bool
-    skipped_early: bool
+    trade_priced: tuple[str, ...] = ()
+    with_positions: tuple[int, ...] = ()
+    """The owners whose positions are given."""
+    skipped_early: bool = False
     """Whether shares moved before the prices begin."""
-    notes: tuple[str, ...]
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.asarray(self.positions.sum(axis=1) + self.cash + self.options)
 
     @property
-    def values(self) -> Floats:
-        return np.asarray(self.positions.sum(axis=1) + self.cash)
-
-
-class _OneAccount(NamedTuple):
-    """Its arrays have a row for each close, and one for what came later."""
-
-    shares: Floats
-    balance: Floats
-    flows: Floats
-    dividends: Floats
-    keeps_cash: bool
-    notes: list[str]
-
-    def plus(self, other: "_OneAccount") -> "_OneAccount":
-        return _OneAccount(
-            self.shares + other.shares,
-            self.balance + other.balance,
-            self.flows + other.flows,
-            self.dividends + other.dividends,
-            self.keeps_cash or other.keeps_cash,
-            self.notes + other.notes,
-        )
+    def final_value(self) -> float:
+        """After every transaction, at the last prices."""
+        shares = self.final_shares @ np.nan_to_num(self.valuation.quotes[-1])
+        return float(shares + self.final_cash + self.options[-1])
 
 
 def keep_book(
@@ -78,6 +80,7 @@ def keep_book(
     market: Market,
     currency: str | None,
     rates: Rates,
+    findings: Findings,
     *,
     end: When | None = None,
     units: str | None = None,
@@ -89,163 +92,181 @@ def keep_book(
     `units` are those of positions whose table does not say. With `skip_early`, what happened
     before the first close only makes up the opening balance.
     """
-    rows, stated = _matched(account, market)
-    if units == "values":
-        stated = stated.assign(value=stated["value"].fillna(stated["number"]), number=np.nan)
-    early = (rows["date"] < days_of(market)[0] - NEAR) & (rows["shares"] != 0)
-    if early.any() and not skip_early:
-        row = rows[early].iloc[0]
-        raise InputError(
-            f"{place(row)}: the transaction is of {show_date(row['date'])}, but {_span(market)}. "
-            "Add earlier prices, or audit from a later date with `start`."
-        )
-    market = _from_first_transaction(market, rows, stated)
-    trades = of_kind(rows, *TRADES)
-    valuation = _valued(rows, account, market, currency, rates)
+    balances.check_totals(account.totals, findings)
+    rows = balances.follow_cash_balances(conform(account.movements, BOOKED), findings)
+    rows, stated = checkpoints.pooled(rows, account.holdings)
+    rows = cash.with_trades_alone_marked(rows, stated)
+    early = _before_the_prices(rows, market, findings, asks=not skip_early)
+    rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
+    stated = checkpoints.dated(stated, rows, valuation)
+    priced = trade_prices.with_trade_prices(rows, stated, valuation, findings)
+    count, valuation, trade_priced = _with_prices_and_splits_settled(priced, tolerance, findings)
 
-    counter = ShareCounter(valuation)
-    accounts = [
-        (own, as_checkpoints(positions, own, valuation, counter.splits))
-        for own, positions in by_account(rows, stated)
-    ]
-    for own, checkpoints in accounts:
-        counter.learn_splits(own, checkpoints)
+    stated = as_checkpoints(account, stated, units, valuation)
+    count = mergers.settle_half_mergers(count, valuation, trade_priced, findings)
+    count = balances.follow_share_balances(count, valuation, findings)
+    count = checkpoints.roll_back_shares(count, stated, valuation)
+    count = settle_shortfalls(count, stated["owner"], valuation, findings)
+    count = splits.settle_disagreements(count, valuation, findings)
+    count = checkpoints.check_shares(count, stated, valuation, findings)
+
+    rows = with_rows(
+        count.rows, count.split_rows(), cash.dividends_by_prices(count, valuation, findings)
+    )
+    rows = mergers.with_both_sides_at_once(rows, valuation)
+    rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.
-    n_closes = len((market if end is None else market.between(None, end)).index)
-    later = rows["close"] >= n_closes
-    priced = rows[trades & ~later & (rows["date"] >= valuation.days[0] - NEAR)]
-    paid = (priced["amount"] + priced["fee"] + priced["tax"]) * priced["rate"]
-    valuation.check_prices(priced.assign(paid=paid), counter.splits, tolerance)
-    whole = reduce(_OneAccount.plus, (_keep_one(*each, valuation, counter) for each in accounts))
-
-    valuation = valuation.with_market(counter.market_with_splits(), n_closes)
-    positions = _worth(whole.shares[:n_closes], valuation)
-    advance, notes = cash.advances(whole.balance[:n_closes], positions.sum(axis=1), valuation)
-    if later.any():
-        notes.append(
-            f"The book's values end on {show_date(valuation.market.index[-1])}, and "
-            f"leave out {show_count(int(later.sum()), 'later transaction')}."
-        )
-    counted = rows[~later] if later.any() else rows
-    return Book(
-        valuation=valuation,
-        positions=positions,
-        cash=whole.balance[:n_closes] + advance,
-        flows=whole.flows[:n_closes] + np.diff(advance, prepend=0.0),
-        income=_income(counted, whole.dividends[:n_closes], valuation),
-        rows=counted,
-        final_shares=whole.shares[-1].copy(),
-        final_cash=float(whole.balance[-1]),
-        keeps_cash=whole.keeps_cash,
-        skipped_early=bool(early.any()),
-        notes=tuple(dict.fromkeys([*valuation.notes, *whole.notes, *notes])),
+    n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1
+    book = _added_up(rows, count, valuation, n_closes, findings)
+    _check_stated_values(account.totals, book, findings)
+    names = tuple(valuation.market.assets[column] for column in sorted(trade_priced))
+    return replace(
+        book,
+        trade_priced=names,
+        with_positions=tuple(stated["owner"].unique()),
+        skipped_early=early,
     )
 
 
-def _valued(
-    rows: pd.DataFrame, account: Account, market: Market, currency: str | None, rates: Rates
-) -> Valuation:
-    """The market in the account's currency. Each row gets its `close` and its exchange `rate`."""
-    firsts = rows[of_kind(rows, *TRADES)].drop_duplicates("column")
-    traded_in = dict(zip(firsts["column"], firsts["price_currency"], strict=True))
-    try:
-        valuation = value_in(market, currency, rates, account.currencies, traded_in)
-    except InputError as error:
-        foreign = firsts[
-            ~firsts["price_currency"].isin(["", currency or "", *account.currencies[:1]])
-        ]
-        raise InputError(f"{place(pd.concat([foreign, firsts, rows]).iloc[0])}: {error}") from None
-    rows["close"], rows["rate"] = _effective_closes(rows, valuation), 1.0
-    for code in rows["currency"].unique():
-        own = rows["currency"] == code
-        closes = np.minimum(rows["close"][own], market.n_periods)
-        try:
-            rows.loc[own, "rate"] = valuation.rate(rows["currency"][own], np.asarray(closes))
-        except InputError as error:
-            raise InputError(f"{place(rows[own].iloc[0])}: {error}") from None
-    return valuation
-
-
-def _keep_one(
-    rows: pd.DataFrame, checkpoints: pd.DataFrame, valuation: Valuation, counter: ShareCounter
-) -> _OneAccount:
-    opening, shares = counter.count(rows, checkpoints)
-    refuse_unseen_splits(checkpoints, rows, opening, valuation)
-    refuse_half_mergers(rows, shares, valuation)
-    if checkpoints.empty:
-        refuse_dividends_without_shares(rows, valuation.market)
-    if keeps_cash := cash.tells_cash(rows, checkpoints):
-        balance, flows, dividends, notes = cash.keep_cash(rows, checkpoints, valuation)
-    else:
-        balance, flows, dividends, notes = cash.pay_in_and_out(
-            rows, shares, counter.splits, valuation
-        )
-    # Shares that come and go without a trade are paid in and out, as are those of the first day.
-    moved = rows[(rows["kind"] == "transfer") | ((rows["kind"] == "split") & (rows["close"] == 0))]
-    quotes = valuation.quotes[np.minimum(moved["close"], len(flows) - 2), moved["column"]]
-    flows += by_close(moved, moved["shares"] * np.nan_to_num(quotes), valuation)
-    flows[0] += opening @ np.nan_to_num(valuation.quotes[0])
-    if opening.any():
-        held = (
-            f"{n:,.6g} {name}"
-            for name, n in zip(valuation.market.assets, opening, strict=True)
-            if n
-        )
-        notes.insert(
-            0,
-            f"Rolled back from the positions, the account began with {show_some(held)}. They "
-            "count as paid in at the first close.",
-        )
-    elif len(checkpoints):
-        notes.insert(0, "The shares among the positions agree with the transactions.")
-    return _OneAccount(shares, balance, flows, dividends, keeps_cash, notes)
-
-
-def _worth(shares: Floats, valuation: Valuation) -> Floats:
-    """In place of the shares, since they take as much memory as the prices."""
-    market = valuation.market
-    worth = np.multiply(shares, valuation.quotes, out=shares, where=shares > 0)
-    if np.isnan(worth).any():
-        close, column = np.argwhere(np.isnan(worth))[0]
-        raise InputError(
-            f"The account holds {market.assets[column]} on {show_date(market.index[close])}, "
-            f"before its first price in {market.name}. Add its earlier prices, as they were quoted."
-        )
-    return worth
-
-
-def _income(rows: pd.DataFrame, other_dividends: Floats, valuation: Valuation) -> dict[str, Floats]:
-    def total(amounts: "pd.Series[float]") -> Floats:
-        return by_close(rows, amounts * rows["rate"], valuation)[:-1]
-
-    def received(kind: str) -> Floats:
-        return total(rows["amount"].where(rows["kind"] == kind, 0.0))
-
-    return {
-        "dividends": received("dividend") + other_dividends,
-        "interest": received("interest"),
-        "fees": total(rows["fee"]) - received("fee"),
-        "taxes": total(rows["tax"]) - received("tax"),
-    }
-
-
-def _matched(account: Account, market: Market) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The transactions and the positions with the market's `column`, or -1 for cash."""
+def in_the_market(
+    account: Account,
+    rows: pd.DataFrame,
+    stated: pd.DataFrame,
+    market: Market,
+    currency: str | None,
+    rates: Rates,
+) -> tuple[pd.DataFrame, pd.DataFrame, Valuation]:
+    """Transactions and positions with their columns, in the market in the account's currency."""
     account.check_unread(market)
-    rows, stated = account.movements.copy(deep=False), account.holdings.copy()
-    # Positions within an export of transactions, and positions beside it, must each agree.
-    stated["beside"] = ~stated["file"].isin(rows["file"].unique())
-    moves, holds = rows["shares"].to_numpy() != 0, are_assets(stated)
-    named = stack([rows.loc[moves, NAMING], stated.loc[holds, NAMING]])
-    columns = find_assets(named, market, account.later_names)
-    rows["column"], stated["column"] = -1, -1
-    rows.loc[moves, "column"], stated.loc[holds, "column"] = np.split(columns, [moves.sum()])
-    return rows, stated
+    market = _from_first_transaction(market, rows, stated)
+    if may_open_their_bars(pd.DatetimeIndex(market.dates), pd.DatetimeIndex(rows["date"])):
+        raise ask_about_bars("the account")
+    n_priced = market.n_assets
+    (rows, stated), market = trade_prices.matched(
+        [rows, stated], market, account.later_names, account.answers
+    )
+    trades = rows.loc[of_kind(rows, *TRADES) & (rows["column"] < n_priced)].drop_duplicates(
+        "column"
+    )
+    traded_in = dict(zip(trades["column"], trades["price_currency"], strict=True))
+    try:
+        valuation = value_in(market, currency, rates, account.currencies, traded_in, n_priced)
+    except InputError as error:
+        foreign = trades[
+            ~trades["price_currency"].isin(["", currency or "", *account.currencies[:1]])
+        ]
+        raise InputError(
+            f"{place(pd.concat([foreign, trades, rows[:1]]).iloc[0])}: {error}"
+        ) from None
+    rows = placed(rows, valuation)
+    for _, first in rows.drop_duplicates("currency").iterrows():
+        try:
+            valuation.rate(first["currency"], np.array([first["close"]]))
+        except InputError as error:
+            raise InputError(f"{place(first)}: {error}") from None
+    held = set(market.columns[rows["column"][rows["shares"] != 0].unique()])
+    check_jumps([jump for jump in market.jumps if jump.cause == "zero" and jump.asset in held])
+    return rows, stated, valuation
+
+
+def _with_prices_and_splits_settled(
+    priced: Priced, tolerance: float, findings: Findings
+) -> tuple[ShareCount, Valuation, set[int]]:
+    """Trades are compared with the closes after their splits, and an answer can change either."""
+    trial = findings.fork()
+    count, valuation = splits.reconcile_splits(*priced, trial)
+    mended = trade_prices.with_far_prices_settled(priced, valuation, tolerance, findings)
+    if mended is None:
+        findings.take_in(trial)
+        return count, valuation, priced.trade_priced
+    return *splits.reconcile_splits(*mended, findings), mended.trade_priced
+
+
+def _added_up(
+    rows: pd.DataFrame, count: ShareCount, valuation: Valuation, n_closes: int, findings: Findings
+) -> Book:
+    shares = shares_by_close(rows, valuation)
+    last_shares, final_shares = shares[n_closes - 1].copy(), shares[-1].copy()
+    # In place of the shares, since they take as much memory as the prices.
+    positions = np.multiply(shares[:-1], valuation.quotes, out=shares[:-1])
+    np.copyto(positions, 0.0, where=np.isnan(positions))
+    invested = positions.sum(axis=1)
+    balance = cash.cash_by_close(rows, valuation)
+    settled, borrows = cash.settle_overdrafts(rows, invested + balance[:-1], valuation, findings)
+    if settled is not rows:
+        rows, balance = settled, cash.cash_by_close(settled, valuation)
+    advanced = np.zeros(len(invested))
+    if not borrows:
+        advanced = cash.advances(balance[:-1], invested + balance[:-1], valuation, findings)
+
+    rows = _valued(rows, count, valuation)
+    flows = by_close(rows, rows["flow"], valuation)[:-1] + np.diff(advanced, prepend=0.0)
+    options = open_options(rows, n_closes, valuation, findings)
+    if n_closes < len(valuation.days):
+        valuation = replace(valuation, market=valuation.market.between(None, n_closes - 1))
+    findings.notes.extend(valuation.notes)
+    if (later := rows["close"] >= n_closes).any():
+        if n_read := int((later & (rows["source"] != "")).sum()):
+            findings.notes.append(
+                f"The book's values end on {show_date(valuation.market.index[-1])}, and "
+                f"leave out {show_count(n_read, 'later transaction')}."
+            )
+        rows = rows[~later]
+    return Book(
+        valuation=valuation,
+        rows=rows,
+        positions=positions[:n_closes],
+        cash=(balance[:-1] + advanced)[:n_closes],
+        options=options,
+        flows=flows[:n_closes],
+        last_shares=last_shares,
+        final_shares=final_shares,
+        final_cash=float(balance[-1]),
+    )
+
+
+def _valued(rows: pd.DataFrame, count: ShareCount, valuation: Valuation) -> pd.DataFrame:
+    rates = in_money(rows, np.ones(len(rows)), valuation)
+    prices = valuation.price(closes_of(rows), rows["column"].to_numpy())
+    worth = count.shares_at_their_closes(rows, valuation) * prices
+    in_kind = are_paid_in_kind(rows)
+    paid_in = np.where(of_kind(rows, *cash.FLOWS), before_charges(rows), 0.0)
+    paid_in = np.where(rows["cashless"], paid_in - rows["amount"], paid_in)
+    return rows.assign(rate=rates, worth=worth, flow=paid_in * rates + np.where(in_kind, worth, 0))
+
+
+def _check_stated_values(totals: pd.DataFrame, book: Book, findings: Findings) -> None:
+    """A total counts only if it is of the whole account, on a day that the prices reach."""
+    valuation = book.valuation
+    if book.rows["owner"].nunique() > 1:
+        return
+    for label, total in totals[totals["of"] == "value"].iterrows():
+        close = int(np.searchsorted(valuation.days, total["date"].to_datetime64(), "right")) - 1
+        if close >= 0 and total["date"] - valuation.days[close] < np.timedelta64(4, "D"):
+            stated = total["stated"] * valuation.rate(total["currency"], np.array([close]))[0]
+            booked, row = book.values[close], totals.loc[[label]]
+            balances.check_value(stated, booked, total["date"], valuation.currency, findings, row)
+
+
+def _before_the_prices(
+    rows: pd.DataFrame, market: Market, findings: Findings, *, asks: bool
+) -> bool:
+    early = rows[(rows["date"] < days_of(market)[0] - NEAR) & (rows["shares"] != 0)]
+    if len(early) and asks:
+        findings.ask(
+            "before the prices",
+            f"The first trade is of {show_date(early['date'].iloc[0])}, but {_span(market)}. Add "
+            "earlier prices, or audit from a later date with `start`.",
+            {"skip": "Audit from the first prices. The account's value then counts as paid in."},
+            "skip",
+            early,
+        )
+    return bool(len(early))
 
 
 def _from_first_transaction(market: Market, rows: pd.DataFrame, stated: pd.DataFrame) -> Market:
     days, row = days_of(market), rows.iloc[0]
-    first = int(_closes_on_or_after(rows["date"].to_numpy()[:1], days)[0])
+    first = int(closes_on_or_after(rows["date"].to_numpy()[:1], days)[0])
     if stated["date"].notna().any():
         earliest = stated["date"].min().tz_localize(None).to_datetime64()
         first = min(first, max(int(np.searchsorted(days, earliest, side="right")) - 1, 0))
@@ -255,22 +276,6 @@ def _from_first_transaction(market: Market, rows: pd.DataFrame, stated: pd.DataF
             f"{_span(market)}."
         )
     return market.at(np.arange(first, len(days))) if first else market
-
-
-def _effective_closes(rows: pd.DataFrame, valuation: Valuation) -> Integers:
-    """Shares can arrive a few days before their first price, as in an offering, and wait for it."""
-    dates, columns = rows["date"].to_numpy(), rows["column"].to_numpy()
-    closes = _closes_on_or_after(dates, valuation.days)
-    firsts = np.isnan(valuation.quotes).argmin(axis=0)[columns]
-    waiting = (columns >= 0) & (closes < firsts) & (valuation.days[firsts] - dates <= NEAR)
-    return np.where(waiting, firsts, closes)
-
-
-def _closes_on_or_after(dates: Any, days: Any) -> Integers:
-    """The close of the first day of trading on or after each date, or one past the last."""
-    first = np.searchsorted(days, dates)
-    last = np.searchsorted(days, days[np.minimum(first, len(days) - 1)], side="right") - 1
-    return np.asarray(np.maximum(first, last))
 
 
 def _span(market: Market) -> str:

@@ -1,133 +1,224 @@
 """The cash side of the book. Arrays have an entry for each close, and one for what came later."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sansregret.accounts.booked_rows import by_close, changed, rows_like, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import CASH, of_kind, place
+from sansregret.accounts.share_counts import ShareCount
 from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.accounts.words import first_filled, repeated
 from sansregret.arrays import Floats, Mask
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
-_FLOWS = ["deposit", "withdrawal"]
+FLOWS = ("deposit", "withdrawal")
+_LOAN = "It was borrowed, and is booked as it stands."
 
 
-class CashBook(NamedTuple):
-    balance: Floats
-    flows: Floats
-    """Deposits less withdrawals."""
-    dividends: Floats
-    """Those that only the prices tell of."""
-    notes: list[str]
-
-
-def by_close(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:
-    """The sum of the rows' amounts at each close."""
-    closes = rows["close"].to_numpy(np.int64)
-    return np.bincount(closes, amounts, len(valuation.days) + 1).astype(float)
-
-
-def tells_cash(rows: pd.DataFrame, stated: pd.DataFrame) -> bool:
-    """Whether the account's cash can be known: from deposits, or else from its positions."""
-    from_positions = (stated["asset"] == CASH).any() and not rows["trades_alone"].any()
-    return bool(of_kind(rows, *_FLOWS).any() or from_positions)
-
-
-def keep_cash(rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation) -> CashBook:
-    """Each currency has its own balance, which is worth what the day's rate makes it."""
-    if (unnamed := rows["amount"].isna()).any():
+def with_trades_alone_marked(rows: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
+    """An account's cash is known from its deposits, its balances, or else its positions."""
+    owners = rows["owner"]
+    by_positions = set(stated["owner"][stated["asset"] == CASH]) - set(owners[rows["trades_alone"]])
+    by_rows = owners[of_kind(rows, *FLOWS) | rows["cash_balance"].notna()].unique()
+    alone = ~owners.isin([*by_rows, *by_positions])
+    if (unnamed := rows["amount"].isna() & ~alone).any():
         raise InputError(
             f"{place(rows[unnamed].iloc[0])}: a currency trade does not say what was bought. "
             "Add the field Symbol to the export."
         )
-    paid_in = (rows["amount"] * rows["rate"]).where(of_kind(rows, *_FLOWS), 0.0)
-    flows, notes = by_close(rows, paid_in, valuation), []
-    balances, closes = {}, np.minimum(np.arange(len(flows)), len(flows) - 2)
-    stated = stated[stated["asset"] == CASH]
-    own, theirs = (
-        first_filled(each["currency"], valuation.unnamed_currency) for each in (rows, stated)
-    )
-    for currency in sorted({*own.unique(), *theirs.unique()}):
-        balance = by_close(rows, rows["amount"].where(own == currency, 0.0), valuation).cumsum()
-        rates = valuation.rate(repeated(currency, len(closes)), closes)
-        if opening := _opening_balance(balance, stated[theirs == currency]):
-            notes.append(
-                f"Rolled back from the positions, the account began with {opening:,.2f} "
-                f"{currency or 'in'} cash, which counts as paid in at the first close."
-            )
-        flows[0] += opening * rates[0]
-        balances[currency] = (balance + opening) * rates
-    total = np.sum([*balances.values()], axis=0)
-    for currency, balance in balances.items():
-        _refuse_currency_loan(
-            rows[own == currency], balance - np.minimum(total, 0), flows, valuation
+    rows = rows.assign(cashless=alone)
+    # Without cash, only the commission of a currency exchange is a cost.
+    exchanges = rows[alone & of_kind(rows, "exchange")]
+    rows = changed(rows, exchanges.index, amount=-exchanges["fee"] - exchanges["tax"])
+    idle = rows.index[of_kind(rows, "sweep", "ignore")]
+    return changed(rows, idle, fee=0.0, tax=0.0)
+
+
+def dividends_by_prices(
+    count: ShareCount, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
+    """For a list of trades alone that has no dividends, those that the prices tell of."""
+    rows = count.rows
+    alone = rows.loc[rows["cashless"], ["owner", "kind", "source"]]
+    listing = alone["owner"][of_kind(alone, "dividend")].unique()
+    owners = alone.loc[~alone["owner"].isin(listing), ["owner"]].drop_duplicates()
+    paid = _dividends_per_share(valuation, count.splits) if len(owners) else None
+    for owner, own in alone.groupby("owner"):
+        if owner in listing:
+            ending = "and its dividends as paid out."
+        elif paid is not None:
+            ending = "and the prices' dividends as paid out."
+        else:
+            ending = "as paid out. No dividends are known."
+        findings.notes.append(
+            f"{show_some(filter(None, own['source'].unique())) or 'One account'} lists no "
+            "deposits, so it is taken as trades alone, with no cash: purchases count as paid in, "
+            f"and sales {ending}"
         )
-    return CashBook(total, flows, np.zeros(len(flows)), notes)
-
-
-def pay_in_and_out(
-    rows: pd.DataFrame, shares: Floats, splits: Floats, valuation: Valuation
-) -> CashBook:
-    """With no deposits to go by, the owner pays for every row and takes all that it brings."""
-    # Of a currency exchange, only the commission is a cost.
-    amounts = rows["amount"].where(rows["kind"] != "exchange", -rows["fee"])
-    received = by_close(rows, amounts * rows["rate"], valuation)
-    dividends, whose = np.zeros(len(received)), "its dividends"
-    if not (rows["kind"] == "dividend").any():
-        per_share = _dividends_per_share(valuation, splits[1:-1])
-        whose = "the prices' dividends" if per_share is not None else ""
-        if per_share is not None:
-            dividends[1:-1] = np.einsum("ti,ti,ti->t", shares[:-2], splits[1:-1], per_share)
-    note = (
-        f"{show_some(rows['source'].unique()) or 'One account'} lists no deposits, so it is taken "
-        "as trades alone, with no cash: purchases count as paid in, and sales "
-        + (f"and {whose} as paid out." if whose else "as paid out. No dividends are known.")
+    if paid is None:
+        return rows[:0]
+    paid = paid.merge(owners, how="cross")
+    eve = paid.assign(date=valuation.days[paid["close"] - 1])
+    ratios = paid.merge(count.splits, "left", ["column", "close"])["ratio"].fillna(1.0).to_numpy()
+    amounts = count.held(eve) * ratios * paid["per_share"].to_numpy()
+    paid = paid.assign(
+        date=valuation.days[paid["close"]], currency=valuation.currency, cashless=True
     )
-    return CashBook(np.zeros(len(received)), -received - dividends, dividends, [note])
+    held = abs(amounts) > 1e-9
+    return rows_like(paid[held], kind="dividend", amount=amounts[held], assumed=False)
 
 
-def advances(cash: Floats, invested: Floats, valuation: Valuation) -> tuple[Floats, list[str]]:
-    """The money that was spent some days before it arrived, and so counts as paid in already.
+def cash_by_close(rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    """Each currency has its own balance, which is worth what the day's rate makes it."""
+    balances = _balances(rows, valuation)
+    worth = (_worth(balance, code, valuation) for code, balance in balances.items())
+    return sum(worth, np.zeros(len(valuation.days) + 1))
 
-    A deep overdraft that lasts is refused.
+
+def settle_overdrafts(
+    rows: pd.DataFrame, values: Floats, valuation: Valuation, findings: Findings
+) -> tuple[pd.DataFrame, bool]:
+    """Ask about cash that lasts below 0. Returns the rows, and whether anything is borrowed.
+
+    `values` are the whole account's, at each close.
     """
-    days, index = valuation.days, valuation.market.index
-    deep = cash < -np.maximum(OVERDRAFT * (invested + cash), 1.0)
-    for start, end in _stretches(deep):
-        if end + 1 == len(days) or days[end] - days[start] > NEAR:
-            raise InputError(
-                f"On {show_date(index[start])} the cash falls to {cash[start]:,.2f}, and stays "
-                "below 0. If the export begins in the middle or lacks deposits, export it all, or "
-                "give what the account held at some date, with its cash, as `positions`. "
-                "Borrowing on margin cannot be audited."
-            )
-    note = (
-        f"The cash was below 0 at times, at most by {-cash.min():,.2f} on "
-        f"{show_date(index[int(cash.argmin())])}. The weights count that as no cash."
-    )
-    note += " A deposit that came days after it was spent counts from then." * bool(deep.any())
-    return np.where(deep, -cash, 0.0), [note] if cash.min() < -0.005 else []
+    columns = [
+        "owner",
+        "date",
+        "close",
+        "amount",
+        "currency",
+        "cashless",
+        "source",
+        "line",
+        "line_word",
+    ]
+    kept = rows[[*columns, "borrowed", "cash_balance", "opening"]]
+    midway = kept["owner"][kept["opening"]].unique()
+    allowed = np.maximum(OVERDRAFT * values, 1.0)
+    added, borrows = [], False
+    for owner, own in kept[~kept["cashless"]].groupby("owner"):
+        if own["borrowed"].any() or own["cash_balance"].min() < -1:
+            borrows = True
+        elif own["cash_balance"].isna().all():
+            exchanges = _missing_exchanges(own, allowed, valuation, findings)
+            own = pd.concat([own, exchanges[columns]]) if len(exchanges) else own
+            opening = _missing_cash(own, allowed, owner in midway, valuation, findings)
+            added += [exchanges] if opening is None else [exchanges, opening]
+            borrows |= opening is None
+    return with_rows(rows, *added), borrows
 
 
-def _refuse_currency_loan(
-    rows: pd.DataFrame, covered: Floats, flows: Floats, valuation: Valuation
-) -> None:
+def advances(cash: Floats, values: Floats, valuation: Valuation, findings: Findings) -> Floats:
+    """The money that was spent some days before it arrived, and so counts as paid in already."""
+    days, advanced = valuation.days, np.zeros(len(cash))
+    for start, end in _stretches(cash < -np.maximum(OVERDRAFT * values, 1.0)):
+        if end + 1 < len(cash) and days[end] - days[start] <= NEAR:
+            advanced[start : end + 1] = -cash[start : end + 1]
+    if advanced.any():
+        findings.notes.append(
+            f"The cash was below 0 for some days, at most by {advanced.max():,.2f} on "
+            f"{show_date(valuation.market.index[int(advanced.argmax())])}. A deposit that came "
+            "days after it was spent counts from then."
+        )
+    return advanced
+
+
+def _balances(rows: pd.DataFrame, valuation: Valuation) -> dict[str, Floats]:
+    amounts, balances = rows["amount"].where(~rows["cashless"], 0.0), dict[str, Any]()
+    for code in rows["currency"].unique():
+        moves = by_close(rows, amounts.where(rows["currency"] == code, 0.0), valuation)
+        named = code or valuation.unnamed_currency
+        balances[named] = balances.get(named, 0.0) + moves.cumsum()
+    return balances
+
+
+def _worth(balance: Floats, currency: str, valuation: Valuation) -> Floats:
+    """Rates are needed only while some is held."""
+    worth, closes = balance.copy(), np.flatnonzero(abs(balance) > 1e-9)
+    worth[closes] *= valuation.rate(currency, closes)
+    return worth
+
+
+def _missing_exchanges(
+    rows: pd.DataFrame, allowed: Floats, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
     """One currency spent out of another's balance was either exchanged or borrowed."""
+    balances, added = _balances(rows, valuation), [rows_like(rows[:0])]
+    worth = {code: _worth(balance, code, valuation) for code, balance in balances.items()}
+    total = np.sum([*worth.values()], axis=0)
+    for code, balance in balances.items():
+        covered = worth[code] - np.minimum(total, 0)
+        if (start := _lasting_overdraft(covered[:-1] < -allowed, valuation)) is None:
+            continue
+        bought = np.diff(np.maximum.accumulate(np.maximum(-balance, 0)), prepend=0.0)
+        closes = np.flatnonzero(bought > 1e-9)
+        payer = max(worth, key=lambda other: (other != code, worth[other][start]))
+        rates = valuation.rate(code, closes)
+        drift = valuation.rate(code, np.array([len(balance)])) - rates
+        own = rows[rows["currency"].isin([code, ""]) & (rows["amount"] < 0)]
+        answer = findings.ask(
+            f"cash in {code} below 0",
+            f"The cash in {code} stays below 0 from {show_date(valuation.market.index[start])}, "
+            "while another currency covers it. The export lists no exchange between them.",
+            {"exchanged": f"It was bought with {payer}, at each day's rate.", "loan": _LOAN},
+            "exchanged",
+            own[own["close"] <= start][-1:],
+            abs(bought[closes] @ drift),
+        )
+        if answer == "exchanged":
+            days = rows.drop_duplicates("close").set_index("close", drop=False).loc[closes]
+            paid = -bought[closes] * rates / valuation.rate(payer, closes)
+            added.append(rows_like(days, kind="exchange", amount=bought[closes], currency=code))
+            added.append(rows_like(days, kind="exchange", amount=paid, currency=payer))
+    return with_rows(*added)
+
+
+def _missing_cash(
+    rows: pd.DataFrame, allowed: Floats, midway: bool, valuation: Valuation, findings: Findings
+) -> pd.DataFrame | None:
+    """The cash that the account began with, as rows, or None if it borrowed."""
+    cash = cash_by_close(rows, valuation)
+    deep = cash[:-1] < -allowed
+    start, stays = _lasting_overdraft(deep, valuation), deep[-1] and cash[-1] < -allowed[-1]
+    if start is None and not stays and not (midway and cash[:-1].min() < -1):
+        return rows_like(rows[:0])
+    lowest = int(cash[:-1].argmin())
+    answer = findings.ask(
+        "cash below 0",
+        f"The cash falls to {show_money(cash[lowest], valuation.currency)} on "
+        f"{show_date(valuation.market.index[lowest])}, and "
+        f"{'stays below 0' if stays else 'later rows make up for it'}. Was it borrowed on margin? "
+        "If the export begins in the middle or lacks deposits, it is best to export it all, or to "
+        "give what the account held at some date, with its cash, as `positions`.",
+        {
+            "opening": "The export begins in the middle. The least cash that makes it consistent "
+            "counts as paid in at its start.",
+            "loan": _LOAN,
+        },
+        "opening" if stays or midway else "loan",
+        rows[(rows["close"] <= lowest) & (rows["amount"] < 0)][-1:],
+        cash[lowest],
+    )
+    if answer != "opening":
+        return None
+    lacking = {code: -own[:-1].min() for code, own in _balances(rows, valuation).items()}
+    lacking = {code: amount for code, amount in lacking.items() if amount > 0.005}
+    firsts = rows.iloc[[rows["date"].argmin()] * len(lacking)]
+    amounts, codes = list(lacking.values()), list(lacking)
+    return rows_like(firsts, kind="deposit", amount=amounts, currency=codes, opening=True)
+
+
+def _lasting_overdraft(deep: Mask, valuation: Valuation) -> int | None:
+    """The close at which the first one begins."""
     days = valuation.days
-    deep = covered[:-1] < -np.maximum(OVERDRAFT * np.maximum(flows, 0).cumsum()[:-1], 1.0)
-    for start, end in _stretches(deep):
-        if days[end] - days[start] > NEAR:
-            row = rows[rows["close"] <= start].iloc[-1]
-            raise InputError(
-                f"{place(row)}: the cash in {row['currency'] or valuation.unnamed_currency} stays "
-                "below 0 from here. If it was bought with another currency, add that exchange, or "
-                "give each amount in the currency that paid for it. Borrowing cannot be audited."
-            )
+    return next((start for start, end in _stretches(deep) if days[end] - days[start] > NEAR), None)
 
 
 def _stretches(mask: Mask) -> list[list[int]]:
@@ -136,30 +227,20 @@ def _stretches(mask: Mask) -> list[list[int]]:
     return list((edges.reshape(-1, 2) - [0, 1]).tolist())
 
 
-def _opening_balance(balance: Floats, stated: pd.DataFrame) -> float:
-    """What the stated cash shows to have been there before the first transaction."""
-    if not len(stated):
-        return 0.0
-    totals = stated.groupby(["close", "beside"])["cash"].sum()
-    gaps = totals.to_numpy() - balance[totals.index.get_level_values("close")]
-    slack = 1 + 0.001 * abs(balance).max()  # interest that is credited but not yet listed
-    if gaps.min() < -slack or np.ptp(gaps) > slack:
-        given = totals.iloc[gaps.argmin()]
-        raise InputError(
-            f"{stated['source'].iloc[0]}: the cash among the positions, {given:,.2f}, does not "
-            f"agree with the {given - gaps.min() + max(gaps.max(), 0):,.2f} that follows from the "
-            "transactions. Export both on the same day, with every transaction up to then."
-        )
-    return float(gaps[0]) if gaps[0] >= 0.05 else 0.0
-
-
-def _dividends_per_share(valuation: Valuation, splits: Floats) -> Floats | None:
+def _dividends_per_share(valuation: Valuation, splits: pd.DataFrame) -> pd.DataFrame | None:
     market, quotes = valuation.market, valuation.quotes
     if market.dividends is not None:
-        return np.nan_to_num(market.dividends[1:])
-    if not market.adjusted:
+        paid = market.dividends[1:]
+    elif market.adjusted:
+        before = quotes[:-1].copy()
+        before[splits["close"] - 1, splits["column"]] /= splits["ratio"]
+        # What an adjusted close gains on the quoted one, but for rounding, is a dividend.
+        with np.errstate(all="ignore"):
+            paid = before - quotes[1:] / market.relatives
+        paid = np.where(np.isfinite(paid) & (paid > 5e-4 * quotes[1:]), paid, 0.0)
+    else:
         return None
-    # What an adjusted close gains on the quoted one, but for rounding, is a dividend.
-    with np.errstate(all="ignore"):
-        paid = quotes[:-1] / splits - quotes[1:] / market.relatives
-    return np.where(np.isfinite(paid) & (paid > 5e-4 * quotes[1:]), paid, 0.0)
+    periods, columns = np.nonzero(paid > 0)
+    return pd.DataFrame(
+        {"close": periods + 1, "column": columns, "per_share": paid[periods, columns]}
+    )

@@ -1,110 +1,224 @@
-"""Positions beside transactions: each is a checkpoint, from which the book is rolled back."""
+"""Positions beside transactions: the book is rolled back from the first, and checked by all."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.schema import place
+from sansregret.accounts.balances import KEEP_THE_BOOK
+from sansregret.accounts.booked_rows import rows_like, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.openings import with_opening_shares
+from sansregret.accounts.questions import Check
+from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.share_counts import ShareCount, rounding
 from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.arrays import Floats
-from sansregret.display import show_date
+from sansregret.arrays import Integers
+from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
+from sansregret.market.alignment import rows_known_at
 
+# Positions within an export of transactions, and positions beside it, must each agree.
+_STATEMENT = ["owner", "date", "beside"]
 _SMALLEST_SPLIT = 1.25
 
 
-def by_account(
-    rows: pd.DataFrame, stated: pd.DataFrame
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each account's transactions and positions.
+def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give one `owner` to the accounts that one table of positions stands for.
 
     Positions from none of the transactions' brokers stand for all the accounts that have no
     positions of their own, or else for all accounts together.
     """
-    owners, holders = rows["owner"], stated["owner"]
+    stated = stated.assign(beside=~stated["file"].isin(rows["file"].unique()))
     loose = ~stated["broker"].isin(rows["broker"].unique())
-    if loose.any():
-        others = ~owners.isin(holders[~loose].unique())
-        if not others.any():
-            yield rows, stated
-            return
-        owners, holders = owners.mask(others, -1), holders.mask(loose, -1)
-    accounts = sorted({*owners.unique(), *holders.unique()})
-    for owner in accounts:
-        yield rows[owners == owner] if len(accounts) > 1 else rows, stated[holders == owner]
+    if not loose.any():
+        return rows, stated
+    others = ~rows["owner"].isin(stated["owner"][~loose].unique())
+    if not others.any():
+        others, loose = ~others, loose | True
+    pool = rows["owner"][others].min()
+    if rows["owner"][others].nunique() > 1:
+        rows = rows.assign(share_balance=rows["share_balance"].mask(others))
+    rows = rows.assign(owner=rows["owner"].mask(others, pool))
+    return rows, stated.assign(owner=stated["owner"].mask(loose, pool))
 
 
-def as_checkpoints(
-    stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, splits: Floats
-) -> pd.DataFrame:
-    """The positions with their `close` and their `cash`.
-
-    Their `shares` are `estimated` where they give only a value.
-    """
-    dates = pd.DatetimeIndex(stated["date"]).tz_localize(None).normalize()
-    closes = np.searchsorted(valuation.days, dates.to_numpy(), side="right") - 1
-    # A transaction of a closed day takes effect later, but these positions already show it.
-    earlier = np.searchsorted(rows["date"].to_numpy(), dates.to_numpy(), side="right")
-    closes = np.maximum(closes, np.append(0, rows["close"].cummax())[earlier])
+def dated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+    """The positions with their day and their `close`. With no date they follow the last row."""
+    dates = pd.DatetimeIndex(stated["date"]).tz_localize(None).normalize().as_unit("us")
     if dates.hasnans:
-        closes[dates.isna()] = _close_of_undated(stated[dates.isna()], rows, valuation, splits)
-    shares, values = (
-        stated[key].fillna(stated["number"]).to_numpy() for key in ("shares", "value")
+        dates = dates.fillna(_day_of_undated(stated[dates.isna()], rows, valuation))
+    closes = rows_known_at(pd.DatetimeIndex(valuation.days), dates, "The positions", closing=True)
+    return stated.assign(date=dates, close=np.maximum(closes, 0))
+
+
+def roll_back_shares(count: ShareCount, stated: pd.DataFrame, valuation: Valuation) -> ShareCount:
+    """Shares that the first positions have beyond the transactions were there from the start."""
+    if stated.empty:
+        return count
+    firsts = stated[_STATEMENT].drop_duplicates().sort_values(_STATEMENT).drop_duplicates("owner")
+    gaps = _gaps(count, stated.merge(firsts), valuation)
+    gaps = gaps[gaps["shares"] > 0]
+    _refuse_unseen_splits(gaps, count.rows, valuation)
+    return with_opening_shares(count, gaps, valuation)
+
+
+def check_shares(
+    count: ShareCount, stated: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> ShareCount:
+    """Ask about each statement whose shares the book does not have."""
+    rolled_back = set(count.rows["owner"][count.rows["opening"] & (count.rows["shares"] != 0)])
+    for _, positions in stated.groupby(_STATEMENT):
+        gaps, first = _gaps(count, positions, valuation), positions.iloc[0]
+        where = f"{first['source']} of {show_date(first['date'])}"
+        n_held = positions["column"][positions["column"] >= 0].nunique()
+        if gaps.empty:
+            # What was rolled back from a statement cannot fail to agree with it.
+            if first["owner"] not in rolled_back and n_held:
+                text = f"The shares of {show_count(n_held, 'position')} agree with {where}."
+                findings.checks.append(Check("positions", True, text, n_held))
+            rolled_back.discard(first["owner"])
+            continue
+        names = valuation.market.columns[gaps["column"]]
+        counts = zip(gaps["stated"], names, gaps["stated"] - gaps["shares"], strict=True)
+        listed = show_some(f"{theirs:g} {name}, not {ours:g}" for theirs, name, ours in counts)
+        text = f"The positions in {where} do not agree with the transactions: they have {listed}."
+        findings.checks.append(Check("positions", False, text, n_held))
+        answer = findings.ask(
+            f"positions of {show_date(first['date'])}",
+            f"{text} It is best to export both on the same day, with every transaction up to then.",
+            {
+                "book": KEEP_THE_BOOK,
+                "transfer": "Follow the positions, by transfers on their date.",
+            },
+            None,
+            gaps,
+            abs(gaps["shares"]) @ valuation.price(gaps["close"], gaps["column"]),
+        )
+        if answer == "transfer":
+            closes = valuation.closes_on_or_after(gaps["date"])
+            added = rows_like(gaps, kind="transfer", shares=gaps["shares"], close=closes)
+            count = replace(count, rows=with_rows(count.rows, added))
+    return count
+
+
+def follow_cash(
+    rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
+    """Roll the cash back from its first statement, and check it against the others."""
+    stated = stated[
+        (stated["asset"] == CASH) & ~stated["owner"].isin(rows["owner"][rows["cashless"]])
+    ]
+    if stated.empty:
+        return rows
+    ours, theirs = (
+        each["currency"].astype(str).replace("", valuation.unnamed_currency)
+        for each in (rows, stated)
     )
-    if (lacking := np.isnan(values) & np.isnan(shares) & (stated["asset"] != "")).any():
-        raise InputError(f"{place(stated[lacking].iloc[0])}: give the shares, not a weight.")
-    at, columns = np.minimum(closes, len(valuation.days) - 1), stated["column"].to_numpy()
-    estimated = np.isnan(shares) & (columns >= 0)
-    if estimated.any():
-        worth = values * valuation.rate(stated["currency"], at)
-        shares = np.where(estimated, worth / valuation.quotes[at, columns], shares)
-    cash = np.where(np.isnan(values), shares, values)
-    return stated.assign(close=closes, shares=shares, estimated=estimated, cash=cash)
+    added = []
+    for (owner, code), positions in stated.groupby([stated["owner"], theirs]):
+        own = rows[(rows["owner"] == owner) & (ours == code)]
+        slack = 1 + 0.001 * np.abs(own["amount"].cumsum().to_numpy()).max(
+            initial=0
+        )  # unlisted interest
+        carried = 0.0
+        for k, (_, lines) in enumerate(positions.groupby(["date", "beside"])):
+            first, given = lines[:1], lines["cash"].sum()
+            date = first["date"].iloc[0]
+            gap = given - carried - own["amount"][own["date"] <= date].sum()
+            where = f"{first['source'].iloc[0]} of {show_date(date)}"
+            if k == 0 and gap >= 0.05:
+                start = min([date, *rows["date"][rows["owner"] == owner].nsmallest(1)])
+                close = (
+                    0 if start <= rows["date"].min() else valuation.closes_on_or_after([start])[0]
+                )
+                cells = {"date": start, "close": close, "amount": [gap], "opening": True}
+                added.append(rows_like(first, kind="deposit", **cells))
+                carried = gap
+            elif abs(gap) <= slack:
+                findings.checks.append(Check("cash", True, f"The cash agrees with {where}."))
+            elif _asked_about_cash(lines, given, gap, where, findings) == "deposit":
+                closes = valuation.closes_on_or_after(first["date"])
+                added.append(rows_like(first, kind="deposit", amount=gap, close=closes))
+                carried += gap
+    return with_rows(rows, *added)
 
 
-def refuse_unseen_splits(
-    checkpoints: pd.DataFrame, rows: pd.DataFrame, opening: Floats, valuation: Valuation
-) -> None:
+def _asked_about_cash(
+    lines: pd.DataFrame, given: float, gap: float, where: str, findings: Findings
+) -> str | None:
+    text = (
+        f"The cash in {where}, {given:,.2f}, does not agree with the {given - gap:,.2f} that "
+        "follows from the transactions."
+    )
+    findings.checks.append(Check("cash", False, text))
+    return findings.ask(
+        f"cash of {show_date(lines['date'].iloc[0])}",
+        f"{text} It is best to export both on the same day, with every transaction up to then.",
+        {
+            "book": KEEP_THE_BOOK,
+            "deposit": "Follow the positions: the difference was paid in or out.",
+        },
+        None,
+        lines,
+        gap,
+    )
+
+
+def _gaps(count: ShareCount, statements: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+    """A row for each asset with the `shares` by which its `stated` count exceeds the book's."""
+    keys, held = [*_STATEMENT, "column"], statements[statements["column"] >= 0]
+    listed = held.drop_duplicates(keys).set_index(keys)
+    listed = listed.assign(stated=held.groupby(keys)["shares"].sum()).reset_index()
+    moved = count.moves[["owner", "column"]].drop_duplicates()
+    headings = statements.drop_duplicates(_STATEMENT).drop(columns="column")
+    unlisted = headings.merge(moved).assign(stated=0.0, estimated=False)
+    both = pd.concat([listed, unlisted]).drop_duplicates(keys).reset_index(drop=True)
+    booked = count.held(both)
+    prices = valuation.quotes[both["close"], both["column"]]
+    slack = np.maximum(np.where(both["estimated"], 0.02, 1e-5) * abs(booked), rounding(prices))
+    return both.assign(shares=both["stated"] - booked)[abs(both["stated"] - booked) > slack]
+
+
+def _refuse_unseen_splits(gaps: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> None:
     """Shares that the trades do not explain may come from a split after the prices end.
 
     A broker's full export would list that split, and a position's own price would show it.
     """
-    if not opening.any() or not (rows["trades_alone"] | (rows["broker"] == "plain")).any():
+    if gaps.empty or not (rows["trades_alone"] | (rows["broker"] == "plain")).any():
         return
-    first = checkpoints[checkpoints["close"] == checkpoints["close"].min()]
-    first = first[(first["column"] >= 0) & (opening[first["column"]] != 0)]
-    dates = pd.DatetimeIndex(first["date"]).tz_localize(None).fillna(rows["date"].max())
-    last = np.full(len(first), len(valuation.days) - 1)
-    prices = first["price"].fillna(first["value"] / first["shares"]).to_numpy()
-    moves = prices * valuation.rate(first["price_currency"], last)
-    moves /= valuation.quotes[last, first["column"]]
-    steady = (moves < _SMALLEST_SPLIT) & (moves > 1 / _SMALLEST_SPLIT)
-    if (unseen := (dates > valuation.days[-1] + NEAR) & ~steady).any():
-        row, market = first[unseen].iloc[0], valuation.market
+    late = gaps[gaps["date"] > valuation.days[-1] + NEAR]
+    prices = late["price"].fillna(late["value"] / late["stated"]).to_numpy()
+    moves = prices * valuation.rate(late["price_currency"], _last_closes(late, valuation))
+    moves /= valuation.quotes[-1, late["column"]]
+    if (unseen := ~((moves < _SMALLEST_SPLIT) & (moves > 1 / _SMALLEST_SPLIT))).any():
+        row, market = late[unseen].iloc[0], valuation.market
         raise InputError(
             f"{place(row)}: the trades do not explain the shares of {row['asset']}, which may have "
             f"split after {market.name} ends on {show_date(market.index[-1])}. Give prices up to "
-            f"{show_date(dates[unseen][0])}. To stop the audit sooner, give `end`."
+            f"{show_date(row['date'])}. To stop the audit sooner, give `end`."
         )
 
 
-def _close_of_undated(
-    stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, splits: Floats
-) -> int:
-    """Positions with no date follow the last transaction. Their prices tell how long after."""
-    first = int(rows["close"].max()) if len(rows) else 0
+def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.Timestamp:
+    """That of the last transaction or, if a split came since, the one that their prices fit."""
+    last_day, splits = rows["date"].max(), valuation.market.splits
+    first = int(rows["close"].max())
     held = stated[stated["column"] >= 0]
-    if (splits[first + 1 :, held["column"]] == 1).all():
-        return first
+    if splits is None or (splits[first + 1 :, held["column"]] == 1).all():
+        return pd.Timestamp(last_day)
     held = held[held["price"] > 0]
     if not len(held):
         raise InputError(
             f"{stated['source'].iloc[0]} has no date, and one of its assets split after the last "
             "transaction. Add a column of dates."
         )
-    last = np.full(len(held), len(valuation.days) - 1)
-    prices = held["price"].to_numpy() * valuation.rate(held["price_currency"], last)
+    prices = held["price"].to_numpy()
+    prices = prices * valuation.rate(held["price_currency"], _last_closes(held, valuation))
     with np.errstate(divide="ignore"):
         misfits = abs(np.log(valuation.quotes[first:, held["column"]] / prices))
-    return first + int(np.nansum(misfits, axis=1).argmin())
+    return pd.Timestamp(valuation.days[first + int(np.nansum(misfits, axis=1).argmin())])
+
+
+def _last_closes(rows: pd.DataFrame, valuation: Valuation) -> Integers:
+    return np.full(len(rows), valuation.market.n_periods)

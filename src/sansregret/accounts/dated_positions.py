@@ -8,22 +8,26 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.cash import OVERDRAFT
+from sansregret.accounts.findings import Findings
 from sansregret.accounts.hidden_splits import refuse_splits_in_closes, with_hidden_splits
 from sansregret.accounts.position_units import (
     Measured,
     columns_of,
     measure,
     quoted_in,
+    refuse_possible_trades,
+    values_of,
     worth_in_words,
 )
 from sansregret.accounts.schema import CASH, place
-from sansregret.accounts.securities import are_assets
+from sansregret.accounts.securities import are_assets, names_in_export
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuation import Valuation, value_in
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
+from sansregret.market.alignment import rows_known_at
 from sansregret.market.calendar import When, rows_within
 from sansregret.market.currencies import Rates
 
@@ -43,7 +47,8 @@ def from_positions(
     span: tuple[When | None, When | None],
     currency: str | None,
     rates: Rates,
-) -> Statements:
+    findings: Findings,
+) -> tuple[Statements, Valuation]:
     """From the start of `span` to its end. Without a market, the positions price themselves."""
     start, end = span
     prices = own_prices(account.holdings) if market is None else market
@@ -52,7 +57,11 @@ def from_positions(
     firsts = rows.iloc[_first_rows(statement)]
     columns = columns_of(account, rows, prices)
     measured = measure(account, rows, units, _preference(rows, statement))
-    _refuse_shorts(rows, (measured.amounts < 0) & (columns >= 0))
+    if units is None:
+        refuse_possible_trades(account, rows, measured.measure)
+    shorts = (measured.amounts < 0) & (columns >= 0)
+    if shorts.any():
+        _ask_about_shorts(rows[shorts], findings)
     _refuse_unlisted(rows, closes[statement], columns, measured.amounts, prices)
     if closes[0]:
         prices, closes = prices.at(np.arange(closes[0], prices.n_periods + 1)), closes - closes[0]
@@ -68,35 +77,38 @@ def from_positions(
         return table[:, :-1], table[:, -1]
 
     in_money = measured.measure in ("value", "shares")
-    unit_values = (
-        _unit_values(rows, closes[statement], columns, measured, valuation) if in_money else 1
-    )
-    holdings, cash = tabulate(measured.amounts * unit_values)
+    amounts = measured.amounts
+    if in_money:
+        amounts = _values(rows, measured, closes[statement], columns, valuation)
+    holdings, cash = tabulate(amounts)
     shares, _ = tabulate(np.where(measured.in_shares, measured.amounts, rows["shares"].fillna(0.0)))
     if measured.in_shares.any():
         refuse_splits_in_closes(valuation, closes, shares, firsts)
-    prices, splits = with_hidden_splits(
-        valuation.market, closes, shares, firsts, mend=market is None
+    prices = with_hidden_splits(
+        valuation.market, closes, shares, firsts, findings, asks=market is not None
     )
 
     sums = holdings.sum(axis=1) + cash
     whole = np.where(sums > 0, sums, 1.0) if in_money else _whole(firsts, sums, units)
     unpriced = _priced_only_while_held(prices, closes, holdings > 0)
-    notes = (
+    notes = [
         _what_was_taken(measured, holdings, cash, whole[-1], valuation.currency),
         *_waited(firsts["date"].iloc[0], prices),
         *valuation.notes,
-        *splits,
-        *_overdraft(firsts, cash, whole),
-        *[_UNKNOWN_AFTER_SALE.format(show_some(unpriced))] * bool(unpriced),
-    )
+    ]
+    _look_at_overdraft(firsts, cash, whole, findings)
+    if unpriced:
+        notes.append(_UNKNOWN_AFTER_SALE.format(show_some(unpriced)))
+    np.maximum(holdings, 0.0, out=holdings)
     idle = (sums < whole * (1 - SHORT_OF_ONE)) & prices.tradable[closes].any(axis=1)
     cash = np.maximum(cash + idle * (whole - sums), 0.0)
     prices, holdings = with_cash_column(
         prices, holdings, cash, always=(rows["asset"] == CASH).any().item()
     )
     fractions = holdings / np.maximum(holdings.sum(axis=1, keepdims=True), 1e-300)
-    return Statements(prices, closes, fractions, notes, valuation.currency, unpriced)
+    names = names_in_export(rows[["label", "asset", "isin", "name"]].assign(column=columns), prices)
+    statements = Statements(prices, closes, fractions, tuple(notes), valuation.currency, unpriced)
+    return replace(statements, names=names, has_shorts=bool(shorts.any())), valuation
 
 
 def own_prices(rows: pd.DataFrame) -> Market:
@@ -135,10 +147,12 @@ def _counted(
         first = first if dated else int((when < first).sum())
         if first >= len(when):
             raise InputError(f"{rows['source'].iloc[0]} has no statement from {start} on.")
-    closes = known.searchsorted(when, side="right") - 1
     if isinstance(when, pd.DatetimeIndex):
+        closes = rows_known_at(pd.DatetimeIndex(known), when, market.name)
         # Prices that begin after a weekend serve for a statement of that weekend.
         closes[(closes < 0) & (known[0] - when <= _LONG_WEEKEND)] = 0
+    else:
+        closes = known.searchsorted(when, side="right") - 1
     if closes[first] < 0 or closes[first] == market.n_periods:
         raise InputError(
             f"{place(rows[statement == first].iloc[0])}: the first statement is of "
@@ -186,13 +200,15 @@ def _preference(rows: pd.DataFrame, statement: Integers) -> list[str]:
     return ["weight", "value", "shares"] if partial else ["value", "weight", "shares"]
 
 
-def _refuse_shorts(rows: pd.DataFrame, short: Mask) -> None:
-    if short.any():
-        row = rows[short].iloc[0]
-        raise InputError(
-            f"{place(row)}, column {row['asset']}: a short position. Only long-only portfolios "
-            "can be audited."
-        )
+def _ask_about_shorts(shorts: pd.DataFrame, findings: Findings) -> None:
+    findings.ask(
+        "short positions",
+        f"The positions are short of {show_some(shorts['asset'].unique())}. Only an export of "
+        "transactions can show what a short position gained.",
+        {"long only": "Follow the long holdings and the cash, and leave the shorts out."},
+        "long only",
+        shorts,
+    )
 
 
 def _refuse_unlisted(
@@ -213,28 +229,21 @@ def _refuse_unlisted(
         )
 
 
-def _unit_values(
+def _values(
     rows: pd.DataFrame,
+    measured: Measured,
     closes: Integers,
     columns: Integers,
-    measured: Measured,
     valuation: Valuation,
 ) -> Floats:
-    """What one share, or one unit of its currency, was worth for each row."""
-    rates = valuation.rate(rows["currency"], closes)
-    if not measured.in_shares.any():
-        return rates
-    quotes, following = valuation.quotes, np.minimum(closes + 1, len(valuation.quotes) - 1)
-    prices = np.where(
-        np.isnan(quotes[closes, columns]), quotes[following, columns], quotes[closes, columns]
-    )
-    if (lacking := measured.in_shares & np.isnan(prices) & (closes < following)).any():
+    values = values_of(rows, measured, closes, columns, valuation)
+    if (lacking := np.isnan(values) & (closes < valuation.market.n_periods)).any():
         row = rows[lacking].iloc[0]
         raise InputError(
             f"{place(row)}: {valuation.market.name} has no price of {row['asset']} as it was "
             'quoted, which its shares need. Add one, or give values with `units="values"`.'
         )
-    return np.where(measured.in_shares, np.nan_to_num(prices), rates)
+    return np.nan_to_num(values)
 
 
 def _what_was_taken(
@@ -257,10 +266,11 @@ def _whole(firsts: pd.DataFrame, sums: Floats, units: str | None) -> Floats:
         in_percent = True
     whole = 100.0 if in_percent else 1.0
     if (over := sums > whole * (1 + OVER_ONE)).any():
-        advice = " If these are not fractions, give `units` as percent, values or shares."
+        advice = "If these are not fractions, give `units` as percent, values or shares."
         raise InputError(
             f"{place(firsts[over].iloc[0])}: the holdings add up to {sums[over][0]:,.6g}, more "
-            f"than {whole:g}. Leverage cannot be audited.{advice * (units is None)}"
+            f"than {whole:g}. Leverage can be audited only from transactions. "
+            f"{'' if units else advice}".rstrip()
         )
     return np.full(len(sums), whole)
 
@@ -271,15 +281,22 @@ def _waited(date: pd.Timestamp, market: Market) -> list[str]:
     return [f"The statement of {show_date(date)} counts from the first prices, just after it."]
 
 
-def _overdraft(firsts: pd.DataFrame, cash: Floats, whole: Floats) -> list[str]:
+def _look_at_overdraft(
+    firsts: pd.DataFrame, cash: Floats, whole: Floats, findings: Findings
+) -> None:
     if (deep := cash < -OVERDRAFT * whole).any():
-        raise InputError(
-            f"{place(firsts[deep].iloc[0])}: the cash is {cash[deep][0]:,.6g}, which is a loan. "
-            "Leverage and margin cannot be audited."
+        findings.ask(
+            "loan among the positions",
+            f"The cash is {cash[deep][0]:,.6g}, which is a loan on margin. Only an export of "
+            "transactions can show what it gained.",
+            {"long only": "Follow the holdings as if they were paid for, and leave the loan out."},
+            "long only",
+            firsts[deep],
         )
-    if cash.min() >= 0:
-        return []
-    return [f"The cash is slightly below 0, by {-cash.min():,.6g} at most, and counts as 0 there."]
+    elif cash.min() < 0:
+        findings.notes.append(
+            f"The cash is slightly below 0, by {-cash.min():,.6g} at most, and counts as 0 there."
+        )
 
 
 def _priced_only_while_held(market: Market, closes: Integers, held: Mask) -> tuple[str, ...]:

@@ -7,17 +7,27 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.book import keep_book
-from sansregret.accounts.position_units import columns_of, measure, quoted_in
+from sansregret.accounts.booked_rows import closes_of
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.position_units import (
+    columns_of,
+    measure,
+    quoted_in,
+    refuse_possible_trades,
+    values_of,
+)
+from sansregret.accounts.questions import Doubts
 from sansregret.accounts.schema import place
 from sansregret.accounts.valuation import Valuation, days_of, value_in
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import last_rows
 from sansregret.market.currencies import Rates
 
 # Positions and prices are seldom of the same day, but a factor near 2 is a split or a mistake.
-_PRICE_TOLERANCE = 0.8
+_FARTHEST = 1.8
 
 
 class LatestHoldings(NamedTuple):
@@ -35,11 +45,19 @@ class LatestHoldings(NamedTuple):
 def latest_holdings(
     account: Account, market: Market, units: str | None, currency: str | None, rates: Rates
 ) -> LatestHoldings:
+    findings = Findings(Doubts(account.answers))
     if _positions_are_current(account):
-        return _of_positions(account, market, units, currency, rates)
-    book = keep_book(account, market, currency, rates, units=units, skip_early=True)
-    shares, taken = book.final_shares, "what the transactions leave"
-    return LatestHoldings(book.valuation, shares, 0 * shares, book.final_cash, taken, book.notes)
+        held = _of_positions(account, market, units, currency, rates)
+        highest = 0.0
+    else:
+        book = keep_book(account, market, currency, rates, findings, units=units, skip_early=True)
+        shares, taken, highest = book.final_shares, "what the transactions leave", book.values.max()
+        held = LatestHoldings(book.valuation, shares, 0 * shares, book.final_cash, taken, ())
+    assumptions = findings.settle(account, held.valuation, highest)
+    if (held.shares < 0).any():
+        shorts = show_some(held.valuation.market.columns[held.shares < 0])
+        raise InputError(f"The account is short of {shorts}, and orders cannot close a short.")
+    return held._replace(notes=(*held.notes, *findings.notes, *map(str, assumptions)))
 
 
 def _positions_are_current(account: Account) -> bool:
@@ -63,6 +81,8 @@ def _of_positions(
         rows = rows[~(rows[key] < rows.groupby("owner")[key].transform("max"))]
     columns = columns_of(account, rows, market)
     measured = measure(account, rows, units, ["shares", "value"])
+    if units is None:
+        refuse_possible_trades(account, rows, measured.measure)
     if measured.measure == "number":
         measured = measure(account, rows, "shares", [])
     if (short := (measured.amounts < 0) & (columns >= 0)).any():
@@ -79,9 +99,10 @@ def _of_positions(
     last = np.full(len(rows), recent.n_periods)
     quoted = measured.in_shares & (rows["broker"] != "plain").to_numpy()
     if quoted.any() and not market.adjusted:
-        stated = rows.assign(close=last, column=columns, paid=np.nan, price=rows["price"] / splits)
-        valuation.check_prices(stated[quoted], np.ones(recent.tradable.shape), _PRICE_TOLERANCE)
-    money = measured.amounts * valuation.rate(rows["currency"], last) * ~measured.in_shares
+        stated = rows.assign(close=last, column=columns, price=rows["price"] / splits)
+        _check_prices(stated[quoted], valuation)
+    in_money = measured._replace(in_shares=np.zeros(len(rows), bool))
+    money = values_of(rows, in_money, last, columns, valuation) * ~measured.in_shares
     shares, values = np.zeros((2, market.n_assets + 1))
     np.add.at(shares, columns, measured.amounts * splits * measured.in_shares)
     np.add.at(values, columns, money)
@@ -90,6 +111,21 @@ def _of_positions(
         notes += ("The share counts are adjusted for the splits since their date.",)
     taken = f"the {'shares' if measured.measure == 'shares' else 'values'}{measured.column}"
     return LatestHoldings(valuation, shares[:-1], values[:-1], float(values[-1]), taken, notes)
+
+
+def _check_prices(rows: pd.DataFrame, valuation: Valuation) -> None:
+    prices = rows["price"].to_numpy() * valuation.rate(rows["price_currency"], closes_of(rows))
+    quotes = valuation.quotes[-2:, rows["column"]]
+    lowest, highest = np.fmin.reduce(quotes), np.fmax.reduce(quotes)
+    far = (prices > 0) & ((prices < lowest / _FARTHEST) | (prices > highest * _FARTHEST))
+    if far.any():
+        row, market = rows[far].iloc[0], valuation.market
+        raise InputError(
+            f"{place(row)}: the price of {row['asset']} is {prices[far][0]:,.6g}, far from the "
+            f"last close of {quotes[-1][far][0]:,.6g} in {market.name}. One may be in pence, or "
+            "of another asset: give the prices a column of currencies, or the right name in "
+            "`symbols`. If it has split since, export the positions again."
+        )
 
 
 def _splits_since(rows: pd.DataFrame, columns: Integers, market: Market) -> Floats:

@@ -2,7 +2,7 @@
 
 import textwrap
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -64,8 +64,15 @@ def merged(mapping: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any
     return both
 
 
-def as_toml(layout: MappingSpec | None, questions: Iterable[Question] = ()) -> str:
-    """A mapping file. Open questions stand in it with their proposals, and choices as comments."""
+def as_toml(
+    layout: MappingSpec | None,
+    questions: Iterable[Question] = (),
+    reword: Callable[[str], str] = str,
+) -> str:
+    """A mapping file. Open questions stand in it with their proposals, and choices as comments.
+
+    `reword` respells their text, as for the command line.
+    """
     import tomlkit
 
     questions = list(questions)
@@ -73,7 +80,7 @@ def as_toml(layout: MappingSpec | None, questions: Iterable[Question] = ()) -> s
     answers = answers_in(mapping)
     mapping.pop("answers", None)
     blocks = [_comment(_PREFACE)] if questions else []
-    blocks += [_explained(question) for question in questions if question.entries]
+    blocks += [_explained(question, reword) for question in questions if question.entries]
     blocks.append(tomlkit.dumps(mapping).strip())
     asked = {question.key: question for question in questions if not question.entries}
     if answers or asked:
@@ -82,12 +89,12 @@ def as_toml(layout: MappingSpec | None, questions: Iterable[Question] = ()) -> s
         line = tomlkit.dumps({key: answers.get(key, "")}).strip()
         if key not in answers:
             line = f"# {line}"
-        blocks.append(f"{_explained(asked[key])}\n{line}" if key in asked else line)
+        blocks.append(f"{_explained(asked[key], reword)}\n{line}" if key in asked else line)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _explained(question: Question) -> str:
-    lines = [_comment(str(question))]
+def _explained(question: Question, reword: Callable[[str], str]) -> str:
+    lines = [_comment(line) for line in reword(str(question)).splitlines()]
     if question.stake:
         lines.append(_comment(f"At stake: {show_money(question.stake, question.currency)}."))
     lines += [_comment(f"{choice}: {text}", "  ") for choice, text in question.choices.items()]

@@ -1,13 +1,13 @@
 """`Money`: what the owner paid in, and what came of it."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sansregret.accounts.cashflows import Cashflows
 from sansregret.arrays import Floats
 from sansregret.display import notebook_view
 
@@ -29,6 +29,7 @@ class Money:
         taxes: As paid, where the export lists them.
         time_weighted: The return over the whole span, whatever the timing of deposits: the
             product of each day's (value + net withdrawals) / (value before + net deposits), less 1.
+            A sum that reaches a nearly empty account is measured against the money that earned it.
         money_weighted: The yearly rate at which the deposits would have grown to the value, with
             years of 365 days. NaN if there is none.
         benchmark: The name of the benchmark, if one was given.
@@ -90,11 +91,11 @@ class Money:
 def count_money(
     currency: str,
     values: "pd.Series[float]",
-    flows: Floats,
-    income: Mapping[str, Floats],
+    real: Cashflows,
     benchmark: "pd.Series[float] | None",
 ) -> Money:
-    """`flows` are the net deposits at each close, and `benchmark` is what 1 became in it."""
+    """`benchmark` is what 1 became in it."""
+    flows, income = real.flows, real.income
     worth, dates = (
         np.asarray(values, float),
         pd.DatetimeIndex(values.index).tz_localize(None).normalize(),
@@ -107,7 +108,7 @@ def count_money(
         net_deposits=float(flows.sum()),
         gain=float(worth[-1] - flows.sum()),
         **{name: float(amounts.sum()) for name, amounts in income.items()},
-        time_weighted=time_weighted(worth, flows),
+        time_weighted=float(real.growth.prod() - 1),
         money_weighted=money_weighted(flows, years_left, float(worth[-1])),
         benchmark=None if benchmark is None else str(benchmark.name),
         benchmark_value=None if others is None else float(others.iloc[-1]),
@@ -122,15 +123,6 @@ def with_flows(wealth: "pd.Series[float]", flows: Floats) -> "pd.Series[float]":
     return (
         wealth
         * np.divide(flows, wealth, out=np.zeros(len(flows)), where=wealth.to_numpy() > 0).cumsum()
-    )
-
-
-def time_weighted(values: Floats, flows: Floats) -> float:
-    """A day that starts with nothing has no return."""
-    opening = np.append(0.0, values[:-1]) + np.maximum(flows, 0.0)
-    closing = values - np.minimum(flows, 0.0)
-    return float(
-        np.divide(closing, opening, out=np.ones(len(values)), where=opening > 0.005).prod() - 1
     )
 
 

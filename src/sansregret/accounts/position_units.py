@@ -1,17 +1,18 @@
 """Which measure of its positions an account is taken by, and what they are then worth."""
 
+from difflib import get_close_matches
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.schema import CASH, MEASURES, place
-from sansregret.accounts.securities import NAMING, are_assets, find_assets
-from sansregret.accounts.words import distinct
+from sansregret.accounts.securities import are_assets, find_assets, shown_asset
+from sansregret.accounts.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
-from sansregret.display import show_count
+from sansregret.display import show_count, show_some, without_numbers
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.tables import plain
@@ -46,8 +47,6 @@ def measure(account: Account, rows: pd.DataFrame, units: str | None, order: list
     if not (by_file[chosen] | (lone if units else by_file["number"])).all():
         wanted = f"gives no {units}" if units else f"needs a column named {' or '.join(order)}"
         raise InputError(f"{rows['source'].iloc[-1]} {wanted}, for each of its positions.")
-    if units is None:
-        _refuse_possible_trades(account, rows, chosen)
     amounts = np.where(in_lone, reduce(np.fmax, numbers.values()), numbers[chosen])
     in_shares = np.full(len(rows), chosen == "shares")
     if chosen in ("shares", "value"):
@@ -60,11 +59,11 @@ def measure(account: Account, rows: pd.DataFrame, units: str | None, order: list
             f"{place(rows[lacking].iloc[0])}: the position has no {chosen}. Fill it in."
         )
     heading = account.headings.get(chosen) or next(iter(account.headings.values()), "")
-    column = f" (column {heading})" * bool(heading)
+    column = f" (column {heading})" if heading else ""
     return Measured(chosen, np.nan_to_num(amounts), in_shares & are_assets(rows), column)
 
 
-def _refuse_possible_trades(account: Account, rows: pd.DataFrame, chosen: str) -> None:
+def refuse_possible_trades(account: Account, rows: pd.DataFrame, chosen: str) -> None:
     """Dated shares or amounts, with nothing else to go by, could as well be a list of trades."""
     heading = account.headings.get(chosen, "")
     vague = plain(heading) == "amount" or (chosen == "shares" and "value" not in account.headings)
@@ -89,9 +88,11 @@ def _first_in_all(by_file: pd.DataFrame, order: list[str]) -> str:
 def columns_of(account: Account, rows: pd.DataFrame, market: Market) -> Integers:
     """The market's column for each position, or -1 for cash."""
     account.check_unread(market)
-    columns, assets = np.full(len(rows), -1), are_assets(rows)
-    columns[assets] = find_assets(rows.loc[assets, NAMING], market, account.later_names)
-    statements, _ = distinct(rows["file"], rows["date"], rows["period"])
+    columns, assets = find_assets(rows, market, account.later_names), are_assets(rows)
+    if (unmatched := assets & (columns < 0)).any():
+        raise _unmatched(rows[unmatched].drop_duplicates("asset"), market)
+    keys = ["file", "date", "period"]
+    statements = rows[keys].groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
     single = np.flatnonzero(assets & ~rows["adds_up"].to_numpy())
     cells = pd.Index((statements * market.n_assets + columns)[single])
     if cells.has_duplicates:
@@ -102,11 +103,71 @@ def columns_of(account: Account, rows: pd.DataFrame, market: Market) -> Integers
 
 def quoted_in(rows: pd.DataFrame, columns: Integers) -> dict[int, str]:
     """The currency in which the account gives each asset's price."""
-    _, firsts = distinct(columns)
+    firsts = np.flatnonzero(~pd.Index(columns).duplicated())
     pairs = zip(columns[firsts].tolist(), rows["price_currency"].iloc[firsts], strict=True)
     return {column: currency for column, currency in pairs if column >= 0}
 
 
+def values_of(
+    rows: pd.DataFrame,
+    measured: Measured,
+    closes: Integers,
+    columns: Integers,
+    valuation: Valuation,
+) -> Floats:
+    """What each position was worth at its close. NaN for shares that have no price."""
+    values = measured.amounts * valuation.rate(rows["currency"], closes)
+    if not measured.in_shares.any():
+        return values
+    return np.where(
+        measured.in_shares, measured.amounts * _prices(closes, columns, valuation), values
+    )
+
+
+def as_checkpoints(
+    account: Account, stated: pd.DataFrame, units: str | None, valuation: Valuation
+) -> pd.DataFrame:
+    """Positions with their `cash` or their `shares`, which are `estimated` from a value alone."""
+    files = [stated[:0].assign(cash=0.0, estimated=False)]
+    for _, rows in stated.groupby("file"):
+        measured = measure(account, rows, units, ["shares", "value"])
+        if measured.measure == "number":
+            measured = measure(account, rows, "shares", [])
+        elif measured.measure == "weight":
+            raise InputError(f"{place(rows.iloc[0])}: give the shares, not a weight.")
+        closes, columns = rows["close"].to_numpy(), rows["column"].to_numpy()
+        estimated, shares = ~measured.in_shares & (columns >= 0), measured.amounts
+        if estimated.any():
+            values = values_of(rows, measured, closes, columns, valuation)
+            shares = np.where(estimated, values / _prices(closes, columns, valuation), shares)
+        files.append(rows.assign(shares=shares, cash=measured.amounts, estimated=estimated))
+    return pd.concat(files)
+
+
 def worth_in_words(n_positions: int, cash: float, total: float, currency: str) -> str:
-    held = show_count(n_positions, "position") + f" and {cash:,.2f} in cash" * bool(cash)
+    held = show_count(n_positions, "position")
+    if cash:
+        held += f" and {cash:,.2f} in cash"
     return f"{held}, worth {total:,.2f} {currency}".rstrip() + " in all"
+
+
+def _prices(closes: Integers, columns: Integers, valuation: Valuation) -> Floats:
+    """An asset that is listed just after a statement's weekend has its first price."""
+    quotes, following = valuation.quotes, np.minimum(closes + 1, valuation.market.n_periods)
+    own = quotes[closes, columns]
+    return np.where(np.isnan(own), quotes[following, columns], own)
+
+
+def _unmatched(rows: pd.DataFrame, market: Market) -> InputError:
+    def describe(row: Any) -> str:
+        close = get_close_matches(row.asset.upper(), market.assets, n=1, cutoff=0.7)
+        name = row.name if row.name not in ("", row.asset) else ""
+        hints = [without_numbers(name), f"{row.line_word} {row.line}", *(f"{c}?" for c in close)]
+        return f"'{shown_asset(row)}' ({', '.join(filter(None, hints))})"
+
+    listed = [describe(row) for row in rows.head(50).itertuples()] + rows["asset"][50:].tolist()
+    return InputError(
+        f"{rows['source'].iloc[0]}: there is no asset {show_some(listed, 500)} in "
+        f"{market.name}. Add the missing prices, or give `symbols`, a table of the broker's name "
+        "for each and its name in the prices. Name it cash there to count it as cash."
+    )

@@ -5,7 +5,7 @@ Every face of the audit shows these same objects, and adds no wording of its own
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
@@ -31,6 +31,7 @@ class Question:
         shares: Shares at stake beyond that sum, by asset. An audit adds their value to the stake.
         typed: If the owner can type an answer that is none of the choices, what to type.
         entries: For a choice that is not kept under `[answers]`, what it adds to the mapping file.
+        line_word: "row" if the source is a frame.
 
     Examples:
         >>> question = sr.Question("odd", "Is it a fee?", {"fee": "A fee", "tax": "A tax"}, "fee")
@@ -49,11 +50,12 @@ class Question:
     shares: Mapping[str, float] = field(default_factory=dict)
     typed: str = ""
     entries: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    line_word: str = field(default="line", kw_only=True)
 
     @property
     def place(self) -> str:
         """As in "activity.csv, lines 8, 9", or "" if it is about no file."""
-        word = "line" if len(self.lines) == 1 else "lines"
+        word = self.line_word if len(self.lines) == 1 else f"{self.line_word}s"
         lines = f"{word} {show_some(self.lines, 5)}" if self.lines else ""
         return ", ".join(filter(None, [self.source, lines]))
 
@@ -208,10 +210,6 @@ class Doubts:
     def questions(self) -> tuple[Question, ...]:
         return tuple(self.open.values())
 
-    def fork(self) -> Self:
-        """A copy, for work that may be thrown away."""
-        return replace(self, open=dict(self.open))
-
 
 def settle(
     questions: Sequence[Question], *, accept: bool, highest_value: float = 0.0
@@ -235,7 +233,9 @@ def show_money(amount: float, currency: str = "") -> str:
 def _are_small(questions: Sequence[Question], highest_value: float) -> bool:
     if any(each.proposal is None or each.stake is None for each in questions):
         return False
-    return sum(each.stake or 0.0 for each in questions) < SMALL * highest_value
+    return (
+        sum(each.stake or 0.0 for each in questions) <= SMALL * highest_value and highest_value > 0
+    )
 
 
 def _joined(first: Question, second: Question) -> Question:

@@ -6,42 +6,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.privacy import without_numbers
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.words import distinct
 from sansregret.arrays import Integers, Mask
-from sansregret.display import show_some
-from sansregret.errors import InputError
+from sansregret.display import without_numbers
 from sansregret.market import Market
 
-NAMING = ["asset", "isin", "name", "source", "line_word", "line"]
-"""The columns by which a row is matched with an asset, or named in a message."""
+_NAMES = ["asset", "isin", "name"]
 _CLASS_MARKS = str.maketrans("./ ", "---")
 
 
-def are_assets(positions: pd.DataFrame) -> Mask:
-    """The positions that are neither cash nor empty."""
-    return ~positions["asset"].isin([CASH, ""]).to_numpy()
+def are_assets(rows: pd.DataFrame) -> Mask:
+    """The rows that name neither cash nor nothing."""
+    return ~rows["asset"].isin([CASH, ""]).to_numpy()
 
 
 def find_assets(rows: pd.DataFrame, market: Market, later_names: Mapping[str, str]) -> Integers:
-    """The market's column for each row: by ISIN, by ticker, by a later ticker or by name.
-
-    One message lists all that have none.
-    """
+    """The market's column for each row, or -1: by ISIN, by ticker, by a later ticker or by name."""
     find = asset_finder(market)
 
     def column(asset: str, isin: str, name: str) -> int:
-        keys = (isin, asset, later_names.get(asset, ""), name)
+        keys = () if asset in (CASH, "") else (isin, asset, later_names.get(asset, ""), name)
         return next((found for found in map(find, keys) if found >= 0), -1)
 
-    keys = rows[["asset", "isin", "name"]]
-    codes, firsts = distinct(*(keys[key] for key in keys))
-    columns = np.array([column(*key) for key in keys.iloc[firsts].to_numpy()], np.int64)
-    if (columns < 0).any():
-        raise _unmatched(rows.iloc[firsts[columns < 0]].drop_duplicates("asset"), market)
-    found: Integers = columns[codes]
-    return found
+    kinds = rows[_NAMES].groupby(_NAMES, observed=True, sort=False).ngroup().to_numpy()
+    firsts = rows[_NAMES][~pd.Index(kinds).duplicated()]
+    return np.array([column(*names) for names in firsts.to_numpy()], np.int64)[kinds]
 
 
 def asset_finder(market: Market) -> Callable[[str], int]:
@@ -60,25 +49,21 @@ def asset_finder(market: Market) -> Callable[[str], int]:
     return find
 
 
+def shown_asset(row: Any) -> str:
+    """A row's asset, less any account number if all that names it is a description."""
+    return without_numbers(row.asset) if row.asset == row.name and " " in row.name else row.asset
+
+
+def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
+    """For each asset with a `column`, its latest ticker in the export, or else its name there."""
+    latest = rows.loc[rows["column"] >= 0, ["column", "label", *_NAMES]]
+    names = {}
+    for row in latest.drop_duplicates("column", keep="last").itertuples():
+        asset, label, name = market.assets[int(str(row.column))], str(row.label), str(row.name)
+        by_code = label in ("", row.isin, name) or (label[:3].isdigit() and len(label) == 9)
+        names[asset] = without_numbers(name) if by_code and name else label or asset
+    return names
+
+
 def _loose(name: str) -> str:
     return name.strip().casefold().translate(_CLASS_MARKS)
-
-
-def _unmatched(rows: pd.DataFrame, market: Market) -> InputError:
-    from difflib import get_close_matches
-
-    def describe(row: Any) -> str:
-        close = get_close_matches(row.asset.upper(), market.assets, n=1, cutoff=0.7)
-        name = row.name if row.name not in ("", row.asset) else ""
-        hints = [without_numbers(name), f"{row.line_word} {row.line}", *(f"{c}?" for c in close)]
-        shown = (
-            without_numbers(row.asset) if row.asset == row.name and " " in row.name else row.asset
-        )
-        return f"'{shown}' ({', '.join(filter(None, hints))})"
-
-    listed = [describe(row) for row in rows.head(50).itertuples()] + rows["asset"][50:].tolist()
-    return InputError(
-        f"{rows['source'].iloc[0]}: there is no asset {show_some(listed, 500)} in "
-        f"{market.name}. Add the missing prices, or give `symbols`, a table of the broker's name "
-        "for each and its name in the prices. Name it cash there to count it as cash."
-    )

@@ -1,7 +1,7 @@
 """`Statements`: an account as fractions of its wealth at some closes, for an audit to follow."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,32 +9,18 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import Book
-from sansregret.accounts.questions import Assumption, Check
+from sansregret.accounts.cashflows import Cashflows, cashflows_of
+from sansregret.accounts.questions import SMALL, Assumption, Check
 from sansregret.accounts.schema import TRADES, of_kind
-from sansregret.accounts.securities import asset_finder
+from sansregret.accounts.securities import are_assets, asset_finder, names_in_export
+from sansregret.accounts.time_weighted import EMPTY
 from sansregret.arrays import Floats, Integers
-from sansregret.display import show_date
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When, rows_every, rows_within
 
-_EMPTY = 0.005  # an account worth less holds nothing
-_OF_TRADES = ["close", "column", "shares", "fee", "rate"]
-
-
-@dataclass(frozen=True, eq=False)
-class Cashflows:
-    """What only transactions can tell. Each array has an entry for every close."""
-
-    values: Floats
-    flows: Floats
-    """Deposits less withdrawals."""
-    income: dict[str, Floats]
-    commissions: Floats
-    fee: float
-    """The commissions over the value that was traded."""
-    trades: pd.DataFrame
-    """Each trade's `close`, `asset`, and value as a `fraction` of that day's wealth."""
+__all__ = ["Cashflows", "Statements", "from_book", "with_cash_column"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +30,20 @@ class Statements:
     market: Market
     closes: Integers
     fractions: Floats
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
     currency: str = ""
     unpriced_after_sale: tuple[str, ...] = ()
     cashflows: Cashflows | None = None
     checks: tuple[Check, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What the export calls each asset of the market that it names."""
+    trade_priced: tuple[str, ...] = ()
+    """The assets that have only the prices of the owner's trades."""
+    has_shorts: bool = False
+    """`fractions` leave short positions and loans out."""
+    covers: str = ""
+    """For an export that begins in the middle, a sentence on what the audit cannot see."""
 
     def bought_and_sold(self) -> tuple[Floats, Floats] | tuple[None, None]:
         """With transactions, the trades at each statement, as fractions of wealth."""
@@ -111,7 +105,7 @@ class Statements:
 
 def from_book(book: Book, start: When | None) -> Statements:
     """The days on which shares moved, and the ends of months, from `start` on."""
-    market, rows, notes = book.valuation.market, book.rows, book.notes
+    market, rows, notes = book.valuation.market, book.rows, _what_it_began_with(book)
     first = 0 if start is None else max(rows_within(start, market.dates)[0], 0)
     if first >= market.n_periods:
         raise InputError(
@@ -126,40 +120,48 @@ def from_book(book: Book, start: When | None) -> Statements:
             f"The account's value on {show_date(market.index[first])} counts as paid in then.",
         )
 
+    cashflows = cashflows_of(book, first, afresh)
     amounts, cash = book.positions[closes], np.maximum(book.cash[closes], 0.0)
-    cash[amounts.sum(axis=1) + cash < _EMPTY] = 1.0
+    has_shorts = bool(amounts.min() < -1)
+    np.maximum(amounts, 0.0, out=amounts)
+    cash[amounts.sum(axis=1) + cash < EMPTY] = 1.0
     market = market.at(np.arange(first, market.n_periods + 1)) if first else market
-    market, amounts = with_cash_column(market, amounts, cash, always=book.keeps_cash)
+    market, amounts = with_cash_column(market, amounts, cash, always=cashflows.keeps_cash)
     amounts /= amounts.sum(axis=1, keepdims=True)
-    cashflows = _cashflows(book, first, afresh)
     return Statements(
-        market, closes - first, amounts, notes, book.valuation.currency, (), cashflows
+        market,
+        closes - first,
+        amounts,
+        notes,
+        book.valuation.currency,
+        cashflows=cashflows,
+        names=names_in_export(rows, market),
+        trade_priced=book.trade_priced,
+        has_shorts=has_shorts,
+        covers=_covers(book),
     )
 
 
-def _cashflows(book: Book, first: int, afresh: bool) -> Cashflows:
-    """From the close `first`. If the account starts `afresh` there, all before is one deposit."""
-    rows, values = book.rows, book.values[first:]
-    trades = rows.loc[of_kind(rows, *TRADES) & (rows["close"] >= first), _OF_TRADES]
-    closes, columns = np.asarray(trades["close"]), np.asarray(trades["column"])
-    worth = np.asarray(trades["shares"]) * np.nan_to_num(book.valuation.quotes[closes, columns])
-    wealth = values[closes - first]
-    fractions = np.divide(worth, wealth, out=np.zeros(len(worth)), where=wealth >= _EMPTY)
-    commissions = np.bincount(closes - first, trades["fee"] * trades["rate"], len(values)).astype(
-        float
+def _what_it_began_with(book: Book) -> tuple[str, ...]:
+    opening = book.rows[book.rows["opening"]]
+    shares = opening[opening["shares"] != 0].groupby("column")["shares"].sum()
+    names = book.valuation.market.columns[shares.index]
+    held = [f"{count:,.6g} {name}" for count, name in zip(shares, names, strict=True)]
+    if cash := opening["flow"][(opening["shares"] == 0) & ~are_assets(opening)].sum():
+        held.insert(min(len(held), 7), f"{cash:,.2f} in cash")
+    return (f"The account began with {show_some(held)}. That counts as paid in.",) if held else ()
+
+
+def _covers(book: Book) -> str:
+    """Positions show all that was held, but a sale or a balance only what it touches."""
+    unseen = book.rows[book.rows["opening"] & ~book.rows["owner"].isin(book.with_positions)]
+    by_dividends = (of_kind(unseen, "deposit") & are_assets(unseen)).any()
+    if not by_dividends and abs(unseen["flow"]).sum() <= SMALL * book.values.max():
+        return ""
+    return (
+        f"The export begins in the middle, on {show_date(book.rows['date'].min())}. The audit "
+        "covers only the holdings that it shows, and any that were never traded since stay unseen."
     )
-    fee = float(np.clip(commissions.sum() / max(abs(worth).sum(), _EMPTY), 0.0, 0.5))
-    flows, income = (
-        book.flows[first:].copy(),
-        {name: each[first:].copy() for name, each in book.income.items()},
-    )
-    if afresh:
-        flows[0] = values[0]
-        for amounts in (commissions, *income.values()):
-            amounts[0] = 0.0
-    assets = book.valuation.market.columns[columns]
-    listed = pd.DataFrame({"close": closes - first, "asset": assets, "fraction": fractions})
-    return Cashflows(values, flows, income, commissions, fee, listed)
 
 
 def with_cash_column(

@@ -1,6 +1,7 @@
 """What shares and money are worth at each close, all in one currency."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,22 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.schema import place
 from sansregret.arrays import Floats, Integers
-from sansregret.display import show_date, show_some
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import last_rows
 from sansregret.market.currencies import Rates, currency_code, read_rates
 
-PRICE_TOLERANCE = 0.3
-"""By default, how far a trade's price may lie outside its day's close and the one before."""
 NEAR = np.timedelta64(7, "D")
 """Brokers and price files date one event this far apart at most."""
 
 
 @dataclass(frozen=True, eq=False)
 class Valuation:
+    """What lies beyond the last close is valued at that close."""
+
     market: Market
     currency: str
     """Of the market's prices and of every value; "" if no file names one."""
@@ -39,78 +39,76 @@ class Valuation:
     @cached_property
     def quotes(self) -> Floats:
         """What one share cost at each close, or else at its last one. NaN before the first."""
-        market = self.market
-        quoted = market.quoted
-        if quoted is None and not market.adjusted:
-            quoted = market.prices
-        if quoted is None:
-            held = (
-                "no prices" if market.prices is None else "prices adjusted for splits or dividends"
-            )
-            raise InputError(
-                f"Share counts need prices as they were quoted, but {market.name} has {held}. "
-                "Give closes with their dividends and splits, as `sansregret prices` writes them, "
-                'or the value of each position, with `units="values"`.'
-            )
+        market, quoted = self.market, quoted_closes(self.market)
         absent = np.isnan(quoted)
         if not absent.any():
             return quoted
         rows, columns = np.divmod(np.flatnonzero(absent), market.n_assets)
         last, quotes = last_rows(~absent)[rows, columns], quoted.copy()
-        quotes[rows, columns] = quoted[last, columns]
+        quotes[rows, columns] = quoted[last, columns] * self._rates_since(last, rows, columns)
         if market.splits is not None and (market.splits[rows, columns] != 1).any():
             # Across a gap, the last price is one of old shares.
             growth = market.splits.cumprod(axis=0)
             quotes[rows, columns] *= growth[last, columns] / growth[rows, columns]
         return quotes
 
-    def with_market(self, market: Market, n_closes: int) -> "Valuation":
-        """For the first closes of this market, which is in the same currency."""
-        cut = market if n_closes > market.n_periods else market.at(np.arange(n_closes))
-        return replace(self, market=cut)
+    @cached_property
+    def first_priced(self) -> Integers:
+        """The close of each asset's first price, or one past the last if it has none."""
+        return first_priced(self.market)
+
+    def price(self, closes: Any, columns: Any) -> Floats:
+        """What one share cost, or 0 if it had no price yet."""
+        closes = np.minimum(closes, self.market.n_periods)
+        prices: Floats = np.nan_to_num(self.quotes[closes, columns])
+        return prices
 
     def rate(self, currencies: Any, closes: Integers) -> Floats:
-        """What one unit of each currency was worth at each of these closes."""
-        codes, found = pd.factorize(currencies)
+        """What one unit of each currency, or of a single one, was worth at each of these closes."""
+        if isinstance(currencies, str):
+            codes, found = np.zeros(len(closes), np.int64), [currencies]
+        else:
+            codes, found = pd.factorize(currencies)
         rates = np.ones(len(codes))
         for code, currency in enumerate(found):
             if (currency := currency or self.unnamed_currency) not in ("", self.currency):
                 own = codes == code
-                rates[own] = self.rates.between(
-                    currency, self.currency, self.market.index[closes[own]]
-                )
+                when = self.market.index[np.minimum(closes[own], self.market.n_periods)]
+                rates[own] = self.rates.between(currency, self.currency, when)
         return rates
 
-    def check_prices(self, rows: pd.DataFrame, splits: Floats, tolerance: float) -> None:
-        """Refuse a row whose `price`, or whose `paid` for its shares, is far from the close."""
-        closes, columns = rows["close"].to_numpy(), rows["column"].to_numpy()
-        today = self.quotes[closes, columns]
-        before = self.quotes[np.maximum(closes - 1, 0), columns] / splits[closes, columns]
-        before = np.where(closes > 0, before, today)
-        low, high = (
-            np.fmin(before, today) / (1 + tolerance),
-            np.fmax(before, today) * (1 + tolerance),
-        )
-        prices = rows["price"].to_numpy() * self.rate(rows["price_currency"], closes)
-        shares, paid = rows["shares"].abs().to_numpy(), rows["paid"].abs().to_numpy()
-        wrong_price = (prices > 0) & ((prices < low) | (prices > high))
-        # Some brokers do not list the commission, which can be most of a small trade.
-        slack = 25 * self.rate(rows["currency"], closes) * (prices > 0) + 0.02
-        wrong_sum = (paid < low * shares - slack) | (paid > high * shares + slack)
-        if not (wrong := (wrong_price | wrong_sum) & (today > 0)).any():
-            return
-        k = int(wrong.argmax())
-        row, price = rows.iloc[k], prices[k] if wrong_price[k] else paid[k] / shares[k]
-        others = rows["asset"][wrong].unique()[1:]
-        what = "the price" if wrong_price[k] else "by its amount, the price"
-        shown, day = f"{price:,.6g} {self.currency}".strip(), self.market.index[closes[k]]
-        more = f" The prices of {show_some(others)} are far off too." * bool(len(others))
+    def closes_on_or_after(self, dates: Any) -> Integers:
+        return closes_on_or_after(dates, self.days)
+
+    def _rates_since(self, last: Integers, closes: Integers, columns: Integers) -> Floats:
+        """A missing price stands still in its own currency, whose rate moves on."""
+        market, moves = self.market, np.ones(len(closes))
+        quoted_in = np.array([market.converted_from.get(asset, "") for asset in market.assets])
+        for code in set(quoted_in) - {""}:
+            own = (quoted_in == code)[columns] & (closes > self.first_priced[columns])
+            # Where the rates end with the prices, the last rate stands too.
+            with suppress(InputError):
+                moves[own] = self.rate(code, closes[own]) / self.rate(code, last[own])
+        return moves
+
+
+def quoted_closes(market: Market) -> Floats:
+    quoted = market.quoted
+    if quoted is None and not market.adjusted:
+        quoted = market.prices
+    if quoted is None:
+        held = "no prices" if market.prices is None else "prices adjusted for splits or dividends"
         raise InputError(
-            f"{place(row)}: {what} of {row['asset']} is {shown}, far from the close of "
-            f"{today[k]:,.6g} on {show_date(day)} in {self.market.name}. "
-            f"{_likely_cause(price / today[k])} If both are right, raise `price_tolerance` from "
-            f"{tolerance:g}.{more}"
+            f"Share counts need prices as they were quoted, but {market.name} has {held}. "
+            "Give closes with their dividends and splits, as `sansregret prices` writes them, "
+            'or the value of each position, with `units="values"`.'
         )
+    return quoted
+
+
+def first_priced(market: Market) -> Integers:
+    absent = np.isnan(quoted_closes(market))
+    return np.where(absent.all(axis=0), len(absent), absent.argmin(axis=0))
 
 
 def days_of(market: Market) -> Any:
@@ -118,6 +116,13 @@ def days_of(market: Market) -> Any:
     if market.dates is None:
         raise InputError(f"The account has dates but {market.name} has none. Give dated prices.")
     return market.dates.tz_localize(None).normalize().as_unit("us").to_numpy()
+
+
+def closes_on_or_after(dates: Any, days: Any) -> Integers:
+    """The close of the first day of trading on or after each date, or one past the last."""
+    first = np.searchsorted(days, dates)
+    last = np.searchsorted(days, days, side="right") - 1
+    return np.asarray(np.append(last, len(days))[first])
 
 
 def rates_for(rates: Any, market: Market | None) -> Rates:
@@ -131,10 +136,12 @@ def value_in(
     rates: Rates,
     named: tuple[str, ...] = (),
     traded_in: Mapping[int, str] | None = None,
+    n_priced: int | None = None,
 ) -> Valuation:
     """Convert the market to `currency`, by default the first that the account has `named`.
 
-    Where the prices name no currency, an asset's is the one that it was `traded_in`.
+    Where the prices name no currency, an asset's is the one that it was `traded_in`. The columns
+    from `n_priced` on have no prices yet, and will get them in the account's currency.
     """
     given = market.currencies or (None,) * market.n_assets
     known = [code or (traded_in or {}).get(k) or "" for k, code in enumerate(given)]
@@ -151,18 +158,9 @@ def value_in(
     if target != own and not named and own:
         notes.append(f"The account names no currency, so its money is taken to be in {own}.")
     codes = tuple(
-        target if name == market.cash else code or sole or target
-        for name, code in zip(market.assets, known, strict=True)
+        target if name == market.cash or k >= (n_priced or len(known)) else code or sole or target
+        for k, (name, code) in enumerate(zip(market.assets, known, strict=True))
     )
     if set(codes) != {target}:
         market = replace(market, currencies=codes).in_currency(target, rates)
     return Valuation(market, target, rates, own, tuple(notes))
-
-
-def _likely_cause(ratio: float) -> str:
-    if 70 < max(ratio, 1 / max(ratio, 1e-9)) < 140:
-        return "One of them may be in pence: give the prices a column of currencies, with GBX."
-    return (
-        "The prices may be adjusted for splits or dividends, or be those of another asset. Give "
-        "closes as they were quoted, or the right name in `symbols`."
-    )

@@ -72,9 +72,7 @@ class Audit(Run):
         if real is None:
             return None
         values = pd.Series(real.values, self.market.index, name=self.name)
-        return count_money(
-            self.followed.currency, values, real.flows, real.income, self._benchmark_wealth
-        )
+        return count_money(self.followed.currency, values, real, self._benchmark_wealth)
 
     @cached_property
     def attribution(self) -> Attribution:

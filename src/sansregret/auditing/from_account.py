@@ -2,23 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import isfinite
 from typing import Any
 
 from sansregret.accounts import Account, read_account
-from sansregret.accounts.book import keep_book
-from sansregret.accounts.dated_positions import from_positions
+from sansregret.accounts.following import follow
 from sansregret.accounts.importers.exports import Exports
 from sansregret.accounts.position_units import UNITS
-from sansregret.accounts.questions import SMALL, Check, settle
 from sansregret.accounts.securities import asset_finder
-from sansregret.accounts.statements import from_book
-from sansregret.accounts.valuation import PRICE_TOLERANCE, rates_for, value_in
+from sansregret.accounts.trade_prices import PRICE_TOLERANCE
+from sansregret.accounts.valuation import rates_for, value_in
 from sansregret.auditing.audit import Audit
-from sansregret.display import show_count
 from sansregret.engine import Fee, Replay, fees_for, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
+from sansregret.market.jumps import check_jumps
 from sansregret.parameters import look_up
 from sansregret.run.baseline import baseline_for
 from sansregret.run.result import require_market
@@ -40,11 +39,14 @@ def audit(
     accept: bool = False,
     value: float | None = None,
 ) -> Audit:
-    """What did this long-only account earn, and what simple change would have beaten it?
+    """What did this account earn, and what simple change would have beaten it?
 
     With transactions, a book of shares and cash is kept at the market's quoted closes. Otherwise
     the audit follows the dated positions: it starts at the first, and one dated on a closed day
     uses the close before. It sells nothing by itself, whatever prices are missing.
+
+    Whatever is in doubt is raised as `OpenQuestions`, all at once. Doubts that together could not
+    move the result by 1% of the account are listed in `assumptions` instead.
 
     Args:
         weights: What was held: a frame with a row for each statement and a column for each
@@ -57,7 +59,8 @@ def audit(
         start: The date to audit from. The account's value then counts as paid in.
         end: The date to audit to. Later prices still serve to roll later positions back.
         benchmark: Where else the same deposits could have gone: an asset's name, a series of
-            prices, a market of one asset, a run or a strategy.
+            prices, a market of one asset, a run or a strategy. By default, the index that
+            `sansregret prices` marked in the prices, if any.
         assets: The candidates for swaps, beside all that was held. By default, the whole market.
         currency: To value everything in. By default, the account's own.
         rates: Exchange rates, as a file or a frame: the ECB's history, or a column for each pair.
@@ -77,37 +80,26 @@ def audit(
     units = units and look_up(units, UNITS, "`units`")
     if not price_tolerance > 0:
         raise InputError(f"`price_tolerance` must be above 0, not {price_tolerance}.")
-    if market is None and len(account.movements):
-        raise InputError(
-            f"Give the prices of the account's {show_count(len(account.symbols), 'asset')} too. "
-            "The command `sansregret prices --for` downloads them."
-        )
+    if value is not None and not isfinite(value):
+        raise InputError(f"`value` must be a sum of money, not {value}.")
     market = None if market is None else require_market(market)
     rates = rates_for(rates, market)
-    if market is not None and len(account.movements):
-        book = keep_book(
-            account,
-            market,
-            currency,
-            rates,
-            end=end,
-            units=units,
-            tolerance=price_tolerance,
-            skip_early=start is not None,
-        )
-        statements = from_book(book, start)
-    else:
-        statements = from_positions(account, market, units, (start, end), currency, rates)
-    assumptions = settle(account.questions, accept=accept or account.accepted)
-    checks = ()
-    if value is not None and statements.cashflows is not None:
-        ours = statements.cashflows.values[-1]
-        text = f"The book ends on {ours:,.2f}, and your broker shows {value:,.2f}."
-        checks = (Check("value", bool(abs(ours - value) <= SMALL * abs(value)), text),)
-    statements = replace(statements.never_delisted(), assumptions=assumptions, checks=checks)
+    statements = follow(
+        replace(account, accepted=True) if accept else account,
+        market,
+        currency,
+        rates,
+        span=(start, end),
+        units=units,
+        tolerance=price_tolerance,
+        value=value,
+    )
 
+    if benchmark is None:
+        benchmark = statements.market.identifiers.get("benchmark")
     if isinstance(benchmark, str) and (column := asset_finder(statements.market)(benchmark)) >= 0:
         benchmark = statements.market.select(statements.market.assets[column])
+        check_jumps(benchmark.jumps)
     elif isinstance(benchmark, Market) and statements.currency:
         benchmark = value_in(benchmark, statements.currency, rates).market
     if assets is not None:

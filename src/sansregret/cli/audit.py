@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sansregret.cli import holdings, options
+from sansregret.cli import holdings, options, questions
 from sansregret.cli.conditions import Benchmark, files_among
 from sansregret.cli.options import Source, with_source
+from sansregret.output import check_output
 
 
 @with_source
@@ -28,6 +29,17 @@ def audit(
     positions: holdings.Positions = None,
     symbols: holdings.Symbols = None,
     layout: holdings.Layout = None,
+    accept: holdings.Accept = False,
+    draft: Annotated[
+        Path | None,
+        Option(metavar="FILE.toml", help="Write the proposals as a mapping file for --layout."),
+    ] = None,
+    value: Annotated[
+        float | None,
+        Option(
+            parser=holdings.money, metavar="SUM", help="Your broker's total, to check the book."
+        ),
+    ] = None,
     price_tolerance: holdings.PriceTolerance = 0.3,
     units: Annotated[
         str | None, Option(metavar="KIND", help="fractions, percent, values or shares.")
@@ -49,18 +61,25 @@ def audit(
 
     inputs = files_among(None, account, data, benchmark, positions, symbols, layout, source.rates)
     options.check_report(report, list(inputs))
+    if draft is not None:
+        check_output(draft, [*inputs, *filter(None, [report])])
     invented = str(account) == "example" and not account.exists()
     if invented:
         account, data = example.ACCOUNT, data or example.DATASET
-    activity = holdings.account_from(account, source, positions, symbols, layout)
-    market = None if data is None else holdings.prices_for_account(data, source)
-    result = holdings.audit_of(
-        activity,
-        example.with_prices(market) if invented and market is not None else market,
-        source,
-        fee=fee,
-        units=units,
-        benchmark=benchmark,
-        price_tolerance=price_tolerance,
-    )
+    with questions.asking(as_json, layout, draft):
+        activity = holdings.account_from(account, source, positions, symbols, layout)
+        market = None if data is None else holdings.prices_for_account(data, source)
+        result = holdings.audit_of(
+            activity,
+            example.with_prices(market) if invented and market is not None else market,
+            source,
+            fee=fee,
+            units=units,
+            benchmark=benchmark,
+            price_tolerance=price_tolerance,
+            accept=accept,
+            value=value,
+        )
+    if draft is not None:
+        questions.write_draft(draft, layout, (each.question for each in result.assumptions))
     show(result, capital, top, as_json, report, example.INVENTED if invented else "")

@@ -1,11 +1,12 @@
 """The options that say how to read an account, which `audit` and `next` share."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from sansregret.cli.conditions import benchmark_from
 from sansregret.cli.options import Source, share
@@ -26,7 +27,10 @@ Symbols = Annotated[
 ]
 Layout = Annotated[
     Path | None,
-    Option(metavar="FILE.toml", help="A mapping of an unknown broker's headings or action words."),
+    Option(metavar="FILE.toml", help="A mapping file: your answers, or a broker's headings."),
+]
+Accept = Annotated[
+    bool, Option("--accept", help="Take the proposal of every question about the account.")
 ]
 PriceTolerance = Annotated[
     float,
@@ -40,6 +44,19 @@ OwnFee = Annotated[
         help="On each unit of value traded, like 0.1%. By default, what the account paid.",
     ),
 ]
+
+
+def money(text: str) -> float:
+    """A sum as it is copied from a broker's screen.
+
+    >>> money("$26,238.20"), money("26.238,20 €"), money("26 238")
+    (26238.2, 26238.2, 26238.0)
+    """
+    digits = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[\s'’$€£¥]", "", str(text).strip())
+    found = re.fullmatch(r"(-?\d+|-?\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", digits)
+    if found is None or re.fullmatch(r"-?\d{1,3}\.\d{3}", digits):
+        raise BadParameter(f"'{text}' is not plainly a sum. Write it like 26238.20.")
+    return float(f"{re.sub('[.,]', '', found[1])}.{found[3] or 0}")
 
 
 def account_from(
@@ -84,6 +101,8 @@ def audit_of(
     units: str | None,
     benchmark: str | None,
     price_tolerance: float,
+    accept: bool,
+    value: float | None,
 ) -> "Audit":
     from sansregret.auditing.from_account import audit
 
@@ -101,4 +120,6 @@ def audit_of(
         currency=source.currency,
         rates=source.rates if market is None else None,
         price_tolerance=price_tolerance,
+        accept=accept,
+        value=value,
     )

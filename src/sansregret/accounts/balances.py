@@ -1,0 +1,211 @@
+"""The book beside the figures that the broker states: running balances, totals and the value."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import rows_like, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.openings import with_opening_shares
+from sansregret.accounts.questions import SMALL, Check, show_money
+from sansregret.accounts.schema import CASH
+from sansregret.accounts.share_counts import ShareCount
+from sansregret.accounts.valuation import Valuation
+from sansregret.display import show_count, show_date
+
+KEEP_THE_BOOK = "Go on with the book as it is. The audit says that it does not agree."
+
+
+class _Followed(NamedTuple):
+    opening: float
+    """What the first balances show to have been there before the first row."""
+    days: pd.DataFrame
+    """Each day's last row with a balance, with the `gap` to the book and whether it `agrees`."""
+    parted: pd.DataFrame
+    """The days from which the two never agree again."""
+
+
+def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """Add the cash that the first balance shows, and ask where the book parts from later ones."""
+    if rows["cash_balance"].isna().all():
+        return rows
+    added, days, agreed = [], 0, 0
+    for (_, code), own in rows.sort_values("sequence").groupby(
+        ["owner", "currency"], observed=True
+    ):
+        if own["cash_balance"].isna().all():
+            continue
+        slack = 0.02 + 0.005 * np.sqrt(len(own))  # amounts are rounded to cents
+        followed = _follow(own, own["cash_balance"], own["amount"].cumsum(), slack)
+        if followed.opening:
+            first = own.iloc[[own["date"].argmin()]]
+            added.append(
+                rows_like(first, kind="deposit", asset=CASH, amount=followed.opening, opening=True)
+            )
+        if followed.parted.empty:
+            days, agreed = days + len(followed.days), agreed + followed.days["agrees"].sum()
+            continue
+        row = followed.parted.iloc[0]
+        text = (
+            f"On {show_date(row['date'])} the broker's balance is "
+            f"{show_money(row['cash_balance'], str(code))}, but the rows up to there add up to "
+            f"{row['cash_balance'] - row['gap']:,.2f}, and the two never agree again."
+        )
+        findings.checks.append(Check("cash", False, text, len(followed.days)))
+        answer = findings.ask(
+            f"balance of {code or 'cash'} on {show_date(row['date'])}",
+            f"{text} A row is missing or misread there. What is the difference?",
+            {
+                "book": KEEP_THE_BOOK,
+                "deposit": "Follow the broker, and count each difference as paid in or out.",
+                "income": "Follow the broker, and count each difference as income or a cost.",
+            },
+            None,
+            followed.parted[:1],
+            abs(followed.parted["gap"]).max(),
+        )
+        if answer in ("deposit", "income"):
+            kind = "deposit" if answer == "deposit" else "interest"
+            added.append(rows_like(followed.parted, kind=kind, amount=_steps(followed.parted)))
+    if days:
+        text = f"The cash agrees with the broker's running balance {_on_days(agreed, days)}."
+        findings.checks.append(Check("cash", True, text, days))
+    return with_rows(rows, *added)
+
+
+def follow_share_balances(
+    count: ShareCount, valuation: Valuation, findings: Findings
+) -> ShareCount:
+    """The same for a running balance of shares."""
+    rows = count.rows
+    stating = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
+    moves = rows[rows["column"].isin(stating) & (rows["shares"] != 0)]
+    if moves.empty:
+        return count
+    moves, openings, added, days, agreed = moves.sort_values(["date", "sequence"]), [], [], 0, 0
+    later_that_day = moves["shares"][::-1].groupby(
+        [moves[key] for key in ("owner", "column", "date")]
+    )
+    booked = count.held(moves) - later_that_day.cumsum()[::-1] + moves["shares"]
+    # Gaps are compared in the shares of before any split.
+    moves = moves.assign(growth=count.growth(moves), booked=booked)
+    for _, own in moves.groupby(["owner", "column"]):
+        if own["share_balance"].isna().all():
+            continue
+        stated, booked = own["share_balance"] / own["growth"], own["booked"] / own["growth"]
+        followed = _follow(own, stated, booked, 1e-3 + 1e-5 * abs(booked).max())
+        if followed.opening:
+            openings.append(own[:1].assign(shares=followed.opening * own["growth"].iloc[0]))
+        if followed.parted.empty:
+            days, agreed = days + len(followed.days), agreed + followed.days["agrees"].sum()
+            continue
+        row = followed.parted.iloc[0]
+        name, gap = valuation.market.assets[row["column"]], row["gap"] * row["growth"]
+        text = (
+            f"On {show_date(row['date'])} the broker counts {row['share_balance']:g} shares of "
+            f"{name}, but the rows up to there give {row['share_balance'] - gap:g}, and the two "
+            "never agree again."
+        )
+        findings.checks.append(Check("shares", False, text, len(followed.days)))
+        answer = findings.ask(
+            f"balance of {name} on {show_date(row['date'])}",
+            f"{text} A row is missing or misread there.",
+            {
+                "book": KEEP_THE_BOOK,
+                "transfer": "Follow the broker, and count them as transferred.",
+            },
+            None,
+            followed.parted[:1],
+            gap * valuation.price(row["close"], row["column"]),
+        )
+        if answer == "transfer":
+            shares = _steps(followed.parted) * followed.parted["growth"]
+            added.append(rows_like(followed.parted, kind="transfer", shares=shares))
+    if days:
+        text = f"The shares agree with the broker's running counts {_on_days(agreed, days)}."
+        findings.checks.append(Check("shares", True, text, days))
+    count = replace(count, rows=with_rows(rows, *added))
+    return with_opening_shares(count, pd.concat(openings), valuation) if openings else count
+
+
+def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
+    """The sum of a file's amounts, beside the total that it states."""
+    for label, total in totals[totals["of"] == "amounts"].iterrows():
+        agrees = abs(total["stated"] - total["counted"]) <= 0.05 + 1e-6 * abs(total["stated"])
+        stated = show_money(total["stated"], total["currency"])
+        text = f"The amounts in {total['source']} add up to its stated total, {stated}."
+        if not agrees:
+            text = (
+                f"The amounts in {total['source']} add up to {total['counted']:,.2f}, but its "
+                f"stated total is {stated}."
+            )
+            findings.ask(
+                f"total of {stated}",
+                f"{text} Rows may have been changed or removed. If so, export the file again.",
+                {"book": KEEP_THE_BOOK},
+                None,
+                totals.loc[[label]],
+                total["stated"] - total["counted"],
+            )
+        findings.checks.append(Check("totals", bool(agrees), text))
+
+
+def check_value(
+    stated: float, booked: float, when: Any, currency: str, findings: Findings, rows: pd.DataFrame
+) -> None:
+    """Prices differ by the hour, so the two agree within 1%."""
+    agrees = abs(booked - stated) <= SMALL * abs(stated) + 0.005
+    text = (
+        f"The book's value on {show_date(when)}, {show_money(booked, currency)}, "
+        f"{'agrees with' if agrees else 'is not within 1% of'} the broker's {stated:,.2f}."
+    )
+    findings.checks.append(Check("value", bool(agrees), text))
+    if not agrees:
+        findings.ask(
+            f"value of {stated:.2f}",
+            f"{text} Check that the prices run to the day of that total, and that the export is "
+            "whole. Giving your `positions` would show which holding differs.",
+            {"book": KEEP_THE_BOOK},
+            None,
+            rows,
+            booked - stated,
+        )
+
+
+def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Followed:
+    """Exports shuffle the rows of a day, so a day agrees if any balance is a row's or its end's."""
+    day = (rows["date"] != rows["date"].shift()).cumsum()
+    gaps = pd.DataFrame(
+        {"own": stated - booked, "end": stated - booked.groupby(day).transform("last")}
+    )
+    gaps, day = gaps[stated.notna()], day[stated.notna()]
+
+    def agreeing(opening: float) -> "pd.Series[bool]":
+        return (abs(gaps - opening) <= slack).any(axis=1).groupby(day).any()
+
+    first_day = gaps[day == day.iloc[0]].to_numpy()
+    openings = [0.0, *dict.fromkeys(gap for gap in first_day.T.ravel()[:20] if gap > slack)]
+    if agreeing(0.0).iloc[0] and agreeing(0.0).iloc[-1]:
+        openings = [0.0]
+    opening = max(openings, key=lambda opening: agreeing(opening).sum())
+    agrees, lasts = agreeing(opening).to_numpy(), ~day.duplicated(keep="last")
+    days = rows.loc[day.index[lasts]].assign(gap=gaps["own"][lasts] - opening, agrees=agrees)
+    parted = days[np.flatnonzero(agrees).max(initial=-1) + 1 :]
+    if len(parted):
+        # Name the first row of that day which is off, and not its last.
+        off = gaps.index[(day == day[parted.index[0]]) & (abs(gaps["own"] - opening) > slack)][:1]
+        first = rows.loc[off].assign(gap=gaps["own"][off] - opening, agrees=False)
+        parted = pd.concat([first, parted.drop(index=off, errors="ignore")])
+    return _Followed(round(float(opening), 8), days, parted)
+
+
+def _steps(parted: pd.DataFrame) -> Any:
+    return np.diff(parted["gap"], prepend=0.0).round(8)
+
+
+def _on_days(agreed: int, days: int) -> str:
+    if agreed < days:
+        return f"at the end, and on {agreed:,} of {days:,} days"
+    return f"on {'all ' if days > 1 else ''}{show_count(days, 'day')}"

@@ -1,0 +1,88 @@
+"""The rows of the book: transactions, each with its place in the market."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.schema import TRANSACTIONS, Schema, conform, of_kind, stack
+from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.arrays import Floats, Integers, Mask
+
+BOOKED: Schema = {
+    **TRANSACTIONS,
+    "column": -1,  # of its asset in the market, or -1
+    "close": 0,  # at which it takes effect. One past the last, if it is later than the prices
+    "opening": False,  # whether it stands for what was held before the export begins
+    "parent": -1,  # for shares from a spin-off, the column that they came from, if that is known
+    "cashless": False,  # whether its account is taken as trades alone, with no cash
+}
+_INHERITED = [
+    *("date", "asset", "label", "isin", "name", "currency", "trades_alone", "sequence"),
+    *("source", "line", "line_word", "file", "broker", "owner", "column", "close", "cashless"),
+]
+
+
+def rows_like(rows: pd.DataFrame, **cells: Any) -> pd.DataFrame:
+    """New rows with the dates, assets and lines of these. They move only what `cells` say."""
+    inherited = {key: rows[key] for key in _INHERITED if key in rows}
+    return conform(inherited | {"assumed": True} | cells, BOOKED)
+
+
+def with_rows(rows: pd.DataFrame, *more: pd.DataFrame) -> pd.DataFrame:
+    """Rows keep their labels, which are their positions."""
+    return stack([rows, *more]) if any(map(len, more)) else rows
+
+
+def changed(rows: pd.DataFrame, which: Any, **cells: Any) -> pd.DataFrame:
+    """A copy in which the rows with these labels have other cells."""
+    if not len(which):
+        return rows
+    columns = {}
+    for key, value in cells.items():
+        column = rows[key].copy()
+        if isinstance(value, str) and value not in column.cat.categories:
+            column = column.cat.add_categories([value])
+        column.loc[which] = value
+        columns[key] = column
+    return rows.assign(**columns)
+
+
+def placed(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+    """With each row's close. Shares that come days before their first price wait for it."""
+    dates, columns = rows["date"].to_numpy(), rows["column"].to_numpy()
+    closes, firsts = valuation.closes_on_or_after(dates), valuation.first_priced[columns]
+    firsts = np.minimum(firsts, len(valuation.days) - 1)
+    waiting = (rows["shares"].to_numpy() != 0) & (columns >= 0) & (closes < firsts)
+    waiting &= valuation.days[firsts] - dates <= NEAR
+    return rows.assign(close=np.where(waiting, firsts, closes))
+
+
+def before_charges(rows: pd.DataFrame) -> Floats:
+    """Each amount before its fee and tax."""
+    return np.asarray(rows["amount"] + rows["fee"] + rows["tax"])
+
+
+def in_money(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:
+    """Sums in each row's currency, as the account's currency at its close."""
+    return np.asarray(amounts) * valuation.rate(rows["currency"], closes_of(rows))
+
+
+def closes_of(rows: pd.DataFrame) -> Integers:
+    return rows["close"].to_numpy(np.int64)
+
+
+def by_close(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:
+    """The sum of the rows' amounts at each close, and last of those that came later."""
+    return np.bincount(closes_of(rows), amounts, len(valuation.days) + 1).astype(float)
+
+
+def unit_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    """What each row paid or got for one share, in the account's currency."""
+    with np.errstate(all="ignore"):
+        return abs(in_money(rows, before_charges(rows), valuation) / rows["shares"].to_numpy())
+
+
+def are_paid_in_kind(rows: pd.DataFrame) -> Mask:
+    """Shares that come and go without a trade, and those of a split before the prices begin."""
+    return of_kind(rows, "transfer") | (of_kind(rows, "split") & (closes_of(rows) == 0))

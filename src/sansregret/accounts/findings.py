@@ -1,0 +1,80 @@
+"""What comes to light while an account is followed: questions, checks and notes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.account import Account
+from sansregret.accounts.questions import Assumption, Check, Doubts, Question, settle
+from sansregret.accounts.securities import asset_finder
+from sansregret.accounts.valuation import Valuation
+from sansregret.errors import InputError
+
+
+@dataclass
+class Findings:
+    doubts: Doubts = field(default_factory=Doubts)
+    checks: list[Check] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def ask(
+        self,
+        key: str,
+        text: str,
+        choices: Mapping[str, str],
+        proposal: str | None,
+        rows: pd.DataFrame,
+        stake: float | None = None,
+        typed: str = "",
+    ) -> str | None:
+        """The owner's answer to a question about these rows, or else its proposal."""
+        rows = rows[rows["source"] != ""]
+        source, word = rows[["source", "line_word"]].iloc[0] if len(rows) else ("", "line")
+        lines = tuple(sorted(set(rows["line"][rows["source"] == source].tolist())))
+        if stake is not None:
+            stake = None if pd.isna(stake) else round(abs(float(stake)), 2)
+        answer = self.doubts.ask(
+            Question(
+                key, text, choices, proposal, source, lines, stake, typed=typed, line_word=word
+            )
+        )
+        if key in self.doubts.answers and answer in choices:
+            self.notes.append(f"As you answered to '{key}': {choices[answer]}")
+        return answer
+
+    def settle(
+        self, account: Account, valuation: Valuation, highest_value: float
+    ) -> tuple[Assumption, ...]:
+        """The reading's doubts and the book's are assumed together, or else asked together."""
+        read = [_with_stake_in(valuation, question) for question in account.questions]
+        own = [replace(each, currency=valuation.currency) for each in self.doubts.questions]
+        return settle([*read, *own], accept=account.accepted, highest_value=highest_value)
+
+    def fork(self) -> Self:
+        """With the same answers, for work that may be thrown away."""
+        return replace(self, doubts=Doubts(self.doubts.answers), checks=[], notes=[])
+
+    def take_in(self, other: Self) -> None:
+        """Keep what a fork found."""
+        self.doubts.open.update(other.doubts.open)
+        self.checks += other.checks
+        self.notes += other.notes
+
+
+def _with_stake_in(valuation: Valuation, question: Question) -> Question:
+    """In the account's currency, and with its shares at their highest price."""
+    if question.stake is None:
+        return question
+    market, find = valuation.market, asset_finder(valuation.market)
+    try:
+        stake = question.stake * valuation.rate(question.currency, np.array([market.n_periods]))[0]
+        for asset, shares in question.shares.items():
+            prices = valuation.quotes[:, find(asset)] if find(asset) >= 0 else [np.nan]
+            stake += abs(shares) * np.fmax.reduce(prices)
+    except InputError:  # no rate, or no price as quoted
+        stake = np.nan
+    known = None if np.isnan(stake) else round(float(stake), 2)
+    return replace(question, stake=known, currency=valuation.currency, shares={})

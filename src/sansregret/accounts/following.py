@@ -1,0 +1,115 @@
+"""From an account and its prices to statements, or else to all of its open questions at once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sansregret.accounts import balances, trade_prices
+from sansregret.accounts.account import Account
+from sansregret.accounts.book import in_the_market, keep_book
+from sansregret.accounts.booked_rows import BOOKED
+from sansregret.accounts.dated_positions import from_positions
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.questions import Doubts
+from sansregret.accounts.schema import conform
+from sansregret.accounts.statements import Statements, from_book
+from sansregret.errors import InputError
+from sansregret.market import Market
+from sansregret.market.calendar import When
+from sansregret.market.currencies import Rates
+
+_CLOSE_FIT = 0.05  # trades lie this near their closes on average, if they are read rightly
+
+
+def follow(
+    account: Account,
+    market: Market | None,
+    currency: str | None,
+    rates: Rates,
+    *,
+    span: tuple[When | None, When | None],
+    units: str | None,
+    tolerance: float,
+    value: float | None,
+) -> Statements:
+    """`value` is the broker's total at the end."""
+    start, end = span
+    findings = Findings(Doubts(account.answers))
+    if not len(account.movements):
+        if value is not None:
+            raise InputError(
+                "`value` checks a book of transactions, but these are positions alone."
+            )
+        statements, valuation = from_positions(
+            account, market, units, span, currency, rates, findings
+        )
+        highest = 0.0
+    else:
+        if market is not None:
+            account = as_the_prices_fit(account, market, currency, rates)
+        book = keep_book(
+            account,
+            _without_prices(account, findings) if market is None else market,
+            currency,
+            rates,
+            findings,
+            end=end,
+            units=units,
+            tolerance=tolerance,
+            skip_early=start is not None,
+        )
+        statements, valuation, highest = from_book(book, start), book.valuation, book.values.max()
+        if value is not None:
+            booked = book.final_value if end is None else book.values[-1]
+            when, no_rows = valuation.market.index[-1], book.rows[:0]
+            balances.check_value(value, booked, when, valuation.currency, findings, no_rows)
+    statements = statements.never_delisted()
+    return replace(
+        statements,
+        assumptions=findings.settle(account, valuation, highest),
+        checks=tuple(findings.checks),
+        notes=tuple(dict.fromkeys([*findings.notes, *statements.notes])),
+    )
+
+
+def as_the_prices_fit(
+    account: Account, market: Market, currency: str | None, rates: Rates
+) -> Account:
+    """Of dates or numbers that read two ways, propose the only reading that fits the closes."""
+    for question in account.questions:
+        readings = account.readings.get(question.key, {})
+        misfits = {
+            choice: _misfit(reading, market, currency, rates)
+            for choice, reading in readings.items()
+        }
+        if len(misfits) < 2:
+            continue
+        best, second, *_ = sorted(misfits, key=misfits.__getitem__)
+        if misfits[best] < min(_CLOSE_FIT, misfits[second] / 3) and misfits[second] > 0.01:
+            text = f"{question.text} Only under the proposal do the trades fit the closes."
+            proposed = replace(question, text=text, proposal=best)
+            others = [each for each in readings[best].questions if each.key != question.key]
+            return replace(readings[best], questions=(proposed, *others), accepted=account.accepted)
+    return account
+
+
+def _misfit(account: Account, market: Market, currency: str | None, rates: Rates) -> float:
+    rows = conform(account.movements, BOOKED)
+    try:
+        rows, _, valuation = in_the_market(account, rows, account.holdings, market, currency, rates)
+    except InputError:
+        return np.inf
+    return float(np.nan_to_num(trade_prices.misfit(rows, valuation), nan=np.inf))
+
+
+def _without_prices(account: Account, findings: Findings) -> Market:
+    findings.ask(
+        trade_prices.NO_PRICES,
+        "No prices were given. The command `sansregret prices --for` downloads them. Without them "
+        "an audit can count the money, but not judge the decisions.",
+        {"trades": "Value each asset at the prices of your own trades."},
+        "trades",
+        account.movements[:0],
+    )
+    assert account.span is not None
+    return trade_prices.market_of_cash(*account.span)

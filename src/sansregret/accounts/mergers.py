@@ -1,0 +1,95 @@
+"""Mergers, spin-offs and changes of name: which shares were given for which."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import changed, rows_like, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.schema import of_kind
+from sansregret.accounts.share_counts import OPENING, ShareCount
+from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.display import show_date
+
+
+def settle_half_mergers(
+    count: ShareCount, valuation: Valuation, trade_priced: set[int], findings: Findings
+) -> ShareCount:
+    """Ask about a merger that takes no old shares away, which would count them twice.
+
+    Only a spin-off rightly takes none.
+    """
+    mergers = count.rows[of_kind(count.rows, "merger")]
+    given = mergers[mergers["shares"] < 0]
+    for label, row in mergers[mergers["shares"] >= 0].iterrows():
+        if (
+            len(_near(given, row))
+            or (old := _old_shares(row, count, valuation, trade_priced)) is None
+        ):
+            continue
+        column, shares = old
+        name = valuation.market.assets[column]
+        answer = findings.ask(
+            f"merger of {name}",
+            f"{name} seems to merge or change its name on {show_date(row['date'])}, but none of "
+            f"its {shares:g} shares leave the account. Did they?",
+            {"left": "They left, in return for what this row brings.", "kept": "They were kept."},
+            "left",
+            mergers.loc[[label]],
+            shares * valuation.price(row["close"], column),
+        )
+        if answer == "left":
+            added = rows_like(mergers.loc[[label]], kind="merger", column=column, shares=-shares)
+            count, given = (
+                replace(count, rows=with_rows(count.rows, added)),
+                pd.concat([given, added]),
+            )
+    return count
+
+
+def with_both_sides_at_once(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+    """Old shares leave at the close at which the new ones or the cash come."""
+    mergers = rows[of_kind(rows, "merger")]
+    returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
+    closes = {}
+    for label, old in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
+        if (new := counterpart(old, returns, valuation)) is not None:
+            closes[label] = new["close"]
+    return changed(rows, list(closes), close=list(closes.values()))
+
+
+def counterpart(row: Any, others: pd.DataFrame, valuation: Valuation) -> Any:
+    """The other side of a row of a merger: the nearest in time, and then in value. Or None."""
+    near = _near(others, row)
+    if near.empty:
+        return None
+    gaps = abs(near["date"] - row["date"])
+    near = near[gaps == gaps.min()]
+    worth = abs(row["shares"]) * valuation.price(row["close"], row["column"])
+    theirs = abs(near["shares"]) * valuation.price(near["close"], near["column"])
+    return near.iloc[int(np.argmin(abs(np.maximum(theirs, near["amount"]) - worth)))]
+
+
+def _near(rows: pd.DataFrame, row: Any) -> pd.DataFrame:
+    return rows[(rows["owner"] == row["owner"]) & (abs(rows["date"] - row["date"]) <= NEAR)]
+
+
+def _old_shares(
+    row: Any, count: ShareCount, valuation: Valuation, trade_priced: set[int]
+) -> tuple[int, float] | None:
+    """The column and count of shares that are kept for good, though their prices end here."""
+    market, days = valuation.market, valuation.days
+    assets = pd.DataFrame({"owner": row["owner"], "column": range(market.n_assets)})
+    before = count.held(assets.assign(date=row["date"]), OPENING)
+    if row["shares"] > 0 and np.isclose(before[row["column"]], row["shares"]):
+        return row["column"], row["shares"]
+    kept = np.flatnonzero((before > 1e-6) & (count.held(assets.assign(date=days[-1])) > 1e-6))
+    kept = np.setdiff1d(kept, list(trade_priced)).astype(np.int64)
+    if row["shares"] == 0:
+        kept = kept[kept == row["column"]]
+    tradable = market.tradable[:, kept]
+    last_days = days[market.n_periods - tradable[::-1].argmax(axis=0)]
+    ended = (last_days < days[-1] - NEAR) & (abs(last_days - row["date"].to_datetime64()) <= NEAR)
+    return (int(kept[ended][0]), float(before[kept[ended][0]])) if ended.any() else None

@@ -1,0 +1,190 @@
+"""What an account held before its export begins, and the shares that it sold short."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.schema import of_kind
+from sansregret.accounts.securities import are_assets
+from sansregret.accounts.share_counts import OPENING, ShareCount, rounding
+from sansregret.accounts.splits import told_splits
+from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.display import show_some
+
+MIDWAY = "begins in the middle"
+_HOLDING = ["owner", "column"]
+_LOWEST_YIELD = 0.02  # so a dividend of 200 can hide a holding of 10,000
+_OPENING = (
+    "The export begins in the middle. The fewest shares that make it consistent count as paid in "
+    "at its start, and so does a dividend of shares that it never shows."
+)
+_SHORT = "They were sold short, and are booked as they stand."
+
+
+def with_opening_shares(
+    count: ShareCount, lacking: pd.DataFrame, valuation: Valuation
+) -> ShareCount:
+    """Add what each `owner` began with, given as the `shares` that are lacking on some `date`."""
+    if lacking.empty:
+        return count
+    rows, days = count.rows, valuation.days
+    starts = pd.concat([rows[["owner", "date"]], lacking[["owner", "date"]]]).groupby("owner")[
+        "date"
+    ]
+    opening = lacking.assign(date=lacking["owner"].map(starts.min()))
+    shares = lacking["shares"] / count.growth(lacking) * count.growth(opening, OPENING)
+    closes = np.where(
+        opening["date"] <= rows["date"].min(), 0, valuation.closes_on_or_after(opening["date"])
+    )
+    # Shares that have no price yet are paid in when they get one.
+    closes = np.maximum(closes, valuation.first_priced[opening["column"]].clip(max=len(days) - 1))
+    added = rows_like(opening, kind="transfer", shares=shares, close=closes, opening=True)
+    return replace(count, rows=with_rows(rows, added))
+
+
+def settle_shortfalls(
+    count: ShareCount, with_positions: Any, valuation: Valuation, findings: Findings
+) -> ShareCount:
+    """Ask about shares that leave, split or pay a dividend though they were never bought."""
+    short = _shortfalls(count, valuation)
+    lasting = pd.concat([short[short["stays"]], _split_but_unseen(count)])
+    covered = short[~short["stays"] & ~short["column"].isin(lasting["column"])]
+    unearned = _unearned_dividends(count.rows, short["column"])
+    unearned = unearned[~unearned["owner"].isin(with_positions)]
+    midway = bool(count.rows["opening"].any())
+    if len(lasting) or len(unearned):
+        lasting = pd.concat([lasting, short.drop(index=covered.index)])
+        lasting = _largest(lasting, count)
+        if _asked_about_midway(lasting, unearned, valuation, findings) == "opening":
+            count, midway = with_opening_shares(count, lasting, valuation), True
+            count = _with_dividends_paid_in(
+                count, unearned[~unearned["column"].isin(lasting["column"])]
+            )
+    # In an export that begins midway, a later purchase of more is no sign of a cover.
+    likely_held = midway & ~covered["exactly"] & ~covered["brief"]
+    for key, own, proposal in (
+        ("shares sold before they were bought", covered[likely_held], "opening"),
+        ("short sales", covered[~likely_held], "short"),
+    ):
+        if len(own):
+            answer = findings.ask(
+                key,
+                f"{_listed(own, valuation)} leave the account before they are bought, and later "
+                "rows make up for them. Were they sold short?",
+                {"short": _SHORT, "opening": "They were held before the export begins."},
+                proposal,
+                own,
+                _worth(own, valuation),
+            )
+            if answer == "opening":
+                count = with_opening_shares(count, own, valuation)
+    return count
+
+
+def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
+    """The row at which each holding is furthest below 0, with the `shares` that it lacks."""
+    moves = count.moves
+    held = count.held(moves)
+    slack = rounding(valuation.quotes[-1])[moves["column"]]
+    moves = moves.assign(held=held, below=held < -slack, empty=abs(held) <= slack)
+    moves = moves[moves["column"].isin(moves["column"][moves["below"]])].sort_values("date")
+    moves = moves.assign(first_shares=moves["held"] / count.growth(moves))
+    found = {}
+    for _, own in moves.groupby(_HOLDING):
+        if own["below"].any() and not count.rows["borrowed"][own.index].any():
+            after = own[own["date"] > own["date"][own["below"]].max()]
+            brief = after["date"].min() - own["date"][own["below"]].min() <= NEAR
+            lowest = own.sort_values(["first_shares", "shares"]).index[0]
+            found[lowest] = (-own["held"][lowest], after.empty, after["empty"][:1].any(), brief)
+    types = {"shares": float, "stays": bool, "exactly": bool, "brief": bool}
+    facts = pd.DataFrame(list(found.values()), list(found), list(types)).astype(types)
+    return count.rows.loc[list(found)].drop(columns="shares").join(facts)
+
+
+def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
+    """A split that adds more than it should shows that more shares were held."""
+    told = told_splits(count)
+    implied = told["shares"] / (told["ratio"] - 1)
+    # After a reverse split of whole shares, the fraction was paid in cash.
+    whole = (told["ratio"] < 1) & (told["shares"] % 1 == 0)
+    implied = implied.mask(whole, np.floor(implied * told["ratio"] + 1e-9) - told["shares"])
+    told = told.assign(lacking=implied - told["before"])
+    told = told[~told["fit"] & ~told["gives_total"] & (told["lacking"] > 0)]
+    splits = count.rows[of_kind(count.rows, "split")].drop_duplicates([*_HOLDING, "date"])
+    rows = splits.merge(told[[*_HOLDING, "date", "lacking"]])
+    return rows.assign(shares=rows["lacking"])
+
+
+def _largest(lacking: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
+    first_shares = (lacking["shares"] / count.growth(lacking)).to_numpy()
+    return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(_HOLDING)
+
+
+def _unearned_dividends(rows: pd.DataFrame, short: Any) -> pd.DataFrame:
+    """Those paid before any of their shares came, with the tax on them."""
+    columns = ["column", "asset", "isin", "name", "date", "kind", "amount"]
+    paid = rows.loc[
+        of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"], columns
+    ]
+    moves = rows.loc[rows["shares"] != 0, columns]
+    seen = paid["column"].isin(short).to_numpy(copy=True)
+    for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
+        firsts = moves[moves[key] != blank].groupby(key, observed=True)["date"].min()
+        since = firsts.reindex(paid[key][~seen].to_numpy()).to_numpy()
+        seen[~seen] = since <= paid["date"][~seen].to_numpy()
+    paid = paid[~seen]
+    # A description is not sure to name a holding.
+    paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
+    payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
+    return rows.loc[paid.index[paid["asset"].isin(payers.unique())]]
+
+
+def _with_dividends_paid_in(count: ShareCount, unearned: pd.DataFrame) -> ShareCount:
+    paid_in = {"kind": "deposit", "fee": 0.0, "tax": 0.0, "assumed": True, "opening": True}
+    return replace(count, rows=changed(count.rows, unearned.index, **paid_in))
+
+
+def _asked_about_midway(
+    lacking: pd.DataFrame,
+    unearned: pd.DataFrame,
+    valuation: Valuation,
+    findings: Findings,
+) -> str | None:
+    cases, choices = [], {"opening": _OPENING}
+    if len(lacking):
+        cases.append(f"{_listed(lacking, valuation)} were never bought, but leave or split.")
+        choices["short"] = _SHORT
+    if (lacking["close"] >= len(valuation.days)).any():
+        cases.append("If they come from a split after the prices end, add later prices.")
+    if len(unearned):
+        payers = show_some(unearned["asset"].unique())
+        cases.append(f"Dividends come from {payers}, of which no shares had been bought.")
+        choices["income"] = "The export is whole, and the dividends are income."
+    received = pd.Series(abs(in_money(unearned, unearned["amount"], valuation)))
+    hidden = received.groupby(unearned["asset"].to_numpy()).max().sum() / _LOWEST_YIELD
+    return findings.ask(
+        MIDWAY,
+        f"{' '.join(cases)} Does the export begin in the middle? If so, it is best to export from "
+        "the account's first day, or to give what it held at some date as `positions`.",
+        choices,
+        "opening",
+        pd.concat([lacking, unearned]),
+        _worth(lacking, valuation) + max(hidden, received.sum()),
+    )
+
+
+def _listed(lacking: pd.DataFrame, valuation: Valuation) -> str:
+    names = valuation.market.columns[lacking["column"].to_numpy(np.int64)]
+    counts = zip(lacking["shares"], names, strict=True)
+    return show_some(f"{shares:,.6g} shares of {name}" for shares, name in counts)
+
+
+def _worth(lacking: pd.DataFrame, valuation: Valuation) -> float:
+    """At their close or at the last, whichever is more."""
+    columns = lacking["column"].to_numpy(np.int64)
+    then = valuation.price(lacking["close"].to_numpy(np.int64), columns)
+    return float(lacking["shares"] @ np.maximum(then, valuation.price(-1, columns)))

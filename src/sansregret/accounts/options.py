@@ -1,0 +1,63 @@
+"""Options and other derivatives. Their cash is booked, and an open one is worth its last price."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import before_charges, by_close, in_money
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.schema import of_kind
+from sansregret.accounts.securities import shown_asset
+from sansregret.accounts.valuation import Valuation
+from sansregret.arrays import Floats
+from sansregret.display import show_some
+
+_CONTRACT = ["owner", "asset"]
+_EXPIRIES = {
+    r"\d{6}(?= ?[CP]\d)": "%y%m%d",
+    r"\d\d?/\d\d?/\d{4}": "%m/%d/%Y",
+    r"\d\d[A-Z]{3}\d\d": "%d%b%y",
+}
+
+
+def open_options(
+    rows: pd.DataFrame, n_closes: int, valuation: Valuation, findings: Findings
+) -> Floats:
+    """What the open contracts were worth at each of the first closes."""
+    trades = rows[of_kind(rows, "option") & (rows["contracts"] != 0) & (rows["close"] < n_closes)]
+    if trades.empty:
+        return np.zeros(n_closes)
+    paid = abs(in_money(trades, before_charges(trades), valuation) / trades["contracts"])
+    contracts = trades.groupby(_CONTRACT, observed=True).ngroup()
+    prices = paid.where(paid > 0).groupby(contracts).ffill().fillna(0.0)
+    held = trades["contracts"].groupby(contracts).cumsum().round(9)
+    worth = held * prices
+    left = trades[~contracts.duplicated(keep="last") & (held != 0)]
+    last_day = valuation.days[n_closes - 1]
+    expired = np.array([_expiry(name) < last_day for name in left["asset"]], bool)
+    for key, own, case, proposal in (
+        ("expired options", left[expired], "past its expiry, but no row closes it", "worthless"),
+        ("open options", left[~expired], "open at the end, and has no price there", "last price"),
+    ):
+        if len(own):
+            answer = findings.ask(
+                key,
+                f"{'Each of the options' if len(own) > 1 else 'The option'} "
+                f"{show_some(map(shown_asset, own.itertuples()))} is {case}. What is it worth?",
+                {"last price": "The price of its last trade.", "worthless": "Nothing."},
+                proposal,
+                own,
+                abs(worth[own.index]).sum(),
+            )
+            if answer == "worthless":
+                worth = worth.mask(worth.index.isin(own.index), 0.0)
+    changes = worth - worth.groupby(contracts).shift(fill_value=0.0)
+    return by_close(trades, changes, valuation).cumsum()[:n_closes].round(8)
+
+
+def _expiry(contract: str) -> np.datetime64:
+    for pattern, spelling in _EXPIRIES.items():
+        if found := re.search(pattern, contract):
+            return pd.to_datetime(found[0], format=spelling, errors="coerce").to_datetime64()
+    return np.datetime64("NaT")

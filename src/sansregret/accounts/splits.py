@@ -1,0 +1,424 @@
+"""Splits, as the prices and the transactions tell of them, made to count once and on one day."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import changed, rows_like, unit_prices, with_rows
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.repricing import with_earlier_prices_times, with_split, without_jumps
+from sansregret.accounts.schema import TRADES, of_kind
+from sansregret.accounts.share_counts import OPENING, SPLIT, ShareCount, rounding
+from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date
+from sansregret.market.splits import whole_ratio
+
+_EVENT = ["owner", "column", "date"]
+_SMALLEST_VISIBLE = 1.2  # a smaller split cannot be told from a day's move
+_LATEST_ROW = np.timedelta64(366, "D")
+
+
+def reconcile_splits(
+    rows: pd.DataFrame, valuation: Valuation, trade_priced: set[int], findings: Findings
+) -> tuple[ShareCount, Valuation]:
+    """The count of shares, and prices in which each of its splits is no loss and no gain."""
+    count = ShareCount(rows, _dated(_listed_splits(valuation), rows, valuation))
+    while len(matches := _misdated(count)):
+        count = replace(count, rows=_moved_to_their_splits(count.rows, matches))
+    count = replace(count, rows=_swaps_as_splits(count.rows))
+    while len(unlisted := _unlisted(count, valuation)):
+        count, valuation = _learn(count, unlisted.iloc[0], valuation, trade_priced, findings)
+    count, valuation = _with_suspected_splits(count, valuation, findings)
+    return _without_spin_offs(count, valuation, findings), valuation
+
+
+def told_splits(count: ShareCount) -> pd.DataFrame:
+    """Each split that an account's rows tell of: the `shares` added, and those held `before`."""
+    told = _events(count.moves[of_kind(count.moves, "split")])
+    told = told.drop(columns="close").merge(count.splits)
+    before, ratio = count.held(told, OPENING), told["ratio"]
+    # A fraction of a share may be paid in cash.
+    fit = abs(before * (ratio - 1) - told["shares"]) <= 1 + 0.005 * abs(before) * ratio
+    gives_total = np.isclose(before * ratio, told["shares"], rtol=0.005)
+    return told.assign(before=before, fit=fit, gives_total=gives_total)
+
+
+def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
+    """Ask where a row adds other shares than the ratio in the prices would."""
+    while not (told := told_splits(count))["fit"].all():
+        split = told[~told["fit"]].sort_values("date").iloc[0]
+        name, own = _name(split, valuation), _rows_of(split, count.rows, "split")
+        due = split["before"] * (split["ratio"] - 1)
+        answer = findings.ask(
+            _key(split, valuation),
+            f"By the prices {name} splits {split['ratio']:.4g} for 1, which changes the "
+            f"{split['before']:g} shares held by {due:g}. The export changes them by "
+            f"{split['shares']:g}. Which is right?",
+            {
+                "export": "The export's count is right, and the difference counts as transferred.",
+                "prices": "The ratio in the prices is right.",
+            },
+            "prices" if split["gives_total"] else "export",
+            own,
+            (split["shares"] - due) * _highest_price(split, valuation),
+        )
+        rows = changed(count.rows, own.index, shares=due / len(own), assumed=True)
+        if answer == "export":
+            rows = with_rows(
+                rows, rows_like(own[:1], kind="transfer", shares=split["shares"] - due)
+            )
+        count = replace(count, rows=rows)
+    return count
+
+
+def jump_for(ratios: Any, moves: Floats, within: float = 0.5) -> int | None:
+    """Which of these moves in a price, if any, is the one that a split of that ratio makes."""
+    with np.errstate(all="ignore"):
+        misfits = np.nan_to_num(abs(np.log(moves * ratios) / np.log(ratios)), nan=np.inf)
+    return int(misfits.argmin()) if len(moves) and misfits.min() < within else None
+
+
+def _listed_splits(valuation: Valuation) -> pd.DataFrame:
+    market, quotes = valuation.market, valuation.quotes
+    periods = columns = np.empty(0, np.int64)
+    ratios = np.empty(0)
+    if market.splits is not None:
+        periods, columns = np.nonzero(market.splits[1:] != 1)
+        ratios = market.splits[periods + 1, columns]
+    elif market.adjusted:
+        with np.errstate(all="ignore"):
+            implied = market.relatives * quotes[:-1] / quotes[1:]
+        periods, columns = np.nonzero(_is_visible(implied) & (implied > 0) & (implied < np.inf))
+        ratios = np.array([_simple(ratio) for ratio in implied[periods, columns]], float)
+    dates = valuation.days[periods + 1]
+    return pd.DataFrame({"column": columns, "close": periods + 1, "ratio": ratios, "date": dates})
+
+
+def _dated(splits: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+    """A split is of its close's day, unless a row since the close before is in new shares."""
+    if splits.empty:
+        return splits
+    before_close = rows["date"] < valuation.days.take(rows["close"], mode="clip")
+    earlier = rows[before_close & of_kind(rows, "split", *TRADES)]
+    earlier = earlier.merge(splits[["column", "close", "ratio"]])
+    with np.errstate(all="ignore"):
+        quotes = valuation.price(earlier["close"], earlier["column"])
+        oldness = np.log(unit_prices(earlier, valuation) / quotes) / np.log(earlier["ratio"])
+    in_new_shares = of_kind(earlier, "split") | ((oldness < 0.5) & _is_visible(earlier["ratio"]))
+    firsts = earlier[in_new_shares].groupby(["column", "close"])["date"].min().rename("first")
+    dates = splits.join(firsts, on=["column", "close"])["first"].fillna(splits["date"])
+    return splits.assign(date=dates)
+
+
+def _misdated(count: ShareCount) -> pd.DataFrame:
+    """Rows that tell of a listed split, but were `posted` on another day or as another kind."""
+    if count.splits.empty:
+        return count.splits
+    moves = count.moves
+    events = pd.concat(
+        _events(moves[of_kind(moves, kind)]).assign(kind=kind)
+        for kind in ("split", "merger", "transfer")
+    )
+    pairs = events.rename(columns={"date": "posted", "close": "posted_close"}).merge(count.splits)
+    pairs = pairs.assign(gap=abs(pairs["posted"] - pairs["date"])).sort_values("gap")
+    called_split = pairs["kind"] == "split"
+    near = (pairs["gap"] <= NEAR) | (pairs["posted_close"] == pairs["close"])
+    before = count.held(pairs, OPENING) - pairs["shares"] * (pairs["posted"] < pairs["date"])
+    due = before * (pairs["ratio"] - 1)
+    fits = abs(due - pairs["shares"]) < np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
+    untold = _index(pairs).isin(_index(count.untold))
+    fits &= untold & (pairs["gap"] <= _LATEST_ROW)
+    # Old shares can leave on one day, and the new ones come on another.
+    told = count.held(pairs, SPLIT) - count.held(pairs, OPENING)
+    near &= (
+        untold
+        | (pairs["gap"] == pd.Timedelta(0))
+        | (told * pairs["shares"] < 0) & (abs(told - due) > 1)
+    )
+    pairs = pairs[(called_split & (near | fits)) | (near & fits)]
+    pairs = pairs.drop_duplicates(["owner", "column", "posted", "kind"])
+    pairs = pairs[(pairs["kind"] != "split") | (pairs["posted"] != pairs["date"])]
+    # One match changes the shares that an asset's next split finds.
+    return pairs.drop_duplicates(["owner", "column"])
+
+
+def _moved_to_their_splits(rows: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    own = rows.loc[rows["shares"] != 0, [*_EVENT, "kind"]].rename(columns={"date": "posted"})
+    own = own.reset_index(names="label").merge(matches)
+    cells = {key: own[key].to_numpy() for key in ("date", "close")}
+    return changed(rows, own["label"].to_numpy(), kind="split", **cells)
+
+
+def _swaps_as_splits(rows: pd.DataFrame) -> pd.DataFrame:
+    """A merger of an asset into another number of its own shares is a split."""
+    mergers = rows.loc[of_kind(rows, "merger") & (rows["shares"] != 0), [*_EVENT, "shares"]]
+    shares = mergers.groupby(_EVENT)["shares"].transform
+    swapped = (shares("min") < 0) & (shares("max") > 0) & (abs(shares("sum")) > 1e-6)
+    return changed(rows, mergers.index[swapped], kind="split")
+
+
+def _unlisted(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
+    """The splits that rows tell of, within the prices' span, and the prices do not."""
+    told = _events(count.moves[of_kind(count.moves, "split")])
+    told = told[told["close"].between(1, valuation.market.n_periods) & (abs(told["shares"]) > 1e-9)]
+    listed = _index(told, _EVENT[1:]).isin(_index(count.splits, _EVENT[1:]))
+    return told[~listed].sort_values("date")
+
+
+def _learn(
+    count: ShareCount, told: Any, valuation: Valuation, trade_priced: set[int], findings: Findings
+) -> tuple[ShareCount, Valuation]:
+    """Take a split's ratio from its row, and its close from the jump in the price."""
+    own, column = _rows_of(told, count.rows, "split"), int(told["column"])
+    closes = _closes_near(told, valuation)
+    days = pd.DataFrame({"owner": told["owner"], "column": column, "date": valuation.days[closes]})
+    befores = count.held(days, OPENING) - told["shares"] * (days["date"] > told["date"]).to_numpy()
+    with np.errstate(all="ignore"):
+        ratios = np.where(befores > 0, 1 + told["shares"] / befores, np.nan)
+        moves = valuation.quotes[closes, column] / valuation.quotes[closes - 1, column]
+    k = int(np.searchsorted(closes, told["close"]))
+    ratio, market = ratios[k], valuation.market
+    if market.splits is not None:
+        moves *= market.splits[closes, column]
+    unseen = column in trade_priced or not market.tradable[closes, column].any()
+    if not (ratio > 0 and (unseen or not _is_visible(ratio))):
+        jump = jump_for(ratios, moves) if jump_for(ratio, moves[[k]]) is None else k
+        if jump is None and not unseen:
+            # The export may lack the shares that were split, so that only the price tells.
+            ratios = np.array([whole_ratio(move) for move in moves], float)
+            jump = jump_for(np.where((ratios - 1) * told["shares"] > 0, ratios, np.nan), moves)
+        if jump is None:
+            return _without_jump(count, told, ratio, valuation, findings)
+        k, ratio = jump, ratios[jump]
+        whole = whole_ratio(moves[k])
+        if whole and abs(whole - ratio) * befores[k] < 1:  # a fraction was paid in cash
+            ratio = whole
+    return _with_new_split(count, own, column, int(closes[k]), ratio, valuation)
+
+
+def _without_jump(
+    count: ShareCount, told: Any, ratio: float, valuation: Valuation, findings: Findings
+) -> tuple[ShareCount, Valuation]:
+    rows, column, close = count.rows, int(told["column"]), int(told["close"])
+    own, name = _rows_of(told, rows, "split"), _name(told, valuation)
+    choices = {
+        "export": "The export's count is right, and the shares count as transferred.",
+        "prices": "There was no split, and the row changes nothing.",
+    }
+    proposal, case = "export", "but the export shows none that could have split"
+    if ratio > 0:
+        case = (
+            f"as in {ratio:.4g} for 1, but its price in {valuation.market.name} makes no such jump"
+        )
+        case += ". The prices may be adjusted for splits"
+        choices["adjusted"] = (
+            "The prices are adjusted for this split, so earlier ones are restored."
+        )
+        trades = rows[of_kind(rows, *TRADES) & (rows["column"] == column) & (rows["close"] < close)]
+        with np.errstate(all="ignore"):
+            levels = unit_prices(trades, valuation) / valuation.price(trades["close"], column)
+            if not (np.log(levels[-1:]) / np.log(ratio) < 0.5).any():
+                proposal = "adjusted"
+    answer = findings.ask(
+        _key(told, valuation),
+        f"A split changes the shares of {name} by {told['shares']:g}, {case}. What happened?",
+        choices,
+        proposal,
+        own,
+        told["shares"] * _highest_price(told, valuation),
+    )
+    if answer == "adjusted":
+        market = with_earlier_prices_times(valuation.market, column, close, ratio)
+        return _with_new_split(count, own, column, close, ratio, replace(valuation, market=market))
+    shares = own["shares"] if answer == "export" else 0.0
+    rows = changed(rows, own.index, kind="transfer", shares=shares, assumed=True)
+    return replace(count, rows=rows), valuation
+
+
+def _with_new_split(
+    count: ShareCount,
+    own: pd.DataFrame,
+    column: int,
+    close: int,
+    ratio: float,
+    valuation: Valuation,
+) -> tuple[ShareCount, Valuation]:
+    valuation = replace(valuation, market=with_split(valuation.market, column, close, ratio))
+    split = {"column": column, "close": close, "ratio": ratio, "date": valuation.days[[close]]}
+    split = _dated(pd.DataFrame(split), count.rows, valuation)
+    rows = changed(count.rows, own.index, date=split["date"].iloc[0], close=close)
+    count = ShareCount(rows, pd.concat([count.splits, split], ignore_index=True))
+    while len(matches := _misdated(count)):  # another account may tell of it on another day
+        count = replace(count, rows=_moved_to_their_splits(count.rows, matches))
+    return count, valuation
+
+
+def _with_suspected_splits(
+    count: ShareCount, valuation: Valuation, findings: Findings
+) -> tuple[ShareCount, Valuation]:
+    """Ask about a held asset whose price jumps as at a split, of which nobody tells."""
+    for jump in valuation.market.jumps:
+        ratio = whole_ratio(jump.relative)
+        if jump.cause != "split" or not jump.asks or ratio is None:
+            continue
+        column = valuation.market.assets.index(jump.asset)
+        split = pd.DataFrame({"owner": count.rows["owner"].unique()})
+        split = split.assign(column=column, close=jump.close, date=valuation.days[jump.close])
+        if not (held := abs(count.held(split, OPENING)).sum()) > 1e-6:
+            continue
+        own = count.rows[(count.rows["column"] == column) & (count.rows["shares"] != 0)]
+        left = own["shares"].sum()
+        proposal = None
+        if left < -1e-6 or abs(left + held * (ratio - 1)) < 1:
+            proposal = "split"
+        elif abs(left) < 1e-6 or _lists_its_splits(own):
+            proposal = "real"
+        answer = findings.ask(
+            _key(split.iloc[0], valuation),
+            f"{jump.asset} moves by {jump.relative - 1:+.0%} on {show_date(jump.when)}, while it "
+            "is held. That looks like a split, but neither the prices nor the export list one.",
+            {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."},
+            proposal,
+            own[:1],
+            held * (ratio - 1) * _highest_price(split.iloc[0], valuation),
+        )
+        if answer == "split":
+            count, valuation = _with_new_split(count, own[:0], column, jump.close, ratio, valuation)
+        else:
+            market = without_jumps(valuation.market, column, jump.close)
+            valuation = replace(valuation, market=market)
+    return count, valuation
+
+
+def _without_spin_offs(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
+    """Price files pass a spin-off off as a split of its parent, though no such shares come.
+
+    A split row that adds no shares keeps the ratio from multiplying them.
+    """
+    if count.untold.empty:
+        return count
+    untold = count.untold.assign(before=count.held(count.untold, OPENING))
+    untold = untold[abs(untold["before"]) > 1e-6]
+    received = _spun_off(count.rows).rename(columns={"column": "child", "close": "child_close"})
+    contradicted, none_came, rows = _contradicted(count, untold, valuation), [], count.rows
+    for split in untold.to_dict("records"):
+        near = received[(received["owner"] == split["owner"]) & (split["ratio"] > 1)]
+        near = near[abs(near["date"] - split["date"]) <= NEAR] if len(near) else near
+        doubtful = contradicted.get((split["owner"], split["column"])) == split["date"]
+        doubtful |= _is_odd(split["ratio"])
+        if len(near) and _accounts_for_the_fall(near, split, valuation):
+            findings.notes.append(
+                f"The prices give the spin-off from {_name(split, valuation)} on "
+                f"{show_date(split['date'])} as a split. The export's share counts stand."
+            )
+            none_came.append(split)
+            rows = changed(rows, near.index, parent=split["column"])
+        elif doubtful and _asked_whether_shares_came(count, split, valuation, findings) == "export":
+            none_came.append(split)
+    if not none_came:
+        return count
+    markers = rows_like(pd.DataFrame(none_came), kind="split")
+    return replace(count, rows=with_rows(rows, markers))
+
+
+def _spun_off(rows: pd.DataFrame) -> pd.DataFrame:
+    """The shares that came in, or the cash for their fraction, while none left."""
+    mergers = rows[of_kind(rows, "merger")]
+    left = _index(mergers[mergers["shares"] < 0], ["owner", "date"])
+    return mergers[~_index(mergers, ["owner", "date"]).isin(left)]
+
+
+def _accounts_for_the_fall(received: pd.DataFrame, split: Any, valuation: Valuation) -> bool:
+    """Whether what came is worth the shares that a split would have added, but for a fraction."""
+    lost = split["before"] * (split["ratio"] - 1) * valuation.price(split["close"], split["column"])
+    closes = np.maximum(received["child_close"], split["close"])
+    prices = valuation.price(closes, received["child"]) * (received["child"] >= 0)
+    came = (received["shares"] * prices + received["amount"]).sum()
+    return bool(-0.3 * lost <= lost - came <= 0.3 * lost + prices.max())
+
+
+def _contradicted(count: ShareCount, untold: pd.DataFrame, valuation: Valuation) -> dict[Any, Any]:
+    """For each holding that the export closes without the prices' splits, its last one's day."""
+    left = count.moves.groupby(_EVENT[:2])["shares"].sum()
+    ends = left.reset_index().assign(date=pd.Timestamp.max.normalize())
+    slack = rounding(valuation.quotes[-1, ends["column"]])
+    closed = left.index[(abs(left.to_numpy()) < slack) & (abs(count.held(ends)) > slack)]
+    days = untold.groupby(_EVENT[:2])["date"].max()
+    return dict(days[days.index.isin(closed)].items())
+
+
+def _asked_whether_shares_came(
+    count: ShareCount, split: Any, valuation: Valuation, findings: Findings
+) -> str | None:
+    rows, added = count.rows, split["before"] * (split["ratio"] - 1)
+    return findings.ask(
+        _key(split, valuation),
+        f"By the prices {_name(split, valuation)} splits {split['ratio']:.4g} for 1 on "
+        f"{show_date(split['date'])}, but the export shows no such change in your "
+        f"{split['before']:g} shares. Price files often give a spin-off as a split. Did it split?",
+        {
+            "export": "No: the export's share counts are right.",
+            "prices": f"Yes: the shares changed by {added:g}.",
+        },
+        "export",
+        rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1],
+        added * _highest_price(split, valuation),
+    )
+
+
+def _events(moves: pd.DataFrame) -> pd.DataFrame:
+    """The net `shares` of each account, asset and day."""
+    return moves.groupby(_EVENT, as_index=False).agg({"shares": "sum", "close": "first"})
+
+
+def _index(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(table[keys])
+
+
+def _rows_of(event: Any, rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+    own = (rows["column"] == event["column"]) & (rows["owner"] == event["owner"])
+    return rows[own & (rows["date"] == event["date"]) & of_kind(rows, kind)]
+
+
+def _closes_near(event: Any, valuation: Valuation) -> Integers:
+    """The closes, but the first, at which the prices may show an event."""
+    day, close = event["date"].to_datetime64(), int(event["close"])
+    first, last = np.searchsorted(valuation.days, np.array([day - NEAR, day + NEAR]))
+    return np.arange(max(min(first, close), 1), min(max(last, close) + 1, len(valuation.days)))
+
+
+def _lists_its_splits(rows: pd.DataFrame) -> bool:
+    """A broker's full history would, while a typed file or a list of trades need not."""
+    return not (rows["trades_alone"] | (rows["broker"] == "plain")).any()
+
+
+def _name(event: Any, valuation: Valuation) -> str:
+    return valuation.market.assets[int(event["column"])]
+
+
+def _key(event: Any, valuation: Valuation) -> str:
+    return f"split of {_name(event, valuation)} on {show_date(event['date'])}"
+
+
+def _highest_price(event: Any, valuation: Valuation) -> float:
+    """From the event on. NaN if there is none."""
+    return float(np.fmax.reduce(valuation.quotes[int(event["close"]) :, int(event["column"])]))
+
+
+def _is_visible(ratios: Any) -> Any:
+    return (ratios > _SMALLEST_VISIBLE) | (ratios < 1 / _SMALLEST_VISIBLE)
+
+
+def _is_odd(ratio: float) -> bool:
+    """Whether no company would choose it for a split, or for a dividend in shares."""
+    in_percent = 1 < ratio < _SMALLEST_VISIBLE and np.isclose(200 * ratio, round(200 * ratio))
+    return ratio > 1 and not in_percent and abs(_simple(ratio) / ratio - 1) > 1e-4
+
+
+def _simple(ratio: float) -> Fraction:
+    """The nearest ratio of the kind that companies choose, such as 3 for 2 or 1 for 15."""
+    return Fraction(ratio).limit_denominator(20) if ratio > 1 else 1 / _simple(1 / ratio + 1e-12)

@@ -1,0 +1,55 @@
+"""The time-weighted return: how an account grew each day, whatever was paid in or taken out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.arrays import Floats
+
+EMPTY = 0.005
+"""An account worth less holds nothing."""
+_LARGE_SUM = 0.05  # of the account: more than it could well earn or be charged in a day
+_NEARLY_EMPTY = 0.2  # of the money that earned such a sum
+_LATEST_PAYMENT = pd.Timedelta(days=92)
+
+
+def daily_growth(
+    values: Floats, flows: Floats, booked: Floats, bought: Floats, positions: Floats, dates: Any
+) -> Floats:
+    """Each day's (value + net withdrawals) / (value before + net deposits).
+
+    A dividend that comes after the account was emptied is no return on what is left in it. On such
+    a day, the sum is measured against the money that earned it.
+
+    Args:
+        values: At each close.
+        flows: The net deposits of each day.
+        booked: What each day's income, charges and trades gained, apart from the market's moves.
+        bought: The value of each day's purchases.
+        positions: A row for each close, with what each holding was worth.
+        dates: Of the closes.
+    """
+    before = np.append(0.0, values[:-1])
+    opening, gains = before + np.maximum(flows, 0.0), values - before - flows
+    returns = np.divide(gains, opening, out=np.zeros(len(values)), where=opening > EMPTY)
+    emptied = opening < 0.01 * np.maximum.accumulate(values)
+    large = abs(booked) > _LARGE_SUM * opening
+    for day in np.flatnonzero((abs(gains) > 1e-9) & (large | emptied | (returns < -1))):
+        exposed = abs(positions[day - 1]).sum() if day else 0.0
+        earner = opening[day]
+        if large[day] or not exposed:
+            enough = max(abs(booked[day]) / _LARGE_SUM, opening[day] / _NEARLY_EMPTY)
+            earner = max(_value_when_last(enough, values[:day], dates), bought[day], exposed)
+        if opening[day] < _NEARLY_EMPTY * earner or returns[day] < -1:
+            moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)
+            returns[day] = moved + booked[day] / max(earner, EMPTY)
+    return np.maximum(1 + returns, 0.0)
+
+
+def _value_when_last(enough: float, values: Floats, dates: Any) -> float:
+    """The highest value in the quarter up to the last day with `enough`, or else of all days."""
+    days = np.flatnonzero(values >= enough)
+    if not len(days):
+        return float(values.max(initial=0.0))
+    return float(values[dates.searchsorted(dates[days[-1]] - _LATEST_PAYMENT) : days[-1] + 1].max())

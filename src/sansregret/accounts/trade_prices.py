@@ -1,0 +1,342 @@
+"""The account's own prices: a test of the market's, and a stand-in where the market has none."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.booked_rows import changed, closes_of, placed, unit_prices
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.repricing import with_prices, with_prices_times, with_unpriced_assets
+from sansregret.accounts.schema import CASH, TRADES, of_kind
+from sansregret.accounts.securities import are_assets, asset_finder, find_assets, shown_asset
+from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.arrays import Floats, Integers, Mask
+from sansregret.display import show_count, show_date, show_some, without_numbers
+from sansregret.errors import InputError
+from sansregret.market import Market
+from sansregret.market.actions import later_splits
+
+PRICE_TOLERANCE = 0.3
+"""By default, how far a trade's price may lie outside its day's close and the one before."""
+NO_PRICES = "no prices"
+_MOST_ASKED_SINGLY = 10
+_UNLISTED_COMMISSION = 25  # which can be most of a small trade
+_BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
+
+
+class Priced(NamedTuple):
+    rows: pd.DataFrame
+    valuation: Valuation
+    trade_priced: set[int]
+    """The columns that have the account's own prices."""
+
+
+def market_of_cash(first: pd.Timestamp, last: pd.Timestamp) -> Market:
+    """Weekdays with no prices, for an account that comes without any."""
+    days = pd.bdate_range(first, last + 2 * pd.offsets.BDay())
+    market = Market.from_prices(pd.DataFrame({CASH: 1.0}, days), name="the prices given")
+    return replace(market, cash=CASH, notes=())
+
+
+def matched(
+    tables: list[pd.DataFrame],
+    market: Market,
+    later_names: Mapping[str, str],
+    answers: Mapping[str, str],
+) -> tuple[list[pd.DataFrame], Market]:
+    """Each row with its `column`, in a market that has one for every asset that was held."""
+    find, names = asset_finder(market), dict(later_names)
+    unpriced: dict[str, None] = {}
+    for rows in tables:
+        lacking = (find_assets(rows, market, later_names) < 0) & are_assets(rows)
+        lacking &= (rows["shares"] != 0).to_numpy()
+        for row in rows[lacking].drop_duplicates(["asset", "isin"]).itertuples():
+            asset = str(row.asset)
+            name = later_names.get(asset) or shown_asset(row)
+            answer = answers.get(f"{NO_PRICES} of {name}", "trades")
+            if answer in ("trades", "worthless"):
+                # A ticker and an ISIN that go together in one row are one asset.
+                name = names.setdefault(str(row.isin), name) if row.isin else name
+                unpriced[name] = None
+            elif find(name := answer) < 0:
+                raise InputError(
+                    f"The answer to '{NO_PRICES} of {shown_asset(row)}' is '{answer}', but "
+                    f"{market.name} has no such asset. Give trades, worthless, or a name there."
+                )
+            names[asset] = name
+    market = with_unpriced_assets(market, unpriced) if unpriced else market
+    return [rows.assign(column=find_assets(rows, market, names)) for rows in tables], market
+
+
+def with_trade_prices(
+    rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> Priced:
+    """Ask about each asset that was held before its first price, or that has none."""
+    firsts, last = valuation.first_priced, valuation.market.n_periods
+    early = (rows["shares"] != 0) & (np.minimum(rows["close"], last) < firsts[rows["column"]])
+    held = stated["column"][stated["column"] >= 0].to_numpy()
+    columns = np.union1d(rows["column"][early], held[firsts[held] > last]).astype(np.int64)
+    if not len(columns):
+        return Priced(rows, valuation, set())
+    prices = _own_prices(rows, stated, columns, valuation)
+    unpriced = _Unpriced(rows, stated, valuation, prices, columns)
+    together = len(columns) > _MOST_ASKED_SINGLY or NO_PRICES in {
+        *findings.doubts.answers,
+        *findings.doubts.open,
+    }
+    singly = [
+        k
+        for k, column in enumerate(columns)
+        if not together or unpriced.key(column) in findings.doubts.answers
+    ]
+    for k in singly:
+        if unpriced.ask_about_one(k, findings) == "worthless":
+            moved = closes_of(rows[(rows["column"] == columns[k]) & (rows["shares"] != 0)])
+            prices[min(moved.max(initial=0) + 1, last) :, k] = 0.0
+    if len(singly) < len(columns):
+        unpriced.ask_about_all(np.setdiff1d(np.arange(len(columns)), singly), findings)
+    market = with_prices(valuation.market, columns, prices, firsts[columns])
+    return Priced(rows, replace(valuation, market=market), set(columns.tolist()))
+
+
+def with_far_prices_settled(
+    priced: Priced, seen: Valuation, tolerance: float, findings: Findings
+) -> Priced | None:
+    """Ask about trades far from the closes as `seen` with their splits. None if nothing changes."""
+    rows, valuation, trade_priced = priced
+    trades = rows[_are_comparable(rows, seen) & ~rows["column"].isin(trade_priced)]
+    trades = trades.assign(level=levels_if_far(trades, seen, tolerance))
+    far = trades["column"][trades["level"].notna()]
+    for column, own in trades[trades["column"].isin(far)].groupby("column"):
+        column, wrong = int(str(column)), own[own["level"].notna()]
+        factors = _later_splits(seen, column)[closes_of(wrong)]
+        answer, market = _asked_about_far(own, wrong, factors, seen, findings), valuation.market
+        if answer == "unpaid":
+            rows = changed(rows, wrong.index, kind="transfer", assumed=True)
+        elif answer == "restated":
+            shares, prices = wrong["shares"] / factors, wrong["price"] * factors
+            rows = changed(rows, wrong.index, shares=shares, price=prices, assumed=True)
+        elif answer == "pence":
+            market = with_prices_times(market, column, 100 if wrong["level"].median() > 1 else 0.01)
+            valuation = replace(valuation, market=market)
+        elif answer == "trades":
+            columns, n_closes = np.array([column]), np.array([len(valuation.days)])
+            prices = _own_prices(rows, rows[:0].assign(value=0.0), columns, valuation)
+            valuation = replace(valuation, market=with_prices(market, columns, prices, n_closes))
+            trade_priced = trade_priced | {column}
+    if rows is priced.rows and valuation is priced.valuation:
+        return None
+    return Priced(placed(rows, valuation), valuation, trade_priced)
+
+
+def levels_if_far(trades: pd.DataFrame, valuation: Valuation, tolerance: float) -> Floats:
+    """Each trade's price over the close if it lies too far from it, and else NaN."""
+    closes, columns = closes_of(trades), trades["column"].to_numpy()
+    today = valuation.quotes[closes, columns]
+    before = valuation.quotes[np.maximum(closes - 1, 0), columns]
+    low, high = np.fmin(before, today) / (1 + tolerance), np.fmax(before, today) * (1 + tolerance)
+    shares, paid = abs(trades["shares"].to_numpy()), unit_prices(trades, valuation)
+    far = (paid < low - 0.02 / shares) | (paid > high + 0.02 / shares)
+    if far.any():
+        odd = trades[far]
+        stated = odd["price"].to_numpy() * valuation.rate(odd["price_currency"], closes[far])
+        slack = _UNLISTED_COMMISSION * valuation.rate(odd["currency"], closes[far]) / shares[far]
+        near = (stated >= low[far]) & (stated <= high[far])
+        far[far.copy()] = ~(near & (abs(paid[far] - stated) <= slack))
+    return np.where(far & (today > 0), paid / np.where(today > 0, today, 1), np.nan)
+
+
+def misfit(rows: pd.DataFrame, valuation: Valuation) -> float:
+    """How far trades lie from the closes on average, as a logarithm. NaN if there are none."""
+    trades = rows[_are_comparable(rows, valuation)]
+    with np.errstate(all="ignore"):
+        levels = unit_prices(trades, valuation) / valuation.price(trades["close"], trades["column"])
+        return float(pd.Series(abs(np.log(levels))).clip(upper=1).mean())
+
+
+def _are_comparable(rows: pd.DataFrame, valuation: Valuation) -> Mask:
+    """The trades that have a close of their own. An option's exercise is at its strike."""
+    market, days = valuation.market, valuation.days
+    comparable = of_kind(rows, *TRADES) & (rows["shares"] != 0).to_numpy()
+    comparable &= (rows["close"] < len(days)).to_numpy() & (
+        rows["date"] >= days[0] - NEAR
+    ).to_numpy()
+    closes, columns = np.minimum(closes_of(rows), market.n_periods), rows["column"].to_numpy()
+    comparable &= (
+        market.tradable[closes, columns] | market.tradable[np.maximum(closes - 1, 0), columns]
+    )
+    exercised = rows["date"][of_kind(rows, "option") & (rows["amount"] == 0)]
+    return np.asarray(comparable & ~rows["date"].isin(exercised))
+
+
+def _later_splits(valuation: Valuation, column: int) -> Floats:
+    splits = valuation.market.splits
+    return np.ones(len(valuation.days)) if splits is None else later_splits(splits[:, column])
+
+
+def _asked_about_far(
+    trades: pd.DataFrame, wrong: pd.DataFrame, later: Floats, seen: Valuation, findings: Findings
+) -> str | None:
+    market, levels, row = seen.market, wrong["level"].to_numpy(), wrong.iloc[0]
+    name, close = market.assets[row["column"]], seen.quotes[row["close"], row["column"]]
+    choices = {"closes": "Both are right: the price moved that far within the day."}
+    choices["trades"] = f"The closes are not this asset's. {_BY_TRADES}"
+    proposal: str | None = "closes" if 2 * len(wrong) < len(trades) else None
+    cause = "The prices may be adjusted for splits or dividends, or be those of another asset."
+    if (levels < 1e-3).all():
+        choices["unpaid"] = "The shares were not paid for, and count as transferred."
+        proposal, cause = "unpaid", "No money moved, as when shares are granted."
+    elif len(wrong) == len(trades) and (abs(abs(np.log10(levels)) - 2) < 0.15).all():
+        choices["pence"] = "The closes are off by a factor of 100, and are rescaled."
+        proposal, cause = "pence", "One of them may be in pence."
+    elif (abs(levels * later - 1) < 0.2).all():
+        choices["restated"] = "The export gives today's shares, and the old counts are restored."
+        proposal, cause = "restated", "The export may be adjusted for later splits."
+    elif proposal is None and len(wrong) == len(trades) > 1:
+        proposal = "trades"
+    others = f" So it is in {show_count(len(wrong) - 1, 'more trade')}." if len(wrong) > 1 else ""
+    worth = abs(wrong["shares"]) * seen.price(wrong["close"], wrong["column"])
+    return findings.ask(
+        f"prices of {name}",
+        f"The price of {name} is {levels[0] * close:,.6g} {seen.currency}".rstrip()
+        + f", far from the close of {close:,.6g} on {show_date(market.index[row['close']])} in "
+        f"{market.name}.{others} {cause} To be sure of the money, give closes as they were quoted, "
+        "or the right name in `symbols`. On a day that really was wild, raise `price_tolerance`.",
+        choices,
+        proposal,
+        wrong,
+        (worth * np.maximum(levels, 1)).sum(),
+    )
+
+
+def _own_prices(
+    rows: pd.DataFrame, stated: pd.DataFrame, columns: Integers, valuation: Valuation
+) -> Floats:
+    """A row for each close and a column for each of these. NaN where the account gives no price."""
+    moves = rows[rows["column"].isin(columns) & (rows["shares"] != 0)]
+    prices = unit_prices(moves, valuation)
+    unpaid = ~(prices > 0) & (moves["price"] > 0).to_numpy()
+    prices[unpaid] = _stated_prices(moves[unpaid], valuation)
+    positions = stated[stated["column"].isin(columns)]
+    worth = positions["value"] * valuation.rate(positions["currency"], closes_of(positions))
+    shown = (worth / positions["shares"]).to_numpy(copy=True)
+    shown[~(shown > 0)] = _stated_prices(positions[~(shown > 0)], valuation)
+    known = pd.concat(
+        [
+            moves[["close", "column"]].assign(price=prices)[~of_kind(moves, "split")],
+            positions[["close", "column"]].assign(price=shown),
+        ]
+    )
+    known = known.assign(close=known["close"].clip(upper=valuation.market.n_periods))
+    known = known[known["price"].between(0, np.inf, inclusive="neither")]
+    table = known.groupby(["close", "column"])["price"].last().unstack()
+    own = table.reindex(index=range(len(valuation.days)), columns=columns).to_numpy(
+        float, copy=True
+    )
+    for first in moves.drop_duplicates("column").itertuples():
+        k, close = int(np.searchsorted(columns, first.column)), min(first.close, len(own) - 1)  # type: ignore[type-var]
+        if np.isnan(own[: close + 1, k]).all():
+            own[close, k] = _first_price(first, own[close:, k], rows, own, columns, valuation)
+    return own
+
+
+def _stated_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    return np.asarray(rows["price"] * valuation.rate(rows["price_currency"], closes_of(rows)))
+
+
+def _first_price(
+    row: Any,
+    later: Floats,
+    rows: pd.DataFrame,
+    own: Floats,
+    columns: Integers,
+    valuation: Valuation,
+) -> float:
+    """Of shares that came with no price: what was given for them, or else their next price."""
+    given = rows[of_kind(rows, "merger") & (rows["date"] == row.date) & (rows["shares"] < 0)]
+    if row.kind == "merger" and row.shares > 0 and len(given) == 1:
+        column, close = given["column"].iloc[0], min(row.close, len(own) - 1)
+        earlier = valuation.quotes[: close + 1, column]
+        if column in columns:
+            earlier = own[: close + 1, np.searchsorted(columns, column)]
+        if len(earlier := earlier[earlier > 0]):
+            return float(-given["shares"].iloc[0] * earlier[-1] / row.shares)
+    quoted = valuation.quotes[:, row.column]
+    return float(next(iter([*later[later > 0], *quoted[quoted > 0][:1]]), np.nan))
+
+
+class _Unpriced(NamedTuple):
+    """The assets in `columns` lack prices, and `prices` has the account's own."""
+
+    rows: pd.DataFrame
+    stated: pd.DataFrame
+    valuation: Valuation
+    prices: Floats
+    columns: Integers
+
+    def key(self, column: int) -> str:
+        return f"{NO_PRICES} of {self.valuation.market.assets[column]}"
+
+    def ask_about_one(self, k: int, findings: Findings) -> str | None:
+        market, column = self.valuation.market, self.columns[k]
+        own, name = self._rows_of([k]), market.assets[column]
+        first = self.valuation.first_priced[column]
+        if first <= market.n_periods:
+            text = (
+                f"The account holds {name} on {show_date(own['date'].iloc[0])}, before its first "
+                f"price in {market.name}, of {show_date(market.index[first])}. Add its earlier "
+                "prices, or go on without them."
+            )
+            key, choices = f"early prices of {name}", {"trades": _BY_TRADES}
+            return findings.ask(key, text, choices, "trades", own, self._stake(k))
+        priced = market.columns[self.valuation.first_priced <= market.n_periods]
+        similar = get_close_matches(name.upper(), priced, n=1, cutoff=0.7)
+        described = without_numbers(str(own["name"].iloc[0]))
+        text = (
+            f"There is no asset '{name}'{f' ({described})' if described not in ('', name) else ''} "
+            f"in {market.name}. Add its prices, or go on without them. If it is a money-market "
+            "fund, name it cash in `symbols`."
+        )
+        choices = {
+            "trades": _BY_TRADES,
+            "worthless": "The same, but what is left is worth nothing.",
+        }
+        choices |= {other: f"The prices call it {other}." for other in similar}
+        typed = "its name in the prices"
+        return findings.ask(self.key(column), text, choices, "trades", own, self._stake(k), typed)
+
+    def ask_about_all(self, places: Integers, findings: Findings) -> None:
+        market = self.valuation.market
+        findings.ask(
+            NO_PRICES,
+            f"Prices are missing for {show_count(len(places), 'asset')}: "
+            f"{show_some(market.columns[self.columns[places]], 30)}. The command `sansregret "
+            "prices --for` downloads them. If the prices call them something else, give `symbols`.",
+            {"trades": "Value them at the prices of your own trades, for the money only."},
+            "trades",
+            self._rows_of(places),
+            sum(map(self._stake, places)),
+        )
+
+    def _rows_of(self, places: Any) -> pd.DataFrame:
+        rows = self.rows[self.rows["column"].isin(self.columns[places])]
+        rows = rows[rows["shares"] != 0]
+        return rows if len(rows) else self.stated[self.stated["column"].isin(self.columns[places])]
+
+    def _stake(self, k: int) -> float:
+        """Prices count only for what is left at the end, or comes and goes without a trade."""
+        column, n_periods = self.columns[k], self.valuation.market.n_periods
+        first = self.valuation.first_priced[column]
+        own = self.rows[(self.rows["column"] == column) & (self.rows["close"] < first)]
+        shares = abs(own["shares"][of_kind(own, "transfer")]).sum()
+        if first > n_periods:
+            held = abs(self.stated["shares"][self.stated["column"] == column]).max()
+            shares += np.fmax(abs(own["shares"].sum()), held)
+        known = self.prices[:, k][self.prices[:, k] > 0]
+        if shares < 1e-6:
+            return 0.0
+        return float(shares * known[-1]) if len(known) else np.nan
