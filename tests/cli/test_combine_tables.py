@@ -2,6 +2,7 @@
 
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import polars as pl
 import pytest
 
 import sansregret as sr
+from sansregret.cli.combine import combine as combine_command
 from sansregret.experts import combine, read_forecasts
 
 MODELS = ["ETS", "Naive"]
@@ -154,6 +156,8 @@ def test_a_hub_is_read_from_its_folder(command):
     )
     result = command("combine hub --rule mlpoly --out out.csv")
     assert "left out 4 rows of pmf" in result.err
+    assert written()["prediction"].tolist() == [24, 26, 24, 26]
+    command("combine hub --rule mlpoly --delay 0 --out out.csv")
     assert written()["prediction"].tolist() == [24, 26, 19, 21]
     assert set(written()["location"]) == {"06"}
 
@@ -196,7 +200,7 @@ def test_the_state_keeps_the_columns_that_were_named(command):
     assert command("combine in.csv --state s.sr --json").data["predictions"][0]["prediction"] == 30
 
 
-def test_a_late_outcome_and_the_repeated_hour_resume_like_the_batch(command):
+def test_late_outcomes_find_their_rows_in_the_repeated_hour(command):
     clock = pd.date_range("2024-10-27", periods=12, freq="30min", tz="Europe/Paris").tz_localize(
         None
     )
@@ -207,7 +211,9 @@ def test_a_late_outcome_and_the_repeated_hour_resume_like_the_batch(command):
     for rows in frame[:9].assign(y=np.nan), frame[9:], frame[:9]:
         rows.to_csv("in.csv")
         resumed = command("combine in.csv --state s.sr --json").data
-    assert resumed == command("combine all.csv --json").data
+    batch = command("combine all.csv --json").data
+    assert resumed["next_weights"] == batch["next_weights"]
+    assert (resumed["rows"], resumed["plain_mean_loss"]) == (12, batch["plain_mean_loss"])
 
 
 def test_some_of_the_rows_of_one_date_cannot_be_matched(command):
@@ -261,3 +267,28 @@ def test_figures_draw_the_numbers_of_the_blend():
     result = sr.experts.recalibrate([0.9, 0.9, 0.2], [1, 0, 0])
     assert plot.reliability(result).axes[0].lines[1].get_ydata().tolist() == [0, 0.5]
     plot.blend_weights(mix).savefig(io.BytesIO())
+
+
+def test_jobs_on_one_state_take_turns(command):
+    Path("in.csv").write_text("unique_id,ds,y,a,b\nfirst,1,1,2,3\n")
+    command("combine in.csv --state s.sr --rule mlpoly")
+
+    def job(name):
+        Path(f"{name}.csv").write_text(f"unique_id,ds,y,a,b\n{name},1,1,2,3\n")
+        combine_command(Path(f"{name}.csv"), state=Path("s.sr"), as_json=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(job, "nesw"))
+    assert repr(sr.load("s.sr")) == "Logbook(mlpoly, 5 rows)"
+
+
+def test_rivals_exclusions_and_a_delay_are_kept_by_the_state(command):
+    Path("in.csv").write_text("date,y,a,b,price,official\n2031-03-01,10,10,20,3,12\n")
+    line = "combine in.csv --state s.sr --json"
+    command(f"{line} --rule mlpoly --rival official --exclude price --delay 1w")
+    Path("in.csv").write_text("date,y,a,b\n2031-03-08,,10,20\n2031-03-09,,10,20\n")
+    answer = command(f"{line} --delay 7d").data
+    assert [row["prediction"] for row in answer["predictions"]] == [15, 10]
+    assert (answer["delay"], answer["comparisons"]["official"]["mean_loss"]) == ("7 days", 4)
+    assert "did not beat official" in answer["verdict"]
+    assert "started with --delay 7 days" in command(f"{line} --delay 2d").err

@@ -1,12 +1,13 @@
 """Forecast hubs: their timing, their own models, and the layouts that hubverse allows."""
 
 import json
+import pickle
 
 import pandas as pd
 import pytest
 
 from sansregret import InputError
-from sansregret.experts import read_forecasts
+from sansregret.experts import Logbook, read_forecasts
 
 WEEKS = pd.date_range("2031-01-04", periods=8, freq="7D")
 
@@ -127,3 +128,15 @@ def test_a_submission_may_be_saved_another_way_and_a_typo_names_its_line(tmp_pat
     file.write_text(file.read_text().replace(";20\n", ";2O\n", 1))
     with pytest.raises(InputError, match="csv, line 2"):
         read_forecasts(tmp_path)
+
+
+def test_a_state_reads_only_the_rounds_that_are_new_or_have_changed(tmp_path):
+    models, logbook = {"A-x": 10, "B-x": 20}, Logbook("mlpoly")
+    logbook.add(logbook.read(write_hub(tmp_path, models, outcomes=[12, 12] + [None] * 6)))
+    write_hub(tmp_path, models, rounds=4, outcomes=12)
+    write_hub(tmp_path, {"Hub-ensemble": 14}, rounds=1, outcomes=12)
+    logbook = pickle.loads(pickle.dumps(logbook))
+    table = logbook.read(tmp_path)
+    assert sorted(set(table.keys["reference_date"])) == list(WEEKS[[0, 3]])
+    assert logbook.add(table)[:2] == (2, 5)
+    assert logbook.combine().comparisons["rows"].tolist() == [8, 8, 2]

@@ -1,5 +1,6 @@
 """sansregret combine"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ from sansregret.errors import InputError
 
 if TYPE_CHECKING:
     from sansregret.experts import Combination, ForecastTable, Intervals, Logbook
+    from sansregret.report.document import Page
 
 _RULES = (
     "auto (the default), mlpoly, mlewa, boa, ridge, mean, median, hedge, fixed-share, poly, "
@@ -30,6 +32,14 @@ def combine(
     experts: Annotated[
         str | None, Option(metavar="A,B,…", help="The forecasts. By default, the other numbers.")
     ] = None,
+    exclude: Annotated[
+        str | None, Option(metavar="A,B,…", help="Columns or models to leave out.")
+    ] = None,
+    rival: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A forecast to compare the blend with, and not to blend."),
+    ] = None,
+    models: Annotated[str | None, _column("In a long table, the model of each row.")] = None,
     by: Annotated[
         str | None,
         Option(metavar="A,B,…", help="The columns of groups, each with its own weights."),
@@ -50,13 +60,16 @@ def combine(
     block: Annotated[
         int | None, Option(metavar="ROWS", help="How many are issued together.")
     ] = None,
-    delay: Annotated[int | None, Option(metavar="ROWS", help="How late outcomes arrive.")] = None,
+    delay: Annotated[
+        str | None,
+        Option(metavar="TIME|ROWS", help="How late outcomes are published, such as 7d."),
+    ] = None,
     coverage: Annotated[
         float | None,
         Option(parser=options.share, metavar="SHARE", help="Add intervals that hold this share."),
     ] = None,
     state: Annotated[
-        Path | None, Option(metavar="FILE", help="Resume from this file, and save to it.")
+        Path | None, Option(metavar="FILE", help="Keep the rows and the predictions issued here.")
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write each row's prediction and weights.")
@@ -72,10 +85,9 @@ def combine(
     Each row is blended with weights learned from the outcomes known before it. Rows without an
     outcome get a prediction too, so add tomorrow's forecasts to the file to predict tomorrow.
     """
-    from sansregret.experts import read_forecasts
     from sansregret.output import check_output
     from sansregret.report.blend.data import blend_answer, blend_rows
-    from sansregret.storage import save
+    from sansregret.storage import save, taking_turns
     from sansregret.tables import check_table_output, write_table
 
     inputs: list[str | Path] = [path for path in (file, outcomes) if path is not None]
@@ -98,6 +110,9 @@ def combine(
     reading = {
         "target": target,
         "experts": _names(experts),
+        "exclude": _names(exclude),
+        "rival": _names(",".join(rival)) if rival else None,
+        "models": models,
         "by": _names(by),
         "time": time,
         "issued": issued,
@@ -106,30 +121,31 @@ def combine(
         "decimal": decimal,
         "sheet": sheet,
     }
-    logbook = _logbook(state, _given(settings))
-    logbook.reading |= _given(reading)
-    table = read_forecasts(file, outcomes=outcomes, **logbook.reading)
-    for line in table.notes:
-        terminal.note(line)
-    _add(table, logbook)
-    mix = logbook.combine()
-    if table.time and mix.keys.block == 1 and table.keys.duplicated().mean() > 0.25:
-        terminal.note("Rows of one date go out together. To count rows instead, give --block.")
-    if not mix.rows_scored and state is None:
-        raise InputError(f"No row of {file} has both a forecast and a value of {mix.target}.")
-    intervals = None if coverage is None else mix.intervals(coverage)
-
-    if out is not None:
-        write_table(blend_rows(mix, intervals), out, inputs=inputs)
-        terminal.note(f"Wrote {out}")
-    if report is not None:
-        from sansregret.report.blend.page import blend_page
-
-        blend_page(mix, intervals).write(report)
-        terminal.note(f"Wrote {report}")
-    if state is not None:
-        save(logbook, state)
-        terminal.note(f"Saved {state}")
+    with nullcontext() if state is None else taking_turns(state, lambda: _waiting(state)):
+        logbook = _logbook(state, _given(settings))
+        table = logbook.read(file, outcomes, **_given(reading))
+        for line in table.notes:
+            terminal.note(line)
+        mix = logbook.backtest(table) if state is None else _add(table, logbook)
+        if table.time and mix.keys.block == 1 and table.keys.duplicated().mean() > 0.25:
+            terminal.note("Rows of one date go out together. To count rows instead, give --block.")
+        if not mix.rows_scored and state is None:
+            raise InputError(
+                f"No row of {file} has both a forecast and an outcome, so nothing can be learned. "
+                "Give --outcomes, or the --state of earlier rows."
+            )
+        intervals = None if coverage is None else mix.intervals(coverage)
+        page = None if report is None else _page(mix, intervals)
+        # Saved first, so that whatever is shown or written has been kept.
+        if state is not None:
+            save(logbook, state)
+            terminal.note(f"Saved {state}")
+        if out is not None:
+            write_table(blend_rows(mix, intervals), out, inputs=inputs)
+            terminal.note(f"Wrote {out}")
+        if report is not None and page is not None:
+            page.write(report)
+            terminal.note(f"Wrote {report}")
     if as_json:
         terminal.show_json(blend_answer(mix, intervals))
     else:
@@ -172,7 +188,10 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
     if not isinstance(saved, Logbook):
         raise InputError(f"{state} holds a {type(saved).__name__}, not the state of this command.")
     for key in settings:
-        if (before := saved.settings[key]) != new.settings[key]:
+        before = saved.settings[key]
+        if key == "delay" and before is None and saved.table is not None:
+            before = Logbook(delay=saved.table.delay or 0).settings[key]
+        if before != new.settings[key]:
             was = f"without --{key}" if before is None else f"with --{key} {before}"
             raise InputError(
                 f"{state} was started {was}. Leave --{key} out, or name a new --state."
@@ -180,7 +199,11 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
     return saved
 
 
-def _add(table: "ForecastTable", logbook: "Logbook") -> None:
+def _waiting(state: Path) -> None:
+    terminal.note(f"Waiting for another job to finish with {state}.")
+
+
+def _add(table: "ForecastTable", logbook: "Logbook") -> "Combination":
     from sansregret.display import show_count, show_some
 
     resumed = logbook.table is not None
@@ -194,23 +217,38 @@ def _add(table: "ForecastTable", logbook: "Logbook") -> None:
         terminal.note(f"New among the experts: {show_some(news.experts)}.")
     if news.revised:
         terminal.note(
-            f"Numbers have changed in {show_count(news.revised, 'row')} that had an outcome "
-            "already. The new ones count."
+            f"The outcome has been revised in {show_count(news.revised, 'row')}. The predictions "
+            "that were issued stand, and are scored against the new values."
         )
+    for line in logbook.notes:
+        terminal.note(line)
+    return logbook.combine()
+
+
+def _page(mix: "Combination", intervals: "Intervals | None") -> "Page":
+    from sansregret.report.blend.page import blend_page
+
+    return blend_page(mix, intervals)
 
 
 def _show(mix: "Combination", intervals: "Intervals | None") -> None:
-    from sansregret.report.blend import words
+    from sansregret.report.blend import listings, sentences
 
-    for paragraph in " ".join(words.findings(mix, intervals)), words.setting(mix):
-        terminal.say(paragraph)
-        terminal.say()
+    verdict, *others = sentences.findings(mix, intervals)
+    terminal.say(verdict)
+    for finding in others:
+        terminal.say(finding, indent="- ")
+    terminal.say()
+    terminal.say(sentences.setting(mix))
+    terminal.say()
     if mix.rows_scored:
-        terminal.show(words.comparisons(mix))
-        terminal.show(words.experts(mix))
-    if mix.rows_scored and len(mix.group_changes) > 1:
-        terminal.show(words.groups(mix))
-    if (coming := words.predictions(mix, intervals)).rows:
+        terminal.show(listings.comparisons(mix))
+        if len(listings.main_ranges(mix)):
+            terminal.show(listings.ranges(mix))
+        terminal.show(listings.experts(mix))
+        if len(mix.group_changes) > 1:
+            terminal.show(listings.groups(mix))
+    if (coming := listings.predictions(mix, intervals)).rows:
         terminal.show(
             coming._replace(note=coming.note and f"{coming.note} --out and --json give them all.")
         )

@@ -1,7 +1,8 @@
 """Prediction with expert advice: blends of forecasts, and games on tables of losses.
 
-To read the source, start with `blends` or `games`. Both run `rules`, which build `blenders`, on
-inputs that `rows` has checked. `reading` finds the forecasts and their keys in a file or a frame.
+To read the source, start with `combining` or `games`. Both run `rules`, which build `kernels`, on
+arrays that `inputs` has checked. `files` finds the forecasts and their keys in a table or a hub,
+and `daily` keeps them from one run to the next, with the predictions that were issued.
 """
 
 from sansregret.experts.combining.calibration import Recalibration, recalibrate, reliability
@@ -11,9 +12,9 @@ from sansregret.experts.combining.combiner import Combiner
 from sansregret.experts.combining.intervals import Intervals
 from sansregret.experts.combining.probabilities import ProbabilityBlend, combine_probabilities
 from sansregret.experts.contract import check_rule
-from sansregret.experts.files.column_roles import read_forecasts
+from sansregret.experts.daily.logbook import Logbook
 from sansregret.experts.files.forecast_table import ForecastTable
-from sansregret.experts.files.logbook import Logbook
+from sansregret.experts.files.reading import read_forecasts
 from sansregret.experts.games.equilibrium import (
     Equilibrium,
     correlated_equilibrium,

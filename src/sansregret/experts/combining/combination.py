@@ -14,14 +14,16 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.experts import oracles
-from sansregret.experts.combining.batch import Blends
+from sansregret.experts.combining.comparisons import compare, medians, ranges_held
 from sansregret.experts.combining.intervals import Intervals, track_intervals
+from sansregret.experts.combining.quantiles import forecast_numbers
 from sansregret.experts.inputs.arrays import ExpertMatrix
 from sansregret.experts.inputs.keys import RowKeys
 from sansregret.experts.inputs.timetable import Timetable
+from sansregret.experts.kernels.blender import Blends
 from sansregret.experts.losses import LossFunction
 
-STRETCHES = 10
+PLAIN_MEAN, PLAIN_MEDIAN = "plain mean", "plain median"
 
 
 class BestSequence(NamedTuple):
@@ -39,8 +41,9 @@ class Combination:
 
     Attributes:
         predictions: One for each row, in the order given. NaN where every expert is absent.
-        weights: Those behind each prediction, before any sorting of quantiles.
+        weights: Those behind each prediction, which is the weighted forecasts plus `corrections`.
         target: The name of the outcomes, if they have one.
+        live: From a `Logbook`: whether each prediction was issued before its outcome was known.
 
     Examples:
         >>> mix = sr.experts.combine({"low": [1, 2], "high": [3, 4]}, [3, 4], "mlpoly")
@@ -58,6 +61,7 @@ class Combination:
         timetable: Timetable,
         blends: Blends,
         target: Hashable,
+        rivals: pd.DataFrame | None = None,
     ) -> None:
         self.rule, self.loss, self.keys, self.target = rule, loss.name, keys, target
         self.predictions = pd.Series(
@@ -65,7 +69,15 @@ class Combination:
         )
         self.weights = forecasts.frame(blends.weights)
         self._criterion, self._forecasts, self._outcomes = loss, forecasts, outcomes
-        self._timetable, self._blends = timetable, blends
+        self._timetable, self._blends, self._rivals = timetable, blends, rivals
+        self.live: pd.Series[bool] | None = None
+
+    @property
+    def corrections(self) -> "pd.Series[float]":
+        """What each prediction adds to its weighted forecasts, as for a bias that they share."""
+        return pd.Series(
+            self._blends.corrections, self._forecasts.rounds, name="correction", copy=True
+        )
 
     @property
     def outcomes(self) -> "pd.Series[float]":
@@ -93,6 +105,42 @@ class Combination:
     def plain_mean_loss(self) -> float:
         """Of the mean of the forecasts present."""
         return _mean(self._plain_losses)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """A row for the plain mean, the plain median and each rival, on the rows that it has.
+
+        `mean_loss` is its own, `blend_loss` the blend's on the same rows, and `change` their ratio
+        less 1. Large series decide those, so `change_by_series` counts each series equally: it is
+        from the geometric mean of their own ratios. Each change has its p-value.
+
+        Examples:
+            >>> mix = sr.experts.combine([[1, 3], [2, 4]], [3, 4], "mlpoly", rival=[None, 5])
+            >>> mix.comparisons[["rows", "mean_loss", "blend_loss"]]
+                          rows  mean_loss  blend_loss
+            plain mean       2        1.0         0.5
+            plain median     2        1.0         0.5
+            rival            1        1.0         0.0
+        """
+        series, moments = self.keys.series[self._scored], self.keys.moments[self._scored]
+        rows = [
+            compare(self._losses, self._loss_where_present(values), series, moments)
+            for values in self._benchmarks.values()
+        ]
+        return pd.DataFrame(rows, list(self._benchmarks))
+
+    @cached_property
+    def ranges(self) -> pd.DataFrame:
+        """For each central range of quantiles, such as 0.95, the share of the outcomes inside.
+
+        There is a column for the `blend`, and for each row of `comparisons`.
+        """
+        keys, scored = self.keys, self._scored
+        if not isinstance(keys.tau, np.ndarray):
+            raise InputError("Ranges are for a `tau` in each row. Otherwise, call intervals().")
+        forecasts = forecast_numbers(keys)[scored]
+        predictions = {"blend": self._blends.predictions[scored]} | self._benchmarks
+        return ranges_held(predictions, self._outcomes[scored], keys.tau[scored], forecasts)
 
     @cached_property
     def experts(self) -> pd.DataFrame:
@@ -157,25 +205,14 @@ class Combination:
         table[self._scored] = self._expert_losses
         return self._forecasts.frame(table)
 
-    @cached_property
+    @property
     def p_value(self) -> float:
         """How often luck alone would set the blend this far from the plain mean, either way.
 
         It is Student's test on the difference in loss over ten stretches of time, which allows
         for errors that come in runs or that groups share. NaN with fewer than 20 moments.
         """
-        from scipy.special import stdtr
-
-        ranks, moments = pd.factorize(self.keys.moments[self._scored], sort=True)
-        if len(moments) < 2 * STRETCHES:
-            return math.nan
-        leads = np.bincount(ranks * STRETCHES // len(moments), self._plain_losses - self._losses)
-        error = leads.std(ddof=1) / math.sqrt(STRETCHES)
-        return (
-            float(2 * stdtr(STRETCHES - 1, -abs(leads.mean()) / error))
-            if error
-            else float(not leads.any())
-        )
+        return float(self.comparisons["p_value"].iloc[0]) if self.rows_scored else math.nan
 
     @property
     def ahead(self) -> Mask:
@@ -229,7 +266,7 @@ class Combination:
         if self.loss != "square":
             raise InputError(f"best_linear is for the square loss, not the {self.loss} loss.")
         weights, seen = np.zeros(len(self._seen)), self._seen
-        weights[seen] = np.linalg.lstsq(self._filled[:, seen], self._outcomes[self._scored])[0]
+        weights[seen] = np.linalg.lstsq(self._filled[:, seen], self._scored_outcomes)[0]
         return pd.Series(weights, self._forecasts.experts, name="weight")
 
     @property
@@ -263,9 +300,8 @@ class Combination:
 
     def __repr__(self) -> str:
         rows, n = self.weights.shape
-        groups = f" in {show_count(len(self._blends.next_weights), 'group')}" * bool(
-            self.keys.grouping
-        )
+        count = len(self._blends.next_weights)
+        groups = f" in {show_count(count, 'group')}" if self.keys.grouping else ""
         return (
             f"{self.rule}: {show_count(rows, 'row')}{groups}, {show_count(n, 'expert')}, "
             f"mean {self.loss} loss {self.mean_loss:g}"
@@ -280,6 +316,14 @@ class Combination:
     @cached_property
     def _scored(self) -> Mask:
         return ~np.isnan(self._blends.predictions + self._outcomes)
+
+    @cached_property
+    def _scored_outcomes(self) -> Floats:
+        return self._outcomes[self._scored]
+
+    @cached_property
+    def _scored_criterion(self) -> LossFunction:
+        return self._criterion.on(self._scored)
 
     @cached_property
     def _losses(self) -> Floats:
@@ -302,13 +346,17 @@ class Combination:
         return self._loss_of(self._plain_means)
 
     @cached_property
+    def _benchmarks(self) -> dict[str, Floats]:
+        """What each forecast that the blend is compared with says of the scored rows."""
+        found = {PLAIN_MEAN: self._plain_means, PLAIN_MEDIAN: medians(self._scored_forecasts)}
+        for label, column in () if self._rivals is None else self._rivals.items():
+            name = f"{label} (rival)" if label in ("blend", *found) else str(label)
+            found[name] = column.to_numpy()[self._scored]
+        return found
+
+    @cached_property
     def _expert_losses(self) -> Floats:
-        table = np.full(self._scored_forecasts.shape[::-1], np.nan)
-        criterion, outcomes = self._criterion.on(self._scored), self._outcomes[self._scored]
-        for column, losses in zip(self._scored_forecasts.T, table, strict=True):
-            has = ~np.isnan(column)
-            losses[has] = criterion.on(has)(column[has], outcomes[has])
-        return table.T
+        return np.array([self._loss_where_present(each) for each in self._scored_forecasts.T]).T
 
     @cached_property
     def _seen(self) -> Mask:
@@ -321,14 +369,18 @@ class Combination:
 
     @cached_property
     def _best_blend(self) -> Floats:
-        weights, criterion = np.zeros(len(self._seen)), self._criterion.on(self._scored)
-        filled = self._filled[:, self._seen]
-        weights[self._seen] = criterion.best_blend(filled, self._outcomes[self._scored])
+        weights, filled = np.zeros(len(self._seen)), self._filled[:, self._seen]
+        weights[self._seen] = self._scored_criterion.best_blend(filled, self._scored_outcomes)
         return weights
 
     def _loss_of(self, predictions: Floats) -> Floats:
         """Given one for each scored row."""
-        return self._criterion.on(self._scored)(predictions, self._outcomes[self._scored])
+        return self._scored_criterion(predictions, self._scored_outcomes)
+
+    def _loss_where_present(self, predictions: Floats) -> Floats:
+        losses, has = np.full(len(predictions), np.nan), ~np.isnan(predictions)
+        losses[has] = self._scored_criterion.on(has)(predictions[has], self._scored_outcomes[has])
+        return losses
 
 
 def _mean(losses: Floats) -> float:

@@ -15,16 +15,18 @@ from sansregret.experts.inputs.arrays import (
     Data,
     ExpertMatrix,
     aligned,
+    as_experts,
     as_numbers,
     as_prior,
     labelled,
     unordered_matrix,
 )
-from sansregret.experts.inputs.keys import RowKeys, read_keys
+from sansregret.experts.inputs.keys import Delay, RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
 from sansregret.experts.losses import AnyLoss, as_criterion
 from sansregret.experts.rules.expert_rule import AnyRule
 from sansregret.experts.rules.rule_names import parse
+from sansregret.tables import Names
 
 
 def combine(
@@ -38,8 +40,9 @@ def combine(
     issued: Any = None,
     tau: Any = None,
     prior: Data | None = None,
+    rival: Any = None,
     block: int = 1,
-    delay: int = 0,
+    delay: Delay = 0,
 ) -> Combination:
     """Blend forecasts row by row, with weights learned from the outcomes known by then.
 
@@ -60,8 +63,11 @@ def combine(
         tau: The quantile to aim at, with the pinball loss. With one for each row, each quantile
             has its own weights, and each forecast's quantiles are then sorted, so none cross.
         prior: The weights to start from, in order or by name.
+        rival: A forecast to compare the blend with, or a frame of several. It is no part of the
+            blend. The name of a column of `forecasts` takes that column out of the experts.
         block: How many rows of a group are issued together, counting from the first.
-        delay: How many of the rows just before a block have no outcome yet when it is issued.
+        delay: How late outcomes are published: a time such as "7d", or the number of rows just
+            before a block that have no outcome yet when it is issued.
 
     Examples:
         >>> mix = sr.experts.combine({"low": [1, 2, 3], "high": [3, 4, 5]}, [3, 4, None], "mlpoly")
@@ -72,6 +78,8 @@ def combine(
     if isinstance(forecasts, pd.DataFrame):
         outcomes = aligned(outcomes, forecasts.index, "outcomes", "forecasts")
         forecasts, keys = read_keys(forecasts, by, time, issued, tau, block, delay)
+        if isinstance(rival, str | list) and rival and all(isinstance(x, str) for x in rival):
+            forecasts, rival = _without(forecasts, [rival] if isinstance(rival, str) else rival)
         headings.check_only_experts(forecasts.columns)
         _check_outcomes_are_no_expert(forecasts, outcomes)
         matrix = unordered_matrix(forecasts, "forecasts", gaps=True)
@@ -89,6 +97,9 @@ def combine(
         loss,
         prior,
         getattr(outcomes, "name", None),
+        None
+        if rival is None
+        else _as_rivals(rival, matrix.rounds, isinstance(forecasts, pd.DataFrame)),
     )
 
 
@@ -100,15 +111,20 @@ def blend(
     loss: AnyLoss,
     prior: Data | None,
     target: Hashable = None,
+    rivals: pd.DataFrame | None = None,
 ) -> Combination:
     """`combine`, on inputs that have been read."""
     recipe, criterion = parse(rule), as_criterion(loss, keys.tau)
     criterion.check(outcomes)
     criterion.check_forecasts(matrix.values)
+    if rivals is not None:
+        criterion.check_forecasts(rivals.to_numpy(), "rivals")
     weights = as_prior(prior, matrix.experts)
     timetable = timetable_of(keys, lambda: [outcomes, *matrix.values.T])
     blends = blend_table(recipe, criterion, weights, matrix.values, outcomes, keys, timetable)
-    return Combination(str(recipe), criterion, matrix, outcomes, keys, timetable, blends, target)
+    return Combination(
+        str(recipe), criterion, matrix, outcomes, keys, timetable, blends, target, rivals
+    )
 
 
 def as_outcomes(outcomes: Data, rows: int) -> Floats:
@@ -119,6 +135,30 @@ def as_outcomes(outcomes: Data, rows: int) -> Floats:
             "Give one for each row, with NaN where it is not known yet."
         )
     return values.ravel()
+
+
+def _without(forecasts: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The other columns, and these."""
+    finder = Names([str(label) for label in forecasts.columns], "column", "the forecasts")
+    labels = forecasts.columns[[finder.find(name) for name in names]]
+    return forecasts.drop(columns=labels), forecasts[labels]
+
+
+def _as_rivals(rival: Any, rounds: pd.Index, by_label: bool) -> pd.DataFrame:
+    rival = labelled(rival, "rivals")
+    values = as_numbers(
+        aligned(rival, rounds, "rivals", "forecasts") if by_label else rival, "rivals", gaps=True
+    )
+    if values.ndim not in (1, 2) or len(values) != len(rounds) or not values.size:
+        raise InputError(
+            f"There are {len(rounds):,} rows of forecasts, but `rival` has the shape "
+            f"{values.shape}. Give a value for each row, with NaN where it has none."
+        )
+    if isinstance(rival, pd.DataFrame):
+        return pd.DataFrame(values, columns=as_experts(rival.columns))
+    if values.ndim == 2:
+        return pd.DataFrame(values).rename(columns=lambda place: f"rival {place + 1}")
+    return pd.DataFrame({getattr(rival, "name", None) or "rival": values})
 
 
 def _check_outcomes_are_no_expert(forecasts: pd.DataFrame, outcomes: Any) -> None:

@@ -11,16 +11,16 @@ from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.daily.merging import ROLES, merged, rows_of
 from sansregret.experts.daily.record import IssuedBlend, Record
-from sansregret.experts.files.columns import Spelling
 from sansregret.experts.files.forecast_table import ForecastTable
-from sansregret.experts.files.reading import Reader
-from sansregret.experts.files.roles import Choices
+from sansregret.experts.files.reading import read_as_chosen
+from sansregret.experts.files.roles import Memory, as_names
 from sansregret.experts.inputs.keys import Delay, as_delay, show_delay
 from sansregret.experts.inputs.labels import from_json, to_json
 from sansregret.experts.losses import AnyLoss
 from sansregret.experts.rules.expert_rule import AnyRule
 from sansregret.experts.rules.rule_names import parse, stored
 from sansregret.resumable import Resumable, Snapshot
+from sansregret.tables import plain
 
 _ISSUED = "issued/"
 
@@ -79,7 +79,11 @@ class Logbook(Resumable):
         delay: Delay | None = None,
     ) -> None:
         self.settings: dict[str, Any] = {"rule": stored(parse(rule)), "loss": loss, "tau": tau}
-        self.settings |= {"prior": prior and dict(prior), "block": block, "delay": _plain(delay)}
+        self.settings |= {
+            "prior": prior and dict(prior),
+            "block": block,
+            "delay": _stored_delay(delay),
+        }
         self.table: ForecastTable | None = None
         self.reading: dict[str, Any] = {}
         self.notes: tuple[str, ...] = ()
@@ -89,7 +93,8 @@ class Logbook(Resumable):
     def read(self, source: Any, outcomes: Any = None, **keywords: Any) -> ForecastTable:
         """`read_forecasts`, with the keywords of earlier calls.
 
-        The table may lack the column of outcomes, and models that were named before.
+        The table may lack the column of outcomes, and models that were named before. Of a hub, the
+        rounds that have been added already are not read again.
 
         Args:
             source: A frame, a file or a hub's folder.
@@ -97,16 +102,14 @@ class Logbook(Resumable):
             **keywords: Any others of `read_forecasts`.
         """
         with self._lock:
-            familiar: list[str] = []
+            reading, memory = self.reading | keywords, Memory()
             if self.table is not None:
-                familiar.extend(self.table.forecasts.columns)
+                names = [*self.table.forecasts.columns]
                 for key in "target", "issued", "exclude", "rival":
-                    names = self.reading.get(key) or []
-                    familiar += [names] if isinstance(names, str) else names
-            reading = self.reading | keywords
-            given = {key: value for key, value in reading.items() if value is not None}
-            spelling = Spelling(*(given.pop(key, None) for key in Spelling._fields))
-            table = Reader(Choices(**given), spelling, familiar).read(source, outcomes)
+                    names += as_names(self.reading.get(key)) or ()
+                rounds = self.table.rounds if reading == self.reading else {}
+                memory = Memory(frozenset(map(plain, names)), rounds)
+            table = read_as_chosen(source, outcomes, memory, **reading)
             self.reading = reading
             return table
 
@@ -187,7 +190,7 @@ class Logbook(Resumable):
         arrays |= {_ISSUED + name: array for name, array in self._issued().arrays().items()}
         settings |= {role: getattr(table, role) for role in ROLES}
         settings |= {"experts": list(table.forecasts), "target": table.outcomes.name, "keys": []}
-        settings["delay"] = _plain(table.delay)
+        settings |= {"delay": _stored_delay(table.delay), "rounds": table.rounds}
         if table.rivals is not None:
             settings["rivals"], arrays["rivals"] = list(table.rivals), np.array(table.rivals)
         for place, (name, column) in enumerate(table.keys.items()):
@@ -213,7 +216,9 @@ class Logbook(Resumable):
                 table, rivals=pd.DataFrame(arrays["rivals"], columns=settings["rivals"])
             )
         delay = settings.get("delay")
-        self.table = replace(table, delay=delay and pd.Timedelta(as_delay(delay)))
+        self.table = replace(
+            table, delay=delay and pd.Timedelta(as_delay(delay)), rounds=settings.get("rounds", {})
+        )
         issued = {
             name.removeprefix(_ISSUED): array
             for name, array in arrays.items()
@@ -222,7 +227,7 @@ class Logbook(Resumable):
         self._record = Record.from_arrays(issued) if issued else None
 
 
-def _plain(delay: Delay | None) -> int | str | None:
+def _stored_delay(delay: Delay | None) -> int | str | None:
     """As JSON can hold it, in one spelling."""
     late = None if delay is None else as_delay(delay)
     return show_delay(late) if isinstance(late, pd.Timedelta) else late

@@ -59,6 +59,7 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
         keys=keys,
         forecasts=pd.DataFrame(forecasts, columns=experts, copy=False),
         rivals=_rivals(old, new, gone, places),
+        rounds=old.rounds | new.rounds,
     )
     table = replace(table, outcomes=_latest_outcomes(table, old, new, origins))
     if new.find_outcomes is not None and len(gone):

@@ -1,1 +1,1 @@
-"""Tables of forecasts as they come: which column plays which part, and adding rows each day."""
+"""Tables of forecasts as they come: their schemas, and which column plays which part."""

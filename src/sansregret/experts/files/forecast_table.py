@@ -1,7 +1,7 @@
 """A table of forecasts whose columns each have a known part to play."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 
 import numpy as np
@@ -11,11 +11,13 @@ from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.combining.combine import blend
+from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import Data, unordered_matrix
 from sansregret.experts.inputs.chronology import check_blocks_are_not_days
-from sansregret.experts.inputs.keys import read_keys
+from sansregret.experts.inputs.keys import Delay, as_delay, read_keys, show_delay
 from sansregret.experts.losses import AnyLoss
 from sansregret.experts.rules.expert_rule import AnyRule
+from sansregret.tables import plain
 
 STEPS_AHEAD = "horizon"
 """In `by`, where no column has this name, it stands for the steps from `issued` to `time`."""
@@ -23,7 +25,7 @@ STEPS_AHEAD = "horizon"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ForecastTable:
-    """What `read_forecasts` returns. Its three tables have the same rows.
+    """What `read_forecasts` returns. Its tables have the same rows.
 
     Attributes:
         keys: The columns that say what each row is about.
@@ -36,6 +38,9 @@ class ForecastTable:
         notes: Whatever was decided on your behalf.
         offsets_vary: Whether the times, now in UTC, were written with several offsets from it.
         find_outcomes: If the outcomes came in a table of their own, gives them to other rows too.
+        rivals: A column for each forecast that the blend is compared with, if there are any.
+        delay: How late the outcomes are published, if the table's schema says so.
+        rounds: Of a hub, a checksum for each round, by which a `Logbook` skips those that it has.
 
     Examples:
         >>> table = sr.experts.read_forecasts({"ds": [1], "y": [2], "ETS": [3], "ETS-lo-80": [1]})
@@ -53,6 +58,17 @@ class ForecastTable:
     notes: tuple[str, ...] = ()
     offsets_vary: bool = False
     find_outcomes: Callable[["ForecastTable"], "ForecastTable"] | None = None
+    rivals: pd.DataFrame | None = None
+    delay: pd.Timedelta | None = None
+    rounds: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def pooled(self) -> list[str]:
+        """The keys that tell series or horizons apart, and are not in `by`."""
+        others = self.keys.columns.drop(
+            [*self.by, self.time, self.issued, self.tau], errors="ignore"
+        )
+        return [name for name in others if plain(name) not in headings.COUNTER]
 
     def combine(
         self,
@@ -62,7 +78,7 @@ class ForecastTable:
         tau: float | None = None,
         prior: Data | None = None,
         block: int = 1,
-        delay: int = 0,
+        delay: Delay | None = None,
     ) -> Combination:
         """`combine`, with this table's keys. The result's rows are labelled by them.
 
@@ -72,7 +88,7 @@ class ForecastTable:
             tau: The one quantile to aim at, if the table has no column of them.
             prior: The weights to start from, in order or by name.
             block: How many rows of a group are issued together.
-            delay: How many of the rows just before a block have no outcome yet.
+            delay: As in `combine`. A time, or 0, replaces the table's own `delay`.
         """
         if self.tau and tau is not None:
             raise InputError(f"The table has its own quantiles, in {self.tau}. Leave `tau` out.")
@@ -84,9 +100,19 @@ class ForecastTable:
         # One series is in order already, which alone settles the hour that a local clock repeats.
         in_order = not (self.by or self.issued or self.tau) and rows.dtype.kind == "M"
         frame = self.forecasts.set_axis(rows) if in_order else self.forecasts
+        late = None if delay is None else as_delay(delay)
         _, found = read_keys(
-            frame, by, None if in_order else time, issued, levels if self.tau else tau, block, delay
+            frame,
+            by,
+            None if in_order else time,
+            issued,
+            levels if self.tau else tau,
+            block,
+            late or 0,
         )
+        found = replace(found, pooled=[pd.Index(keys[name]) for name in self.pooled])
+        if found.lag is None and late != 0:
+            found = replace(found, lag=self.delay)
         matrix = unordered_matrix(self.forecasts, "forecasts", gaps=True)._replace(rounds=rows)
         return blend(
             matrix,
@@ -96,6 +122,7 @@ class ForecastTable:
             loss,
             prior,
             self.outcomes.name,
+            self.rivals,
         )
 
     def take(self, rows: np.ndarray) -> "ForecastTable":
@@ -109,6 +136,7 @@ class ForecastTable:
             keys=self.keys.iloc[rows].reset_index(drop=True),
             forecasts=self.forecasts.iloc[rows].reset_index(drop=True),
             outcomes=self.outcomes.iloc[rows].reset_index(drop=True),
+            rivals=None if self.rivals is None else self.rivals.iloc[rows].reset_index(drop=True),
         )
 
     def __repr__(self) -> str:
@@ -117,6 +145,8 @@ class ForecastTable:
             "time": self.time,
             "issued": self.issued,
             "tau": self.tau,
+            "delay": self.delay and show_delay(self.delay),
+            "rivals": self.rivals is not None and show_some(self.rivals.columns),
         }
         return "\n".join(
             [
@@ -137,6 +167,10 @@ class ForecastTable:
         return pd.Index(self.keys.iloc[:, 0]) if self.keys.shape[1] else self.forecasts.index
 
     def _steps_ahead(self) -> "pd.Series[int]":
-        together = [name for name in (*self.by, self.issued) if name in self.keys]
+        if self.issued is None:
+            raise InputError(
+                f"There is no column {STEPS_AHEAD}, nor any `issued` to count it from."
+            )
+        together = [name for name in (*self.by, *self.pooled, self.issued) if name in self.keys]
         steps = self.keys.groupby(together, observed=True)[str(self.time)].rank("dense")
         return steps.astype(np.int64).rename(STEPS_AHEAD)

@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Collection, Iterable
+import zlib
+from collections.abc import Collection, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -72,6 +73,22 @@ class Hub(NamedTuple):
             frame["value"] = frame["value"].mask(wild)
         return Columns(frame, str(self.folder), spelling.date_format)
 
+    def rounds(self) -> dict[str, int]:
+        """Each round's date, with a checksum of its files' names and sizes."""
+        checksums: dict[str, int] = {}
+        for file in self.submissions:
+            size = file.stat().st_size if file.exists() else 0
+            entry, date = f"{file.name} {size}".encode(errors="replace"), _round_of(file)
+            checksums[date] = zlib.crc32(entry, checksums.get(date, 0))
+        return checksums
+
+    def since(self, seen: Mapping[str, int]) -> "Hub":
+        """With only the latest round, and those whose files have changed."""
+        rounds = self.rounds()
+        fresh = {max(rounds), *(date for date in rounds if rounds[date] != seen.get(date))}
+        files = {file: name for file, name in self.submissions.items() if _round_of(file) in fresh}
+        return self._replace(submissions=files)
+
     def outcome_files(self) -> list[Path]:
         """Those that hubverse names, or RespiCast's, or else the only table in target-data."""
         files = sorted(self.folder.glob("target-data/*"))
@@ -110,16 +127,18 @@ def find_hub(source: Any) -> Hub | None:
     return Hub(folder, submissions) if submissions else None
 
 
-def own_models(models: Iterable[str], hub: Hub | None) -> list[str]:
+def own_models(models: Collection[str], hub: Hub | None) -> list[str]:
     """The ensembles and baselines that the hub itself publishes. Models are named TEAM-MODEL."""
-    parts = {model: model.casefold().partition("-") for model in models}
+    everyone = [*models, *(hub.submissions.values() if hub else ())]
+    parts = {model: model.casefold().partition("-") for model in everyone}
     organisers = {
         team for team, _, name in parts.values() if name == "baseline" or "hub" in team + name
     }
     return [
         model
         for model, (team, _, name) in parts.items()
-        if team in organisers
+        if model in models
+        and team in organisers
         and (re.search("ensemble|base", name) or (hub and hub.blends_the_others(model)))
     ]
 
@@ -172,6 +191,10 @@ def with_target_dates(columns: Columns, hub: Hub | None, notes: list[str]) -> Co
         frame["target_date"] = _ahead(origins, frame[horizons[0]], target, hub, columns.source)
         notes.append(f"Each outcome falls on its {rounds[0]} plus its horizon: the target_date.")
     return columns._replace(frame=frame)
+
+
+def _round_of(file: Path) -> str:
+    return file.name[: len("2031-01-04")]
 
 
 def _ahead(origins: Column, steps: Column, targets: Column, hub: Hub | None, source: str) -> Column:

@@ -1,17 +1,18 @@
 """Matches the rows of two tables by their keys, as outcomes must be to forecasts."""
 
 from dataclasses import replace
-from typing import Any
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Integers
 from sansregret.display import show_some
 from sansregret.errors import InputError
+from sansregret.experts.files.columns import Columns, is_blank
 from sansregret.experts.files.forecast_table import ForecastTable
-from sansregret.experts.files.sources import Columns
 from sansregret.experts.inputs import headings
-from sansregret.experts.inputs.chronology import holds_dates
+from sansregret.experts.inputs.chronology import kind_of
 from sansregret.experts.inputs.keys import number
 from sansregret.tables import plain
 
@@ -21,7 +22,7 @@ def shared_numbers(left: pd.DataFrame, right: pd.DataFrame) -> tuple[Integers, I
     keys = []
     for label in left:
         pair = [left[label], right[label]]
-        kinds = {_kind(column) for column in pair}
+        kinds = {kind_of(column) for column in pair}
         if len(kinds) > 1 and kinds != {"numbers", "text"}:
             raise InputError(
                 f"{label} holds {' in one table and '.join(sorted(kinds))} in the other."
@@ -31,40 +32,38 @@ def shared_numbers(left: pd.DataFrame, right: pd.DataFrame) -> tuple[Integers, I
     return codes[: len(left)], codes[len(left) :]
 
 
-def with_outcomes(table: ForecastTable, truth: Columns, target: str | None) -> ForecastTable:
-    """The table, with the outcomes that `truth` has for its rows' times and groups."""
+def with_outcomes(table: ForecastTable, truths: list[Columns], target: str | None) -> ForecastTable:
+    """The table, with the outcomes that other tables have for its rows' times and series."""
+    found = reduce(pd.Series.fillna, (_outcomes_in(truth, table, target) for truth in truths))
+    notes = table.notes
+    if found.isna().all():
+        sources = show_some(truth.source for truth in truths)
+        notes = (*notes, f"No outcome in {sources} matches these forecasts.")
+    return replace(table, outcomes=found.fillna(table.outcomes), notes=notes)
+
+
+def _outcomes_in(truth: Columns, table: ForecastTable, target: str | None) -> "pd.Series[float]":
     for label in truth.among(headings.OUTPUT_TYPE):  # these hold indicators, not outcomes
-        truth = truth._replace(frame=truth.frame[~truth.frame[label].isin(["pmf", "cdf"])])
-    versions = truth.among(["asof"])
-    for label in versions:  # the latest counts
-        truth = truth._replace(frame=truth.frame.iloc[truth.moments(label).argsort(kind="stable")])
+        truth = truth.where(~truth.frame[label].isin(["pmf", "cdf"]))
     values = [truth.find(target)] if target else truth.among((*headings.OUTCOME, "value"))
     if not values:
         raise InputError(
             f"Which column of {truth.source} holds the outcomes? Name it in `target`. "
             f"It has {show_some(truth.frame)}."
         )
-    keys = _keys_like(table, truth)
-    ours, theirs = shared_numbers(table.keys[keys.columns], keys)
-    known = truth.numbers(values[:1])[values[0]].groupby(theirs)
-    if not versions and (known.nunique() > 1).any():
-        raise InputError(
-            f"{truth.source} has different outcomes for one {', '.join(keys.columns)}."
-        )
-    found = pd.Series(known.last().reindex(ours).to_numpy(), name=values[0])
-    notes = (
-        () if found.notna().any() else (f"No outcome in {truth.source} matches these forecasts.",)
-    )
-    return replace(table, outcomes=found.fillna(table.outcomes), notes=table.notes + notes)
-
-
-def _keys_like(table: ForecastTable, truth: Columns) -> pd.DataFrame:
-    """The time and the series of each outcome, under the table's headings."""
-    dates = [label for label in truth.frame.columns if holds_dates(truth.frame[label].dropna())]
-    clocks = truth.among([plain(table.time), *headings.TIME, "date"]) or dates
-    if table.time is None or not clocks:
+    versions = truth.among(["asof"])
+    dates = [label for label in truth.frame.columns if label not in versions]
+    dates = truth.among([plain(table.time), *headings.TIME, "date"]) or [
+        *filter(truth.is_dated, dates)
+    ]
+    if table.time is None or not dates:
         raise InputError(f"The forecasts and {truth.source} both need a `time`, to be matched by.")
-    keys = pd.DataFrame({table.time: truth.moments(clocks[0])})
+    truth = truth.where(~is_blank(truth.frame[dates[0]]))  # as a season's peak has none
+    if truth.frame.empty:
+        return pd.Series(np.nan, table.keys.index, name=values[0])
+    for label in versions:  # the latest counts
+        truth = truth._replace(frame=truth.frame.iloc[truth.moments(label).argsort(kind="stable")])
+    keys = pd.DataFrame({table.time: truth.moments(dates[0])})
     for name in table.keys.columns.drop([table.time, table.issued, table.tau], errors="ignore"):
         if found := truth.among([plain(name)]):
             keys[name] = truth.key(found[0])
@@ -72,10 +71,12 @@ def _keys_like(table: ForecastTable, truth: Columns) -> pd.DataFrame:
             raise InputError(
                 f"{truth.source} has no column {name}, so its outcomes cannot be matched."
             )
-    return keys
-
-
-def _kind(column: "pd.Series[Any]") -> str:
-    if column.dtype.kind == "M":
-        return "dates with a time zone" if hasattr(column.dtype, "tz") else "dates"
-    return "numbers" if column.dtype.kind in "fiu" else "text"
+    outcomes = truth.numbers(values[:1])[values[0]]
+    # A hub may repeat each outcome for only some of the horizons. It holds for the others too.
+    for labels in keys.columns.drop(headings.among(keys, headings.HORIZON)), keys.columns:
+        ours, theirs = shared_numbers(table.keys[labels], keys[labels])
+        known = outcomes.groupby(theirs)
+        editions = [theirs, *(truth.frame[label].to_numpy() for label in versions)]
+        if (outcomes.groupby(editions).nunique() <= 1).all():
+            return pd.Series(known.last().reindex(ours).to_numpy(), name=values[0])
+    raise InputError(f"{truth.source} has different outcomes for one {', '.join(keys.columns)}.")

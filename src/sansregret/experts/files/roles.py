@@ -1,7 +1,8 @@
 """Which column plays which part: as the user names it, or else by its heading."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,22 @@ class Choices(NamedTuple):
     rival: Sequence[str] = ()
 
 
+class Memory(NamedTuple):
+    """What a daily state knows from its earlier tables."""
+
+    names: frozenset[str] = frozenset()  # columns and models that are settled, and may be absent
+    rounds: Mapping[str, int] = MappingProxyType({})
+
+    def knows(self, name: str) -> bool:
+        return plain(name) in self.names
+
+
+def as_names(names: str | Sequence[str] | None) -> list[str] | None:
+    if isinstance(names, str):
+        return [names] if names else []
+    return None if names is None else list(names)
+
+
 @dataclass
 class Roles:
     outcome: str | None = None
@@ -45,7 +62,8 @@ class Roles:
     spare: list[str] = field(default_factory=list)
 
 
-def find_roles(columns: Columns, choices: Choices) -> Roles:
+def find_roles(columns: Columns, choices: Choices, all_are_keys: bool) -> Roles:
+    """With `all_are_keys`, as in a hub's submissions, a column that has no other part is a key."""
     roles, frame = Roles(), columns.frame
     named = [choices.target, choices.time, choices.issued, choices.tau, choices.models]
     named += [*(choices.by or ()), *(choices.experts or ()), *choices.rival]
@@ -94,7 +112,6 @@ def find_roles(columns: Columns, choices: Choices) -> Roles:
         if len(label) > 4 or looks_like_key(frame[label], repeats=not roles.issued)
     ]  # a model may be called h or lead
     taken += roles.series
-    roles.by = roles.by if choices.by is not None else list(roles.series)
 
     models = columns.among([*headings.MODEL, "variable"], taken)
     values = columns.among(headings.VALUE, taken)
@@ -112,6 +129,10 @@ def find_roles(columns: Columns, choices: Choices) -> Roles:
     counters = [label for label in counters if columns.is_numeric(label)]
     if roles.time is None and counters and not frame[counters[0]].hasnans:
         roles.counter = take(counters[0], ())
+    if all_are_keys:
+        roles.series += [x for x in free() if not (frame[x].hasnans or columns.is_dated(x))]
+    if choices.by is None:
+        roles.by = list(roles.series)
     roles.spare = free()
     return roles
 

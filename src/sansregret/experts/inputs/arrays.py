@@ -60,12 +60,13 @@ def unordered_matrix(data: Any, what: str, *, gaps: bool) -> ExpertMatrix:
     """As `as_matrix`, for rows in any order."""
     values = as_numbers(data, what, gaps=gaps)
     if values.ndim != 2 or not values.size:
-        raise InputError(
+        message = (
             f"The {what} need a row for each round and a column for each expert, "
             f"but their shape is {values.shape}."
-            + " For probabilities of several outcomes, use combine_probabilities."
-            * (values.ndim == 3)
         )
+        if values.ndim == 3:
+            message += " For probabilities of several outcomes, use combine_probabilities."
+        raise InputError(message)
     if not isinstance(data, pd.DataFrame):
         return ExpertMatrix(values, pd.RangeIndex(len(values)), pd.RangeIndex(values.shape[1]))
     return ExpertMatrix(values, data.index, as_experts(data.columns))

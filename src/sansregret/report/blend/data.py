@@ -6,7 +6,8 @@ import pandas as pd
 
 from sansregret.display import show_date
 from sansregret.experts import Combination, Intervals
-from sansregret.report.blend import words
+from sansregret.experts.inputs.keys import show_delay
+from sansregret.report.blend import listings, sentences
 
 
 def blend_rows(mix: Combination, intervals: Intervals | None) -> pd.DataFrame:
@@ -14,6 +15,10 @@ def blend_rows(mix: Combination, intervals: Intervals | None) -> pd.DataFrame:
     bounds = [] if intervals is None else [intervals.lower, intervals.upper]
     for place, column in enumerate([mix.outcomes, mix.predictions, *bounds]):
         rows.insert(place, column.name, column.to_numpy())
+    if (corrections := mix.corrections.fillna(0)).any():
+        rows["correction"] = corrections.to_numpy()
+    if mix.live is not None:
+        rows["live"] = mix.live.to_numpy()
     return rows
 
 
@@ -25,18 +30,18 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
         "by": [key.name for key in keys.by],
         "tau": keys.tau if isinstance(keys.tau, float) else None,
         "block": keys.block,
-        "delay": keys.delay,
+        "delay": show_delay(keys.lag) if keys.lag and not keys.delay else keys.delay,
         "rule": mix.rule,
         "loss": mix.loss,
         "rows": keys.rows,
         "rows_scored": mix.rows_scored,
-        "verdict": words.verdict(mix),
+        "verdict": " ".join(sentences.verdict(mix)),
         "mean_loss": mix.mean_loss,
-        "next_weights": words.weights_now(mix).to_dict(),
+        "next_weights": listings.weights_now(mix).to_dict(),
         "predictions": [
             {"row": name, **labels, **numbers}
             for name, labels, numbers in zip(
-                words.row_names(coming.index),
+                listings.row_names(coming.index),
                 _labels(coming.index),
                 coming.to_dict("records"),
                 strict=True,
@@ -49,6 +54,10 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
         answer["coverage"] = mix.coverage.to_dict()
     if not mix.rows_scored:
         return answer
+    if mix.live is not None:
+        answer["rows_live"] = int(mix.losses["blend"][mix.live.to_numpy()].count())
+    if len(listings.main_ranges(mix)):
+        answer["ranges"] = mix.ranges.to_dict("index")
     if keys.grouping:
         labels = mix.groups.index.to_frame(index=False).to_dict("records")
         parts = labels, mix.groups.to_dict("records"), mix.next_weights.to_dict("records")  # type: ignore[call-overload]
@@ -59,6 +68,7 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
     return answer | {
         "plain_mean_loss": mix.plain_mean_loss,
         "p_value": mix.p_value,
+        "comparisons": mix.comparisons.to_dict("index"),
         "best_expert": mix.best_expert,
         "best_expert_loss": mix.best_expert_loss,
         "best_blend": mix.best_blend.to_dict(),

@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.experts import Combination, Intervals, Recalibration
 from sansregret.experts import reliability as reliability_table
-from sansregret.report.blend.words import row_name
+from sansregret.report.blend.listings import row_name
 from sansregret.report.drawing import curves
 from sansregret.report.drawing.curves import Curve
 from sansregret.report.drawing.scales import moments, percent_axis, time_axis
@@ -55,7 +56,7 @@ def blend_weights(mix: Combination, ax: Axes | None = None) -> Figure:
     colours = list(COLOURS[: len(bands)])
     if others := means.shape[1] - len(shown):
         bands.append(np.delete(means.to_numpy(), shown, axis=1).sum(axis=1))
-        names.append(f"{others:,} other{'s' * (others > 1)}")
+        names.append(show_count(others, "other"))
         colours.append(GRID)
 
     figure, ax = figure_and_axes(ax)
@@ -68,9 +69,9 @@ def blend_weights(mix: Combination, ax: Axes | None = None) -> Figure:
         ax.margins(y=0)
     percent_axis(ax)
     _time_axis(ax, by_time.index)
-    note = "Each expert's share of the blend" + ", on average over the groups" * bool(
-        mix.keys.grouping
-    )
+    note = "Each expert's share of the blend"
+    if mix.keys.grouping:
+        note += ", on average over the groups"
     heading(ax, "Weights", note)
     legend(ax, entries)
     return figure
