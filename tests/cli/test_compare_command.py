@@ -199,14 +199,16 @@ def test_notes_name_flags_and_not_keywords(command, tmp_path):
 
 def test_files_of_weights_and_members(command, prices):
     Path("weights.csv").write_text("date;alfa;[red]B\n01/02/2024;60%;40%\n01/03/2024;25%;50%\n")
-    Path("members.csv").write_text("date,ALFA,[red]B\n2024-01-01,1,1\n2024-03-05,1,0\n")
+    Path("members.csv").write_text("date,ALFA,[red]B\n01/01/2024,1,1\n05/03/2024,1,0\n")
     line = "prices.csv -s weights.csv --members members.csv --rebalance week --band 5%"
     assert "--date-format" in command(f"compare {line}").err
     Path("prices.csv").write_text(prices.to_csv(date_format="%d/%m/%Y"))
     line += " --date-format %d/%m/%Y"
     dates = pd.to_datetime(["2024-02-01", "2024-03-01"])
     weights = pd.DataFrame([[0.6, 0.4], [0.25, 0.5]], dates, prices.columns[:2])
-    market = sr.Market.from_prices(prices).with_members("members.csv")
+    market = sr.Market.from_prices(prices).with_members(
+        {"2024-01-01": prices.columns[:2], "2024-03-05": ["ALFA"]}
+    )
     run = sr.backtest(weights, market, rebalance="week", band=0.05)
     (row,) = command(f"compare {line} --json").data
     assert (row["strategy"], row["rebalance"], row["band"]) == ("weights.csv", "week", 0.05)

@@ -103,13 +103,14 @@ def test_rounded_weights_are_a_whole_portfolio():
         (WEIGHTS.replace(0.1, -0.1), "2024-03-02: the weight of B is -0.1"),
         (WEIGHTS.replace(0.7, 0.71), "2024-03-02: the weights sum to 1.01"),
         (WEIGHTS * 100, "2023-12-29: .* percentages"),
-        (WEIGHTS[1:].rename(columns={"D": "E"}), "2024-03-02 name E"),
+        (WEIGHTS[1:].rename(columns={"D": "E"}), "^The row of 2024-03-02 in weights names E"),
         (WEIGHTS.rename(columns={"D": "a"}) / 2, "one asset twice"),
         (WEIGHTS.iloc[[0, 1, 1]], "two rows for 2024-01-31"),
         (WEIGHTS.replace(0.7, np.inf), "2024-03-02.*infinite"),
         (WEIGHTS.astype(str).replace("0.7", "0.7x"), "2024-03-02"),
         (WEIGHTS.assign(D="high"), "D"),
         (WEIGHTS.reset_index(drop=True), "no dates"),
+        (pd.DataFrame({"ticker": ["A", "B"], "weight": 0.5}), "no dates"),
         (WEIGHTS * np.nan, "no weights"),
         (WEIGHTS.iloc[0], "DataFrame of dated weights"),
     ],
@@ -126,6 +127,14 @@ def test_a_late_start_is_noted_and_its_advice_works():
         run = sr.backtest(WEIGHTS[1:], MARKET, 0.002, score_from=start)
         assert run.wealth.to_numpy() == pytest.approx(follow_table(PRICES[start:], WEIGHTS, 0.002))
         assert not run.notes
+
+
+def test_regret_counts_the_wait_for_the_first_row_as_cash():
+    run, later = (sr.backtest(WEIGHTS[1:], each) for each in (MARKET, MARKET.between(DATES[1])))
+    best = sr.backtest("bcrp", MARKET)
+    assert run.regret.external == pytest.approx(best.log_wealth - run.log_wealth)
+    for figure in "internal", "swap":
+        assert getattr(run.regret, figure) == pytest.approx(getattr(later.regret, figure))
 
 
 def test_an_order_waits_for_a_halted_asset_and_notes_an_unlisted_one():

@@ -10,11 +10,11 @@ NOTHING = 1e-9  # a regret or a weight this small is rounding
 
 
 def growths(weights: Floats, market: Market) -> Floats:
-    """Each period's P · x. It is 1 while nothing could be bought yet."""
+    """Each period's P · x. It is 1 until the first purchase."""
     held = weights[: market.n_periods]
     result: Floats = np.einsum("ti,ti->t", held, market.relatives)
-    if not market.complete:
-        result[~held.any(axis=1)] = 1.0
+    nothing = np.flatnonzero(result == 0)
+    result[nothing[~held[nothing].any(axis=1)]] = 1.0
     return result
 
 

@@ -1,7 +1,7 @@
 """Options that make a backtest more like real trading: calendars, limits, side files and so on."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -86,13 +86,16 @@ def with_side_files(
     """The market with --members and each --feature. Its notes say what was read, and warn."""
     from dataclasses import replace
 
+    from sansregret.market.members import NAME_HEADINGS
     from sansregret.market.readers.side_files import feature_in
 
     for name, path in _named_files(features).items():
         data, note = feature_in(_read(path, source), name)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             market = replace(market, notes=(*market.notes, note)).with_features(**{name: data})
-    return market if members is None else market.with_members(members)
+    if members is not None:
+        market = market.with_members(_read(members, source, NAME_HEADINGS))
+    return market
 
 
 def benchmark_from(text: str | None, source: Source) -> "Market | str | None":
@@ -143,10 +146,10 @@ def _is_file(text: str) -> bool:
     return Path(text).expanduser().is_file() or text.lower().endswith(_FILE_SUFFIXES)
 
 
-def _read(path: Path, source: Source) -> "Table":
+def _read(path: Path, source: Source, text: Collection[str] = ()) -> "Table":
     from sansregret.tables import read_table
 
-    table = read_table(path, date_format=source.date_format, decimal=source.decimal)
+    table = read_table(path, date_format=source.date_format, decimal=source.decimal, text=text)
     for line in table.notes:
         terminal.note(line)
     return table

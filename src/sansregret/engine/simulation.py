@@ -20,6 +20,7 @@ from sansregret.engine.schedule import Schedule
 from sansregret.engine.strategy import Benchmark, Strategy
 from sansregret.engine.terms import Terms
 from sansregret.engine.universe import Universe
+from sansregret.engine.wiring import DatedError
 from sansregret.errors import InputError
 from sansregret.loop import Loop
 from sansregret.market import Market
@@ -224,6 +225,8 @@ class Simulation:
 
     def _blame_the_rule(self, error: Exception) -> None:
         """Name the rule and the date in an error. It keeps its type and its traceback."""
+        if isinstance(error, DatedError):
+            return
         when = self._timeline.index[int(self._close.number[0])]
         close = f"at close {when}" if isinstance(when, Integral) else f"on {show_date(when)}"
         where = f"{self.label}, {close}"

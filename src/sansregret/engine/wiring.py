@@ -6,8 +6,13 @@ import numpy as np
 
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call
+from sansregret.errors import InputError
 
 _ALWAYS = np.ones(1, np.int64)
+
+
+class DatedError(InputError):
+    """It names its own rule and date, which need not be the close at which it is raised."""
 
 
 class Allocation(NamedTuple):

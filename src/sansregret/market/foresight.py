@@ -77,5 +77,5 @@ def _telling_correlation(signal: _Ranks, returns: _Ranks, ahead: int) -> float:
         return 0.0
     correlation = float(np.vdot(signal.centred[early], returns.centred[late]) / scale)
     # Assets move together, so only the periods count as independent.
-    chance = _STANDARD_ERRORS / np.sqrt(signal.any_known[early] @ returns.any_known[late])
+    chance = _STANDARD_ERRORS / float(signal.any_known[early] @ returns.any_known[late]) ** 0.5
     return correlation if abs(correlation) > max(_SUSPICIOUS_CORRELATION, chance) else 0.0

@@ -13,11 +13,11 @@ from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import last_rows
 from sansregret.market.alignment import rows_known_at
-from sansregret.tables import Names, is_frame, plain, read_table, to_pandas, with_date_index
+from sansregret.tables import Names, Table, is_frame, plain, read_table, to_pandas, with_date_index
 
 _SOURCE = "The table of members"
-_NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
-_NAME_HEADINGS += tuple(f"{heading}s" for heading in _NAME_HEADINGS)  # type: ignore[assignment]
+NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
+NAME_HEADINGS += tuple(f"{heading}s" for heading in NAME_HEADINGS)  # type: ignore[assignment]
 _CHANGE_HEADING = re.compile(r"add|remov|delet|action|change|end|thru|until|exit|to$")
 _YES, _NO = {"true", "yes", "y", "x"}, {"false", "no", "n", ""}
 _LAYOUTS = (
@@ -86,7 +86,9 @@ def among_members(members: Mask, tradable: Mask, listed: Mask) -> tuple[Mask, Ma
 def _as_frame(table: Any) -> pd.DataFrame:
     """With its dates, if it has any, as its index."""
     if isinstance(table, str | PathLike):
-        return read_table(table, text=_NAME_HEADINGS).frame
+        table = read_table(table, text=NAME_HEADINGS)
+    if isinstance(table, Table):
+        return table.frame
     table = to_pandas(table)
     if isinstance(table, Mapping) and all(re.match(r"\d{4}-\d\d", str(key)) for key in table):
         table = pd.Series(dict(table), dtype=object)
@@ -110,7 +112,7 @@ def _joined(cell: Any) -> Any:
 def _name_columns(frame: pd.DataFrame) -> list[Any]:
     """The columns that are headed as names are, the likeliest first."""
     headings = {plain(heading): heading for heading in frame.columns}
-    found = [headings[name] for name in _NAME_HEADINGS if name in headings]
+    found = [headings[name] for name in NAME_HEADINGS if name in headings]
     return [heading for heading in found if not _is_flag(frame[heading])]
 
 

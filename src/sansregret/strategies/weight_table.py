@@ -14,7 +14,7 @@ from sansregret.display import show_count, show_date, show_some
 from sansregret.engine import Period, Replay
 from sansregret.engine.context import Context, Timeline
 from sansregret.engine.strategy import ListedRule
-from sansregret.engine.wiring import Wiring
+from sansregret.engine.wiring import DatedError, Wiring
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import instants
@@ -31,6 +31,10 @@ from sansregret.tables import Names, Table, as_table, is_long, pivot, read_table
 
 _HEADINGS = ("weight", "weights", "target weight", "target", "allocation")
 _SOURCE = "The table of weights"
+_LAYOUTS = (
+    "Give it the date on which each portfolio was chosen: a column of dates beside a column for "
+    "each asset, or the columns date, ticker and weight."
+)
 _FIRST_CLOSES = 32  # enough to show whether a Live has several closes a day
 
 
@@ -55,6 +59,8 @@ class WeightTable(ListedRule):
             data = read_table(data)
         name = Path(data.source).name if isinstance(data, Table) else "weights"
         table = as_table(data, source=_SOURCE)
+        if table.dates is None and table.text_columns:
+            raise InputError(f"{table.source} has no dates. {_LAYOUTS}")
         table = pivot(table, _HEADINGS) if is_long(table) else table
         weights, dates = _fractions(table, copy=table is data), table.frame.index
         blank = np.isnan(weights)
@@ -120,19 +126,19 @@ class WeightTable(ListedRule):
 
     def _notes(self, market: Market) -> tuple[str, ...]:
         closes, rows = self._orders(market)
-        notes = []
+        notes, buying = [], np.flatnonzero((rows >= 0) & (self.uninvested[rows] < 1))
         if rows[-1] < 0:
             start = _when(self.dates[0])
             notes.append(f"{self} begins on {start}, after the last close, so it buys nothing.")
-        elif rows[0] < 0:
-            notes.append(late_start(str(self), market.index[closes[1]]))
+        elif len(buying) and buying[0] > 0:
+            notes.append(late_start(str(self), market.index[closes[buying[0]]]))
         if 0 <= rows[-1] < len(self.dates) - 1:
             unused = _when(self.dates[rows[-1] + 1])
             notes.append(f"The rows of {self} from {unused} on come after the last close.")
         if not market.complete:
             unlisted = (self._portfolios(rows, market) > 0) & ~market.listed[closes]
             if len(dated := np.flatnonzero(unlisted.any(axis=1))):
-                assets = show_some(market.columns[unlisted.any(axis=0)])
+                assets = show_some(market.columns[np.flatnonzero(unlisted.any(axis=0))])
                 notes.append(
                     f"In {show_count(len(dated), 'row')} of {self}, the first of "
                     f"{_when(self.dates[rows[dated[0]]])}, some weight is on assets that the "
@@ -163,11 +169,9 @@ class WeightTable(ListedRule):
         if isinstance(self.dates, pd.DatetimeIndex) and isinstance(closes, pd.DatetimeIndex):
             return rows_known_at(self.dates, closes, _SOURCE)
         if isinstance(self.dates, pd.DatetimeIndex):
-            raise InputError("The weights have dates and the market has none. Number the rows.")
+            raise DatedError(f"{self} has dates and the market has none. Number its rows by close.")
         if isinstance(closes, pd.DatetimeIndex):
-            raise InputError(
-                "The weights have no dates. Give each row the date on which it was decided."
-            )
+            raise DatedError(f"{self} has no dates. {_LAYOUTS}")
         return np.searchsorted(self.dates, closes, side="right") - 1
 
     def _portfolios(self, rows: Integers, market: Timeline) -> Floats:
@@ -205,11 +209,11 @@ class WeightTable(ListedRule):
                     known.find(name)
                 except InputError as error:
                     when = _when(self.dates[rows[used.argmax()]])
-                    raise InputError(f"The weights of {when} name {name}. {error}") from None
+                    raise DatedError(f"The row of {when} in {self} names {name}. {error}") from None
         repeated = pd.Index(columns).duplicated(keep=False) & (columns >= 0)
         if repeated.any():
             twins = [name for name, twice in zip(self.names, repeated, strict=True) if twice]
-            raise InputError(f"The weights name one asset twice, as {show_some(twins)}. Keep one.")
+            raise DatedError(f"{self} names one asset twice, as {show_some(twins)}. Keep one.")
         return columns
 
 

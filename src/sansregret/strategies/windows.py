@@ -93,5 +93,5 @@ def _without_cash(market: Timeline, chosen: Mask) -> Integers:
 def _labels(dates: Any, closes: Integers) -> "pd.Index[Any]":
     """A market's dates are an index, and those of a Live are a list or a range."""
     if isinstance(dates, pd.Index):
-        return dates.take(closes)
+        return pd.Index(dates.take(closes))
     return pd.Index([dates[close] for close in closes])
