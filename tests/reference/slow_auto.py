@@ -62,7 +62,7 @@ def slow_auto(forecasts, outcomes):
         floored = squares + 1e-4 * squares.max(axis=1, keepdims=True)
         weights = np.exp(boldness * regrets / np.sqrt(squares + 1e-300))
         weights /= (own / average) ** strictness * np.sqrt(floored) ** caution
-    return without_bias(np.array(predictions), outcomes)
+    return without_bias(np.array(predictions), outcomes, np.ptp(forecasts, axis=1))
 
 
 def within_limits(value, blend, known):
@@ -72,18 +72,19 @@ def within_limits(value, blend, known):
     return np.clip(value, min(blend, 0), ceiling)
 
 
-def without_bias(blends, outcomes):
+def without_bias(blends, outcomes, spans):
     mean = variance = saving = share = 0.0
     predictions = []
     for t, (blend, y) in enumerate(zip(blends, outcomes, strict=True)):
         predictions.append(within_limits(blend + share * mean, blend, outcomes[:t]))
         saved = (y - blend) ** 2 - (y - within_limits(blend + mean, blend, outcomes[:t])) ** 2
         n, deviation = min(t + 1, 150), y - blend - mean
-        kept = min(1, 10 * np.sqrt(variance + mean**2) / abs(deviation)) if n >= 5 else 1
+        kept = min(1, 10 * np.sqrt(variance + mean**2) / abs(deviation)) if n >= 6 else 1
         mean += kept * deviation / n
         variance = (1 - 1 / n) * (variance + (kept * deviation) ** 2 / n)
         saving += (kept * saved - saving) / min(n, 50)
         share = 0.0
         if n > 1 and saving > 0:
-            share = max(0, 1 - (9 + 30 / (n - 1)) * variance / (n - 1) / mean**2)
+            doubt = (9 + 30 / (n - 1)) * variance / (n - 1) + (spans[t] ** 2 if n < 6 else 0)
+            share = max(0, 1 - doubt / mean**2)
     return predictions

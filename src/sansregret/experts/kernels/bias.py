@@ -22,8 +22,10 @@ EVIDENCE = 9.0
 """The squared number of standard errors that a mean error must pass, in the long run."""
 EARLY_EVIDENCE = 30.0
 """So much more, over the degrees of freedom: with few errors, Student's t has long tails."""
+FEW_ROUNDS = 6
+"""Fewer errors can agree by chance, so their mean must also pass the span of the forecasts."""
 MOST_DEVIATIONS = 10.0
-"""From the fifth round on, no error is taken as further from the mean than so many usual ones."""
+"""After those, no error is taken as further from the mean than so many usual ones."""
 
 
 class SharedBias(NamedTuple):
@@ -67,7 +69,7 @@ class SharedBias(NamedTuple):
         deviation = outcome - self.carryover[PLAIN] - self.mean[0]
         saved = scorer.losses[PLAIN] - scorer.losses[SHIFTED]
         most = MOST_DEVIATIONS**2 * (self.variance[0] + self.mean[0] ** 2)
-        if rounds >= 5 and deviation**2 > most > 0:
+        if rounds >= FEW_ROUNDS and deviation**2 > most > 0:
             kept = math.sqrt(most) / abs(deviation)
             deviation, saved = kept * deviation, kept * saved
         step = 1 / rounds
@@ -80,5 +82,8 @@ class SharedBias(NamedTuple):
             # Rows that were in flight together repeat one another's news.
             noise = self.variance[0] * freedom * (1 + lag / 2)
             doubt = (EVIDENCE + EARLY_EVIDENCE * freedom) * noise
+            if rounds < FEW_ROUNDS:
+                low, high = self.current.span()
+                doubt += (high - low) ** 2
             if doubt < self.mean[0] ** 2:
                 self.share[0] = 1 - doubt / self.mean[0] ** 2

@@ -91,8 +91,11 @@ class StackedBlend(NamedTuple):
         weight = self.yardstick.measure(self._score_experts())
         if weight > 0:
             rounding = TIE * max(abs(low), abs(high))
+            if self.chair.stamp[0] == self.chair.rounds[0]:  # nothing was learned since the issue
+                copy(self.chair.proposals, self.members.points, self.chair.size)
+            else:
+                self._blend_each(self.members.points, low, high)
             self.chair.learn(weight, rounding)
-            self._blend_each(self.members.points, low, high)
             self._pay_members(weight, rounding)
             for j in range(0, current.n, LANES):
                 f, losses = load(current.forecasts, j), maximum(load(self.experts.losses, j), 0.0)
