@@ -67,7 +67,8 @@ class BatchRunner(NamedTuple):
         self.blends.predictions[row] = current.prediction[0]
         self.blends.corrections[row] = current.correction[0]
         copy(current.shares, self.blends.weights[row], current.n)
-        copy(carryover, self.carryovers[turn & (len(self.carryovers) - 1)], len(carryover))
+        if not current.just_issued[0]:
+            copy(carryover, self.carryovers[turn & (len(self.carryovers) - 1)], len(carryover))
 
     def _settle(self, turn: int) -> None:
         current, carryover, row = (
@@ -77,8 +78,9 @@ class BatchRunner(NamedTuple):
         )
         if math.isnan(self.blends.predictions[row] + self.outcomes[row]):
             return
-        copy(self.forecasts[row], current.forecasts, current.n)
-        copy(self.carryovers[turn & (len(self.carryovers) - 1)], carryover, len(carryover))
+        if not current.just_issued[0]:
+            copy(self.forecasts[row], current.forecasts, current.n)
+            copy(self.carryovers[turn & (len(self.carryovers) - 1)], carryover, len(carryover))
         current.terms[OUTCOME] = self.outcomes[row]
         if len(self.taus):
             current.terms[TAU] = self.taus[row]
@@ -123,6 +125,8 @@ def blend_all(
 
     def run(group: int, end: int) -> int:
         blender, first = new_blender(), int(starts[group])
+        # With no backlog, each row is settled right after it is issued.
+        blender.current.just_issued[0] = timetable.backlog == 1
         forget = _forgetting(blender) if end > group + 1 else Calls([])
         carryovers = np.empty((1 << (timetable.backlog - 1).bit_length(), len(blender.carryover)))
         runner = BatchRunner(

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sansregret.arrays import Floats
+from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call, invoke, lanes
 from sansregret.compiled.lanes import (
     LANES,
@@ -42,12 +42,14 @@ class CurrentRow(NamedTuple):
     prediction: Floats  # [0]
     correction: Floats  # [0]: what the prediction adds to the weighted forecasts
     terms: Floats  # of the loss: the outcome, and the quantile
+    just_issued: Integers  # [0]: 1 if the row being settled is still as `issue` left it
 
     @classmethod
     def create(cls, n: int, prior: Floats | None = None) -> Self:
         weights = lanes.filled(n, 1.0 if prior is None else prior / prior.mean())
         forecasts, shares = lanes.zeros(n) + np.nan, lanes.zeros(n)
-        return cls(n, weights, forecasts, shares, np.zeros(1), np.zeros(1), np.zeros(2))
+        numbers = np.zeros(1), np.zeros(1), np.zeros(2), np.zeros(1, np.int64)
+        return cls(n, weights, forecasts, shares, *numbers)
 
     def span(self) -> tuple[float, float]:
         """The least and the greatest forecast. If all are absent, the first is above the second."""
@@ -137,9 +139,10 @@ class Weighted(NamedTuple):
     current: CurrentRow
     learner: Learner
     scorer: Scorer
+    rounding: Floats  # [0]: of the last blend
 
     def issue(self) -> None:
-        self.current.prediction[0], _ = self._blend()
+        self.current.prediction[0], self.rounding[0] = self._blend()
 
     def settle(self) -> None:
         """Pay the learner each expert's regret, loss′(blend) · (blend − forecast), or 0 if absent.
@@ -148,7 +151,9 @@ class Weighted(NamedTuple):
         learned. With the stale blend, every row of a block would correct the same mistake again.
         """
         current, outcome = self.current, self.current.terms[OUTCOME]
-        blend, rounding = self._blend()
+        if not current.just_issued[0]:
+            self.issue()
+        blend, rounding = current.prediction[0], self.rounding[0]
         store(self.scorer.points, 0, blend if abs(blend - outcome) > rounding else outcome)
         invoke(self.scorer.run)
         for j in range(0, current.n, LANES):
@@ -181,7 +186,7 @@ class Weighted(NamedTuple):
 
 
 def weighted(current: CurrentRow, loss: LossFunction, learner: Learner) -> Blender:
-    state = Weighted(current, learner, loss.scorer(current.terms, 1, losses=False))
+    state = Weighted(current, learner, loss.scorer(current.terms, 1, losses=False), np.zeros(1))
     return Blender(current, np.zeros(0), Call(state.issue), Call(state.settle))
 
 

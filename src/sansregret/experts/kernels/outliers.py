@@ -52,7 +52,8 @@ class Outliers(NamedTuple):
         self._weigh()
 
     def settle(self) -> None:
-        self._weigh()
+        if not self.current.just_issued[0]:
+            self._weigh()
         error = self.current.terms[OUTCOME] - self.carryover[MEDIAN]
         self.rounds[0] = min(self.rounds[0] + 1, ERROR_ROUNDS)
         self.square_error[0] += (error * error - self.square_error[0]) / self.rounds[0]

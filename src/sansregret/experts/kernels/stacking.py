@@ -91,7 +91,7 @@ class StackedBlend(NamedTuple):
         weight = self.yardstick.measure(self._score_experts())
         if weight > 0:
             rounding = TIE * max(abs(low), abs(high))
-            if self.chair.stamp[0] == self.chair.rounds[0]:  # nothing was learned since the issue
+            if current.just_issued[0]:
                 copy(self.chair.proposals, self.members.points, self.chair.size)
             else:
                 self._blend_each(self.members.points, low, high)
