@@ -19,20 +19,20 @@ def test_a_shared_bias_is_removed(rule):
     mix = combine(forecasts, outcomes, rule)
     assert mix.plain_mean_loss > 80
     assert mix.mean_loss < 1.5
-    assert mix._blends.corrections[100:].mean() == pytest.approx(9, abs=0.5)
+    assert mix.corrections[100:].mean() == pytest.approx(9, abs=0.5)
 
 
 @pytest.mark.parametrize("delay", [0, 10])
 def test_unbiased_experts_are_hardly_ever_corrected(delay):
     forecasts, outcomes = biased(6000, 0.0)
     mix = combine(forecasts, outcomes, by=np.arange(6000) // 60, delay=delay)
-    assert (mix._blends.corrections != 0).mean() < 0.01
+    assert (mix.corrections != 0).mean() < 0.01
 
 
 def test_a_quantile_is_not_moved_to_the_mean():
     outcomes = np.random.default_rng(0).normal(size=1000)
     mix = combine(np.full((1000, 2), [1.2, 1.4]), outcomes, tau=0.9)
-    assert not mix._blends.corrections[50:].any()
+    assert not mix.corrections[50:].any()
 
 
 def test_the_correction_survives_a_wild_outcome_and_ends_with_the_bias():
@@ -51,7 +51,7 @@ def test_a_probability_stays_between_0_and_1(rule, shift):
     chances = random.random(1000)
     happened = random.random(1000) < chances + shift
     mix = combine(np.c_[chances, chances**1.1], happened, rule)
-    assert np.sign(mix._blends.corrections.mean()) == np.sign(shift)
+    assert np.sign(mix.corrections.mean()) == np.sign(shift)
     assert mix.predictions.between(0, 1).all()
     assert mix.predictions.isin([0, 1]).any()
 

@@ -76,7 +76,7 @@ def test_quantiles_never_cross_and_are_explained_in_any_order_of_rows(rule):
     by_forecast = mix.predictions.dropna().groupby([frame.series, frame.issued, frame.time])
     assert by_forecast.diff().min() >= 0
     weighted = (mix.weights * frame[models(frame)]).sum(axis=1, min_count=1)
-    np.testing.assert_allclose(weighted + mix._blends.corrections, mix.predictions)
+    np.testing.assert_allclose(weighted + mix.corrections, mix.predictions)
     shuffled = blend(frame.sample(frac=1, random_state=0), rule)
     assert shuffled.predictions.sort_index().equals(mix.predictions)
 

@@ -51,15 +51,15 @@ def slow_quantiles(frame, models):
         known = [each for each in past if each["time"] <= issued]
         ours = [each for each in known if each["series"] == series]
 
-        record = faded_mean([(each["time"], each["record"]) for each in known], 0.8, 0.0, 1)
-        record = faded_mean([(each["time"], each["record"]) for each in ours], 0.8, record, 4)
-        recent_loss = faded_mean([(each["time"], each["loss"]) for each in ours], 0.8, 0.0, 0)
+        record = faded_mean([(each["time"], each["record"]) for each in known], 0.7, 0.0, 1)
+        record = faded_mean([(each["time"], each["record"]) for each in ours], 0.7, record, 6)
+        recent_loss = faded_mean([(each["time"], each["loss"]) for each in ours], 0.7, 0.0, 0)
         medians = np.nanmedian(x, axis=1, keepdims=True)
         distances = column_ratios(abs(x - medians), 1)
         usual = max(np.nanmedian(distances), recent_loss)
-        weights = np.exp(-5 * record) / (1 + (distances / (3 * usual)) ** 2)
+        weights = np.exp(-4 * record) / (1 + (distances / (5 * usual)) ** 2)
         weights = np.where(np.isnan(x), 0, weights)
-        weights = np.maximum(weights - 0.03 * weights.max(axis=1, keepdims=True), 0)
+        weights = np.maximum(weights - 0.02 * weights.max(axis=1, keepdims=True), 0)
         pooled, share = np.nansum(weights * x, 1) / weights.sum(1), own_shares[rows.index]
         plain = np.sort((1 - share) * pooled + share * own[rows.index])
 

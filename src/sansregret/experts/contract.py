@@ -62,7 +62,7 @@ def _blend_breaches(rule: ExpertRule, forecasts: Floats, outcomes: Floats) -> It
     (rounds, n), absent = forecasts.shape, np.isnan(forecasts)
     mix = combine(forecasts, outcomes, rule, delay=2)
     weights, predictions = mix.weights.to_numpy(), mix.predictions.to_numpy()
-    terms = np.c_[weights * np.nan_to_num(forecasts), mix._blends.corrections]
+    terms = np.c_[weights * np.nan_to_num(forecasts), mix.corrections]
     error = np.abs(terms.sum(axis=1) - predictions) - 1e-9 * np.abs(terms).sum(axis=1)
     if (error > 0).any() or (np.isnan(predictions) != absent.all(axis=1)).any():
         yield "its weights and corrections do not give its predictions"

@@ -51,7 +51,8 @@ class LossFunction(ABC):
     def scorer(self, terms: Floats, count: int, losses: bool = True, slopes: bool = True) -> Scorer:
         """For so many predictions at once. A result that is not asked for may be left out."""
         tables = lanes.zeros(count), lanes.zeros(count), lanes.zeros(count)
-        return Scorer(*tables, self._scoring(terms, tables, count * losses, count * slopes))
+        counts = (count if losses else 0), (count if slopes else 0)
+        return Scorer(*tables, self._scoring(terms, tables, *counts))
 
     def on(self, rows: Any) -> Self:
         """The loss on some of the rows. It differs where each row has its own quantile."""

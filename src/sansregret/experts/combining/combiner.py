@@ -215,7 +215,7 @@ class Combiner(Resumable):
             keys = [(as_label(forecasts.name if label is None else label), 0)]
         self._admit(experts)
         predictions = [
-            self._predict(row, keys and keys[k], label is not None)
+            self._predict(row, keys[k] if keys else None, label is not None)
             for k, row in enumerate(np.atleast_2d(values))
         ]
         if isinstance(forecasts, pd.DataFrame):

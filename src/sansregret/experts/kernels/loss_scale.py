@@ -11,7 +11,7 @@ from sansregret.marks import Kept
 
 
 class LossScale(NamedTuple):
-    """Measures the rounds, so that neither their units nor a wild one matter.
+    """Rescales each round's losses, so that neither their units nor a wild one matter.
 
     No round counts for more than `most_rounds` typical ones. The unit changes only to stay within
     a factor `slack` of the typical round. To follow that closely suits a fixed rate, but weighs

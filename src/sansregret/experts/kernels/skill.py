@@ -29,15 +29,15 @@ from sansregret.experts.kernels.tallies import Tallies
 from sansregret.numerics.elementary import exp, log
 from sansregret.numerics.vectors import copy, fill, normalise
 
-MEMORY = 0.8
+MEMORY = 0.7
 MOST_RATIO = 2.0
 """An expert's loss on a forecast counts as at most this many times the median expert's, or 1/it."""
-POWER = 5.0
-SERIES_ROUNDS = 4.0
+POWER = 4.0
+SERIES_ROUNDS = 6.0
 """A series' own record begins as so many rounds of the record on all series."""
-FAR = 3.0
+FAR = 5.0
 """A forecast that is this many usual distances from the median keeps half its weight."""
-CUT = 0.03
+CUT = 0.02
 """Every weight loses this share of the greatest, so that a wild forecast has none at all."""
 _TINY = 1e-100
 
