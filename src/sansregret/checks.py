@@ -6,13 +6,17 @@ import warnings
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sansregret.engine import Strategy
+from sansregret.engine.limits import Limits
 from sansregret.engine.strategy import family, is_own
+from sansregret.engine.terms import Terms
+from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.resumable import resume, snapshot_of
 from sansregret.run.live import Live
@@ -38,10 +42,12 @@ def check_strategy(
 ) -> None:
     """Run a strategy on calm and nasty markets, and raise if it breaks the contract.
 
-    Weights stay on the simplex. A shorter history gives the same beginning. `Live` equals
-    `backtest`, and resumes exactly when saved, pickled or copied. The strategy and its inputs are
-    untouched. For a built-in rule, assets that have not listed yet change nothing, and neither
-    does the order of the columns. If such assets change your own rule's weights, it warns.
+    Weights stay on the simplex, and halted positions stay frozen. A shorter history gives the same
+    beginning, and assets that have not listed yet change nothing. `Live` equals `backtest`, and
+    resumes exactly when saved, pickled or copied. The strategy and its inputs are untouched. For a
+    built-in rule, the order of the columns changes nothing. The last two markets combine calendars,
+    listings and an index's members with a lag, limits, `rebalance` and `band`. It warns if your
+    rule takes the stand-ins before a listing for history.
 
     Args:
         strategy: The strategy, or its spec.
@@ -55,7 +61,7 @@ def check_strategy(
     """
     rule, rng = parse(strategy), np.random.default_rng(seed)
     states = [name for part in family(rule) for name in part.reads_features]
-    for market in _markets(n_assets, n_periods, rng):
+    for market, terms in _trials(n_assets, n_periods, rng):
         shape = market.tradable.shape
         values = {name: rng.lognormal(size=shape) for name in ("volume", *features)}
         values |= {name: rng.integers(1, 4, shape[0]).astype(float) for name in states}
@@ -63,13 +69,25 @@ def check_strategy(
             for table in values.values():
                 table[0] = np.nan
         try:
-            broken = next(_breaches(rule, replace(market, features=values, jumps=())), None)
+            broken = next(_breaches(rule, replace(market, features=values, jumps=()), terms), None)
         except Exception as error:
             raise ContractError(f"On the {market.name} market, {rule} failed: {error}") from error
         if broken:
             raise ContractError(
                 f"On the {market.name} market, {rule} broke the contract: {broken}."
             )
+
+
+def _trials(n: int, periods: int, rng: np.random.Generator) -> Iterator[tuple[Market, Terms]]:
+    for market in _markets(n, periods, rng):
+        yield market, Terms()
+    prices = _on_two_calendars(n, max(periods // 2, 8), rng)
+    limits = Limits(max_weight=max(0.6, 1 / n), max_turnover=0.5)
+    market = Market.from_prices(prices, max_gap=4, name="mixed, late and limited")
+    yield market, Terms(limits, lag=2)
+    members = pd.DataFrame(rng.random(prices.shape) < 0.8, prices.index, prices.columns)[::10]
+    index = market.with_members(members.assign(**{"0": True}))
+    yield replace(index, name="weekly index"), Terms(limits, lag=1, rebalance="week", band=0.1)
 
 
 def _markets(n: int, periods: int, rng: np.random.Generator) -> Iterator[Market]:
@@ -100,72 +118,74 @@ def _coming_and_going(paths: np.ndarray, rng: np.random.Generator) -> pd.DataFra
     return pd.DataFrame(prices, pd.Timestamp("2020-01-07") + pd.to_timedelta(days - days[0], "D"))
 
 
-def _breaches(rule: Strategy, market: Market) -> Iterator[str]:
-    before = pickle.dumps(rule)
-    run = backtest(rule, market, FEE)
-    weights, invested = run.record.weights, np.logical_or.accumulate(market.tradable.any(axis=1))
-    if any(part._orders_wait for part in family(rule)):  # it buys nothing until its first order
-        invested = np.logical_or.accumulate(weights.any(axis=1))
+def _on_two_calendars(n: int, periods: int, rng: np.random.Generator) -> pd.DataFrame:
+    """A coin, beside stocks that rest on weekends, and that list, halt and leave."""
+    prices = _coming_and_going(rng.lognormal(0, 0.02, (periods + 1, n)).cumprod(axis=0), rng)
+    days = pd.date_range("2020-01-07", periods=periods + 1)
+    prices = prices.set_axis(days).rename(columns=str)
+    prices.iloc[days.day_of_week > 4, 1:] = np.nan
+    prices["0"] = rng.lognormal(0, 0.02, periods + 1).cumprod()
+    return prices
+
+
+def _breaches(rule: Strategy, market: Market, terms: Terms) -> Iterator[str]:
+    before, weights_on = pickle.dumps(rule), partial(_weights, rule, terms)
+    run = backtest(rule, market, FEE, **vars(terms))
+    weights = run.record.weights
+    invested = np.logical_or.accumulate(weights.any(axis=1))
     if not ((weights >= 0).all() and np.allclose(weights.sum(axis=1), invested, rtol=0, atol=1e-9)):
         yield "its weights left the simplex"
+    if market.dates is not None and _traded_in_a_halt(run):
+        yield "it traded an asset that was halted"
     if pickle.dumps(rule) != before:
         yield "running it changed the strategy object"
-    if not np.array_equal(_weights(rule, market), weights):
+    if not np.array_equal(weights_on(market), weights):
         yield "two runs differ, so seed any randomness in start()"
     cut = 2 * market.n_periods // 3
-    if not np.array_equal(_weights(rule, market.between(0, cut)), weights[: cut + 1]):
+    if not np.array_equal(weights_on(market.between(0, cut)), weights[: cut + 1]):
         yield "a shorter history gave another beginning"
-    yield from _live_breaches(rule, run)
-    if market.dates is None:
-        return
-    if any(map(is_own, family(rule))):
-        _warn_of_unlisted(rule, run)
-    else:
-        yield from _universe_breaches(rule, run)
+    yield from _live_breaches(rule, run, terms)
+    if market.dates is not None:
+        yield from _universe_breaches(rule, run, terms)
+        for note in run.record.notes:
+            warnings.warn(f"{rule} takes stand-ins for history. {note}", stacklevel=3)
 
 
-def _weights(rule: Strategy, market: Market) -> np.ndarray:
-    return backtest(rule, market, FEE).record.weights
+def _weights(rule: Strategy, terms: Terms, market: Market) -> np.ndarray:
+    return backtest(rule, market, FEE, **vars(terms)).record.weights
 
 
-def _foreseen_listing(rule: Strategy, run: Run, slack: float) -> str | None:
-    """Says so, if dropping the columns that have not listed yet changes any weight."""
-    market, listings = run.market, run.market.listed.argmax(axis=0)
+def _traded_in_a_halt(run: Run) -> bool:
+    halted = (run.market.listed & ~run.market.tradable)[:-1]
+    return bool(np.abs(run.trades.to_numpy()[halted]).max(initial=0.0) > 1e-12)
+
+
+def _universe_breaches(rule: Strategy, run: Run, terms: Terms) -> Iterator[str]:
+    market, weights, parts = run.market, run.record.weights, family(rule)
+    if any(getattr(part, "weights", None) is not None for part in parts):
+        return  # constant weights are given column by column
+    listings = np.where(market.listed.any(axis=0), market.listed.argmax(axis=0), len(weights))
     for close in np.unique(listings[listings > 1]):
         known = listings < close
-        narrow = market.select(market.columns[known]).between(0, int(close) - 1)
-        if np.abs(_weights(rule, narrow) - run.record.weights[:close, known]).max() > slack:
-            return f"an asset that lists at close {close} changed the weights before that"
-    return None
-
-
-def _warn_of_unlisted(rule: Strategy, run: Run) -> None:
-    """It is no breach, since a user's rule may be written for a fixed list of assets."""
-    try:
-        foreseen = _foreseen_listing(rule, run, ROUNDING)
-    except Exception:  # it cannot run on fewer columns
-        return
-    if foreseen:
-        advice = "Count, rank and average only the assets in period.tradable."
-        warnings.warn(f"{rule} can look ahead: {foreseen}. {advice}", stacklevel=4)
-
-
-def _universe_breaches(rule: Strategy, run: Run) -> Iterator[str]:
-    market, weights, names = run.market, run.record.weights, np.array(run.market.assets)
-    if any(getattr(part, "weights", None) is not None for part in family(rule)):
-        return  # constant weights are given column by column
-    if foreseen := _foreseen_listing(rule, run, 0.0):
-        yield foreseen
-    if not any(part.chaotic or part._minds_order for part in family(rule)):
-        reverse = _weights(rule, market.select(names[::-1]))[:, ::-1]
+        try:
+            narrow = market.select(market.columns[known]).between(0, int(close) - 1)
+            early = _weights(rule, terms, narrow)
+        except InputError:  # the limits, or a user's rule, need the assets that were left out
+            continue
+        if not np.array_equal(early, weights[:close, known]):
+            yield f"an asset that lists at close {close} changed the weights before that"
+    if not any(part.chaotic or part._minds_order or is_own(part) for part in parts):
+        reverse = _weights(rule, terms, market.select(market.assets[::-1]))[:, ::-1]
         if not np.allclose(reverse, weights, rtol=0, atol=ROUNDING):
             yield "the order of the columns changed its weights"
 
 
-def _live_breaches(rule: Strategy, run: Run) -> Iterator[str]:
+def _live_breaches(rule: Strategy, run: Run, terms: Terms) -> Iterator[str]:
     market, periods = run.market, run.market.n_periods
     resumptions = {periods // 4: _saved, periods // 2: _pickled, 3 * periods // 4: _copied}
-    live = Live(rule, market.assets, FEE, tradable=market.tradable[0], max_gap=market.max_gap)
+    live = Live(
+        rule, market.assets, FEE, tradable=market.tradable[0], max_gap=market.max_gap, **vars(terms)
+    )
     how = "a"
     for close in range(periods + 1):
         if close in resumptions:
@@ -181,11 +201,9 @@ def _feed(live: Live, market: Market, close: int) -> bool:
     """Give it one close, and say whether what it was given is untouched."""
     features = {name: values[close] for name, values in market.features.items()}
     if market.dates is not None and market.prices is not None:
-        live.observe(
-            market.dates[close],
-            dict(zip(market.assets, market.prices[close], strict=True)),
-            features,
-        )
+        prices = dict(zip(market.assets, market.prices[close], strict=True))
+        members = None if market.priced is None else market.columns[market.tradable[close]]
+        live.observe(market.dates[close], prices, features, members=members)
     elif close:
         given = market.relatives[close - 1].copy()
         live.update(given, market.tradable[close], features)

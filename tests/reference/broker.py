@@ -11,7 +11,7 @@ def wealth_by_shares(prices, targets, fees, max_gap):
     """
     n = prices.shape[1]
     shares, last, cash, missed = np.zeros(n), np.zeros(n), 1.0, np.full(n, np.inf)
-    wealth, held, sold = [], [], np.ones(n, bool)
+    wealth, held, sold, new = [], [], np.ones(n, bool), np.zeros(n, bool)
     for t, quotes in enumerate(prices):
         tradable = quotes > 0
         # Only an account that could sell nothing still has a delisted asset when it is relisted.
@@ -22,7 +22,8 @@ def wealth_by_shares(prices, targets, fees, max_gap):
         values = shares * last
         wealth.append(cash + values.sum())
         loose = tradable | (missed > max_gap)
-        goal = targets(t, values, missed <= max_gap, relisted & sold) * tradable
+        new = (new | (relisted & sold)) & (values == 0) & (missed <= max_gap)
+        goal = targets(t, values, missed <= max_gap, new & tradable) * tradable
         sold = (missed > max_gap) & (sold | tradable.any())
         if not goal.any() and cash == 0:
             goal = values * tradable if (values * tradable).any() else tradable * 1.0

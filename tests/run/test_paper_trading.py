@@ -227,3 +227,62 @@ def test_later_closes_leave_an_earlier_run_alone(rule):
     live.update(market.relatives[0] ** 9)
     ours, expected = (run.allocation or run for run in (early, sr.backtest(rule, market)))
     assert ours.regret.external_bound == expected.regret.external_bound
+
+
+def a_calm_month():
+    live = sr.Live("crp", ["A", "B"])
+    for k, day in enumerate(pd.bdate_range(end="2024-06-07", periods=31)):
+        live.observe(day, {"A": 1200 * (1 + k % 2 / 100), "B": 50 * (1 + k % 2 / 100)})
+    return live
+
+
+def test_a_split_changes_no_wealth_and_needs_no_orders():
+    live = a_calm_month()
+    for _retry in range(2):
+        live.observe("2024-06-10", {"A": 120, "B": 50}, splits={"A": 10})
+    assert live.wealth == pytest.approx(1)
+    assert sr.orders(deepcopy(live), {"A": 100, "B": 240}).table.empty
+    assert live.run.notes == ()
+    with pytest.raises(sr.InputError, match="other values"):
+        live.observe("2024-06-10", {"A": 120, "B": 50})
+
+
+@pytest.mark.parametrize(("price", "ratio"), [(120, 10.0), (600, 2.0), (4800, 0.25)])
+def test_a_move_like_a_split_asks_and_either_answer_works(price, ratio):
+    live, quotes = a_calm_month(), {"A": price, "B": 50, "new": 1}
+    with pytest.raises(sr.InputError, match=rf"splits=\{{'A': {ratio}\}}.*splits=\{{'A': 1\}}"):
+        live.observe("2024-06-10", quotes)
+    assert (live.periods, live.assets) == (30, ("A", "B"))
+    for answer, wealth in (ratio, 1), (1, 0.5 + 0.5 / ratio):
+        answered = deepcopy(live)
+        answered.observe("2024-06-10", quotes, splits={"A": answer})
+        assert (answered.wealth, answered.run.notes) == (pytest.approx(wealth), ())
+
+
+def test_splits_and_dividends_count_across_a_halt_too():
+    days = pd.bdate_range("2024-01-15", periods=6)
+    closes = {"A": [100, 102, 50, 51, 49, 50], "B": [20, 19, np.nan, np.nan, 7, 8]}
+    splits, dividends = {2: {"A": 2}, 3: {"B": 3}}, {1: {"B": 0.5}, 2: {"A": 1, "B": 0.25}}
+    live = sr.Live("crp", ["A", "B"])
+    for k, day in enumerate(days):
+        quotes = {name: values[k] for name, values in closes.items()}
+        live.observe(day, quotes, splits=splits.get(k), dividends=dividends.get(k))
+        live = deepcopy(live)
+    a = [1.02, 2 * 51 / 102, 51 / 50, 49 / 51, 50 / 49]
+    b = [19.5 / 20, 1, 1, (3 * 7 + 0.25) / 19, 8 / 7]
+    np.testing.assert_allclose(live.run.market.relatives.T, [a, b])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"splits": {"A": 0}}, "not 0"),
+        ({"splits": {"a": 2}}, "never had a price"),
+        ({"dividends": {"A": -1}}, "dividend of A"),
+        ({"splits": [2, 1]}, "by name"),
+        ({"members": "A"}, "list of names"),
+    ],
+)
+def test_bad_actions_are_refused(given, message):
+    with pytest.raises(sr.InputError, match=message):
+        a_calm_month().observe("2024-06-10", {"A": 1200, "B": 50}, **given)

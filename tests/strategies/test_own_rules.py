@@ -13,7 +13,6 @@ from reference.own_rules import CompiledPatient, Patient
 import sansregret as sr
 
 
-@pytest.mark.filterwarnings("ignore:.*can look ahead")  # they average over every column
 def test_both_forms_agree_and_keep_the_contract():
     plain, compiled = (run(rule, noisy(0), fee=0.01) for rule in (Patient(), CompiledPatient()))
     assert abs(plain.weights - compiled.weights).max(axis=None) < 1e-12
@@ -134,18 +133,6 @@ def test_the_mean_variance_example_keeps_the_contract():
     x = noisy(0, 130, 3) * [1.02, 1, 1]
     assert run(example["MeanVariance"](aversion=1), x).next_weights.iloc[0] > 0.99
     sr.check_strategy(f"{example['__file__']}::MeanVariance:window=20,every=10")
-
-
-class Blended(sr.Strategy):
-    """Half of its weight is shared among all the columns, listed or not."""
-
-    def update(self, period):
-        self.weights = period.held / 2 + 0.5 / len(period.assets)
-
-
-def test_the_checker_warns_of_a_rule_that_counts_unlisted_assets():
-    with pytest.warns(UserWarning, match="Blended can look ahead: an asset that lists"):
-        sr.check_strategy(Blended())
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

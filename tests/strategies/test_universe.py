@@ -57,15 +57,16 @@ def test_a_fall_during_a_halt_is_fed_once():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_what_is_fed_across_halts_multiplies_to_the_true_move(seed):
-    fed = []
-
     class Listener(sr.Strategy):
+        def start(self, n_assets):
+            self.weights, self.fed = np.full(n_assets, 1 / n_assets), []
+
         def update(self, period):
-            fed.append(period.relatives)
+            self.fed.append(period.relatives)
             self.weights = period.relatives / period.relatives.sum()
 
     frame = changing(seed)
-    sr.backtest(Listener(), sr.Market.from_prices(frame))
+    fed = sr.backtest(Listener(), sr.Market.from_prices(frame)).rule.fed
     path = pd.DataFrame(np.cumprod([np.ones(frame.shape[1]), *fed], axis=0), frame.index)
     for ratios in (frame / path.to_numpy()).to_numpy().T:
         assert ratios[~np.isnan(ratios)] == pytest.approx(ratios[~np.isnan(ratios)][0], rel=1e-12)

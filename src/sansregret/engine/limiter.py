@@ -156,24 +156,25 @@ def allowed_goal(
     goal: Floats,
     values: Floats,
     tradable: Mask,
-    buyable: Mask,
     fees: Floats,
     money: float,
+    members: Mask | bool = True,
 ) -> Floats:
     """The goal that a real account may trade to, as shares of its unfrozen wealth.
 
     The account holds `values` of the assets, and `money`. That money joins the `cash` asset or, if
-    there is none, must be invested. An account with nothing else makes a first purchase.
+    there is none, must be invested. An account with nothing else makes a first purchase. Only
+    `members` can be bought.
     """
     n = len(assets)  # one more slot is for money that must be invested
-    held, for_sale, sellable, wanted, weights, costs = lanes.zeros(6, n + 1)
-    for_sale[:n], wanted[:n], costs[:n] = buyable, goal * buyable, fees
+    held, buyable, sellable, wanted, weights, costs = lanes.zeros(6, n + 1)
+    buyable[:n], wanted[:n], costs[:n] = tradable & members, goal * tradable, fees
     sellable[: n + 1] = np.append(tradable, True)
     if values.any():
         held[:n] = values
         held[n if cash is None else assets.index(cash)] += money
         held /= held.sum()
     trade = Trade(np.array([n + 1]), costs, held, sellable, wanted, weights, np.zeros(2))
-    limiter = Limiter.create(limits, [*assets, ""], cash, np.arange(n + 1), trade, for_sale)
+    limiter = Limiter.create(limits, [*assets, ""], cash, np.arange(n + 1), trade, buyable)
     Call(limiter.execute)()
     return limiter.projection.point[:n]

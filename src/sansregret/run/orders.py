@@ -181,7 +181,7 @@ def _goal(run: Run, assets: pd.DataFrame, cash: float, notes: list[str]) -> Floa
             goal=goal,
             values=np.asarray(assets["value"]),
             tradable=tradable,
-            buyable=run.market.tradable[-1],
+            members=run.market.tradable[-1],
             fees=run.fees,
             money=max(cash, 0.0),
         )
