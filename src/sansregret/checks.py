@@ -45,7 +45,7 @@ def check_strategy(
     Weights stay on the simplex, and halted positions stay frozen. A shorter history gives the same
     beginning, and assets that have not listed yet change nothing. `Live` equals `backtest`, and
     resumes exactly when saved, pickled or copied. The strategy and its inputs are untouched. For a
-    built-in rule, the order of the columns changes nothing. The last two markets combine calendars,
+    built-in rule, the order of the columns changes nothing. The last market combines two calendars,
     listings and an index's members with a lag, limits, `rebalance` and `band`. It warns if your
     rule takes the stand-ins before a listing for history.
 
@@ -82,12 +82,11 @@ def _trials(n: int, periods: int, rng: np.random.Generator) -> Iterator[tuple[Ma
     for market in _markets(n, periods, rng):
         yield market, Terms()
     prices = _on_two_calendars(n, max(periods // 2, 8), rng)
-    limits = Limits(max_weight=max(0.6, 1 / n), max_turnover=0.5)
-    market = Market.from_prices(prices, max_gap=4, name="mixed, late and limited")
-    yield market, Terms(limits, lag=2)
     members = pd.DataFrame(rng.random(prices.shape) < 0.8, prices.index, prices.columns)[::10]
-    index = market.with_members(members.assign(**{"0": True}))
-    yield replace(index, name="weekly index"), Terms(limits, lag=1, rebalance="week", band=0.1)
+    members["0"] = True
+    index = Market.from_prices(prices, max_gap=4, name="late and limited").with_members(members)
+    limits = Limits(max_weight=max(0.6, 1 / n), max_turnover=0.5)
+    yield index, Terms(limits, lag=2, rebalance="week", band=0.02)
 
 
 def _markets(n: int, periods: int, rng: np.random.Generator) -> Iterator[Market]:
