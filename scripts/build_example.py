@@ -1,8 +1,8 @@
 """Write the invented account of `sansregret audit example`.
 
-Its owner saves each quarter, holds eight NYSE stocks, and replaces one each month. The planted
-habit is bad selling: half the time the owner sells the holding that will do best over the next six
-months, and otherwise the one with the largest gain. What to buy is drawn at random.
+Its owner is an ordinary saver, who pays in every quarter and gets round to investing twice a year.
+Each trade costs a commission, and the account a yearly fee. Now and then a holding is replaced, at
+random. The owner knows nothing of the future, but several of the stocks turned out poorly.
 """
 
 import math
@@ -13,44 +13,58 @@ import pandas as pd
 import sansregret as sr
 from sansregret.cli import example
 
-SEED = 4  # one with which the planted habit, and no other, stands out clearly
-HELD, FIRST_DEPOSIT, QUARTERLY_DEPOSIT, FEE = 8, 20_000, 1_000, 5
+SEED = 5
+FIRST_DEPOSIT, QUARTERLY_DEPOSIT = 20_000, 1_000
+COMMISSION, YEARLY_FEE = 45, 0.006
+CASH_KEPT = 0.2
+FIRST_PICKS = ["Kodak", "IBM", "Sears", "Exxon", "Dow", "GE"]
+STOCKS = ["Coke", "Dow", "Exxon", "Ford", "GE", "HP", "IBM", "Kodak", "Merck", "Sears"]
+COLUMNS = ["date", "action", "symbol", "quantity", "price", "fee", "amount"]
 
 
 def transactions(seed: int) -> pd.DataFrame:
     market = example.with_prices(sr.load_dataset(example.DATASET))
     daily = pd.DataFrame(market.prices, market.dates, market.assets).loc["1975":]
-    prices = daily.groupby(daily.index.to_period("M")).head(1).round(2)
+    daily = daily.rename(columns={stock.lower(): stock for stock in STOCKS})
+    quarters = daily.groupby(daily.index.to_period("Q")).head(1).round(2)
     rng = np.random.default_rng(seed)
-    rows, shares, costs = [], {}, {}
+    rows, shares = [], {}
 
-    def deposit(date: pd.Timestamp, amount: float) -> None:
-        rows.append((date, "deposit", None, None, None, None, amount))
+    def cash() -> float:
+        return sum(row[-1] for row in rows)
 
-    def trade(date: pd.Timestamp, action: str, symbol: str, count: int) -> None:
-        price = prices.loc[date, symbol]
-        amount = count * price * (1 if action == "sell" else -1) - FEE
-        rows.append((date, action, symbol, count, price, FEE, round(amount, 2)))
+    def worth(prices: pd.Series) -> float:
+        return cash() + sum(count * prices[symbol] for symbol, count in shares.items())
 
-    def buy(date: pd.Timestamp, symbol: str, budget: float) -> None:
-        costs[symbol] = prices.loc[date, symbol]
-        shares[symbol] = math.floor((budget - FEE) / costs[symbol])
-        trade(date, "buy", symbol, shares[symbol])
+    def pay(prices: pd.Series, action: str, amount: float) -> None:
+        rows.append((prices.name, action, None, None, None, None, round(amount, 2)))
 
-    deposit(prices.index[0], FIRST_DEPOSIT)
-    for symbol in rng.choice(market.assets, HELD, replace=False):
-        buy(prices.index[0], symbol, FIRST_DEPOSIT / HELD)
-    for month, date in enumerate(prices.index[1:], 1):
-        if month % 3 == 0:
-            deposit(date, QUARTERLY_DEPOSIT)
-        now, later = prices.iloc[month], prices.iloc[min(month + 6, len(prices) - 1)]
-        appeal = later / now if rng.random() < 0.5 else now / pd.Series(costs)
-        sold = appeal[list(shares)].idxmax()
-        bought = rng.choice([symbol for symbol in market.assets if symbol not in shares])
-        trade(date, "sell", sold, shares.pop(sold))
-        buy(date, bought, sum(row[-1] for row in rows))
-    columns = ["date", "action", "symbol", "quantity", "price", "fee", "amount"]
-    return pd.DataFrame(rows, columns=columns)
+    def trade(prices: pd.Series, symbol: str, count: int) -> None:
+        action, price = "buy" if count > 0 else "sell", prices[symbol]
+        amount = round(-count * price - COMMISSION, 2)
+        rows.append((prices.name, action, symbol, abs(count), price, COMMISSION, amount))
+        shares[symbol] = shares.get(symbol, 0) + count
+
+    def buy(prices: pd.Series, symbol: str, budget: float) -> None:
+        if budget > 500:
+            trade(prices, symbol, math.floor((budget - COMMISSION) / prices[symbol]))
+
+    pay(quarters.iloc[0], "deposit", FIRST_DEPOSIT)
+    for symbol in FIRST_PICKS:
+        buy(quarters.iloc[0], symbol, (1 - CASH_KEPT) * FIRST_DEPOSIT / len(FIRST_PICKS))
+    for quarter in range(1, len(quarters)):
+        prices = quarters.iloc[quarter]
+        pay(prices, "deposit", QUARTERLY_DEPOSIT)
+        if quarter % 4 == 0:
+            pay(prices, "fee", -YEARLY_FEE * worth(prices))
+        if quarter % 2 == 0:
+            held = [symbol for symbol, count in shares.items() if count]
+            if rng.random() < 0.3:
+                sold = rng.choice(held)
+                trade(prices, sold, -shares[sold])
+                held = [symbol for symbol in STOCKS if symbol not in held]
+            buy(prices, rng.choice(held), cash() - CASH_KEPT * worth(prices))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 if __name__ == "__main__":

@@ -87,6 +87,7 @@ def test_a_deposit_dilutes_a_recent_sale():
 def test_selling_counts_the_shares_really_sold_among_deposits():
     market = example.with_prices(sr.load_dataset(example.DATASET))
     trades = pd.read_csv(example.ACCOUNT, parse_dates=["date"])
+    trades["symbol"] = trades["symbol"].str.lower()
     audit = sr.audit(trades, market)
     dates = audit.decisions.market.dates
     prices = pd.DataFrame(market.prices, market.dates, market.assets).loc[dates]

@@ -8,22 +8,28 @@ import pytest
 import sansregret as sr
 
 
-def test_the_example_has_a_habit_to_find(command):
+def test_the_example_is_behind_for_ordinary_reasons(command):
     answer = command("audit example nyse-o --json").data
-    money, habits = answer["money"], {row["habit"]: row for row in answer["habits"]}
+    money, lines = answer["money"], answer["attribution"]
     assert money["gain"] == pytest.approx(money["value"] - 59_000)
-    assert [name for name, row in habits.items() if row["p_value"] < 0.05] == ["selling"]
-    assert 0 < habits["selling"]["low"] < habits["selling"]["money"] < habits["selling"]["high"]
+    parts = [sum(lines["holdings"].values()), lines["cash"], lines["fees"]]
+    assert max(parts) < -5000
+    assert sum(parts) == pytest.approx(money["value"] - money["benchmark_value"])
+    assert {row["asset"]: row["attribution"] for row in answer["holdings"]} == lines["holdings"]
+    assert (len(answer["years"]), answer["assumptions"]) == (10, [])
+    assert min(row["p_value"] for row in answer["habits"]) > 0.05
     assert list(answer["timing"][0]) == ["a", "b", "regret", "p_value"]
-    assert answer["disposition"]["p_value"] < 0.001
-    assert answer["worst_swap"] == {key: answer["changes"][0][key] for key in ("from", "to")}
+    assert answer["disposition"]["gains_held"] > 0
+    assert set(answer["worst_swap"]) == {"from", "to"}
     assert [row["strategy"] for row in answer["beside"]] == ["gbh", "b1exp", "crp", "bcrp"]
     assert "invented" in answer["notes"][0]
 
 
-def test_the_output_goes_from_money_to_hindsight_in_plain_words(command):
+def test_the_output_goes_from_facts_to_habits_in_plain_words(command):
     printed = " ".join(command("audit example --benchmark ibm --report page.html").out.split())
-    order = ["invented", "deposits in ibm", "Selling cost you", "each habit", "is hindsight"]
+    order = ["invented", "deposits in ibm", "was in cash", "In all", "you held:", "Each year"]
+    order.append("No habit")
+    assert "hindsight" not in printed
     for text in printed, Path("page.html").read_text("utf-8"):
         places = [text.index(words) for words in order]
         assert places == sorted(places)

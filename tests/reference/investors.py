@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 import sansregret as sr
+from reference import savers
+from sansregret.auditing.review import AuditReview
 from sansregret.engine import Replay
 
 MARKETS = ["fat tails", "rare crashes", "rare leaps", "clustered", "irregular dates"]
@@ -32,7 +34,8 @@ def fair_market(kind, statements, rng):
         returns = size * ((rng.random(shape) < 0.025) - 0.025) / 0.975 + 0.05 * returns
     dates = pd.Timestamp("2000-01-03") + pd.to_timedelta(np.cumsum([0, *gaps]), "D")
     prices = np.vstack([np.ones(shape[1]), (1 + returns).cumprod(axis=0)])
-    return sr.Market.from_prices(pd.DataFrame(prices, dates).add_prefix("s")).with_cash()
+    frame = pd.DataFrame(prices, dates).add_prefix("s")
+    return sr.Market.from_prices(frame, jumps="real").with_cash()
 
 
 def invest(kind, market, rng):
@@ -71,6 +74,27 @@ def alarms(run, pairs=10):
     """Whether the habits, the timing and the swaps each have a finding at the 5% level."""
     p_values = run.habits()["p_value"].min(), run.timing(pairs)["p_value"].min(), run.regret.p_value
     return np.array(p_values) < 0.05
+
+
+def findings(audit):
+    """Whether an audit has a p below 0.05 among its habits, its pairs, and its selling of gains."""
+    review = AuditReview(audit)
+    habits = any(verdict.p_value < 0.05 for verdict in review.verdicts)
+    return np.array(
+        [habits, (review.timing["p_value"] < 0.05).any(), audit.disposition.p_value < 0.05]
+    )
+
+
+def ordinary(kind, seed):
+    """One of `savers.KINDS`, over ten years of one of MARKETS, with a close every 14 days.
+
+    Every stock is expected to earn 8% a year. So cash costs money, but no choice or timing does.
+    """
+    rng = np.random.default_rng([seed, list(savers.KINDS).index(kind)])
+    market = fair_market(MARKETS[seed % len(MARKETS)], 260, rng)
+    premium = 1.08 ** (np.diff(market.dates) / np.timedelta64(365, "D"))
+    prices = savers.with_index(market.relatives[:, :-1] * premium[:, None], market.dates)
+    return savers.audited(kind, prices, rng)
 
 
 def unskilled(market_kind, investor, statements, seed):

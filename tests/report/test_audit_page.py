@@ -1,22 +1,30 @@
+"""What an owner is told, and how the page shows it."""
+
 import re
 from html import unescape
 
 import numpy as np
 import pandas as pd
 import pytest
-from reference import investors
+from reference import investors, savers
 from reference.markets import noisy
 
 import sansregret as sr
 from sansregret.auditing.review import AuditReview
-from sansregret.report.audit import words as audit_words
+from sansregret.report.audit import close_ups, habit_words, money_tables, money_words
 
 SCRIPT = "<script>alert(1)</script>"
 MONTHS = pd.date_range("2015-01-31", periods=61, freq="ME")
+NO_HABIT = "No habit of buying, selling or timing"
 
 
 def findings(audit):
-    return audit_words.what_to_change(AuditReview.of(audit, 10_000, 3))
+    return habit_words.findings(AuditReview(audit))
+
+
+def facts(audit):
+    review = AuditReview(audit)
+    return [money_words.outcome(review), *money_words.explanation(review)]
 
 
 def page(result, folder):
@@ -34,6 +42,20 @@ def switching(foresight, fee=0.0, share=0.5):
     return sr.audit(weights, sr.Market.from_prices(prices), fee)
 
 
+def account(prices, rows, **options):
+    """Each row is a month and an action, with a symbol and a count, or else with an amount."""
+    prices = pd.DataFrame(prices).set_axis(MONTHS[: len(next(iter(prices.values())))])
+    table = []
+    for month, action, *rest in rows:
+        row = {"date": MONTHS[month], "action": action, "amount": rest[-1]}
+        if len(rest) == 2:
+            price = prices[rest[0]].iloc[month]
+            row |= {"symbol": rest[0], "quantity": rest[1], "price": price}
+            row["amount"] *= -price if action == "buy" else price
+        table.append(row)
+    return sr.audit(pd.DataFrame(table), sr.Market.from_prices(prices, jumps="real"), **options)
+
+
 def test_the_bad_seller_is_told_what_it_cost():
     run = investors.bad_seller(0)
     audit = sr.audit(run.weights, run.market)
@@ -47,14 +69,14 @@ def test_at_most_two_things_are_to_change():
 
 
 def test_what_went_well_is_said():
-    first, *others = findings(switching(1))
-    assert first == "No habit has a cost that stands out from luck."
-    assert [finding.startswith("Here you did well.") for finding in others] == [True, True]
+    assert [each.startswith("Here you did well.") for each in findings(switching(1))] == [True] * 2
 
 
-def test_fees_are_a_finding_without_any_bad_choice():
-    assert findings(switching(0))[0].startswith("Nothing stands out from luck.")
-    assert findings(switching(0, fee=0.02))[0].startswith("Fees cost you")
+def test_heavy_fees_are_the_first_thing_said_even_beside_a_larger_gain():
+    prices = {"A": np.geomspace(10, 30, 13)}
+    rows = [(0, "deposit", 20_000), (0, "buy", "A", 1500), (3, "fee", -4000)]
+    assert facts(account(prices, rows))[1:3] == ["Fees cost you 4,000.", "A gained 30,000."]
+    assert facts(switching(0, fee=0.02))[1].startswith("Fees cost you")
 
 
 def test_good_choices_that_fees_undo_earn_no_praise():
@@ -66,19 +88,104 @@ def test_good_choices_that_fees_undo_earn_no_praise():
 def test_a_certain_trifle_is_no_finding():
     audit = switching(-1, share=1e-4)
     assert audit.habits()["p_value"].min() < 0.001
-    assert findings(audit)[0].startswith("Nothing stands out from luck.")
+    assert findings(audit)[0].startswith(NO_HABIT)
+
+
+@pytest.mark.parametrize(
+    ("kind", "said"),
+    [
+        ("saves into the index", "so you are level with it"),
+        ("keeps 40% in cash", "(39|40|41)% of your money was in cash.*worst fall smaller"),
+        ("trades all the time", "^Fees cost you"),
+        ("has 80% in one stock", r"On average, [6-9]\d% of your money was in S\d+"),
+    ],
+)
+def test_an_ordinary_investor_is_told_the_cause(kind, said):
+    rng = np.random.default_rng(0)
+    audit = savers.audited(kind, savers.real_prices(sr.load_dataset("nyse-o"), rng), rng)
+    assert any(re.search(said, sentence) for sentence in facts(audit)[:3])
+
+
+def test_only_deposits_can_show_what_being_out_of_the_market_cost():
+    prices = {"SPY": [100.0] * 7 + [70.0] * 6 + [100.0] * 12}
+    trades = [(0, "buy", "SPY", 100), (7, "sell", "SPY", 100), (13, "buy", "SPY", 70)]
+    alone = account(prices, trades, benchmark="SPY")
+    assert "cannot tell" in money_words.limits(AuditReview(alone))[0]
+    assert np.isnan(alone.habits().loc["market-timing", "money"])
+    assert (alone.attribution.cash, len(alone.timing()), len(alone.changes())) == (0, 0, 0)
+    whole = account(prices, [(0, "deposit", 10_000), *trades], benchmark="SPY")
+    assert "you are 3,000 behind" in facts(whole)[0]
+    assert whole.attribution.cash == pytest.approx(-3000)
+
+
+def test_a_benchmark_that_withdrawals_would_have_emptied_is_said_to_run_out():
+    prices = {"SPY": [100.0] * 3, "WIN": [10.0, 100, 100]}
+    audit = account(prices, [(0, "buy", "WIN", 100), (1, "sell", "WIN", 90)], benchmark="SPY")
+    assert facts(audit)[0].endswith(
+        "would have run out on 2015-02-28, and ended 8,000 short. So you are 9,000 ahead."
+    )
+
+
+def test_less_than_a_year_has_no_yearly_return(tmp_path):
+    audit = account({"A": np.geomspace(10, 20, 12)}, [(0, "buy", "A", 100)])
+    assert not re.search(r"% a year", page(audit, tmp_path))
+
+
+def test_the_years_add_up_and_a_part_of_one_is_marked():
+    prices = {"A": np.geomspace(10, 20, 30), "SPY": np.geomspace(10, 15, 30)}
+    rows = [(0, "deposit", 1000), (0, "buy", "A", 90), (14, "deposit", 500)]
+    review = AuditReview(account(prices, rows, benchmark="SPY"))
+    years, money = review.years, review.audit.money
+    assert years[["net_deposits", "gain"]].sum().tolist() == pytest.approx([1500, money.gain])
+    assert (1 + years["return"]).prod() == pytest.approx(1 + money.time_weighted)
+    assert years.loc[2016, "benchmark_return"] == pytest.approx(1.5 ** (12 / 29) - 1)
+    labels = [row[0] for row in money_tables.years(review).listing.rows]
+    assert labels == ["2015*", "2016", "2017*"]
+
+
+def test_the_waterfall_gathers_small_holdings_and_still_adds_up():
+    market = sr.load_dataset("djia")
+    review = AuditReview(sr.audit(sr.backtest("crp", market).weights[::50], market, 0.01))
+    table = money_tables.waterfall(review, 4)
+    *lines, total = (float(row[1].replace(",", "")) for row in table.listing.rows)
+    assert table.listing.rows[4][0] == "26 other holdings"
+    assert sum(lines) == pytest.approx(total, abs=3)
+    assert total == round(review.values.iloc[-1] - 10_000)
+    assert all(
+        0 <= bar.left <= bar.left + bar.width <= 100.001 for row in table.rows for bar in row.bars
+    )
 
 
 def test_the_page_goes_from_money_to_hindsight_in_plain_words(tmp_path):
     audit = switching(-1)
     html = page(sr.Comparison((audit, *sr.compare(["bah", "bcrp"], audit.market))), tmp_path)
-    assert re.findall("<h2>(.*)</h2>", html)[:3] == ["Your money", "Your habits", "In hindsight"]
-    lead = html.partition("<h2>")[0]
-    assert lead.index("turned 10,000 into") < lead.index("cost you money")
+    assert re.findall("<h2>(.*)</h2>", html)[:5] == [
+        "Where the money went",
+        "Your holdings",
+        "Your returns",
+        "Your habits",
+        "In hindsight",
+    ]
+    assert "turned 10,000 into" in html.partition("<h2>")[0]
     assert all(title in html for title in ("The cost of each habit", "The cost so far", ">bah<"))
     assert "bcrp" not in html
     assert SCRIPT not in html
     assert f"{SCRIPT} and B" in unescape(html)
+
+
+def test_a_holding_and_a_swap_can_be_looked_at_closely():
+    review = AuditReview(switching(-1, fee=0.001))
+    best = review.changes.iloc[0]
+    assert best["from"] in close_ups.swap_choices(review)[0]
+    swap = close_ups.swap_section(review, best["from"], best["to"]).html()
+    assert f"which is {best['gain_after_fees']:,.0f} more" in swap
+    assert "hindsight" in swap
+    holding = close_ups.holding_section(review, SCRIPT).html()
+    assert SCRIPT not in swap + holding
+    assert holding.count('class="mark ') == len(review.history(SCRIPT).entries)
+    assert review.history("B").line.iloc[-1] == pytest.approx(review.attribution.holdings["B"])
+    with pytest.raises(sr.InputError, match="never held"):
+        close_ups.holding_section(review, "C")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +193,7 @@ def test_the_page_goes_from_money_to_hindsight_in_plain_words(tmp_path):
     [
         ([[1.0]], "too short to tell"),
         ([[1.1, 1], [0, 0], [1, 1]], "into 0.00"),
-        (np.ones((30, 2)), "Nothing stands out"),
+        (np.ones((30, 2)), NO_HABIT),
         ([[1e9, 1e8]] * 40, "into ∞"),
     ],
     ids=["one asset", "ruin", "flat", "overflow"],
@@ -99,14 +206,9 @@ def test_an_extreme_audit_has_a_page(relatives, said, tmp_path):
 
 
 def test_an_account_that_was_emptied_keeps_its_ranges(tmp_path):
-    prices = pd.DataFrame(10 * noisy(0, 61, 2, 0.05).cumprod(axis=0), MONTHS, ["A", "B"])
-    trades = pd.DataFrame(
-        [(0, "buy", "A"), (10, "buy", "B"), (20, "sell", "A"), (40, "sell", "B")],
-        columns=["date", "action", "symbol"],
-    )
-    trades["price"] = [prices[row.symbol].iloc[row.date] for row in trades.itertuples()]
-    trades = trades.assign(date=MONTHS[trades["date"]], quantity=100)
-    audit = sr.audit(trades, sr.Market.from_prices(prices))
+    prices = dict(zip("AB", 10 * noisy(0, 61, 2, 0.05).cumprod(axis=0).T, strict=True))
+    rows = [(0, "buy", "A"), (10, "buy", "B"), (20, "sell", "A"), (40, "sell", "B")]
+    audit = account(prices, [(*row, 100) for row in rows])
     sizing = audit.habits().loc["sizing"]
     assert sizing["low"] < sizing["money"] < sizing["high"]
     assert "ended with 0.00" in page(audit, tmp_path)
@@ -118,6 +220,8 @@ def test_a_fund_that_prices_itself_gets_no_figure_for_selling(tmp_path):
     audit = sr.audit(pd.DataFrame(rows, columns=["date", "ticker", "shares", "value"]))
     assert np.isnan(audit.habits().loc["selling", "money"])
     assert "B" not in audit.changes()["to"].tolist()
+    with pytest.raises(sr.InputError, match="known only while it was held"):
+        audit.swap("A", "B")
     html = page(audit, tmp_path)
     assert "prices after a sale are unknown" in html
     assert "would have become" not in html

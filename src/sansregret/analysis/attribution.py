@@ -131,7 +131,7 @@ def attribute_weights(
     lines = np.einsum("t,ti,ti->i", stakes, weights, market.relatives) - (stakes * growth) @ weights
     held = np.ones(len(weights)) @ weights > 0
     # Until something can be bought, a ledger has no weights, and its money waits.
-    in_cash = np.zeros(len(weights)) if market.complete else 1.0 * ~weights.any(axis=1)
+    in_cash = np.where(weights @ np.ones(market.n_assets) > 0, 0.0, 1.0)
     cash_line = float((stakes * in_cash) @ (1 - growth))
     if cash is not None:
         in_cash, cash_line, held[cash] = in_cash + weights[:, cash], cash_line + lines[cash], False

@@ -1,6 +1,7 @@
-"""The internal regret of anyone's portfolio."""
+"""`Audit`: a run that follows an owner's statements, and knows the owner's real money."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from sansregret.accounts.questions import Assumption, Check
 from sansregret.accounts.statements import Cashflows, Statements
 from sansregret.analysis.attribution import Attribution, attribute_weights
 from sansregret.analysis.decisions import Decisions, cash_column
+from sansregret.analysis.luck import SIDE_TESTS
 from sansregret.arrays import Floats, Integers
+from sansregret.auditing import holdings
+from sansregret.auditing.account_lines import attribute_account
 from sansregret.engine import Bounds, Record, Replay, simulate
 from sansregret.run.lazy import cached_property
 from sansregret.run.regret import Regret
@@ -39,6 +43,7 @@ class Audit(Run):
 
     followed: Statements = field(kw_only=True)
     account_notes: tuple[str, ...] = field(default=(), kw_only=True)
+    _other_tests: ClassVar[int] = SIDE_TESTS
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -77,10 +82,40 @@ class Audit(Run):
     @cached_property
     def attribution(self) -> Attribution:
         """Where the money went: lines that add up to the gap to the benchmark, or else the gain."""
-        market, given = self.market, self.benchmark
-        growth = np.ones(market.n_periods) if given is None else given.growth
-        name = None if given is None else given.name
-        return attribute_weights(self.record, market, cash_column(market), growth, name)
+        market, book, growth = self.market, self.followed.cashflows, self.benchmark_growth
+        name = None if self.benchmark is None else self.benchmark.name
+        if book is None:
+            return attribute_weights(self.record, market, cash_column(market), growth, name)
+        return attribute_account(book, market, growth, name)
+
+    @cached_property
+    def holdings(self) -> pd.DataFrame:
+        """A row for each asset ever held, the largest first.
+
+        It has the asset's `name` in the export; its `shares`, `value` and `weight` at the end; its
+        `mean_weight`; its `gain` before fees and tax, of which `income` came as dividends; and its
+        line of the `attribution`. Without transactions, sums are for a capital of 1.
+        """
+        book, lines = self.followed.cashflows, self.attribution.holdings
+        if book is None:
+            table = holdings.holdings_of_weights(self.record, self.market, self.benchmark_growth)
+        else:
+            table = holdings.holdings_of_account(book, self.benchmark_growth)
+        names = [self.followed.names.get(asset, asset) for asset in lines.index]
+        table = table.reindex(lines.index).assign(name=names, attribution=lines)
+        order = np.lexsort((-table["attribution"].abs(), -table["value"].abs()))
+        return table.iloc[order][holdings.COLUMNS]
+
+    @property
+    def benchmark_growth(self) -> Floats:
+        """The benchmark's growth in each period, or 1 if there is none."""
+        return np.ones(self.market.n_periods) if self.benchmark is None else self.benchmark.growth
+
+    @cached_property
+    def has_options(self) -> bool:
+        """Whether options were traded. They count in the money, but are no holdings."""
+        book = self.followed.cashflows
+        return book is not None and bool((book.entries["kind"] == "option").any())
 
     @cached_property
     def regret(self) -> Regret:
@@ -94,14 +129,28 @@ class Audit(Run):
         market, followed = self.market, self.followed
         ends = np.union1d(self.closes, market.n_periods)
         coarse = market if len(ends) > market.n_periods else market.at(ends)
-        unknown = values = None
+        weights, unknown, book = self.record.weights[ends], None, followed.cashflows
         if self.unpriced_after_sale:
             unknown = ~coarse.tradable & market.columns.isin(self.unpriced_after_sale)
-        if followed.cashflows is not None:
-            values = followed.cashflows.values[ends]
-        weights = self.record.weights[ends]
         bought, sold = followed.bought_and_sold()
-        return Decisions(coarse, weights, ends, bought, sold, unknown, values)
+        if book is None or bought is None or sold is None:
+            return Decisions(coarse, weights, ends, unknown=unknown)
+        if followed.trade_priced:
+            # A price that moves only when the owner trades would make up habits.
+            has_prices = ~market.columns.isin(followed.trade_priced)
+            coarse = replace(coarse, tradable=coarse.tradable & has_prices)
+            bought, sold = bought * has_prices, sold * has_prices
+        return Decisions(
+            coarse,
+            weights,
+            ends,
+            bought,
+            sold,
+            unknown,
+            book.values[ends],
+            opening_returns=book.opening_returns.reindex(market.columns, fill_value=1.0).to_numpy(),
+            knows_cash=book.keeps_cash,
+        )
 
     @cached_property
     def wealth_before_fees(self) -> float:

@@ -1,95 +1,237 @@
 """Everything that an audit tells its owner, gathered once for the terminal, JSON and the page."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sansregret.analysis.attribution import Attribution
 from sansregret.analysis.luck import LEVEL
+from sansregret.analysis.metrics import drawdowns
+from sansregret.analysis.trades import Disposition
 from sansregret.analysis.verdicts import Verdict
+from sansregret.arrays import Floats
+from sansregret.auditing import holdings, years
 from sansregret.auditing.audit import Audit
-from sansregret.engine import Replay, simulate
-from sansregret.run.findings import habit_table
-from sansregret.run.result import Run
+from sansregret.errors import InputError
+from sansregret.run.findings import check_request, habit_table
+from sansregret.run.lazy import cached_property
 
-TRIFLE = 0.001  # of the money: so little is no finding, however surely it was gained or lost
+TRIFLE = 0.001  # of the money at its peak: so little is no news, however surely it was lost
+HEAVY_FEES = 0.1  # of the mean money: fees this large are the first thing to say
+MINOR = 0.03  # of the largest part of the gap: a part this small explains nothing
+MOST_PARTS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class AuditReview:
-    """Amounts are the account's own money or, without transactions, reckoned from `capital`."""
+    """Each figure is computed on first use.
+
+    Amounts are the account's own money or, without transactions, reckoned from `capital`. `top`
+    is how many pairs, trades and swaps to list.
+    """
 
     audit: Audit
-    capital: float
-    values: "pd.Series[float]"
-    benchmark: "pd.Series[float] | None"
-    """The same money in the benchmark or, with none given, in equal amounts of every asset."""
-    verdicts: list[Verdict]
-    timing: pd.DataFrame
-    trades: pd.DataFrame | None
-    """None without transactions: between two statements, nobody knows when the owner traded."""
-    changes: pd.DataFrame
-    fee_drag: float
-    """How much more there would be at the end, without fees on trades."""
+    capital: float = 10_000
+    top: int = 3
 
-    @classmethod
-    def of(cls, audit: Audit, capital: float, top: int) -> Self:
-        verdicts = audit.verdicts(capital=capital)
-        values, benchmark = audit.worth(None, capital), audit.benchmark_worth(capital)
-        if benchmark is None and not audit.unpriced_after_sale:
-            benchmark = audit.worth_of(_equal_amounts(audit), capital)
-        return cls(
-            audit=audit,
-            capital=capital,
-            values=values,
-            benchmark=benchmark,
-            verdicts=verdicts,
-            timing=audit.timing(top),
-            trades=None if audit.money is None else audit.notable_trades(top),
-            changes=audit.changes(top, capital),
-            fee_drag=float(audit.worth(None, capital, fees=False).iloc[-1])
-            - float(values.iloc[-1]),
-        )
+    def __post_init__(self) -> None:
+        check_request(self.top, self.capital)
 
-    @property
+    # The money.
+
+    @cached_property
+    def values(self) -> "pd.Series[float]":
+        return self.audit.worth(None, self.capital)
+
+    @cached_property
+    def benchmark(self) -> "pd.Series[float] | None":
+        """The same money in the benchmark, if there is one."""
+        return self.audit.benchmark_worth(self.capital)
+
+    @cached_property
+    def peak(self) -> float:
+        return float(self.values.abs().max())
+
+    @cached_property
+    def flows(self) -> Floats:
+        """The deposits less withdrawals at each close. Without transactions, just the capital."""
+        book = self.audit.followed.cashflows
+        if book is None:
+            return np.append(self.capital, np.zeros(self.audit.market.n_periods))
+        return book.flows
+
+    @cached_property
+    def years(self) -> pd.DataFrame:
+        """A row for each calendar year. There is none without dates."""
+        audit, values = self.audit, self.values.to_numpy()
+        if audit.market.dates is None:
+            return pd.DataFrame(columns=years.COLUMNS)
+        benchmark = np.append(1.0, audit.benchmark_growth)
+        table = years.by_year(audit.market.dates, values, self.flows, self._growth, benchmark)
+        return table if audit.benchmark else table.assign(benchmark_return=np.nan)
+
+    @cached_property
+    def worst_fall(self) -> float:
+        """From a peak, apart from deposits and withdrawals."""
+        return _worst_fall(self._growth)
+
+    @cached_property
+    def worst_fall_without_cash(self) -> float:
+        """The same, had the cash been in the benchmark."""
+        audit, book = self.audit, self.audit.followed.cashflows
+        if book is not None:
+            shares = np.zeros(len(book.cash))
+            np.divide(book.cash, book.values, out=shares, where=book.values > 0.005)
+        else:
+            shares = self.cash_weights
+        return _worst_fall(self._growth + np.append(0, shares[:-1] * (audit.benchmark_growth - 1)))
+
+    @cached_property
+    def cash_weights(self) -> Floats:
+        """The share of cash at each close, among the cash and the long holdings."""
+        weights, column = self.audit.record.weights, self.audit.decisions.cash_column
+        return np.zeros(len(weights)) if column is None else weights[:, column]
+
+    # Where it went.
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        return self.audit.attribution.scaled(self._scale)
+
+    @cached_property
+    def holdings(self) -> pd.DataFrame:
+        table = self.audit.holdings.copy()
+        table[holdings.IN_MONEY] *= self._scale
+        return table
+
+    @cached_property
+    def main_parts(self) -> list[str]:
+        """The keys of `Attribution.parts` that explain most, largest first, after heavy fees."""
+        lines = self.attribution
+        sizes = {part: abs(amount) for part, amount in lines.parts.items()}
+        # Holdings that cancel each other are news too.
+        sizes["holdings"] = max([sizes["holdings"], *lines.holdings.abs()])
+        least = max(TRIFLE * self.peak, MINOR * max(sizes.values()))
+        parts = sorted((part for part in sizes if sizes[part] > least), key=lambda p: -sizes[p])
+        if self.fees_paid > HEAVY_FEES * self.values.abs().mean():
+            parts = ["fees", *(part for part in parts if part != "fees")]
+        return parts[:MOST_PARTS]
+
+    @cached_property
+    def fees_paid(self) -> float:
+        money = self.audit.money
+        return self.capital * self.audit.metrics.fees_paid if money is None else money.fees
+
+    def name(self, asset: str) -> str:
+        """What the export calls an asset."""
+        return self._names.get(asset, asset)
+
+    def history(self, asset: str) -> "holdings.HoldingHistory":
+        """One row of `holdings` through time: its prices, value, line and trades."""
+        audit, book = self.audit, self.audit.followed.cashflows
+        if asset not in self.holdings.index:
+            raise InputError(f"The account never held {asset}.")
+        growth = audit.benchmark_growth
+        if book is None:
+            return holdings.history_in_weights(
+                audit.record, audit.market, asset, growth, self.capital
+            )
+        return holdings.history_in_account(book, audit.market, asset, growth)
+
+    # What is tested against luck.
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return self.audit.verdicts(capital=self.capital)
+
+    @cached_property
     def beyond_luck(self) -> list[Verdict]:
         """The habits that luck does not explain and that matter, the most certain first."""
-        found = (each for each in self.verdicts if each.p_value < LEVEL and self._matters(each))
+        past = self.audit.decisions
+        # Whoever never traded again chose only the sizes. All else was drift.
+        traded = bool(past.bought[1:-1].any() or past.sold[1:-1].any())
+        found = (
+            verdict
+            for verdict in self.verdicts
+            if verdict.p_value < LEVEL
+            and abs(verdict.money) > TRIFLE * self.peak
+            and (traded or verdict.habit == "sizing")
+        )
         return sorted(found, key=lambda verdict: verdict.p_value)
+
+    @cached_property
+    def disposition(self) -> Disposition | None:
+        """None without transactions: between two statements, nobody knows when the owner traded."""
+        return None if self.audit.money is None else self.audit.disposition
+
+    @property
+    def leans_in_selling(self) -> bool:
+        """Whether gains are sold more readily than losses, or the reverse, beyond luck."""
+        return self.disposition is not None and self.disposition.p_value < LEVEL
+
+    @cached_property
+    def timing(self) -> pd.DataFrame:
+        return self.audit.timing(self.top)
 
     @property
     def mistimed(self) -> pd.DataFrame:
-        """The same for the pairs held at the wrong times."""
+        """The pairs that luck does not explain and that matter."""
         return self.timing[(self.timing["p_value"] < LEVEL) & (self.timing["regret"] > TRIFLE)]
 
-    @property
-    def lost_to_fees(self) -> Verdict | None:
-        """Trading, if it surely cost money, and mostly in fees. The p-values leave fees out."""
-        trading = next(verdict for verdict in self.verdicts if verdict.habit == "trading")
-        found = trading.low > 0 and self.fee_drag > trading.money / 2 and self._matters(trading)
-        return trading if found else None
+    # Hindsight.
+
+    @cached_property
+    def trades(self) -> pd.DataFrame | None:
+        """None without transactions."""
+        return None if self.audit.money is None else self.audit.notable_trades(self.top)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        return self.audit.changes(self.top, self.capital)
 
     def to_dict(self) -> dict[str, Any]:
         audit, swap = self.audit, self.audit.regret.worst_swap
         return {
             "money": None if audit.money is None else audit.money.to_dict(),
+            "attribution": self.attribution.to_dict(),
+            "holdings": self.holdings.reset_index().to_dict("records"),
+            "years": self.years.reset_index().to_dict("records"),
+            "checks": [check.to_dict() for check in audit.checks],
+            "assumptions": [assumption.to_dict() for assumption in audit.assumptions],
             "habits": habit_table(self.verdicts).reset_index().to_dict("records"),
             "timing": self.timing.to_dict("records"),
             "trades": None if self.trades is None else self.trades.to_dict("records"),
-            "disposition": None if self.trades is None else audit.disposition._asdict(),
+            "disposition": self.disposition and self.disposition._asdict(),
             "worst_swap": swap and {"from": swap.source, "to": swap.target},
             "p_value": audit.regret.p_value,
             "capital": self.capital,
             "changes": self.changes.to_dict("records"),
         }
 
-    def _matters(self, verdict: Verdict) -> bool:
-        return bool(abs(verdict.money) > TRIFLE * self.values.max())
+    @property
+    def _scale(self) -> float:
+        return self.capital if self.audit.followed.cashflows is None else 1.0
+
+    @cached_property
+    def _growth(self) -> Floats:
+        """At each close since the one before, apart from deposits and withdrawals."""
+        book = self.audit.followed.cashflows
+        return np.append(1.0, self.audit.record.growth) if book is None else book.growth
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Two assets of one name, such as two classes of shares, get their symbols too."""
+        names = self.audit.followed.names
+        uses = Counter(names.values())
+        return {
+            asset: name if uses[name] == 1 or name == asset else f"{name} ({asset})"
+            for asset, name in names.items()
+        }
 
 
-def _equal_amounts(audit: Audit) -> Run:
-    """Every asset that had a price at the start, bought then and kept."""
-    past, market = audit.decisions, audit.market
-    start = Replay(past.invest(past.priced, np.zeros(len(past.weights)))[:1], np.array([0]))
-    return Run("equal amounts", market, audit.fees, simulate(start, market, audit.fees))
+@np.errstate(divide="ignore", invalid="ignore")
+def _worst_fall(growth: Floats) -> float:
+    return float(drawdowns(np.append(0.0, np.log(np.maximum(growth, 0.0)).cumsum())).max())

@@ -1,19 +1,21 @@
-"""What `sansregret audit` prints: the money first, then what to change, and the hindsight last."""
+"""What `sansregret audit` prints: the facts first, and then what was tested against luck."""
 
 from pathlib import Path
 
 from sansregret.auditing.audit import Audit
 from sansregret.auditing.review import AuditReview
-from sansregret.auditing.standard_strategies import beside_yardsticks
 from sansregret.cli import terminal
-from sansregret.report.audit import words as audit_words
+from sansregret.cli.flags import with_flags
+from sansregret.report.audit import habit_words, money_tables, money_words
 from sansregret.report.tables import Listing
+
+HOLDINGS_IN_LINES, HOLDINGS_IN_TABLE = 6, 20
 
 
 def show(
     audit: Audit, capital: float, top: int, as_json: bool, report: Path | None, preface: str = ""
 ) -> None:
-    review = AuditReview.of(audit, capital, top)
+    review = AuditReview(audit, capital, top)
     if as_json:
         _show_json(review, preface)
     else:
@@ -21,35 +23,46 @@ def show(
     if report is not None:
         from sansregret.report.audit.page import review_page
 
-        review_page(review, subtitle=preface).write(report)
+        review_page(review, subtitle=preface, respell=with_flags).write(report)
         terminal.note(f"Wrote {report}")
 
 
 def _show_json(review: AuditReview, preface: str) -> None:
-    portfolio, *others = beside_yardsticks(review.audit).rows
+    from sansregret.auditing.standard_strategies import beside_standard_strategies
+
+    portfolio, *others = beside_standard_strategies(review.audit).rows
     # These would be taken for the correction of the swaps' p-value.
     del portfolio["lead"], portfolio["p_adjusted"]
-    notes = [preface] * bool(preface) + list(review.audit.notes)
+    notes = [*filter(None, [preface]), *review.audit.notes]
     terminal.show_json(portfolio | review.to_dict() | {"beside": others, "notes": notes})
 
 
 def _show_text(review: AuditReview, preface: str) -> None:
-    blocks = [
+    audit = review.audit
+    checks = [check.text for check in sorted(audit.checks, key=lambda check: check.agrees)]
+    blocks: list[str | Listing] = [
         preface,
-        audit_words.your_money(review),
-        *audit_words.what_to_change(review),
-        audit_words.money_details(review),
-        *audit_words.habits(review),
-        *audit_words.gains_and_losses(review),
-        *audit_words.timing(review),
-        *audit_words.hindsight(review),
+        money_words.outcome(review),
+        " ".join([*checks, *money_words.unchecked(review), *money_words.assumed(review)]),
+        *money_words.explanation(review),
+        *money_words.limits(review),
+        money_tables.waterfall(review, HOLDINGS_IN_LINES).listing,
     ]
+    if not review.holdings.empty:
+        blocks.append(money_tables.holdings(review, HOLDINGS_IN_TABLE).listing)
+    if not review.years.empty:
+        blocks.append(money_tables.years(review).listing)
+    blocks += [money_words.returns(review), *habit_words.findings(review)]
+    if review.beyond_luck:
+        blocks.append(habit_words.costs(review).listing)
+    blocks += [assumption.text for assumption in audit.assumptions]
+
     for block in filter(None, blocks):
         if isinstance(block, Listing):
             terminal.show(block)
         else:
             terminal.say(block)
             terminal.say()
-    for note in review.audit.notes:
+    for note in audit.notes:
         terminal.say(note)
-    terminal.say(audit_words.CAUTION)
+    terminal.say(money_words.CAUTION)

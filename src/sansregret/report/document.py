@@ -3,22 +3,31 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import cache
 from io import StringIO
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from matplotlib import rc_context
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
 
 from sansregret.output import AnyPath, atomic_output
 from sansregret.report.backtest.words import CAUTION
-from sansregret.report.drawing.style import WIDTH
+from sansregret.report.blocks import Chart, Notes, Row, Table, Tile
 from sansregret.report.tables import Listing
 
-Block: TypeAlias = str | Listing | Figure
+if TYPE_CHECKING:  # matplotlib takes longer to import than an audit's page takes to make
+    from matplotlib.figure import Figure
+
+Block: TypeAlias = "str | Listing | Table | Tile | Notes | Chart | Figure"
+_KINDS = {
+    str: "paragraphs",
+    Listing: "tables",
+    Table: "tables",
+    Tile: "tiles",
+    Notes: "notes",
+    Chart: "charts",
+}
 
 
 class Section(NamedTuple):
@@ -26,6 +35,10 @@ class Section(NamedTuple):
 
     title: str
     blocks: Sequence[Block]
+
+    def html(self) -> Markup:
+        """The section alone, for a page that has the `stylesheet`."""
+        return Markup(_templates().get_template("section.html").render(section=self))
 
 
 class Page(NamedTuple):
@@ -36,7 +49,7 @@ class Page(NamedTuple):
     """
 
     title: str
-    findings: Sequence[str]
+    findings: Sequence[Block]
     sections: Sequence[Section]
     subtitle: str = ""
     caution: str = CAUTION
@@ -46,26 +59,49 @@ class Page(NamedTuple):
             draft.write_text(self.html(), encoding="utf-8")
 
     def html(self) -> str:
-        templates = Environment(
-            loader=PackageLoader("sansregret.report"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        templates.filters.update(
-            by_kind=_by_kind, svg=_svg, description=_description, columns_of_words=_columns_of_words
-        )
-        return templates.get_template("page.html").render(page=self, column=WIDTH)
+        return _templates().get_template("page.html").render(page=self)
+
+    def content(self) -> Markup:
+        """The findings and the sections alone, for a page that has the `stylesheet`."""
+        return Markup(_templates().get_template("content.html").render(page=self))
+
+
+def stylesheet() -> str:
+    return _templates().get_template("page.css").render()
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("sansregret.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        by_kind=_by_kind,
+        as_table=_as_table,
+        columns_of_words=_columns_of_words,
+        percent="{:.2f}%".format,
+        svg=_svg,
+        description=_description,
+        is_wide=_is_wide,
+    )
+    return templates
 
 
 def _by_kind(blocks: Iterable[Block]) -> Iterable[tuple[str, Iterable[Block]]]:
     def kind(block: Block) -> str:
-        if isinstance(block, Figure):
-            return "figures"
-        return "tables" if isinstance(block, Listing) else "paragraphs"
+        return next((name for of, name in _KINDS.items() if isinstance(block, of)), "figures")
 
     return groupby(blocks, kind)
+
+
+def _as_table(block: Listing | Table) -> Table:
+    """With a `Row` for each of the listing's."""
+    table = block if isinstance(block, Table) else Table(block, style="plain")
+    return table._replace(rows=table.rows or [Row()] * len(table.listing.rows))
 
 
 def _columns_of_words(listing: Listing) -> set[int]:
@@ -73,12 +109,21 @@ def _columns_of_words(listing: Listing) -> set[int]:
     return {place for place, cells in columns if all(cell[:1].isalpha() for cell in cells)}
 
 
-def _description(figure: Figure) -> str:
+def _description(figure: "Figure") -> str:
     titles = (ax.get_title("left") or ax.get_title() for ax in figure.axes)
     return "; ".join(filter(None, titles)).replace(r"\$", "$")
 
 
-def _svg(figure: Figure) -> Markup:
+def _is_wide(figure: "Figure") -> bool:
+    from sansregret.report.drawing.style import WIDTH
+
+    return figure.get_figwidth() > 1.25 * WIDTH
+
+
+def _svg(figure: "Figure") -> Markup:
+    from matplotlib import rc_context
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
     drawing, canvas, dpi = StringIO(), figure.canvas, figure.dpi
     # Text stays text, so the browser supplies any letter that matplotlib's font lacks. With a
     # fixed salt, the same result gives the same file.
