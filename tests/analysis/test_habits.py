@@ -101,7 +101,7 @@ def test_selling_counts_the_shares_really_sold_among_deposits():
 
     held = (shares("buy") - shares("sell")).cumsum() * prices
     kept = held + shares("sell").rolling("365D").sum() * prices
-    cash = trades.groupby("date")["amount"].sum().cumsum().reindex(dates).ffill()
+    cash = trades.groupby("date")["amount"].sum().cumsum().reindex(dates, method="ffill")
     invested = held.sum(axis=1)
     ratios = (cash + invested * growth(kept)) / (cash + invested * growth(held))
     assert audit.habits().loc["selling", "regret"] == pytest.approx(np.log(ratios[:-1]).sum())

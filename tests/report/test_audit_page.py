@@ -75,7 +75,10 @@ def test_what_went_well_is_said():
 def test_heavy_fees_are_the_first_thing_said_even_beside_a_larger_gain():
     prices = {"A": np.geomspace(10, 30, 13)}
     rows = [(0, "deposit", 20_000), (0, "buy", "A", 1500), (3, "fee", -4000)]
-    assert facts(account(prices, rows))[1:3] == ["Fees cost you 4,000.", "A gained 30,000."]
+    assert facts(account(prices, rows))[1:3] == [
+        "Fees cost you 4,000. They took as much as 20% of what you paid in.",
+        "A gained 30,000.",
+    ]
     assert facts(switching(0, fee=0.02))[1].startswith("Fees cost you")
 
 
@@ -83,6 +86,11 @@ def test_good_choices_that_fees_undo_earn_no_praise():
     said = " ".join(findings(switching(1, fee=0.08)))
     assert "turn it round" in said
     assert "Here you did well. Your large holdings" not in said
+
+
+def test_a_short_history_is_not_judged():
+    rows = [(0, "buy", "A", 10), (1, "buy", "B", 10)]
+    assert "too short" in findings(account({"A": [5, 6, 7.0], "B": [5, 4, 5.0]}, rows))[0]
 
 
 def test_a_certain_trifle_is_no_finding():
@@ -110,7 +118,7 @@ def test_only_deposits_can_show_what_being_out_of_the_market_cost():
     prices = {"SPY": [100.0] * 7 + [70.0] * 6 + [100.0] * 12}
     trades = [(0, "buy", "SPY", 100), (7, "sell", "SPY", 100), (13, "buy", "SPY", 70)]
     alone = account(prices, trades, benchmark="SPY")
-    assert "cannot tell" in money_words.limits(AuditReview(alone))[0]
+    assert "cannot tell" in facts(alone)[0]
     assert np.isnan(alone.habits().loc["market-timing", "money"])
     assert (alone.attribution.cash, len(alone.timing()), len(alone.changes())) == (0, 0, 0)
     whole = account(prices, [(0, "deposit", 10_000), *trades], benchmark="SPY")
@@ -191,9 +199,9 @@ def test_a_holding_and_a_swap_can_be_looked_at_closely():
 @pytest.mark.parametrize(
     ("relatives", "said"),
     [
-        ([[1.0]], "too short to tell"),
+        ([[1.0]], "turned 10,000 into 10,000"),
         ([[1.1, 1], [0, 0], [1, 1]], "into 0.00"),
-        (np.ones((30, 2)), NO_HABIT),
+        (np.ones((30, 2)), "no trade after the first day"),
         ([[1e9, 1e8]] * 40, "into ∞"),
     ],
     ids=["one asset", "ruin", "flat", "overflow"],

@@ -148,17 +148,20 @@ class AuditReview:
         return self.audit.verdicts(capital=self.capital)
 
     @cached_property
+    def traded_again(self) -> bool:
+        """Whoever did not trade after the first day chose only the sizes. All else was drift."""
+        past = self.audit.decisions
+        return bool(past.bought[1:].any() or past.sold[1:].any())
+
+    @cached_property
     def beyond_luck(self) -> list[Verdict]:
         """The habits that luck does not explain and that matter, the most certain first."""
-        past = self.audit.decisions
-        # Whoever never traded again chose only the sizes. All else was drift.
-        traded = bool(past.bought[1:-1].any() or past.sold[1:-1].any())
         found = (
             verdict
             for verdict in self.verdicts
             if verdict.p_value < LEVEL
             and abs(verdict.money) > TRIFLE * self.peak
-            and (traded or verdict.habit == "sizing")
+            and (self.traded_again or verdict.habit == "sizing")
         )
         return sorted(found, key=lambda verdict: verdict.p_value)
 

@@ -45,7 +45,7 @@ def _show_text(review: AuditReview, preface: str) -> None:
         money_words.outcome(review),
         " ".join([*checks, *money_words.unchecked(review), *money_words.assumed(review)]),
         *money_words.explanation(review),
-        *money_words.limits(review),
+        *money_words.uncompared(review),
         money_tables.waterfall(review, HOLDINGS_IN_LINES).listing,
     ]
     if not review.holdings.empty:

@@ -13,6 +13,7 @@ from sansregret.report.numbers import UNKNOWN, percent
 from sansregret.report.tables import Listing
 
 MOST_OF_A_KIND = 2
+NEVER_TRADED = "You made no trade after the first day, so there is no habit of trading to judge."
 
 
 class Wording(NamedTuple):
@@ -74,6 +75,8 @@ WORDINGS = {
 def findings(review: AuditReview) -> list[str]:
     """The costs that luck does not explain, and then what went well. With none, one sentence."""
     found = review.beyond_luck
+    if not review.traded_again:
+        return [" ".join([NEVER_TRADED, *map(_left_to_drift, found)])]
     costly = [_stands_out(verdict) for verdict in found if min(verdict.regret, verdict.money) > 0]
     well = [_stands_out(verdict) for verdict in found if max(verdict.regret, verdict.money) < 0]
     mixed = [_turned_round(verdict) for verdict in found if verdict.regret * verdict.money < 0]
@@ -149,6 +152,13 @@ def _stands_out(verdict: Verdict) -> str:
     return (
         f"{opening} {wording.instead} would have left you {more_or_less(verdict.money)}, after "
         f"fees. {not_luck(verdict.p_value)}"
+    )
+
+
+def _left_to_drift(sizing: Verdict) -> str:
+    return (
+        f"Rebalancing to equal amounts would have left you {more_or_less(sizing.money)}, after "
+        f"fees. {not_luck(sizing.p_value)}"
     )
 
 

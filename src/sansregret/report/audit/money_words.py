@@ -41,7 +41,8 @@ def outcome(review: AuditReview) -> str:
             f"{opening} you {flows} and ended {ended}. That is a "
             f"{'loss' if account.gain < 0 else 'gain'} of {money(abs(account.gain))}{a_year}."
         )
-    return " ".join(filter(None, [audit.followed.covers, text, _against_benchmark(review)]))
+    said = audit.followed.covers, text, _against_benchmark(review), _what_counts(review)
+    return " ".join(filter(None, said))
 
 
 def yearly_rate(review: AuditReview) -> float | None:
@@ -55,14 +56,8 @@ def yearly_rate(review: AuditReview) -> float | None:
     return rate if math.isfinite(rate) and days >= 365 else None
 
 
-def limits(review: AuditReview) -> list[str]:
-    """What the account's files or the lack of a benchmark keep the audit from saying."""
-    book, said = review.audit.followed.cashflows, []
-    if book is not None and not book.keeps_cash:
-        said.append(TRADES_ALONE)
-    if review.benchmark is None:
-        said.append(NO_BENCHMARK)
-    return said
+def uncompared(review: AuditReview) -> list[str]:
+    return [NO_BENCHMARK] if review.benchmark is None else []
 
 
 def unchecked(review: AuditReview) -> list[str]:
@@ -118,6 +113,21 @@ def returns(review: AuditReview) -> str:
             )
     if review.worst_fall >= 0.0005:
         said.append(f"The worst fall from a peak was {share(review.worst_fall)}.")
+    return " ".join(said)
+
+
+def _what_counts(review: AuditReview) -> str:
+    """Where "paid in" is more than the owner's deposits."""
+    book, said = review.audit.followed.cashflows, []
+    if book is None:
+        return ""
+    kinds = book.entries["kind"]
+    if (kinds == "opening").any():
+        said.append("What the account held at the start counts as paid in.")
+    if (kinds == "transfer").any():
+        said.append("Shares that came or went without a trade count as paid in or taken out.")
+    if not book.keeps_cash:
+        said.append(TRADES_ALONE)
     return " ".join(said)
 
 
@@ -198,7 +208,13 @@ def _cash(review: AuditReview) -> str:
 
 
 def _fees(review: AuditReview) -> str:
-    return _payments(review, "Fees", review.fees_paid, review.attribution.fees)
+    text = _payments(review, "Fees", review.fees_paid, review.attribution.fees)
+    if review.audit.money is None or review.flows.min() < 0 or not review.flows.any():
+        return text
+    of_deposits = review.fees_paid / review.flows.sum()
+    if of_deposits < OF_WHICH:
+        return text
+    return f"{text} They took as much as {share(of_deposits)} of what you paid in."
 
 
 def _taxes(review: AuditReview) -> str:

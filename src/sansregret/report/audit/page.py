@@ -38,7 +38,7 @@ def review_page(
         *notes("", [check.text for check in audit.checks if not check.agrees], "differs"),
         *notes("", [check.text for check in audit.checks if check.agrees], "agrees"),
         *notes("", money_words.assumed(review), "assumed"),
-        *notes("", money_words.unchecked(review) + money_words.limits(review)),
+        *notes("", money_words.unchecked(review) + money_words.uncompared(review)),
         charts.your_money(review, others),
     ]
     where: list[Block] = [
