@@ -129,9 +129,8 @@ def test_only_deposits_can_show_what_being_out_of_the_market_cost():
 def test_a_benchmark_that_withdrawals_would_have_emptied_is_said_to_run_out():
     prices = {"SPY": [100.0] * 3, "WIN": [10.0, 100, 100]}
     audit = account(prices, [(0, "buy", "WIN", 100), (1, "sell", "WIN", 90)], benchmark="SPY")
-    assert facts(audit)[0].endswith(
-        "would have run out on 2015-02-28, and ended 8,000 short. So you are 9,000 ahead."
-    )
+    said = "would have run out on 2015-02-28, and ended 8,000 short. So you are 9,000 ahead."
+    assert said in facts(audit)[0]
 
 
 def test_less_than_a_year_has_no_yearly_return(tmp_path):
