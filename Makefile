@@ -7,7 +7,7 @@ CORE_RULES := bah crp eg b1exp b1pol gbh olmar
 CORE := tests/core tests/tables tests/market tests/run tests/experts tests/cli \
 	tests/accounts tests/storage tests/strategies/test_contract.py
 
-.PHONY: demo test test-bounds test-stock test-lowest lint docs wheel bench catalogue
+.PHONY: demo test test-bounds test-stock test-lowest lint docs wheel bench bench-weights catalogue
 
 demo: .venv/installed
 	$(BIN)/sansregret compare nyse-o
@@ -51,6 +51,11 @@ bench: .venv/installed-dev .venv-peer/installed .venv-release/installed
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# Tables of weights and refitted models, against vectorbt, bt and skfolio.
+bench-weights: .venv-weights/installed
+	env -u PYTHONDONTWRITEBYTECODE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+	.venv-weights/bin/python -m benchmarks weights
+
 catalogue: .venv/installed
 	$(BIN)/python scripts/build_catalogue.py
 
@@ -76,6 +81,11 @@ $(BIN)/python:
 .venv-peer/installed:
 	$(PYTHON) -m venv .venv-peer
 	.venv-peer/bin/pip install -q universal-portfolios==0.4.17 six "pandas<3"
+	touch $@
+
+.venv-weights/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-weights
+	.venv-weights/bin/pip install -q -e . bt==1.4.1 skfolio==1.12.2 vectorbt==1.2.2
 	touch $@
 
 .venv-release/installed:

@@ -59,6 +59,8 @@ def long_only(
 
 def _rounding_errors(weights: Floats) -> Floats:
     """For each row, the most by which rounding to its decimals can have moved its sum."""
+    if not len(weights):
+        return np.zeros(0)
     errors, counts = np.zeros(len(weights)), np.count_nonzero(weights, axis=1)
     for decimals in range(_MOST_DECIMALS, 1, -1):
         fits = np.abs(weights - weights.round(decimals)).max(axis=1, initial=0.0) < 1e-12

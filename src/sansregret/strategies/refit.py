@@ -1,7 +1,6 @@
 """`Refit`: a function or an estimator that turns recent returns into weights, as a strategy."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
 from numbers import Integral
@@ -14,10 +13,13 @@ from sansregret.arrays import Floats, Integers
 from sansregret.display import show_count, show_some
 from sansregret.engine import Period
 from sansregret.engine.context import Context, Timeline
+from sansregret.engine.schedule import Schedule
 from sansregret.engine.strategy import ListedRule
+from sansregret.engine.terms import Terms
 from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
 from sansregret.market import Market
+from sansregret.market.calendar import CALENDAR_UNITS
 from sansregret.strategies.portfolios import (
     Decision,
     late_start,
@@ -26,15 +28,8 @@ from sansregret.strategies.portfolios import (
     require_assets,
     wire_decisions,
 )
-from sansregret.strategies.windows import is_holiday, latest_returns
+from sansregret.strategies.windows import Windows
 from sansregret.tables import Names
-
-_UNITS: dict[str, Callable[[pd.Timestamp], int]] = {
-    "week": lambda date: (date.toordinal() - 1) // 7,  # from Monday
-    "month": lambda date: 12 * date.year + date.month,
-    "quarter": lambda date: 4 * date.year + date.quarter,
-    "year": lambda date: date.year,
-}
 
 
 class _Fit(NamedTuple):
@@ -84,10 +79,9 @@ class Refit(ListedRule):
         if not _is_count(window):
             raise InputError(f"`window` is a whole number of periods from 1 up, not {window!r}.")
         every = every.strip().lower() if isinstance(every, str) else every
-        if not (_is_count(every) or (isinstance(every, str) and every in _UNITS)):
-            raise InputError(
-                f"Refit's every is {', '.join(_UNITS)} or a number of periods, not {every!r}."
-            )
+        if not (_is_count(every) or (isinstance(every, str) and every in CALENDAR_UNITS)):
+            units = ", ".join(CALENDAR_UNITS)
+            raise InputError(f"Refit's every is {units} or a number of periods, not {every!r}.")
         self.model, self.window, self.every = model, int(window), every
         self._forget()
 
@@ -120,9 +114,10 @@ class Refit(ListedRule):
         else:
             rule = next(context.saved_states)
         context.own_states.append(rule)
-        market = context.timeline
-        # A market makes its index anew each time, and a Live adds to its own.
-        decide = partial(rule._decide, market, market.index)
+        calendar = None
+        if isinstance(self.every, str):
+            calendar = Schedule(Terms(rebalance=self.every), context.timeline, 0)
+        decide = partial(rule._decide, Windows(context.timeline), calendar)
         return wire_decisions(decide, context, period)._replace(state=rule, may_leave_out=True)
 
     def _notes(self, market: Market) -> tuple[str, ...]:
@@ -144,32 +139,33 @@ class Refit(ListedRule):
             notes.append(f"The model of {self} gave no weights {times}, so the holdings stayed.")
         return tuple(notes)
 
-    def _decide(self, market: Timeline, dates: Any, number: int, opening: bool) -> Decision:
+    def _decide(
+        self, windows: Windows, calendar: Schedule | None, number: int, opening: bool
+    ) -> Decision:
+        market, portfolio = windows.market, None
         if number == 0:  # a Live does not know yet whether it will be given dates
             return Decision(self._standing(market), 1)
-        if isinstance(self.every, str) and not isinstance(dates[0], pd.Timestamp):
+        if calendar is not None and not windows.has_dates:
             raise InputError(
                 f"This market has no dates, so it has no {self.every}s. Count periods instead: "
                 "every=21 is about a month of trading days."
             )
-        portfolio = None
-        is_due = number >= self._next_due(dates) or (opening and not self._fits)
-        if is_due and number >= max(self.window, self._tried + 1):
-            if is_holiday(market, dates, number):
-                return Decision(self._standing(market) if opening else None, number + 1)
-            portfolio = self._fit(market, dates, number)
+        if calendar is not None and not isinstance(market, Market):
+            calendar.extend(number)
+        is_due = number >= self._next_due(windows, calendar) or (opening and not self._fits)
+        if is_due and number > self._tried and not windows.is_holiday(number):
+            portfolio = self._fit(windows, number)
         if portfolio is None and opening:
             portfolio = self._standing(market)
-        return Decision(portfolio, self._next_due(dates))
+        return Decision(portfolio, self._next_due(windows, calendar))
 
-    def _next_due(self, dates: Any) -> int:
-        """The close of the next fit, or one that is not later if a Live has yet to reach it."""
-        if not isinstance(self.every, str):
-            return self._tried + (self.every if self._fits or self._declined else 1)
-        if self._tried >= len(dates):
-            return self._tried + 1
-        unit = _UNITS[self.every]
-        return bisect_right(dates, unit(dates[self._tried]), lo=self._tried, key=unit)
+    def _next_due(self, windows: Windows, calendar: Schedule | None) -> int:
+        """The close of the next fit. In a Live, that may be any close that is still to come."""
+        following = self._tried + 1
+        if calendar is None:
+            return self._tried + int(self.every) if self._fits or self._declined else following
+        later = calendar.closes[following:]
+        return following + int(later.argmax()) if later.any() else len(windows.dates)
 
     def _standing(self, market: Timeline) -> Floats | None:
         """What an account that opens buys: the latest weights, or else cash."""
@@ -180,9 +176,12 @@ class Refit(ListedRule):
             return None
         return np.array([asset == market.cash for asset in market.assets], float)
 
-    def _fit(self, market: Timeline, dates: Any, number: int) -> Floats | None:
-        self._tried = number
-        returns, columns, with_gaps = latest_returns(market, dates, number, self.window)
+    def _fit(self, windows: Windows, number: int) -> Floats | None:
+        self._tried, market = number, windows.market
+        window = windows.ending_at(number, self.window)
+        if window is None:
+            return None
+        returns, columns, with_gaps = window
         self._with_gaps |= dict.fromkeys(with_gaps)
         if returns.empty:
             return None
@@ -201,7 +200,7 @@ class Refit(ListedRule):
             portfolio[market.assets.index(market.cash)] += uninvested
         elif uninvested:
             raise needs_cash("The weights", uninvested)
-        self._fits.append(_Fit(dates[number], market.assets, portfolio))
+        self._fits.append(_Fit(windows.dates[number], market.assets, portfolio))
         return portfolio
 
 
