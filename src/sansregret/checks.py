@@ -122,7 +122,7 @@ def _on_two_calendars(n: int, periods: int, rng: np.random.Generator) -> pd.Data
     prices = _coming_and_going(rng.lognormal(0, 0.02, (periods + 1, n)).cumprod(axis=0), rng)
     days = pd.date_range("2020-01-07", periods=periods + 1)
     prices = prices.set_axis(days).rename(columns=str)
-    prices.iloc[days.day_of_week > 4, 1:] = np.nan
+    prices.loc[days.day_of_week > 4] = np.nan
     prices["0"] = rng.lognormal(0, 0.02, periods + 1).cumprod()
     return prices
 

@@ -85,6 +85,7 @@ def test_snapshots_as_lists_and_tickers_that_are_numbers(tmp_path):
         (pd.concat([WIDE, WIDE]), "two rows for 2023-12-29"),
         (LONG.assign(end_date="2025-01-01"), "list changes"),
         (LONG.rename(columns={"ticker": "add"}).assign(remove="D"), "list changes"),
+        (pd.DataFrame({"ticker": list("ABC")}, WIDE.index), "when they joined"),
         (WIDE.reset_index(drop=True), "no dates"),
         (["A", "B"], "a frame or a file"),
     ],

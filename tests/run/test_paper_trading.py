@@ -259,6 +259,11 @@ def test_a_move_like_a_split_asks_and_either_answer_works(price, ratio):
         assert (answered.wealth, answered.run.notes) == (pytest.approx(wealth), ())
 
 
+def test_a_split_given_upside_down_is_refused():
+    with pytest.raises(sr.InputError, match="new shares for each old one"):
+        a_calm_month().observe("2024-06-10", {"A": 120, "B": 50}, splits={"A": 0.1})
+
+
 def test_splits_and_dividends_count_across_a_halt_too():
     days = pd.bdate_range("2024-01-15", periods=6)
     closes = {"A": [100, 102, 50, 51, 49, 50], "B": [20, 19, np.nan, np.nan, 7, 8]}
@@ -277,6 +282,7 @@ def test_splits_and_dividends_count_across_a_halt_too():
     ("given", "message"),
     [
         ({"splits": {"A": 0}}, "not 0"),
+        ({"splits": {"A": 2}}, "adjusted for it"),
         ({"splits": {"a": 2}}, "never had a price"),
         ({"dividends": {"A": -1}}, "dividend of A"),
         ({"splits": [2, 1]}, "by name"),

@@ -65,10 +65,7 @@ class OwnRule:
         """Have the rule's own hook carry it over to other columns."""
         before = np.where(is_new, -1, self._places()[columns])
         resized = self.state.relist(before)
-        if isinstance(self.state, tuple):
-            state = _checked_state(resized, len(columns))
-        else:
-            state = self.state
+        state = _checked_state(resized, len(columns)) if _is_compiled(self.state) else self.state
         self.take_over(columns, state, None, np.zeros(len(columns), bool))
 
     def take_over(self, columns: Integers, state: Any, twin: Any, invented: Mask) -> None:
@@ -99,7 +96,7 @@ class OwnRule:
 
     def _take_opening_weights(self, view: View) -> None:
         context, wanted = self._context, view.wanted
-        if isinstance(self.state, tuple):
+        if _is_compiled(self.state):
             wanted[:-1] = self.state.weights[: len(self.columns)]
         else:
             PythonRule(self.state, context, self.columns, wanted).take_weights()
@@ -143,16 +140,20 @@ class OwnRule:
         )
 
     def _with_room(self, state: Any) -> Any:
-        if isinstance(state, tuple) and hasattr(state, "reserve"):
+        if _is_compiled(state) and hasattr(state, "reserve"):
             return state.reserve(self._context.periods)
         return state
 
     def _player(self, state: Any, shown: Period, wanted: Floats, gave_back: Mask) -> Call:
-        if isinstance(state, tuple):
+        if _is_compiled(state):
             period = shown._replace(features=np.empty((len(self._features), len(self.columns))))
             return Call(_compiled_step, state, period, self._features, self.columns, wanted)
         rule = PythonRule(state, self._context, self.columns, wanted)
         return PythonCall(rule.play, shown, gave_back)
+
+
+def _is_compiled(state: Any) -> bool:
+    return isinstance(state, tuple)
 
 
 def _checked_state(state: Any, n: int) -> Any:
@@ -167,7 +168,7 @@ def _know_the_same(state: Any, twin: Any) -> bool:
     """If so, the invented past has left no trace, and the twin need not run."""
     with suppress(Exception):  # whatever cannot be pickled may differ
         ours, its = (
-            tuple(each) if isinstance(each, tuple) else vars(each) for each in (state, twin)
+            tuple(each) if _is_compiled(each) else vars(each) for each in (state, twin)
         )
         return pickle.dumps(ours) == pickle.dumps(its)
     return False

@@ -52,7 +52,8 @@ class PythonRule:
         gave_back[0] = rule.weights is period.held or rule.weights is period.ordered
 
     def take_weights(self) -> None:
-        weights, every = getattr(self._rule, "weights", None), self._context.assets
+        weights: Any = getattr(self._rule, "weights", None)
+        every = self._context.assets
         if hasattr(weights, "keys"):
             weights = self._in_order(weights)
         if np.shape(weights) == (len(self._assets),):

@@ -98,6 +98,5 @@ def _only(columns: Integers, timeline: Timeline) -> Timeline:
         return timeline  # the others list later
     kept = np.isin(np.arange(len(timeline.assets)), columns)
     tables = {name: getattr(timeline, name) for name in _Past.__annotations__}
-    return _Past(
-        **tables | {"tradable": timeline.tradable & kept, "listed": timeline.listed & kept}
-    )
+    tables["tradable"], tables["listed"] = timeline.tradable & kept, timeline.listed & kept
+    return _Past(**tables)

@@ -106,8 +106,9 @@ class Simulation:
     def step(self, row: int) -> None:
         """Settle the next close."""
         try:
-            self._schedule.extend(row)
-            if row > self.first and self._relistings(row, row + 1):
+            if self._context.terms.rebalance:
+                self._schedule.extend(row)
+            if self._context.own_rules and row > self.first and self._relistings(row, row + 1):
                 self._relist(row)
             self._loop.step(row)
         except Exception as error:

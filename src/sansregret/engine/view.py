@@ -102,7 +102,7 @@ class View(NamedTuple):
         for slot in range(self.close.size[0]):
             column = self.close.columns[slot]
             place = self.places[column]
-            if place >= 0 and self.invented[place] and self.close.tradable[slot]:
+            if place >= 0 and self.invented[place] and self.close.listed[slot]:
                 excess = self.target[slot] - max(self.twin_wanted[place], 0.0)
                 if excess > SLACK:
                     self.target[slot] -= excess

@@ -18,7 +18,7 @@ from sansregret.tables import Names, Table, is_frame, plain, read_table, to_pand
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
 NAME_HEADINGS += tuple(f"{heading}s" for heading in NAME_HEADINGS)  # type: ignore[assignment]
-_CHANGE_HEADING = re.compile(r"add|remov|delet|action|change|end|thru|until|exit|to$")
+_CHANGE_HEADING = re.compile(r".*(added|remov|delet)|add$|action|change|end|thru|until|exit|to$")
 _YES, _NO = {"true", "yes", "y", "x"}, {"false", "no", "n", ""}
 _LAYOUTS = (
     "Give it a column for each asset, with 1 or true for a member. Or list all the members on each "
@@ -162,6 +162,11 @@ def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
     dates, (codes, distinct) = frame.index.unique(), pd.factorize(names)
     members = np.zeros((len(dates), len(distinct)), bool)
     members[dates.get_indexer(names.index), codes] = True
+    if len(dates) > 2 and members.sum(axis=0).max(initial=0) == 1:
+        raise InputError(
+            f"{_SOURCE} names each asset on one date only, so it seems to say when they joined, "
+            f"and not who the members are. {_LAYOUTS}"
+        )
     return pd.DataFrame(members, dates, distinct)
 
 

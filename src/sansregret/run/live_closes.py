@@ -1,6 +1,6 @@
 """The closes that a `Live` has been given, in tables with room for more."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -16,12 +16,11 @@ from sansregret.market.absent import Moves, instants, is_listed, moves_of_prices
 from sansregret.market.calendar import first_open_row
 from sansregret.market.jumps import Jump, describe_jumps, find_jumps
 from sansregret.market.members import among_members
-from sansregret.market.splits import find_splits
+from sansregret.run.live_actions import CLOSES_FOR_A_SPLIT, ask_about_splits, proceeds
 from sansregret.run.live_features import encode_feature
 from sansregret.run.live_inputs import Quotes
 
 _OPTIONAL = "prices", "splits", "dividends", "priced", "exchange_listed"
-_CLOSES_FOR_A_SPLIT = 250  # that tell how much an asset usually moves
 
 
 class Row(NamedTuple):
@@ -31,6 +30,7 @@ class Row(NamedTuple):
     splits: Floats
     dividends: Floats
     members: Mask | None
+    has_actions: bool
 
 
 @dataclass
@@ -128,16 +128,17 @@ class LiveCloses:
         members = self.members if quotes.members is None else quotes.members
         row = Row(
             np.array([*prices.values()]),
-            np.array([quotes.splits.get(name, np.nan) for name in prices]),
-            np.array([quotes.dividends.get(name, 0.0) for name in prices]),
+            _in_order(quotes.splits, prices, np.nan),
+            _in_order(quotes.dividends, prices, 0.0),
             None if members is None else np.array([a in members or a == self.cash for a in prices]),
+            bool(quotes.splits or quotes.dividends),
         )
         return tuple(prices)[len(self.assets) :], row
 
     def with_tables_for(self, row: Row) -> Self:
         """With the tables that only splits, dividends or members need, if this close has any."""
         tables: dict[str, Any] = {}
-        if self.splits is None and (row.dividends.any() or not np.isnan(row.splits).all()):
+        if self.splits is None and row.has_actions:
             tables["splits"] = np.full(self.tradable.shape, np.nan)
             tables["dividends"] = np.zeros(self.tradable.shape)
         if self.priced is None and row.members is not None:
@@ -202,15 +203,20 @@ class LiveCloses:
         assert self.prices is not None
         (priced, listed), n, now = self._on_the_exchange, len(self.assets), self.periods
         last = np.where(priced[now], now, self.last_priced)
-        worth, is_stated = row.prices[:n], np.zeros(n, bool)
-        if self.splits is not None or row.dividends.any() or not np.isnan(row.splits).all():
-            worth, is_stated = self._worth_of_an_old_share(row, last)
+        worth, shares = row.prices[:n], np.full(n, np.nan)
+        if self.splits is not None or row.has_actions:
+            shares, paid = proceeds(self._actions_since(last, row), n)
+            worth = worth * np.nan_to_num(shares, nan=1.0) + paid
         moved, opening = listed[now] & ~np.isnan(worth), self.prices[last, np.arange(n)]
         with np.errstate(over="ignore"):
             relatives: Floats = np.divide(worth, opening, out=np.ones(n), where=moved)
         if not np.isfinite(relatives).all():
             raise InputError("A price has grown too much to compute with.")
-        self._ask_about_splits(relatives, row.prices[:n] > 0, is_stated)
+        if relatives.min() < 0.75 or relatives.max() > 1.5:
+            first = max(now - CLOSES_FOR_A_SPLIT, 0)
+            history = np.vstack([self.relatives[first:now], relatives])
+            traded = np.vstack([priced[first : now + 1], row.prices[:n] > 0])
+            ask_about_splits(history, traded, shares, self.assets)
         return relatives
 
     def write_prices(self, date: pd.Timestamp, given: Row, relatives: Floats) -> None:
@@ -354,44 +360,22 @@ class LiveCloses:
             )
             self.tradable[row], self.listed[row] = tradable[1], listed[1]
 
-    def _worth_of_an_old_share(self, row: Row, last: Integers) -> tuple[Floats, Mask]:
-        """With the splits and dividends since its last price, and whether a split was stated."""
-        n = len(self.assets)
-        shares, paid, is_stated = np.ones(n), np.zeros(n), np.zeros(n, bool)
-        actions = [(row.splits[:n], row.dividends[:n], True)]
+    def _actions_since(self, last: Integers, row: Row) -> Iterator[tuple[Floats, Floats]]:
+        """The splits and dividends after each asset's last price, up to this close's."""
         if self.splits is not None and self.dividends is not None:
-            halted = self._on_the_exchange[1][self.periods] & (last < self.periods)
-            since = range(last[halted].min(initial=self.periods) + 1, self.periods + 1)
-            actions[:0] = [(self.splits[k], self.dividends[k], last < k) for k in since]
-        for splits, dividends, counts in actions:
-            is_split = counts & ~np.isnan(splits)
-            shares *= np.where(is_split, splits, 1.0)
-            paid += np.where(counts, dividends, 0.0) * shares
-            is_stated |= is_split
-        return row.prices[:n] * shares + paid, is_stated
-
-    def _ask_about_splits(self, relatives: Floats, priced: Mask, is_stated: Mask) -> None:
-        if relatives.min() > 0.75 and relatives.max() < 1.5:
-            return
-        first = max(self.periods - _CLOSES_FOR_A_SPLIT, 0)
-        history = np.vstack([self.relatives[first : self.periods], relatives])
-        traded = np.vstack([self._on_the_exchange[0][first : self.periods + 1], priced])
-        suspects = {
-            self.assets[split.column]: (relatives[split.column], split.ratio)
-            for split in find_splits(history, traded, last_only=True)
-            if split.sure and not is_stated[split.column]
-        }
-        if suspects:
-            moves = " and ".join(f"{a} moves by {x - 1:+.0%}" for a, (x, _) in suspects.items())
-            ratios = {asset: float(f"{ratio:.15g}") for asset, (_, ratio) in suspects.items()}
-            raise InputError(
-                f"{moves}, which looks like a split. If so, give this close again with "
-                f"splits={ratios}. If the price really moved, give "
-                f"splits={dict.fromkeys(suspects, 1)}."
-            )
+            listed = self._on_the_exchange[1][self.periods]
+            for k in range(last[listed].min(initial=self.periods) + 1, self.periods + 1):
+                yield np.where(last < k, self.splits[k], np.nan), self.dividends[k] * (last < k)
+        yield row.splits[: len(last)], row.dividends[: len(last)]
 
     def _is_stated(self, jump: Jump, first: int) -> bool:
         """Whether the user has said what split there was, if any."""
         if jump.cause != "split" or self.splits is None:
             return False
         return not np.isnan(self.splits[first + jump.close, self.assets.index(jump.asset)])
+
+
+def _in_order(given: Mapping[str, float], names: Collection[str], blank: float) -> Floats:
+    if not given:
+        return np.full(len(names), blank)
+    return np.array([given.get(name, blank) for name in names])

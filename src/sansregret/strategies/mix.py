@@ -40,12 +40,18 @@ class _Child(NamedTuple):
     @classmethod
     def create(cls, books: Books, holdings: Floats, growth: Floats, is_order: Integers) -> Self:
         ledger, wiring, desk = books
-        if desk is None:
-            orders = ledger.weights, np.zeros(1, np.int64), wiring.is_order
-        else:
-            orders = desk.ordered, desk.status[WAITING:], wiring.is_order
-        reports = ledger.close.size, holdings, growth, is_order
-        return cls(Call(ledger.update), ledger.weights, ledger.summary, *orders, *reports)
+        return cls(
+            settle=Call(ledger.update),
+            weights=ledger.weights,
+            summary=ledger.summary,
+            ordered=ledger.weights if desk is None else desk.ordered,
+            is_waiting=np.zeros(1, np.int64) if desk is None else desk.status[WAITING:],
+            placed=wiring.is_order,
+            size=ledger.close.size,
+            holdings=holdings,
+            growth=growth,
+            is_order=is_order,
+        )
 
     def update(self) -> None:
         invoke(self.settle)
