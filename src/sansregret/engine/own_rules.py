@@ -167,9 +167,7 @@ def _checked_state(state: Any, n: int) -> Any:
 def _know_the_same(state: Any, twin: Any) -> bool:
     """If so, the invented past has left no trace, and the twin need not run."""
     with suppress(Exception):  # whatever cannot be pickled may differ
-        ours, its = (
-            tuple(each) if _is_compiled(each) else vars(each) for each in (state, twin)
-        )
+        ours, its = (tuple(each) if _is_compiled(each) else vars(each) for each in (state, twin))
         return pickle.dumps(ours) == pickle.dumps(its)
     return False
 

@@ -24,7 +24,9 @@ def proceeds(actions: Iterable[tuple[Floats, Floats]], n: int) -> tuple[Floats, 
     return shares, paid
 
 
-def ask_about_splits(relatives: Floats, priced: Mask, shares: Floats, names: tuple[str, ...]) -> None:
+def ask_about_splits(
+    relatives: Floats, priced: Mask, shares: Floats, names: tuple[str, ...]
+) -> None:
     """Refuse the last period if it has a split that was not given, or one that was given wrongly.
 
     `shares` is as from `proceeds`, and is counted in the relatives already.

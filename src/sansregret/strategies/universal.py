@@ -96,7 +96,9 @@ class _Admission(NamedTuple):
 
     def update(self) -> None:
         for i in range(self.size[0]):
-            for table in self.portfolios[: len(self.portfolios) if self.is_new[i] else 0]:
+            if not self.is_new[i]:
+                continue
+            for table in self.portfolios:
                 for lane in range(table.shape[1]):
                     table[i, lane] = _draw_share(self.draws, i, self.prior)
                 for j in range(i):
