@@ -224,3 +224,11 @@ def test_times_of_two_kinds_and_a_pivot_past_the_limit_are_refused(frame):
     count = np.arange(30_000)
     with pytest.raises(InputError, match="too large"):
         read_forecasts({"ds": count, "model": count.astype(str), "value": 1.0, "y": 1.0})
+
+
+@pytest.mark.parametrize(
+    ("dates", "time"), [([2004, 2005], "date"), (["2031-W01", "2031-W02"], None)]
+)
+def test_a_column_called_date_is_never_an_expert(dates, time):
+    table = read_forecasts({"date": dates, "y": [1, 2], "a": [2, 3]})
+    assert (table.time, list(table.forecasts)) == (time, ["a"])

@@ -1,6 +1,6 @@
 """sansregret combine"""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -87,7 +87,6 @@ def combine(
     """
     from sansregret.output import check_output
     from sansregret.report.blend.data import blend_answer, blend_rows
-    from sansregret.storage import save, taking_turns
     from sansregret.tables import check_table_output, write_table
 
     inputs: list[str | Path] = [path for path in (file, outcomes) if path is not None]
@@ -121,7 +120,7 @@ def combine(
         "decimal": decimal,
         "sheet": sheet,
     }
-    with nullcontext() if state is None else taking_turns(state, lambda: _waiting(state)):
+    with _turn(state):
         logbook = _logbook(state, _given(settings))
         table = logbook.read(file, outcomes, **_given(reading))
         for line in table.notes:
@@ -138,6 +137,8 @@ def combine(
         page = None if report is None else _page(mix, intervals)
         # Saved first, so that whatever is shown or written has been kept.
         if state is not None:
+            from sansregret.storage import save
+
             save(logbook, state)
             terminal.note(f"Saved {state}")
         if out is not None:
@@ -179,11 +180,12 @@ def _prior(text: str | None) -> dict[str, float] | None:
 def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
     """The saved one, whose settings need not be given again, or else a new one."""
     from sansregret.experts import Logbook
-    from sansregret.storage import load
 
     new = Logbook(**settings)
     if state is None or not state.expanduser().exists():
         return new
+    from sansregret.storage import load
+
     saved = load(state)
     if not isinstance(saved, Logbook):
         raise InputError(f"{state} holds a {type(saved).__name__}, not the state of this command.")
@@ -199,8 +201,12 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
     return saved
 
 
-def _waiting(state: Path) -> None:
-    terminal.note(f"Waiting for another job to finish with {state}.")
+def _turn(state: Path | None) -> AbstractContextManager[None]:
+    if state is None:
+        return nullcontext()
+    from sansregret.storage import taking_turns
+
+    return taking_turns(state, lambda: terminal.note(f"Waiting for another job on {state}."))
 
 
 def _add(table: "ForecastTable", logbook: "Logbook") -> "Combination":

@@ -52,8 +52,9 @@ def taking_turns(path: AnyPath, waiting: Callable[[], None] | None = None) -> It
         waiting: Called if another job has the turn, before waiting for it.
 
     Examples:
+        >>> from sansregret.storage import taking_turns
         >>> sr.save(sr.experts.Player("hedge", 2), "player.sr")
-        >>> with sr.storage.taking_turns("player.sr"):
+        >>> with taking_turns("player.sr"):
         ...     player = sr.load("player.sr")
         ...     player.update([0, 1])
         ...     sr.save(player, "player.sr")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
-from sansregret.experts.files.columns import Columns
+from sansregret.experts.files.columns import Column, Columns
 from sansregret.experts.files.roles import Choices, Roles, looks_like_key
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import period_numbers, runs_forward, tells_rows_apart
@@ -31,11 +31,7 @@ def check_rows_differ(keys: pd.DataFrame, columns: Columns, roles: Roles) -> Non
         label
         for label in roles.spare
         if plain(label) not in ("hour", "minute", "period")
-        and (
-            not columns.is_numeric(label)
-            or frame[label].nunique() <= min(2 * rows_a_key, len(keys) / 2)
-            or (headings.is_identifier(label) and looks_like_key(frame[label]))
-        )
+        and (not columns.is_numeric(label) or _could_be_codes(frame[label], rows_a_key))
         and keys.assign(**{label: frame[label]}).duplicated().sum() < repeats.sum()
     ]
     if suspects := [label for label in suspects if not columns.is_numeric(label)] or suspects:
@@ -46,6 +42,12 @@ def check_rows_differ(keys: pd.DataFrame, columns: Columns, roles: Roles) -> Non
             "names their model, give it in `models`, and if their quantile, in `tau`. If it is a "
             "forecast, list the `experts`."
         )
+
+
+def _could_be_codes(column: Column, rows_a_key: float) -> bool:
+    """Whole numbers or quantiles, with about as many values as there are rows to tell apart."""
+    few = headings.is_identifier(column.name) or column.nunique() <= 2 * rows_a_key
+    return few and (looks_like_key(column) or bool(column.between(0, 1, "neither").all()))
 
 
 def check_one_step_ahead(

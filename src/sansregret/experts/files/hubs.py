@@ -22,6 +22,7 @@ from sansregret.experts.files.columns import (
     Column,
     Columns,
     Spelling,
+    are_whole,
     convert_each,
     is_blank,
     read_columns,
@@ -165,8 +166,11 @@ def with_one_output_type(columns: Columns, notes: list[str]) -> Columns:
     return columns._replace(frame=columns.frame.drop(columns=unused)).where(kept)
 
 
-def with_target_dates(columns: Columns, hub: Hub | None, notes: list[str]) -> Columns:
-    """The rows that look some steps ahead, each with the date on which its outcome falls."""
+def with_target_dates(columns: Columns, hub: Hub | None, needed: bool, notes: list[str]) -> Columns:
+    """The rows that look some steps ahead, each with the date on which its outcome falls.
+
+    The dates are `needed` if outcomes must be matched by them.
+    """
     dates, horizons = columns.among(headings.TIME), columns.among(["horizon"])
     if not (rounds := columns.among(ROUNDS)) or not (dates or horizons):
         return columns
@@ -185,11 +189,18 @@ def with_target_dates(columns: Columns, hub: Hub | None, notes: list[str]) -> Co
     frame = columns.frame.copy(deep=False)
     for label in horizons:
         if frame[label].dtype.kind == "O":
-            frame[label] = convert_each(frame[label], partial(_as_steps, source=columns.source))
+            frame[label] = convert_each(frame[label], _as_steps)
     if not dates and (origins := columns.moments(rounds[0])).dtype.kind == "M":
         target = targets.iloc[:, 0][frame.index] if targets.shape[1] else pd.Series("", frame.index)
-        frame["target_date"] = _ahead(origins, frame[horizons[0]], target, hub, columns.source)
-        notes.append(f"Each outcome falls on its {rounds[0]} plus its horizon: the target_date.")
+        ends = _ahead(origins, frame[horizons[0]], target, hub.time_units() if hub else {})
+        if ends is not None:
+            frame["target_date"] = ends
+            notes.append(f"Each outcome falls on the target_date: {rounds[0]} plus the horizon.")
+        elif needed:
+            raise InputError(
+                f"The horizons of {columns.source} are not all known to count days, weeks or "
+                "months. Add a column target_end_date, or the hub's own hub-config/tasks.json."
+            )
     return columns._replace(frame=frame)
 
 
@@ -197,27 +208,26 @@ def _round_of(file: Path) -> str:
     return file.name[: len("2031-01-04")]
 
 
-def _ahead(origins: Column, steps: Column, targets: Column, hub: Hub | None, source: str) -> Column:
-    """A target that tasks.json does not describe may name its unit, as in "wk inc flu hosp"."""
-    if steps.hasnans:
-        raise InputError(f"Some rows of {source} have no horizon. Fill it in, or remove them.")
-    units, dates = hub.time_units() if hub else {}, origins.copy()
+def _ahead(
+    origins: Column, steps: Column, targets: Column, units: dict[str, str]
+) -> "Column | None":
+    """A target that is not in `units` may name its own, as "wk inc flu hosp" does."""
+    if steps.dtype.kind not in "fiu" or not are_whole(steps):
+        return None
+    dates = origins.copy()
     for (target, step), rows in origins.groupby([targets, steps], observed=True):
-        words = [units.get(str(target)), *str(target).lower().split()]
-        if (unit := next(filter(None, map(_UNITS.get, words)), None)) is None:  # type: ignore[arg-type]
-            raise InputError(
-                f"{source} does not say whether its horizon counts days, weeks or months. Add a "
-                "column target_end_date, or the hub's own hub-config/tasks.json."
-            )
-        dates[rows.index] = rows + pd.DateOffset(**{unit: int(step)})  # type: ignore[call-overload]
+        words = [units.get(str(target), ""), *str(target).lower().split()]
+        if not (found := [_UNITS[word] for word in words if word in _UNITS]):
+            return None
+        offset: dict[str, Any] = {found[0]: int(step)}  # type: ignore[call-overload]
+        dates[rows.index] = rows + pd.DateOffset(**offset)
     return dates
 
 
-def _as_steps(cells: pd.Index, source: str) -> Any:
+def _as_steps(cells: pd.Index) -> Any:
+    """Numbers, unless some are words."""
     steps = pd.to_numeric(cells.to_numpy(), errors="coerce")
-    if len(faults := cells[np.isnan(steps) & ~is_blank(cells.to_series()).to_numpy()]):
-        raise InputError(f"A horizon in {source} is '{faults[0]}', which is not a number.")
-    return steps
+    return steps if is_blank(cells.to_series())[np.isnan(steps)].all() else cells
 
 
 def _read_submission(file: Path, model: str, text: Collection[str], spelling: Spelling) -> pa.Table:

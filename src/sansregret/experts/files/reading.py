@@ -100,7 +100,7 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
     columns, choices = _without_exclusions(columns, choices)
     choices = _without_absent(columns, choices, memory, bool(truths))
     if schema is HUBVERSE:
-        columns, choices = _as_hubverse(columns, choices, hub, notes)
+        columns, choices = _as_hubverse(columns, choices, hub, bool(truths), notes)
     roles = find_roles(columns, choices, all_are_keys=hub is not None)
     selection = Selection(columns, roles, choices, schema, memory, notes)
     table = selection.parted(_table(selection), hub)
@@ -152,11 +152,11 @@ def _without_absent(
 
 
 def _as_hubverse(
-    columns: Columns, choices: Choices, hub: hubs.Hub | None, notes: list[str]
+    columns: Columns, choices: Choices, hub: hubs.Hub | None, has_truths: bool, notes: list[str]
 ) -> tuple[Columns, Choices]:
     columns = hubs.with_one_output_type(columns, notes)
     if choices.time is None or plain(choices.time) in (*hubs.ROUNDS, *headings.TIME):
-        columns = hubs.with_target_dates(columns, hub, notes)
+        columns = hubs.with_target_dates(columns, hub, has_truths, notes)
     if plain(choices.time) in hubs.ROUNDS and (dates := columns.among(headings.TIME)):
         notes.append(f"{choices.time} is taken as `issued`, and {dates[0]} as `time`.")
         choices = choices._replace(time=None, issued=choices.time)

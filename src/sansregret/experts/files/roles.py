@@ -82,19 +82,18 @@ def find_roles(columns: Columns, choices: Choices, all_are_keys: bool) -> Roles:
     roles.tau = take(choices.tau, headings.QUANTILE)
     roles.issued = take(choices.issued, headings.ISSUED)
     dated = list(filter(columns.is_dated, free()))
-    roles.time = take(choices.time, headings.TIME, columns.among(["time", "date"], taken) or dated)
+    # Without `issued`, numbers under the heading time may be the hour of the day.
+    numeric = filter(
+        columns.is_numeric, columns.among(["time", "date"] if roles.issued else ["date"], taken)
+    )
+    likely = [*headings.among(dated, ["time", "date"]), *dated, *numeric]
+    roles.time = take(choices.time, headings.TIME, list(map(str, likely)))
     if roles.time is None:
         if choices.issued:
             raise InputError("`issued` needs `time` too: the column that says what is forecast.")
         roles.time, roles.issued = roles.issued, None
-    elif plain(roles.time) == "time" and not (choices.time or roles.issued or roles.time in dated):
-        taken.remove(roles.time)  # it may hold the time of day, or count the rows
-        roles.time = take(None, ["date"], dated)
-    if (
-        not (choices.time or roles.issued)
-        and len(dated) > 1
-        and plain(roles.time) not in headings.TIME
-    ):
+    is_named = choices.time or plain(roles.time) in headings.TIME
+    if len(dated) > 1 and not (is_named or roles.issued):
         raise InputError(
             f"{columns.source} has dates in both {dated[0]} and {dated[1]}. Name the one that is "
             "forecast in `time` and, if the other says when, that one in `issued`."
@@ -162,7 +161,9 @@ def looks_like_key(column: Column, repeats: bool = True) -> bool:
 
 def _group_key(columns: Columns, label: str) -> Column:
     key = columns.key(label)
-    if plain(label) in headings.HORIZON and key.hasnans:  # a target may have no horizon
+    if (
+        plain(label) in headings.HORIZON and key.dtype.kind == "f" and key.hasnans
+    ):  # a target may have no horizon
         return key.map("{:g}".format, na_action="ignore").fillna("")
     return key
 

@@ -92,7 +92,8 @@ def groups(mix: Combination) -> Listing:
     note = ""
     if len(table) > MOST_ROWS:
         note = f"The {MOST_ROWS} of {len(table):,} in which the blend did worst."
-    return Listing("By group", ["group", "rows", "blend", "plain mean", "change"], rows, note)
+    keys = ", ".join(map(str, table.index.names))
+    return Listing("By group", [keys, "rows", "blend", "plain mean", "change"], rows, note)
 
 
 def predictions(mix: Combination, intervals: Intervals | None = None) -> Listing:

@@ -16,7 +16,7 @@ def blend_page(mix: Combination, intervals: Intervals | None = None) -> Page:
     if mix.rows_scored:
         sections += _record(mix, intervals)
     sections.append(Section("How it was made", [sentences.setting(mix)]))
-    title = "A blend of forecasts" + ("" if mix.target is None else f" of {mix.target}")
+    title = f"A blend of forecasts{sentences.of_what(mix)}"
     return Page(
         title,
         sentences.findings(mix, intervals),

@@ -73,7 +73,7 @@ def findings(mix: Combination, intervals: Intervals | None = None) -> list[str]:
 def setting(mix: Combination) -> str:
     """What was blended, and which outcomes each row could use."""
     keys, (rows, n) = mix.keys, mix.weights.shape
-    target = f" of {mix.target}" if mix.target is not None else ""
+    target = of_what(mix)
     tau = f" at tau {keys.tau:g}" if isinstance(keys.tau, float) else ""
     sentences = [
         f"{mix.rule} blends {show_count(n, 'forecast')}{target} under the {mix.loss} loss{tau}: "
@@ -85,6 +85,12 @@ def setting(mix: Combination) -> str:
             f"The rows are grouped by {_joined([str(key.name) for key in keys.grouping])}."
         )
     return " ".join([*sentences, *_timing(keys)])
+
+
+def of_what(mix: Combination) -> str:
+    """As in " of sales". A hub names its target in a key, and calls the outcomes oracle_value."""
+    names = next((key.unique() for key in mix.keys.by if key.name == "target"), [mix.target])
+    return "" if names[0] is None else f" of {show_some(names, 3)}"
 
 
 def extent(mix: Combination) -> str:
@@ -113,7 +119,7 @@ def _against_the_mean(mean: Any, loss: str) -> str:
             f"{_size(mean.change_by_series)}, and the blend won in {mean.series_won:,} of "
             f"{mean.series:,} series."
         )
-        if _luck(mean.p_value_by_series) != _luck(mean.p_value) or _is_split(mean):
+        if _luck(mean.p_value_by_series) != _luck(mean.p_value):
             text += f" {_luck(mean.p_value_by_series)}"
     return text
 
