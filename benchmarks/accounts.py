@@ -39,7 +39,7 @@ def as_schwab(rows: pd.DataFrame) -> pd.DataFrame:
     columns = {"Date": rows["date"].dt.strftime("%m/%d/%Y"), "Action": rows["action"].map(words)}
     columns |= {"Symbol": rows["symbol"], "Description": "A COMPANY", "Quantity": rows["quantity"]}
     columns |= {"Price": dollars("price"), "Fees & Comm": dollars("fee")}
-    total = pd.DataFrame({"Date": ["Transactions Total"], "Amount": "$1.00"})
+    total = pd.DataFrame({"Date": ["Transactions Total"], "Amount": f"{rows['amount'].sum():.2f}"})
     return pd.concat([pd.DataFrame(columns | {"Amount": dollars("amount")})[::-1], total])
 
 

@@ -2,6 +2,7 @@ from . import experts as experts
 from .accounts import Account as Account
 from .accounts import Money as Money
 from .accounts import read_account as read_account
+from .accounts.importers.layout_question import LayoutQuestion as LayoutQuestion
 from .accounts.questions import OpenQuestions as OpenQuestions
 from .accounts.questions import Question as Question
 from .analysis.attribution import Attribution as Attribution

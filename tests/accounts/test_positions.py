@@ -118,11 +118,10 @@ def test_holdings_in_two_currencies():
     ("text", "message"),
     [
         (SCHWAB.replace("10,$300.00", "10,$3.00"), "line 4: the price of ALFA"),
-        (SCHWAB.replace("BRVO,", "BRVO 01/19/2025 50.00 C,"), "line 5.*option"),
         (SCHWAB.replace('10,$300.00,"$3,000.00"', "--,--,--"), "ALFA has no number"),
         (DEGIRO.replace('"300,00",EUR', '"300,00",USD'), "exchange rate"),
         (re.sub(r'EUR,"[^"]*"', "USD 1.00", DEGIRO.replace(",,Value", ",Value")), "exchange rate"),
-        (TRADES.replace("Type", "Art"), "lists trades"),
+        (TRADES.replace("Type", "Art"), "the layout is not known"),
         (TRADES.replace("Buy", "1").replace("Type", "Lot"), "If the rows are trades"),
         ("symbol,shares\nALFA,1\nalfa,2", "line 3: alfa is listed twice"),
         ("symbol,weight\nALFA,0.4\nBRVO,0.6", "shares or value"),

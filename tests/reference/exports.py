@@ -141,7 +141,11 @@ def schwab(rows):
             date = f"{row.date + pd.Timedelta(days=1):%m/%d/%Y} as of {date}"
         money = map(_dollars, (row.price, row.fee, row.amount))
         yield date, words[row.action], row.symbol, "A NAME", _plain(row.quantity), *money
-    yield "Transactions Total", *[""] * 6, "$1.00"
+    yield (
+        "Transactions Total",
+        *[""] * 6,
+        _dollars(sum(row.amount for row in rows if pd.notna(row.amount))),
+    )
 
 
 def fidelity(rows):

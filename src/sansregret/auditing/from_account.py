@@ -5,9 +5,9 @@ from dataclasses import replace
 from math import isfinite
 from typing import Any
 
-from sansregret.accounts import Account, read_account
+from sansregret.accounts import Account
 from sansregret.accounts.following import follow
-from sansregret.accounts.importers.exports import Exports
+from sansregret.accounts.importers.exports import Exports, read_provisionally
 from sansregret.accounts.position_units import UNITS
 from sansregret.accounts.securities import asset_finder
 from sansregret.accounts.trade_prices import PRICE_TOLERANCE
@@ -76,7 +76,7 @@ def audit(
         >>> result.changes(1)[["from", "to", "after_fees"]].round(6).values.tolist()
         [['A', 'B', 2.0]]
     """
-    account = weights if isinstance(weights, Account) else read_account(weights)
+    account = weights if isinstance(weights, Account) else read_provisionally(weights)
     units = units and look_up(units, UNITS, "`units`")
     if not price_tolerance > 0:
         raise InputError(f"`price_tolerance` must be above 0, not {price_tolerance}.")

@@ -66,10 +66,10 @@ def account_from(
     symbols: Path | None = None,
     layout: Path | None = None,
 ) -> "Account":
-    from sansregret.accounts import read_account
+    from sansregret.accounts.importers.exports import read_provisionally
 
     read = partial(
-        read_account,
+        read_provisionally,
         path,
         positions=positions,
         symbols=symbols,

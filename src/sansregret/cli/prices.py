@@ -51,7 +51,7 @@ def prices(
 
     Only this command uses the network, and it sends only symbols and dates.
     """
-    from sansregret.accounts import read_account
+    from sansregret.accounts.importers.exports import read_provisionally
     from sansregret.auditing.price_request import DEFAULT_BENCHMARK, default_start, price_request
     from sansregret.market.calendar import span_of
     from sansregret.market.downloads import PriceRequest, Wanted
@@ -61,7 +61,7 @@ def prices(
     check_table_output(out, inputs)
     request = PriceRequest([], default_start())
     if exports:
-        account = read_account(
+        account = read_provisionally(
             exports,
             positions=positions,
             symbols=symbols,

@@ -11,8 +11,8 @@ from sansregret.tables.numerals import find_decimal, numbers_in, read_numbers
 from sansregret.tables.reading import (
     is_parquet_folder,
     read_rectangle,
-    read_rows,
     read_table,
+    sheet_names,
     table_stem,
 )
 from sansregret.tables.rectangle import Rectangle
@@ -41,8 +41,8 @@ __all__ = [
     "read_dates",
     "read_numbers",
     "read_rectangle",
-    "read_rows",
     "read_table",
+    "sheet_names",
     "table_stem",
     "to_pandas",
     "understand",

@@ -10,7 +10,7 @@ from sansregret.arrays import Integers, Mask
 
 NOT_AVAILABLE = ("na", "n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "nan", "null", "none")
 MISSING = ("", "-", "--", "–", "—", ".", *NOT_AVAILABLE)
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł)"
+CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł|Kč)"
 # Loose on purpose: a number with a typo in it must still mark its row as data.
 NUMBER = rf"^[-+−(]?\s*{CURRENCY}?\s*[-+−]?[.,]?\d"
 TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"

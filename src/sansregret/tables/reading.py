@@ -4,7 +4,7 @@ import csv
 import lzma
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,11 +106,14 @@ def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
     return cells._replace(columns=[_trimmed(column) for column in cells.columns])
 
 
-def read_rows(path: AnyPath, sheet: str | int | None = None) -> tuple[list[Row], Sequence[int]]:
-    """The rows of `read_rectangle`, each with as many cells as it has, and their lines."""
-    cells = read_rectangle(path, sheet)
-    rows = [row[:width] for row, width in zip(cells.rows(), cells.widths, strict=True)]
-    return rows, cells.lines.tolist()
+def sheet_names(path: AnyPath) -> list[str]:
+    """The sheets of a workbook. Any other file has none."""
+    with _explaining_errors(path) as file:
+        if file.suffix.lower() not in WORKBOOKS:
+            return []
+        from sansregret.tables.workbook import list_sheets
+
+        return list_sheets(file)
 
 
 def table_stem(path: Path) -> str | None:

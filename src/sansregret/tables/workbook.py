@@ -39,6 +39,16 @@ def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], str]:
     return [row[margin:] for row in rows], source
 
 
+def list_sheets(path: Path) -> list[str]:
+    """None if it cannot be read, which `read_sheet` then explains."""
+    _check_size(path)
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return list(book.sheet_names)
+    except CalamineError:
+        return []
+
+
 def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:
     """The cells that hold 0.02 and show 2%. Only openpyxl tells, slowly, so it is asked last."""
     if path.suffix.lower() not in (".xlsx", ".xlsm") or not is_zipfile(path):

@@ -6,10 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.positions import NO_POSITIONS
-from sansregret.accounts.importers.reorganisations import follow_renamings
-from sansregret.accounts.schema import POSITIONS, TRANSACTIONS, conform, place
-from sansregret.accounts.words import distinct, stack
+from sansregret.accounts.importers.history import resolve
+from sansregret.accounts.importers.text import distinct
+from sansregret.accounts.schema import (
+    POSITIONS,
+    TRADES,
+    TRANSACTIONS,
+    conform,
+    of_kind,
+    place,
+    stack,
+)
+from sansregret.display import show_some
 from sansregret.errors import InputError
 
 _SAME_TRANSACTION = ["owner", "date", "kind", "asset", "shares", "amount", "currency"]
@@ -17,7 +25,7 @@ _SAME_POSITION = ["owner", "date", "asset", "shares", "value", "weight", "number
 
 
 class Joined(NamedTuple):
-    """In both tables, `owner` numbers the accounts, in place of the broker's own numbers."""
+    """Both tables are in the form that `accounts.schema` declares."""
 
     movements: pd.DataFrame
     holdings: pd.DataFrame
@@ -26,48 +34,74 @@ class Joined(NamedTuple):
 
 
 def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]) -> Joined:
+    """Each table has the `account` that its broker names, which gives way to `owner`."""
     if len(positions) > 1:
         positions = [rows.assign(date=_local_dates(rows)) for rows in positions]
-    movements, holdings = _numbered_owners(stack(transactions), stack(positions or [NO_POSITIONS]))
-    notes, later_names = [], {}
+    # The broker's balances run on from an older export into a newer one.
+    starts = pd.Series([rows["date"].min() for rows in transactions]).groupby(
+        [rows["file"].iloc[0] for rows in transactions]
+    )
+    oldest_first = [transactions[k] for k in starts.transform("min").argsort(kind="stable")]
+    movements, holdings = _with_owners(
+        stack(oldest_first or [pd.DataFrame()]), stack(positions or [pd.DataFrame()])
+    )
+    notes: list[str] = []
+    later_names: dict[str, str] = {}
     last_days = movements.groupby("file")["date"].max().to_dict() if transactions else {}
-    if len(transactions) > 1:
-        repeats = _repeats(movements, _SAME_TRANSACTION)
-        _check_overlaps(movements, repeats)
-        if repeats.any():
-            notes.append(
-                f"{repeats.sum():,} transactions are in more than one file, and count once."
-            )
-        movements = movements[~repeats]
+    if len(last_days) > 1:
+        movements = _without_repeats(movements, notes)
     if len(positions) > 1:
         holdings = _without_copies(holdings, last_days)
-    if len(movements):
-        movements = movements.sort_values("date", kind="stable", ignore_index=True)
-        later_names = follow_renamings(movements)
-    movements = conform(movements.assign(sequence=movements.index), TRANSACTIONS)
-    return Joined(movements, conform(holdings, POSITIONS), later_names, notes)
+    if transactions:
+        movements["sequence"] = np.arange(len(movements), dtype=float)
+        if not movements["date"].is_monotonic_increasing:
+            movements = movements.sort_values("date", kind="stable")
+        movements, later_names = resolve(movements.reset_index(drop=True))
+        movements["sequence"] = movements["sequence"].rank(method="first") - 1
+    tables = conform(movements, TRANSACTIONS), conform(holdings, POSITIONS)
+    return Joined(*tables, later_names, notes)
 
 
 def _local_dates(rows: pd.DataFrame) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(rows["date"]).tz_localize(None).as_unit("us")
 
 
-def _numbered_owners(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+def _with_owners(*tables: pd.DataFrame) -> list[pd.DataFrame]:
     """One broker's accounts are told apart only if all of its rows name theirs."""
-    keys = stack([rows[["broker", "account"]] for rows in tables if len(rows)])
-    kinds, firsts = distinct(keys["broker"], keys["account"])
-    pairs = keys.iloc[firsts].to_numpy().tolist()
+    pairs, codes = distinct(stack([rows[["broker", "account"]] for rows in tables if len(rows)]))
     unnamed = {broker for broker, account in pairs if not account}
     # A spreadsheet drops the zeros in front of a number.
     names = [(broker, "" if broker in unnamed else number.lstrip("0")) for broker, number in pairs]
     numbers = {name: k for k, name in enumerate(sorted(set(names)))}
-    owners = np.array([numbers[name] for name in names], np.int64)[kinds]
+    owners = np.array([numbers[name] for name in names], np.int64)[codes]
     return [
-        rows.drop(columns="account").assign(owner=own, numbered=rows["account"] != "")
-        if len(rows.columns)
-        else rows
+        rows.assign(owner=own, numbered=rows["account"] != "") if len(rows) else rows
         for rows, own in zip(tables, np.split(owners, [len(tables[0])]), strict=True)
     ]
+
+
+def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Each transaction once, though several files list it."""
+    # A list of trades alone says nothing new of the days that a full statement covers.
+    full = rows[~rows["trades_alone"]]
+    full = full[full["owner"].isin(full["owner"][of_kind(full, *TRADES)])]
+    covered = np.zeros(len(rows), bool)
+    spans = full.groupby(["owner", "file"], as_index=False)["date"].agg(["min", "max"])
+    for owner, _, first, last in spans.itertuples(index=False):
+        covered |= (
+            rows["trades_alone"] & (rows["owner"] == owner) & rows["date"].between(first, last)
+        )
+    if covered.any():
+        notes.append(
+            f"Left out {covered.sum():,} rows of {show_some(rows['source'][covered].unique())}, "
+            "since a full statement of the same account covers their days."
+        )
+        rows = rows[~covered]
+    repeats = _repeats(rows, _SAME_TRANSACTION)
+    _check_overlaps(rows, repeats)
+    if repeats.any():
+        notes.append(f"{repeats.sum():,} transactions are in more than one file, and count once.")
+    return rows[~repeats]
 
 
 def _repeats(rows: pd.DataFrame, same: list[str]) -> "pd.Series[bool]":
@@ -85,7 +119,9 @@ def _check_overlaps(rows: pd.DataFrame, repeats: "pd.Series[bool]") -> None:
     """Two accounts can share a row by chance, while two exports of one share all of a period's."""
     for file in rows["file"][repeats].unique():
         own = rows["file"] == file
-        earlier = (rows["file"] < file) & rows["owner"].isin(rows["owner"][own]) & ~repeats
+        earlier = (
+            (rows.index < rows.index[own].min()) & rows["owner"].isin(rows["owner"][own]) & ~repeats
+        )
         first = max(rows["date"][own].min(), rows["date"][earlier].min())
         last = min(rows["date"][own].max(), rows["date"][earlier].max())
         within = (rows["date"] > first) & (rows["date"] < last)

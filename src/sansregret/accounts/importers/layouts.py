@@ -1,186 +1,215 @@
 """A layout: which heading holds what in an export, and what its action words mean."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
 
 from sansregret.errors import InputError
 from sansregret.tables import Names, plain
 
-LayoutSpec: TypeAlias = str | PathLike[str] | Mapping[str, Any]
-
-OWN = "your mapping's"
-"""The name of a user's layout."""
 ROLES = {
-    "date": "the day of the transaction or of the statement",
-    "time": "the time of day, where it tells a split from a trade",
-    "account": "tells several accounts apart; never shown",
-    "action": "what happened; without it, every row is a trade of signed shares",
-    "symbol": "the ticker",
-    "isin": "an ISIN or a CUSIP",
-    "name": "the security's name, used where it has no symbol",
-    "asset_class": "tells cash, currency trades and options from stocks",
-    "settles_in": "where it says Shares, the amount is a value and no cash moves",
-    "shares": "the number of shares",
-    "price": "of one share",
-    "amount": "the cash that moved, net of fees",
-    "gross": "shares times price, where there is no amount",
-    "fee": "commissions; all such columns add up",
-    "tax": "taxes on a trade; all such columns add up",
-    "exchanged": "in a currency exchange, the sum given",
-    "received": "in a currency exchange, the sum received",
-    "value": "of a position",
-    "weight": "of a position, as a fraction or in percent",
-    "currency": "of the row's money",
-    "price_currency": "of the price, if it differs",
-    "fee_currency": "of the fee, if it differs",
+    "date": "The day of the transaction, or of the statement",
+    "action": "What happened, such as a purchase or a dividend",
+    "detail": "A second column that the action is spread over",
+    "symbol": "The ticker",
+    "isin": "An ISIN or a CUSIP",
+    "name": "The security's name",
+    "asset_class": "Tells options and cash from stocks",
+    "shares": "The number of shares",
+    "price": "The price of one share",
+    "amount": "The cash that moved, after fees and tax",
+    "gross": "The cash that moved, before fees and tax",
+    "debit": "The cash that went out, where what came in has its own column",
+    "credit": "The cash that came in, likewise",
+    "fee": "A commission or another charge. Several such columns add up",
+    "tax": "A tax. Several such columns add up",
+    "currency": "The currency of the amount",
+    "price_currency": "The currency of the price, if it differs",
+    "fee_currency": "The currency of the fee, if it differs",
+    "cash_balance": "The account's cash after the row",
+    "share_balance": "The account's shares of the asset after the row",
+    "account": "Tells several accounts apart, and is never shown",
+    "value": "The value of a position",
+    "weight": "The weight of a position, as a fraction or in percent",
 }
 ACTIONS = {
-    "buy": "shares come in and cash goes out, whatever the signs",
-    "sell": "shares go out and cash comes in, whatever the signs",
-    "trade": "a purchase or a sale, by the sign of the shares",
-    "cancel": "undoes a trade, by the sign of the amount",
-    "reinvest": "a purchase, and the dividend that paid for it unless that has its own row",
-    "dividend": "income from a holding",
-    "interest": "other income",
-    "fee": "a charge, or its refund",
-    "tax": "a tax, or its refund",
-    "deposit": "the owner's cash or shares come in",
-    "withdrawal": "the owner's cash or shares go out",
-    "transfer": "a deposit or a withdrawal, by its sign",
-    "cash": "the same, whatever shares the row names",
-    "split": "the shares that a split adds, or below 0 takes away",
-    "split_close": "the old shares that a split takes away",
-    "merger": "shares or cash from a merger, a spin-off or a change of name",
-    "exchange": "one side of a currency exchange",
-    "sweep": "cash moves to or from the settlement fund",
-    "ignore": "changes nothing",
-    "option": "refused",
-    "short": "refused",
-    "margin": "refused",
+    "buy": "Shares come in and cash goes out, whatever the signs.",
+    "sell": "Shares go out and cash comes in, whatever the signs.",
+    "trade": "A purchase or a sale, by the sign of the shares, or else of the amount.",
+    "cancel": "It undoes a trade, by the sign of the amount.",
+    "short": "A short sale.",
+    "cover": "A purchase that covers a short sale.",
+    "option": "An option or another derivative is traded, or expires.",
+    "reinvest": "A purchase, and the dividend that paid for it unless that has its own row.",
+    "dividend": "Income from a holding, which counts as gain.",
+    "interest": "Other income, which counts as gain.",
+    "margin": "Interest on a loan, which counts as a loss.",
+    "fee": "A charge, or its refund.",
+    "tax": "A tax, or its refund.",
+    "deposit": "Your own cash or shares come in, which is no gain.",
+    "withdrawal": "Your own cash or shares go out, which is no loss.",
+    "transfer": "Your own cash or shares come in or go out, by their sign.",
+    "cash": "Your own cash comes in or goes out, by its sign, and no shares move.",
+    "split": "The shares that a split adds, or below 0 takes away.",
+    "split_close": "The old shares that a split takes away.",
+    "split_ratio": "A split, whose quantity is the new shares for each old one.",
+    "merger": "Shares or cash from a merger, a spin-off or a change of name.",
+    "reorganisation": "A split if the shares are of a company that is held, and else a merger.",
+    "exchange": "One side of a currency exchange.",
+    "sweep": "Cash moves to or from the settlement fund, which changes nothing.",
+    "ignore": "It changes nothing.",
+    "ask": "Its meaning varies, so it is asked about.",
 }
+PLAIN, OWN, PROPOSED = "plain", "your mapping's", "the proposed layout's"
+"""The names of the layouts that are no broker's."""
+
 _CURRENCIES = "USD|EUR|GBP|GBX|CHF|JPY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|HKD|SGD|INR"
-_NAMES_A_CURRENCY = re.compile(rf"(?<=\S)[ (]+({_CURRENCIES})\)?$", re.IGNORECASE)
+_NAMES_A_CURRENCY = re.compile(rf"(?<=\S)[ (]+({_CURRENCIES}|£|€|p(?=\)))\)?$", re.IGNORECASE)
+_SIGNS = {"£": "GBP", "€": "EUR", "P": "GBX"}
+_NUMBERED = re.compile(r"(.*?) ?#(\d+)")
+_KEYS: dict[str, type] = {
+    **dict.fromkeys(("currency", "date_format", "decimal"), str),
+    **dict.fromkeys(("trades_alone", "signed"), bool),
+    **dict.fromkeys(("columns", "actions", "extract", "skip", "only"), Mapping),
+}
+_BROKERS_KEYS = _KEYS | dict.fromkeys(("name", "lists", "needs", "marks", "unless", "hook"), str)
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """One entry of brokers.toml, or a user's mapping file."""
+    """An entry in the folder `brokers`, a user's mapping file, or a proposal."""
 
     name: str
-    columns: Mapping[str, Sequence[str]]
+    lists: str = "transactions"
+    """Or "positions", or "remarks" for a table that says nothing of either."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each of the `ROLES`, its possible headings, the preferred first."""
     actions: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For each of the `ACTIONS`, the words for it. The longest that fits a cell decides."""
-    lists_positions: bool = False
-    needs: Sequence[str] = ()
-    """The roles by which the layout is recognised. "a/b" needs either."""
-    unless: Sequence[str] = ()
-    """Headings that rule it out."""
+    """For each of the `ACTIONS`, the words for it. The longest that fits a row decides."""
+    extract: Mapping[str, str] = field(default_factory=dict)
+    """For a role that stands inside text, a regular expression whose groups hold it."""
+    skip: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a heading, the words that mark a row to leave out."""
+    only: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a heading, the words that mark a row to keep."""
     currency: str = ""
     """Of money whose currency the file does not name."""
     date_format: str | None = None
     """Settles dates that could be read two ways."""
+    decimal: str | None = None
     signed: bool = True
     """Whether a charge is sure to be written below 0."""
     trades_alone: bool = False
     """Whether the export leaves out deposits, so that it cannot tell the cash."""
-    splits_by_trades: bool = False
-    """Whether a split shows as a sale of the old shares and a purchase of the new."""
-    stray_commas: bool = False
-    """Whether a decimal comma can turn up among decimal points."""
-    rewrite: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For a role, a regular expression and what replaces it in each cell."""
+    needs: Sequence[str] = ()
+    """The roles by which the layout is recognised. "a/b" needs either."""
+    marks: Sequence[str] = ()
+    """Headings of which it must have one, too."""
+    unless: Sequence[str] = ()
+    """Headings that rule it out."""
+    hook: str = ""
+    """The function that reads the broker's quirks, as in "degiro.account_statement"."""
     overrides: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """A user's action words, which go before the broker's."""
 
+    @property
+    def is_brokers(self) -> bool:
+        return self.name not in (PLAIN, OWN, PROPOSED)
+
     def find(self, role: str, headings: Sequence[str]) -> list[int]:
         """The positions of the columns that play a role, the preferred first."""
-        return _find(self.columns.get(role, ()), headings)
+        return find_headings(self.columns.get(role, ()), headings)
+
+    def named(self, headings: Sequence[str]) -> set[int]:
+        """The positions of the columns that play any role."""
+        return {position for role in self.columns for position in self.find(role, headings)}
 
     def fits(self, headings: Sequence[str]) -> bool:
         needs = (need.split("/") for need in self.needs)
-        met = all(any(self.find(role, headings) for role in either) for either in needs)
-        return met and not _find(self.unless, headings)
+        if not all(any(self.find(role, headings) for role in either) for either in needs):
+            return False
+        marked = not self.marks or find_headings(self.marks, headings)
+        return bool(marked) and not find_headings(self.unless, headings)
 
-    def action(self, cell: str) -> str:
-        """Which of the `ACTIONS` a cell names, or "" if none."""
+    def action(self, word: str, detail: str = "") -> str:
+        """Which of the `ACTIONS` a row's words name, or "" if none."""
         pattern, actions = self._action_words
-        found = pattern.fullmatch(plain(cell))
+        found = pattern.fullmatch(f"{plain(word)}+{plain(detail)}")
+        if found is None and detail and not self.is_brokers:
+            return self.action(detail)
         return actions[found.lastindex - 1] if found and found.lastindex else ""
 
     @cached_property
     def _action_words(self) -> tuple[re.Pattern[str], list[str]]:
         pairs = []
-        for words in (self.overrides, self.actions, {action: [action] for action in ACTIONS}):
+        for words in (self.overrides, self.actions):
             found = [(word, action) for action in words for word in words[action]]
             pairs += sorted(found, key=lambda pair: -len(pair[0]))
-        pattern = "|".join(f"({_pattern(word).pattern})" for word, _ in pairs)
-        return re.compile(pattern), [action for _, action in pairs]
+        patterns = []
+        for words_of_row, _ in pairs:
+            word, _, detail = words_of_row.partition(" + ")
+            if detail:  # without a second column, the plus sign is mere punctuation
+                whole = rf"{_wildcards(words_of_row)}\+"
+                patterns.append(rf"({_wildcards(word)}\+{_wildcards(detail)}|{whole})")
+            else:
+                patterns.append(rf"({_wildcards(word)}\+.*)")
+        return re.compile("|".join(patterns)), [action for _, action in pairs]
+
+
+def parse_layout(entry: Mapping[str, Any], source: str, *, declared: bool = False) -> Layout:
+    """From a mapping file's keys. Only a `declared` layout can have a name and a hook."""
+    types = _BROKERS_KEYS if declared else _KEYS
+    keys = _checked(entry, types, "key", source)
+    for key, value in keys.items():
+        if not isinstance(value, types[key]):
+            raise InputError(f"{source}: {key} cannot be {value!r}.")
+    if keys.get("decimal", ".") not in (".", ","):
+        raise InputError(f"{source}: decimal takes . or , and not '{keys['decimal']}'.")
+    keys["columns"] = _checked(keys.get("columns", {}), ROLES, "column", source)
+    keys["actions"] = _checked(keys.get("actions", {}), ACTIONS, "kind of action", source)
+    keys["extract"] = _checked(keys.get("extract", {}), ROLES, "column", source)
+    for key in ("columns", "actions", "skip", "only"):
+        keys[key] = {name: choices_in(words) for name, words in keys.get(key, {}).items()}
+    for key in ("needs", "marks", "unless"):
+        keys[key] = choices_in(keys.get(key, []))
+    keys["currency"] = keys.get("currency", "").upper()
+    return Layout(**keys) if declared else Layout(OWN, **{"signed": False, **keys})
+
+
+def choices_in(words: object) -> list[str]:
+    """From a list, or from a text such as "Buy|Sell"."""
+    listed = words if isinstance(words, list | tuple) else str(words).split("|")
+    return [str(word).strip() for word in listed]
+
+
+def find_headings(choices: Sequence[str], headings: Sequence[str]) -> list[int]:
+    """The positions of these headings. "Value#2" is the second of its name, and "#9" the ninth.
+
+    >>> find_headings(["Value#2", "#1"], ["Day", "Value", "value (EUR)"])
+    [2, 0]
+    """
+    found: list[int] = []
+    for choice in choices:
+        numbered = _NUMBERED.fullmatch(choice)
+        if numbered is None or choice in headings:
+            found += [k for k, heading in enumerate(headings) if _heads(choice, heading)]
+        else:
+            alike = find_headings([numbered[1] or "*"], headings)
+            found += alike[int(numbered[2]) - 1 : int(numbered[2])]
+    return list(dict.fromkeys(found))
+
+
+def is_among(word: str, choices: Iterable[str]) -> bool:
+    """Case and punctuation do not matter, and * stands for any text."""
+    return any(_fits(choice, plain(word)) for choice in choices)
 
 
 def currency_in(heading: str) -> str:
     """The currency that a heading such as "Total (GBP)" ends with, or ""."""
     found = _NAMES_A_CURRENCY.search(heading)
-    return found[1].upper() if found else ""
-
-
-def layouts_with(mapping: LayoutSpec | None) -> tuple[Layout, ...]:
-    """The known layouts, after the user's own or with the user's action words added."""
-    if mapping is None:
-        return _known_layouts()
-    source = "`layout`" if isinstance(mapping, Mapping) else str(mapping)
-    entry = mapping if isinstance(mapping, Mapping) else _read_toml(Path(mapping).expanduser())
-    own = _parse({"name": OWN, "signed": False, **entry}, source)
-    known = tuple(replace(layout, overrides=own.actions) for layout in _known_layouts())
-    if not own.columns:
-        return known
-    positions = not own.columns.keys() & {"action", "amount", "fee"} and not own.trades_alone
-    return (replace(own, lists_positions=positions, needs=tuple(own.columns)), *known)
-
-
-@cache
-def _known_layouts() -> tuple[Layout, ...]:
-    entries = _read_toml(Path(__file__).with_name("brokers.toml"))
-    return tuple(
-        replace(_parse(entry, "brokers.toml"), lists_positions=kind == "positions")
-        for kind in ("transactions", "positions")
-        for entry in entries[kind]
-    )
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except ValueError as error:
-        raise InputError(
-            f'{path} is not a mapping file: {error}. It holds lines such as buy = "Kauf" under '
-            "[actions], in UTF-8."
-        ) from None
-
-
-def _parse(entry: Mapping[str, Any], source: str) -> Layout:
-    types: dict[str, type] = dict.fromkeys(
-        ("name", "needs", "unless", "currency", "date_format"), str
-    )
-    types |= dict.fromkeys(("signed", "trades_alone", "splits_by_trades", "stray_commas"), bool)
-    types |= dict.fromkeys(("columns", "actions", "rewrite"), Mapping)
-    keys: dict[str, Any] = {"columns": {}} | _checked(entry, types, "key", source)
-    for key, value in keys.items():
-        if not isinstance(value, types[key]):
-            raise InputError(f"{source}: {key} cannot be {value!r}.")
-    for key, known, noun in (("columns", ROLES, "column"), ("actions", ACTIONS, "kind of action")):
-        given = _checked(keys.get(key, {}), known, noun, source)
-        keys[key] = {name: _choices(words) for name, words in given.items()}
-    keys |= {key: _choices(keys.get(key, [])) for key in ("needs", "unless")}
-    return Layout(**keys)
+    return _SIGNS.get(found[1].upper(), found[1].upper()) if found else ""
 
 
 def _checked(
@@ -191,21 +220,9 @@ def _checked(
     return {names[finder.find(key)]: value for key, value in given.items()}
 
 
-def _choices(words: object) -> list[str]:
-    return [
-        str(word).strip() for word in (words if isinstance(words, list) else str(words).split("|"))
-    ]
-
-
-def _find(choices: Sequence[str], headings: Sequence[str]) -> list[int]:
-    spellings = [_spellings(heading) for heading in headings]
-    found = [
-        position
-        for choice in choices
-        for position, forms in enumerate(spellings)
-        if any(map(_pattern(choice).fullmatch, forms))
-    ]
-    return list(dict.fromkeys(found))
+@lru_cache(65536)
+def _heads(choice: str, heading: str) -> bool:
+    return any(_fits(choice, spelling) for spelling in _spellings(heading))
 
 
 @lru_cache(4096)
@@ -213,6 +230,11 @@ def _spellings(heading: str) -> set[str]:
     return {plain(heading), plain(_NAMES_A_CURRENCY.sub("", heading))}
 
 
-@cache
-def _pattern(choice: str) -> re.Pattern[str]:
-    return re.compile(".*".join(map(plain, choice.split("*"))))
+def _fits(choice: str, spelling: str) -> bool:
+    pattern = _wildcards(choice)
+    return bool(re.fullmatch(pattern, spelling)) if "*" in choice else pattern == spelling
+
+
+@lru_cache(4096)
+def _wildcards(choice: str) -> str:
+    return "[^+]*".join(map(plain, choice.split("*")))

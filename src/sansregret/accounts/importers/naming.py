@@ -1,4 +1,4 @@
-"""What a row's symbol stands for: cash, an option, or another asset."""
+"""What a row's names stand for: cash, an option, or another asset."""
 
 import re
 from collections.abc import Mapping
@@ -6,53 +6,69 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, distinct, each, spread
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.words import Words, by_word, either, first_filled, reworded
 from sansregret.arrays import Floats, Mask
 from sansregret.tables import plain
 
 CUSIP = re.compile(r"\d{3}[0-9A-Z]{5}\d")
+ISIN = r"[A-Z]{2}[0-9A-Z]{9}\d"
 # Five letters that end in XX are a money-market fund's ticker.
-_CASH_SYMBOL = re.compile(r"[A-Z]{3}XX|\w+\*\*|FCASH|cash( .*)?|pending activity", re.IGNORECASE)
-_CASH_NAME = re.compile(
-    r"\bcash\b|money (market|fund|mkt)|\bgovt\b.*\b(fund|mm|cash)", re.IGNORECASE
+_CASH_SYMBOL = re.compile(
+    r"[A-Z]{3}XX|\w+\*\*|FCASH|\$?cash([ _-].*)?|pending activity", re.IGNORECASE
 )
-_OPTION = re.compile(r".*\d{6} ?[CP]\d+(\.\d+)?|.* \d+/\d+/\d+ .*\d (C|P|Call|Put)", re.IGNORECASE)
-_OPTION_CLASSES = ("opt", "fop", "option", "options", "fut", "cfd")
+_CASH_NAME = re.compile(
+    r"\bcash\b|money (market|fund|mkt)|\bgovt\b.*\b(fund|mm|cash)|\bother assets\b"
+    r"|^(u\.?s\.? dollars?|usd|eur|euros?|gbp)$",
+    re.IGNORECASE,
+)
+_OPTION = re.compile(
+    r".*\d{6} ?[CP]\d+(\.\d+)?|.* (\d+/\d+/\d+|\d\d[A-Z]{3}\d\d) .*\d (C|P|Call|Put)", re.IGNORECASE
+)
+_DERIVATIVES = re.compile(r"opt|fop|fut|futures?|cfds?|.*options?|optionsonfutures")
 
 
-def name_securities(section: Section, symbols: Mapping[str, str]) -> dict[str, Words]:
-    """Each row's `asset` (its ticker, or else its ISIN or name), `isin` and `name`.
+def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:
+    """Add `asset` and `label`, from `symbol`, `isin` and `name`.
 
     `symbols` has the user's own names for some, by the broker's in lower case.
     """
-    symbol, isin, name = (section.words(role) for role in ("symbol", "isin", "name"))
-    asset = first_filled(symbol, first_filled(isin, name))
-    label = asset
-    is_cash = by_word(symbol, _CASH_SYMBOL.fullmatch, bool)
-    if is_cash.any():
-        prices = section.numbers("price")
-        is_cash &= ~((prices > 0) & (abs(prices - 1) > 0.05))  # CASH is a stock's ticker too
-    unnamed = (symbol == "") & (isin == "")
-    is_cash[unnamed] = by_word(name[unnamed].remove_unused_categories(), _CASH_NAME.search, bool)
-    asset = either(is_cash, CASH, asset)
-    for given in (name, isin, symbol) if symbols else ():
-        chosen = reworded(given, lambda word: symbols.get(word.casefold(), ""))
-        asset, isin = first_filled(chosen, asset), either(chosen != "", "", isin)
-    return {"asset": asset, "label": label, "isin": isin, "name": name}
+    spellings, codes = distinct(rows[["symbol", "isin", "name"]])
+    named = [_named(*names, symbols) for names in spellings]
+    for k, column in enumerate(("asset", "label", "isin")):
+        rows[column] = spread([names[k] for names in named], codes).array
+    # CASH is a stock's ticker too.
+    priced = (rows["price"] > 0) & ((rows["price"] - 1).abs() > 0.05) & (rows["symbol"] != "")
+    by_choice = each(rows["symbol"], lambda symbol: symbol.casefold() in symbols)
+    by_choice |= each(rows["name"], lambda name: name.casefold() in symbols)
+    by_ticker = each(rows["symbol"], _CASH_SYMBOL.fullmatch)
+    amend(rows, priced & by_ticker & ~by_choice, asset=rows["label"])
 
 
-def are_options(section: Section) -> Mask:
-    by_class = by_word(section.words("asset_class"), lambda w: plain(w) in _OPTION_CLASSES, bool)
-    options: Mask = by_class | by_word(section.words("symbol"), _OPTION.fullmatch, bool)
+def are_options(rows: pd.DataFrame) -> Mask:
+    """Options, futures and contracts for difference."""
+    by_class = each(rows["asset_class"], lambda word: _DERIVATIVES.fullmatch(plain(word)))
+    options: Mask = by_class | each(rows["symbol"], _OPTION.fullmatch)
     return options
 
 
-def in_hundreds(assets: "pd.Series[str]", shares: Floats, prices: Floats, values: Floats) -> Floats:
-    """Shares, with a bond counted in hundreds of its face value, as its price is."""
+def are_bonds(rows: pd.DataFrame, values: Floats) -> Mask:
+    """Those whose quantity is a face value, and whose price is for each hundred of that."""
     with np.errstate(all="ignore"):
-        per_hundred = abs(abs(100 * values / (shares * prices)) - 1) < 0.1
+        per_hundred = ((100 * values / (rows["shares"] * rows["price"])).abs() - 1).abs() < 0.1
     # Pence are hundredths too, but a stock has a ticker or an ISIN.
-    bonds = [name for name in set(assets[per_hundred]) if CUSIP.fullmatch(name) or " " in name]
-    return np.where(pd.Index(assets).isin(bonds), shares / 100, shares) if bonds else shares
+    per_hundred &= rows["price_currency"] != "GBX"
+    names = rows["label"][per_hundred].unique()
+    return rows["label"].isin([x for x in names if CUSIP.fullmatch(x) or " " in x]).to_numpy()
+
+
+def _named(symbol: str, isin: str, name: str, symbols: Mapping[str, str]) -> tuple[str, str, str]:
+    """The asset, its label and its ISIN."""
+    label = symbol or isin or name
+    for given in (symbol, isin, name):
+        if given and (chosen := symbols.get(given.casefold())):
+            return chosen, label, ""
+    if not isin and re.fullmatch(ISIN, symbol):
+        isin = symbol
+    is_cash = _CASH_SYMBOL.fullmatch(symbol) if symbol or isin else _CASH_NAME.search(name)
+    return CASH if is_cash else label, label, isin

@@ -9,20 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sansregret.accounts.importers.naming import are_options, in_hundreds, name_securities
-from sansregret.accounts.importers.sections import TOTAL, Section
-from sansregret.accounts.schema import CASH, MEASURES
-from sansregret.accounts.words import by_word, either, repeated, set_cells, spelled
-from sansregret.display import show_some
+from sansregret.accounts.importers.layouts import PLAIN
+from sansregret.accounts.importers.naming import are_bonds, are_options, name_assets
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, each, filled, spread
+from sansregret.accounts.schema import CASH, MEASURES, POSITIONS, conform
+from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.tables import Table, is_long, pivot, plain, read_dates
-
-_BLANK: dict[str, Any] = dict.fromkeys((*MEASURES, "price", "period"), np.nan)
-_BLANK |= dict.fromkeys(("label", "isin", "name", "currency", "price_currency", "account"), "")
-_BLANK |= {"date": pd.NaT, "in_percent": False, "adds_up": False, "line_word": "line"}
-NO_POSITIONS = pd.DataFrame(
-    [{**_BLANK, "asset": "", "source": "", "broker": "", "line": 0, "file": 0}]
-).iloc[:0]
+from sansregret.tables.cells import TOTAL
 
 _HEADINGS = {
     "weight": ("weight", "weights", "fraction", "allocation", "percent"),
@@ -31,15 +26,11 @@ _HEADINGS = {
 }
 PYFOLIO_INDEX = "index"
 """How pyfolio heads its dates in a file. In a frame they have no name, and are in UTC."""
-_TOTAL = re.compile(TOTAL, re.IGNORECASE)
+_TOTAL = re.compile(TOTAL)
 _CASH_CLASSES = ("cash", "moneymarket", "cashandmoneymarket", "cashcollateralandmargins", "fx")
 _DATE_IN_TEXT = re.compile(
     r"\b\d{4}[-/]\d\d[-/]\d\d\b|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b|(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"
     r"|\b[A-Z][a-z]{2,8}[- ]\d\d?,?[- ]\d{4}\b|\b\d\d?[-/ ][A-Z][a-z]{2,8}[-/ ]\d{4}\b"
-)
-_TRADE_WORD = re.compile(
-    r"(?i)(you )?(buy|bought|sell|sold|purchase|sale)"
-    r"|(ver)?kauf|(ver)?koop|achat|vente|compra|venta"
 )
 NEEDED = (
     "Transactions need the columns date, action, symbol, quantity, price and amount. Positions "
@@ -60,66 +51,83 @@ class PositionTable:
     notes: tuple[str, ...] = ()
 
 
-def read_positions(section: Section, symbols: Mapping[str, str], file_name: str) -> PositionTable:
-    """From a table with a row for each position."""
-    _refuse_trades(section.source, [section.words_at(k) for k in range(len(section.headings))])
-    names = name_securities(section, symbols)["asset"]
-    totals = by_word(names, _TOTAL.fullmatch, bool) | (section.are_totals() & (names == ""))
+def listed_rows(section: Section) -> Section:
+    """Less the totals and the remarks."""
+    names = filled(filled(section.text("symbol"), section.text("isin")), section.text("name"))
+    named = (names != "").to_numpy()
+    totals = each(names, _TOTAL.match) | (section.are_totals() & ~named)
     # Amid full rows, a word in place of a number is a typo, and is refused when it is read.
-    worded = np.any([section.words(role) != "" for role in _HEADINGS], axis=0) & (names != "")
-    listed = (section.has_numbers() | worded) & ~totals
-    blank = ~listed & ~totals & section.looks_dated() & (names != "")
-    section = section.only(listed | blank)
-    rows = pd.DataFrame(name_securities(section, symbols))
-    rows = rows.assign(
-        **{role: section.numbers(role) for role in (*_HEADINGS, "price")},
-        currency=section.currencies("value"),
-        price_currency=section.currencies("price"),
-        account=section.words("account"),
-        adds_up=section.layout.name != "plain" or bool(section.find("account")),
-        in_percent=_in_percent(section),
-        date=section.dates() if section.find("date") else _stated_date(section, file_name),
-        line=section.lines,
-        line_word=section.line_word,
+    worded = np.any([section.text(role) != "" for role in _HEADINGS], axis=0)
+    listed = section.has_numbers() | (named & (worded | section.looks_dated()))
+    return section.only(listed & ~totals)
+
+
+def draft_positions(section: Section) -> pd.DataFrame:
+    """The section's rows as they are written. A broker's hook starts from these."""
+    return pd.DataFrame(
+        {
+            **{role: section.text(role) for role in ("symbol", "isin", "name", "asset_class")},
+            **{role: section.numbers(role) for role in (*_HEADINGS, "price")},
+            "currency": section.currencies("value"),
+            "price_currency": section.currencies("price"),
+            "account": section.text("account"),
+            "date": section.dates() if section.find("date") else pd.NaT,
+            "line": section.lines,
+        }
     )
-    if section.layout.name == "iShares":
-        # Its futures only stand in for the fund's cash, and are worth nothing themselves.
-        rows.loc[rows["value"] == 0, ["shares", "weight"]] = 0.0
-    elif (options := are_options(section)).any():
-        raise InputError(
-            f"{section.place(int(options.argmax()))}: {rows['asset'][options].iloc[0]} is an "
-            "option or another derivative, and options cannot be audited. Remove the row."
+
+
+def read_positions(
+    rows: pd.DataFrame, section: Section, symbols: Mapping[str, str], file_name: str
+) -> PositionTable:
+    """From the draft of a table with a row for each position."""
+    source, notes = section.source, []
+    rows = rows.reset_index(drop=True)
+    name_assets(rows, symbols)
+    remarks = section.left_out().rows()
+    if rows["date"].isna().all():
+        rows["date"] = _stated_date(section, [*section.titles, *remarks], file_name)
+    if (options := are_options(rows)).any():
+        notes.append(
+            f"{source}: left out {show_count(int(options.sum()), 'option')}, on "
+            f"{section.line_word} {show_some(rows['line'][options])}, since options have no prices."
         )
-    cash_class = by_word(section.words("asset_class"), lambda w: plain(w) in _CASH_CLASSES, bool)
-    money_funds = (section.words("symbol") == "") & (rows["shares"] / rows["value"] == 1)
-    set_cells(rows, money_funds | cash_class, asset=CASH)
-    rows["shares"] = in_hundreds(
-        rows["asset"], *(rows[key].to_numpy() for key in ("shares", "price", "value"))
-    )
+        rows = rows[~options]
+    in_cash = each(rows["asset_class"], lambda word: plain(word) in _CASH_CLASSES)
+    at_par = (rows["symbol"] == "") & ((rows["shares"] / rows["value"] - 1).abs() < 0.002)
+    amend(rows, at_par | in_cash, asset=CASH)
+    amend(rows, are_bonds(rows, rows["value"].to_numpy()), shares=rows["shares"] / 100)
     empty = rows[list(_HEADINGS)].isna().all(axis=1) & (not section.find("date"))
     if (nameless := (rows["asset"] == "") & (rows["shares"].notna() | empty)).any():
-        raise InputError(f"{section.place(int(nameless.argmax()))}: the position has no name.")
+        line = rows["line"][nameless].iloc[0]
+        raise InputError(f"{source}, {section.line_word} {line}: the position has no name.")
     subtotals = rows["asset"] == ""
-    unread = [*rows["asset"][empty], *(row[0] for row in section.remarks if row)]
-    unread += [row[k] for row in section.remarks for k in section.find("symbol") if k < len(row)]
-    notes: tuple[str, ...] = ()
     if subtotals.any():
         lines = show_some(rows["line"][subtotals])
-        notes = (f"{section.source}: took the row with no name for a total, on line {lines}.",)
+        notes.append(f"{source}: took the row with no name for a total, on line {lines}.")
+    unread = [
+        *rows["asset"][empty],
+        *(row[k] for row in remarks for k in (0, *section.find("symbol"))),
+    ]
+    kept = rows[~empty & ~subtotals].assign(
+        adds_up=section.layout.name != PLAIN or bool(section.find("account")),
+        in_percent=_in_percent(section),
+        line_word=section.line_word,
+    )
     return PositionTable(
-        _complete(dict(rows[~empty & ~subtotals]), section.source),
+        _complete(dict(kept), source),
         {role: section.heading(role) for role in _HEADINGS if section.find(role)},
-        {name.strip(): _no_number(section.source, name.strip()) for name in unread},
-        notes,
+        {name: _no_number(source, name) for name in unread if name},
+        tuple(notes),
     )
 
 
 def table_positions(table: Table, symbols: Mapping[str, str]) -> PositionTable:
     """From a table that no layout fits: a column for each asset, or names and one number each."""
-    texts = [table.frame[label].fillna("").to_numpy(object) for label in table.text_columns]
-    _refuse_trades(table.source, texts)
     measure, heading, unread = "number", "", {}
-    if is_long(table) or (table.dates is None and texts and len(table.numeric_columns) == 1):
+    if is_long(table) or (
+        table.dates is None and table.text_columns and len(table.numeric_columns) == 1
+    ):
         measure, label = _only_measure(table)
         heading = str(label)
         unread = {cell: _no_number(table.source, cell) for row in table.aside for cell in row}
@@ -143,7 +151,7 @@ def table_positions(table: Table, symbols: Mapping[str, str]) -> PositionTable:
     row_of, column_of = np.nonzero(kept)
     names = [symbols.get(str(label).casefold(), str(label).strip()) for label in labels]
     names = [CASH if name.casefold() == CASH else name for name in names]
-    assets = spelled(names, column_of)
+    assets = spread(names, column_of)
     rows = {
         "asset": assets,
         "label": assets,
@@ -165,36 +173,25 @@ def table_positions(table: Table, symbols: Mapping[str, str]) -> PositionTable:
 
 def _complete(given: Mapping[Any, Any], source: str) -> pd.DataFrame:
     """With every column. A row that holds nothing needs no prices, and so keeps no name."""
-    assets = pd.Series(given["asset"])
-    held = np.any([abs(given[key]) > 0 for key in MEASURES if key in given], axis=0)
-    columns = {**_BLANK, **given, "source": source}
-    columns["asset"] = either(held | (assets == CASH), assets, "")
-    for key, cells in columns.items():
-        if isinstance(cells, str):
-            columns[key] = repeated(cells, len(assets))
-    return pd.DataFrame(columns, copy=False)
+    rows = conform({**given, "source": source}, {**POSITIONS, "account": ""})
+    held = np.any([abs(rows[key]) > 0 for key in MEASURES if key in given], axis=0)
+    amend(rows, ~held & (rows["asset"] != CASH), asset="")
+    return rows
 
 
 def _no_number(source: str, name: str) -> str:
     return f"{source}: the row of {name} has no number. Correct it, or remove it."
 
 
-def _refuse_trades(source: str, columns: list[Any]) -> None:
-    """A list of trades, if taken for positions, would give wrong answers without a sign."""
-    for words in columns:
-        if len(words) and 3 * by_word(words, _TRADE_WORD.fullmatch, bool).sum() > len(words):
-            raise InputError(f"{source} lists trades, in a layout that is not known. {NEEDED}")
-
-
 def _in_percent(section: Section) -> bool:
     heading = section.heading("weight")
-    signed = any("%" in word for word in section.words("weight")[:50])
+    signed = any("%" in word for word in section.text("weight")[:50])
     return signed or "%" in heading or plain(heading) == "percent"
 
 
-def _stated_date(section: Section, file_name: str) -> Any:
+def _stated_date(section: Section, remarks: list[Any], file_name: str) -> Any:
     """The date in a title such as "Holdings as of …", or else in a footer or the file's name."""
-    texts = [" ".join(row) for row in section.remarks]
+    texts = [" ".join(row) for row in remarks]
     texts = [text for text in texts if re.search(r"(?i)as of|as at|downloaded|^\W*date\b", text)]
     for text in (*texts, file_name):
         if found := _DATE_IN_TEXT.search(text.replace("_", " ")):
@@ -233,7 +230,7 @@ def _as_one_row(table: Table, label: Hashable) -> Table:
         raise InputError(f"{place}: a position needs a name and a number. Correct the row.")
     if (twice := names.duplicated()).any():
         raise InputError(f"{table.source} lists {names[twice].iloc[0]} twice. Add the two up.")
-    kept = ~by_word(names.to_numpy(object), _TOTAL.fullmatch, bool)
+    kept = ~names.str.match(_TOTAL).to_numpy(bool)
     frame = pd.DataFrame([amounts[kept]], columns=names[kept].tolist())
     lines = None if table.lines is None else table.lines[None, kept]
     return replace(table, frame=frame, lines=lines, faults={})

@@ -1,4 +1,4 @@
-"""A section of transactions as rows of one form, whoever the broker is."""
+"""A draft of transactions as rows of one form, signed as the account sees them."""
 
 import re
 from collections.abc import Mapping
@@ -7,207 +7,249 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.action_words import effective_dates, read_actions
-from sansregret.accounts.importers.exchanges import cash_rows, split_exchanges
-from sansregret.accounts.importers.naming import in_hundreds, name_securities
-from sansregret.accounts.importers.reorganisations import mark_reorganising_trades, one_row_a_split
+from sansregret.accounts.importers.actions import TRADING, cash_of, settle_actions
+from sansregret.accounts.importers.drafts import cash_rows
+from sansregret.accounts.importers.naming import are_bonds, are_options, name_assets
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.schema import CASH, TRADES, of_kind
-from sansregret.accounts.words import alike, by_word, repeated, set_cells, stack
-from sansregret.tables import plain
+from sansregret.accounts.importers.text import alike, amend, each, repeated
+from sansregret.accounts.questions import Question
+from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
+from sansregret.arrays import Floats, Mask
+from sansregret.errors import InputError
 
-_DAYS_TO_REINVEST = 7
-
-
-def without_remarks(section: Section) -> Section:
-    """Less the totals, and the rows that have no date, no number and no known action."""
-    doubtful = ~section.looks_dated() | section.are_totals()
-    if not doubtful.any():
-        return section
-    others = section.part(doubtful)
-    rows = zip(*(others.words_at(k) for k in range(len(others.headings))), strict=True)
-    totals = np.array([bool(re.search(r"(?i)\btotals?\b", " ".join(row))) for row in rows])
-    acts = by_word(others.words("action"), others.layout.action, bool)
-    trades = ((others.words("symbol") != "") | (others.words("isin") != "")) & ~others.are_totals()
-    doubtful[doubtful] = ~acts & (~others.has_numbers() | (totals & ~trades))
-    return section.only(~doubtful)
+_CONTRACT = 100  # the shares in one listed option
+_SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
+_BUYS = re.compile(r"\b(buy|bought|bt[oc])\b", re.IGNORECASE)
+_DRAFT_ONLY = ["word", "detail", "symbol", "asset_class", "gross", "foreign_fee", "fee_currency"]
 
 
-def read_transactions(section: Section, symbols: Mapping[str, str]) -> pd.DataFrame:
-    """A row for each movement of shares or cash, signed as the account sees it."""
-    rows = pd.DataFrame(
-        {
-            "date": effective_dates(section),
-            "kind": read_actions(section),
-            **name_securities(section, symbols),
-            "shares": np.nan_to_num(section.numbers("shares")),
-            "price": abs(section.numbers("price")),
-            "price_currency": section.currencies("price"),
-            "amount": section.numbers("amount"),
-            "currency": section.currencies("amount"),
-            "account": section.words("account"),
-            "line": section.lines,
-        }
-    )
-    charged_apart = _add_charges(rows, section)
+def read_transactions(
+    rows: pd.DataFrame, section: Section, symbols: Mapping[str, str]
+) -> pd.DataFrame:
+    """A row for each movement of shares or cash, in the order in which the broker booked them.
+
+    Some kinds wait for the whole history: `history.resolve` takes them.
+    """
+    rows = rows.reset_index(drop=True)
+    name_assets(rows, symbols)
+    rows["contracts"] = 0.0
+    settle_actions(rows, section)
+    _name_the_currency(rows, section)
+    if not section.layout.is_brokers:
+        _ask_if_gross(rows, section)
+    rows["borrowed"] = of_kind(rows, "short", "cover", "margin")
+    abroad = rows[(rows["foreign_fee"] != 0) & rows["amount"].isna()]
+    extras = [cash_rows(abroad, "fee", -abroad["foreign_fee"], abroad["fee_currency"])]
     _sign_trades(rows, section)
-    exchanged = split_exchanges(rows, section)
-    _sign_the_rest(rows, section)
-    if section.layout.splits_by_trades:
-        mark_reorganising_trades(rows, section)
-    _add_unlisted_commissions(rows)
-    dividends = _reinvested_dividends(rows)
-    _count_funds_as_cash(rows)
-    _check_complete(rows, section)
-    extras = [extra for extra in (*charged_apart, *exchanged, dividends) if len(extra)]
-    rows = stack([rows, *extras])
-    set_cells(rows, (rows["shares"] == 0) & alike(rows["asset"], rows["name"]), asset="")
-    rows = one_row_a_split(rows)
-    return rows.assign(
-        source=repeated(section.source, len(rows)), line_word=repeated(section.line_word, len(rows))
+    extras += _sign_the_rest(rows, section)
+    rows = _in_order(stack([rows, *extras]).drop(columns=_DRAFT_ONLY), section)
+    # What a row of cash has for a name is mostly a remark, which can hold an account's number.
+    traded = rows["label"].isin(rows["label"][(rows["shares"] != 0) | (rows["contracts"] != 0)])
+    remark = alike(rows["label"], rows["name"]) & ~traded.to_numpy()
+    amend(rows, remark & (rows["asset"] != CASH), asset="")
+    amend(rows, remark, label="", name="")
+    return rows
+
+
+def are_gross(shares: Floats, prices: Floats, amounts: Floats, charges: Floats) -> bool:
+    """Whether the amounts of trades are shares times price, and so leave out the charges."""
+    gaps = abs(abs(amounts) - abs(shares * prices))
+    telling = (abs(charges) > 0.011) & (gaps < 2 * abs(charges))
+    return bool(2 * (telling & (gaps < 0.25 * abs(charges))).sum() > telling.sum())
+
+
+def _ask_if_gross(rows: pd.DataFrame, section: Section) -> None:
+    charges = (rows["fee"] + rows["tax"]).to_numpy()
+    trades = of_kind(rows, *TRADING) & (charges != 0)
+    numbers = (rows[key].to_numpy()[trades] for key in ("shares", "price", "amount"))
+    if not are_gross(*numbers, charges[trades]):
+        return
+    heading = section.heading("amount") or section.heading("debit")
+    question = Question(
+        f"amounts under {heading}",
+        f"the amounts under {heading} are shares times price, though their rows have fees or tax. "
+        "Were those paid on top?",
+        {
+            "gross": "The amounts are before fees and tax, which were paid on top.",
+            "net": "The amounts are the cash that moved, after fees and tax.",
+        },
+        "gross",
+        section.source,
+        tuple(rows["line"][trades].tolist()),
+        line_word=section.line_word,
+        stake=float(abs(charges).sum()),
+        currency=rows["currency"].iloc[0],
     )
+    if section.doubts.ask(question) == "gross":
+        rows["gross"], rows["amount"] = cash_of(rows), np.nan
+        amend(rows, charges != 0, assumed=question.key not in section.doubts.answers)
 
 
-def _add_charges(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
-    """Add up `fee` and `tax`. One in another currency that no amount includes gets its own row."""
-    apart = []
-    for role in ("fee", "tax"):
-        total = np.zeros(len(rows))
-        for position in section.find(role):
-            charges = np.nan_to_num(section.numbers_at(position))
-            charges *= -1 if charges.sum() < 0 else 1  # brokers differ, and rebates are rare
-            currencies = section.currencies_at(position, role)
-            included = alike(currencies, rows["currency"]) | (currencies == "")
-            total += charges * included
-            own = ~included & (charges != 0) & rows["amount"].isna().to_numpy()
-            if own.any():
-                apart.append(cash_rows(rows[own], role, -charges[own], currencies[own]))
-        rows[role] = total
-    return apart
+def _name_the_currency(rows: pd.DataFrame, section: Section) -> None:
+    """Where only prices name a currency, the amounts are in the one in which they add up."""
+    priced = of_kind(rows, *TRADING) & (rows["price_currency"] != "") & (rows["price"] > 0)
+    if (rows["currency"] != "").any() or not priced.any():
+        return
+    trades = rows[priced]
+    if cash_of(trades).isna().all():
+        amend(rows, priced, currency=rows["price_currency"])
+        return
+    pence = trades["price_currency"] == "GBX"
+    codes = trades["price_currency"].astype(str).mask(pence, "GBP")
+    worth = (trades["shares"] * trades["price"]).abs() / np.where(pence, 100, 1)
+    misfits = (cash_of(trades).abs() / worth - 1).abs().groupby(codes).median()
+    if (misfits < 0.015).sum() == 1:
+        rows["currency"] = repeated(str(misfits.idxmin()), len(rows))
+        return
+    question = Question(
+        "currency of the amounts",
+        "the amounts name no currency, and are not shares times price. Which is theirs?",
+        {code: f"The account is kept in {code}." for code in [*misfits.index, "EUR", "GBP", "USD"]},
+        str(misfits.idxmin()) if misfits.min() < 0.04 else None,
+        section.source,
+        (int(trades["line"].iloc[0]),),
+        line_word=section.line_word,
+        typed="another currency's code, such as CHF",
+    )
+    code = (section.doubts.ask(question) or "").strip().upper()
+    if not re.fullmatch("([A-Z]{3})?", code):
+        raise InputError(f"The answer to '{question.key}' takes a code such as CHF, not '{code}'.")
+    rows["currency"] = repeated(code, len(rows))
 
 
 def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     shares, price, amount = (rows[key].to_numpy() for key in ("shares", "price", "amount"))
-    buys, sells = of_kind(rows, "buy", "reinvest"), of_kind(rows, "sell")
-    section.refuse(
-        buys & (shares < 0),
-        "a purchase has a quantity below 0. Correct it or, if it undoes a trade, count its "
-        "action as cancel in a mapping file, `layout`.",
-    )
-    cancels, signed = of_kind(rows, "cancel"), of_kind(rows, "trade", "cancel")
-    direction = np.select(
-        [buys, sells, cancels & (abs(amount) > 0), signed],
-        [1.0, -1.0, -np.sign(amount), np.sign(shares)],
-    )
-    trades = buys | signed | sells
+    moving = (*TRADING, "transfer", "deposit", "withdrawal", "split", "merger", "reorganisation")
+    options = of_kind(rows, "option") | (are_options(rows) & of_kind(rows, *moving))
+    trades = of_kind(rows, *TRADING) | options
+    direction = _directions(rows, options)
+
+    # With no amount, a trade is paid in the currency of its price.
+    unpaid = trades & cash_of(rows).isna().to_numpy()
+    pence = (rows["price_currency"] == "GBX").to_numpy()
+    amend(rows, unpaid & ~pence & (rows["price_currency"] != ""), currency=rows["price_currency"])
+    amend(rows, unpaid & pence, currency="GBP")
+    scale = np.select([options, pence], [_CONTRACT, 0.01], 1.0)
+    worth = np.where(unpaid, np.nan_to_num(abs(shares) * price * scale), abs(rows["gross"]))
     charges = (rows["fee"] + rows["tax"]).to_numpy()
-    gross = abs(section.numbers("gross"))
-    one_currency = alike(rows["price_currency"], rows["currency"])
-    gross = np.where(np.isnan(gross) & one_currency, abs(shares) * price, gross)
-    reckoned = -direction * gross - charges
     # A tiny sale can cost more in fees than it brings.
-    stated = np.where((amount < 0) & (reckoned < 0), amount, -direction * abs(amount))
-    amount = np.where(trades, np.where(np.isnan(amount), reckoned, stated), amount)
-    shares = np.where(trades, direction * abs(shares), shares)
-    rows["shares"] = in_hundreds(rows["asset"], shares, price, amount)
-    rows["amount"] = amount
-    set_cells(rows, trades & ~of_kind(rows, "reinvest"), kind="buy")
-    set_cells(rows, direction < 0, kind="sell")
+    small = (abs(shares) * price * scale < charges) | (abs(amount) <= charges)
+    stated = np.where((amount < 0) & small, amount, -direction * abs(amount))
+    amount = np.where(np.isnan(amount), -direction * worth - charges, stated)
+    amend(rows, trades, amount=amount, shares=direction * abs(shares))
+
+    bonds = are_bonds(rows, rows["amount"].to_numpy()) & ~options
+    amend(rows, bonds, shares=rows["shares"] / 100)
+    _add_unlisted_commissions(rows, trades & ~options & ~bonds)
+    amend(rows, trades & ~of_kind(rows, "reinvest"), kind="buy")
+    amend(rows, trades & (direction < 0), kind="sell")
+    amend(rows, options, kind="option", contracts=rows["shares"], shares=0.0)
+    # An expiry or an assignment moves no cash, and its sign follows from the open position.
+    closing = options & (abs(rows["amount"] + charges) < 0.005)
+    amend(rows, closing, kind="option_close", contracts=abs(shares), amount=-charges)
 
 
-def _sign_the_rest(rows: pd.DataFrame, section: Section) -> None:
-    """Shares and cash of all but trades. A number that a row only mentions becomes 0."""
-    shares, amount = (rows[key].to_numpy(copy=True) for key in ("shares", "amount"))
+def _directions(rows: pd.DataFrame, options: Mask) -> Floats:
+    """1 where a trade buys, and -1 where it sells."""
+    shares, cash = rows["shares"].to_numpy(), cash_of(rows).to_numpy()
+    either = of_kind(rows, "trade")
+    unsigned = not (shares[either] < 0).any() and (cash[either] < 0).any()
+    by_cash = of_kind(rows, "cancel") | (options & ~either) | (either & unsigned)
+    buys, sells = of_kind(rows, "buy", "reinvest", "cover"), of_kind(rows, "sell", "short")
+    if (worded := of_kind(rows, "option")).any():
+        buys = buys | (worded & each(rows["word"], _BUYS.search))
+        sells = sells | (worded & each(rows["word"], _SELLS.search))
+    cases = [buys, sells, by_cash & (abs(cash) > 0)]
+    return np.select(cases, [1.0, -1.0, -np.sign(cash)], np.sign(shares))
+
+
+def _add_unlisted_commissions(rows: pd.DataFrame, trades: Mask) -> None:
+    """What a trade cost beyond its shares times its price, unless rounding could explain it."""
+    unlisted = trades & (rows["fee"] == 0) & alike(rows["price_currency"], rows["currency"])
+    if not unlisted.any():
+        return
+    worth = rows["shares"] * rows["price"]
+    extra = (-rows["amount"] - (worth + 1e-9).round(2) - rows["tax"]).round(2)
+    rounding = 0.011 + 0.005 * rows["shares"].abs()
+    # A gap that is a gain, or that no broker would charge, shows a price in other units.
+    odd = unlisted & ((extra < -rounding - 0.02 * worth.abs()) | (extra > 50 + 0.25 * worth.abs()))
+    amend(rows, unlisted & (extra > rounding) & ~rows["asset"].isin(rows["asset"][odd]), fee=extra)
+
+
+def _sign_the_rest(rows: pd.DataFrame, section: Section) -> list[pd.DataFrame]:
+    """Shares and cash of all but trades. Returns the rows for the charges that they hold."""
     among = partial(of_kind, rows)
-    for role in ("fee", "tax"):
-        in_own_column = among(role) & np.isnan(amount) & (rows[role] != 0).to_numpy()
-        amount[in_own_column] = -rows[role].to_numpy()[in_own_column]
-        rows.loc[among(role), role] = 0.0
-    charges = among("fee", "tax")
-    if charges.any() and not (
-        section.layout.signed or (section.numbers("amount")[charges] < 0).any()
-    ):
-        amount[charges] = -abs(amount[charges])
+    others = ~among(*TRADES, "reinvest", "option", "option_close")
+    shares = rows["shares"].to_numpy(copy=True)
+    of_stock = ~rows["asset"].isin(["", CASH]).to_numpy()
     out = among("withdrawal", "split_close")
-    shares[out], amount[out] = -abs(shares[out]), -abs(amount[out])
-    set_cells(rows, among("split_close"), kind="split")
+    shares[out] = -abs(shares[out])
+    amount = _cash_of_others(rows, section, others, of_stock)
+    amend(rows, among("split_close"), kind="split")
+    amend(rows, among("margin"), kind="interest")
+    for role in ("fee", "tax"):
+        amend(rows, among(role), **{role: 0.0})
+    charges = (rows["fee"] + rows["tax"]).to_numpy()
 
-    only_cash = among("cash")
-    shares[only_cash], amount[only_cash] = 0.0, np.nan_to_num(amount[only_cash])
-    moves, unpaid = among("deposit", "withdrawal", "transfer", "cash"), ~(abs(amount) > 0)
-    of_a_fund, nameless = (np.asarray(rows["asset"] == name) for name in (CASH, ""))
-    in_units = moves & of_a_fund & unpaid & (shares != 0)
-    amount[in_units] = shares[in_units]
-    in_cash = moves & ((shares == 0) | of_a_fund | (nameless & ~unpaid))
-    set_cells(rows, moves, kind="transfer")
-    set_cells(rows, in_cash, kind="deposit")
-    set_cells(rows, in_cash & (amount < 0), kind="withdrawal")
-    section.refuse(
-        (shares != 0) & (among("exchange") | (among("dividend") & (amount < 0) & (shares > 0))),
-        "shares seem to move, though the action moves only cash. Count it as a trade, or as "
-        "reinvest, in a mapping file, `layout`.",
-    )
-    shares[~among(*TRADES, "reinvest", "transfer", "split", "merger")] = 0.0
+    moves = among("deposit", "withdrawal", "transfer", "cash")
+    in_cash = moves & (among("cash") | (shares == 0) | ~of_stock)
+    amend(rows, moves, kind="transfer")
+    amend(rows, in_cash, kind="deposit")
+    amend(rows, in_cash & (amount + charges < 0), kind="withdrawal")
 
     # Beside shares that move without a trade, an amount is their value, unless it pays for them.
-    no_cash = by_word(section.words("settles_in"), lambda word: plain(word) == "shares", bool)
-    paid_for = among("merger") & (shares * amount < 0) & ~no_cash
-    valued = among("transfer", "split", "merger") & (shares != 0) & ~paid_for
-    amount[valued | among("sweep", "ignore")] = 0.0
-    rows["shares"], rows["amount"] = shares, amount
+    reorganised = among("merger", "reorganisation")
+    valued = among("transfer", "split", "split_ratio") | (reorganised & (shares * amount >= 0))
+    valued &= shares != 0
+    with np.errstate(all="ignore"):
+        unpriced = among("transfer") & ~(rows["price"] > 0) & (amount + charges != 0)
+        amend(rows, unpriced, price=abs(amount / shares), price_currency=rows["currency"])
+    apart = valued | among("deposit", "withdrawal", "exchange")
+    amount = np.where(valued | among("sweep", "ignore"), 0.0, amount + apart * charges)
+    extras = []
+    for role in ("fee", "tax"):
+        charged = rows[apart & (rows[role] != 0)]
+        extras.append(cash_rows(charged, role, -charged[role], charged["currency"]))
+        amend(rows, apart | among("sweep", "ignore"), **{role: 0.0})
+
+    # A fund takes its fee by selling shares.
+    in_shares = among("fee") & (shares < 0) & of_stock
+    sold = rows[in_shares]
+    extras.append(cash_rows(sold, "fee", -abs(amount[in_shares]), sold["currency"]))
+    amend(rows, in_shares, kind="sell")
+    kept = among(*TRADES, "reinvest", "transfer", "split", "split_ratio") | reorganised
+    rows["shares"] = np.where(kept, shares, 0.0)
+    rows["amount"] = np.where(in_shares, abs(amount), amount)
+    return extras
 
 
-def _add_unlisted_commissions(rows: pd.DataFrame) -> None:
-    """What a trade cost beyond its shares times its price, unless rounding could explain it."""
-    gross = rows["shares"] * rows["price"]
-    extra = (-rows["amount"] - (gross + 1e-9).round(2) - rows["tax"]).round(2)
-    unlisted = (
-        of_kind(rows, *TRADES)
-        & (rows["fee"] == 0)
-        & alike(rows["price_currency"], rows["currency"])
-    )
-    plausible = (extra > 0.011 + 0.005 * rows["shares"].abs()) & (extra < 50 + 0.002 * gross.abs())
-    rows.loc[unlisted & plausible, "fee"] = extra
+def _cash_of_others(rows: pd.DataFrame, section: Section, others: Mask, of_stock: Mask) -> Floats:
+    """Each row's amount after its charges. NaN stays only where an exchange leaves it unsaid."""
+    among = partial(of_kind, rows)
+    shares, price = rows["shares"].to_numpy(), rows["price"].to_numpy()
+    cash, is_net = cash_of(rows).to_numpy(copy=True), rows["amount"].notna().to_numpy(copy=True)
+    by_price = among("dividend", "interest", "fee", "tax") | ~of_stock
+    cash = np.where(others & np.isnan(cash) & by_price, shares * price, cash)
+    in_units = among("deposit", "withdrawal", "transfer") & (rows["asset"] == CASH).to_numpy()
+    cash = np.where(in_units & ~(abs(cash) > 0), shares, cash)
+    charges = (rows["fee"] + rows["tax"]).to_numpy()
+    costs = among("fee", "tax", "margin")
+    is_net &= ~(costs & (cash == 0))  # the charge stands in its own column
+    if not (section.layout.signed or (cash[costs] < 0).any()):
+        cash[costs] = -abs(cash[costs])
+    cash[among("withdrawal")] = -abs(cash[among("withdrawal")])
+    unsaid = among("exchange") & np.isnan(cash)
+    return np.where(is_net | ~others | unsaid, cash, np.nan_to_num(cash) - charges)
 
 
-def _reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
-    """Make each reinvestment a purchase, and return the dividends that have no row yet."""
-    mask = rows["kind"] == "reinvest"
-    if not mask.any():
-        return rows[:0]
-    reinvested, paid = rows[mask], rows[rows["kind"] == "dividend"]
-    set_cells(rows, mask, kind="buy")
-    pairs = reinvested.reset_index().merge(
-        paid[["asset", "date"]], on="asset", suffixes=("", "_paid")
-    )
-    told = pairs["index"][
-        (pairs["date"] - pairs["date_paid"]).dt.days.between(0, _DAYS_TO_REINVEST)
-    ]
-    untold = reinvested.drop(index=told)
-    return cash_rows(untold, "dividend", -untold["amount"], untold["currency"])
-
-
-def _count_funds_as_cash(rows: pd.DataFrame) -> None:
-    """A trade of what counts as cash is a sweep. A bill's gain is interest when it is repaid."""
-    trades = rows[(rows["asset"] == CASH) & of_kind(rows, *TRADES, "merger")]
-    set_cells(rows, trades.index, kind="sweep", shares=0.0, amount=0.0)
-    bills = trades[trades["shares"] != 0].sort_values("date")
-    for _, own in bills.groupby(["name", "account"], observed=True):
-        closed = own["shares"].cumsum().abs() < 1e-6
-        gains = own["amount"].cumsum()[closed]
-        gains = gains.diff().fillna(gains)
-        gains = gains[gains.abs() > 0.005]
-        set_cells(rows, gains.index, kind="interest", amount=gains)
-
-
-def _check_complete(rows: pd.DataFrame, section: Section) -> None:
-    needs_shares = of_kind(rows, *TRADES, "split")
-    section.refuse(
-        needs_shares & (rows["shares"] == 0),
-        "the row has no quantity. Give the shares that were traded, or that the split added.",
-    )
-    section.refuse(
-        of_kind(rows, *TRADES, "transfer") & (rows["asset"] == ""),
-        "the row names no asset. Give its symbol or its ISIN.",
-    )
-    section.refuse(rows["amount"].isna(), "the row has no amount. Give the cash that moved.")
+def _in_order(rows: pd.DataFrame, section: Section) -> pd.DataFrame:
+    """Oldest first. Of the rows that one line became, the last has its balances."""
+    own = rows.iloc[: len(section)]
+    steps = np.sign(np.diff(own["date"].to_numpy()).astype(np.int64)).sum()
+    if (stated := own[own["cash_balance"].notna()]).size:
+        changes, amounts = np.diff(stated["cash_balance"]), stated["amount"].to_numpy()
+        forwards = np.isclose(changes, amounts[1:], atol=0.011).sum()
+        steps = forwards - np.isclose(-changes, amounts[:-1], atol=0.011).sum() or steps
+    lines = rows["line"].to_numpy() * (-1 if steps < 0 else 1)
+    is_own = np.arange(len(rows)) < len(section)
+    return rows.iloc[np.lexsort((is_own, lines))].reset_index(drop=True)

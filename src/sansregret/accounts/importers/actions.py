@@ -1,0 +1,314 @@
+"""Questions about rows whose action is unknown, or that lack what their action needs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.languages import meaning_of
+from sansregret.accounts.importers.layouts import ACTIONS, PROPOSED
+from sansregret.accounts.importers.naming import are_options
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, distinct, each, spread
+from sansregret.accounts.questions import Question, show_money
+from sansregret.accounts.schema import CASH, of_kind
+from sansregret.arrays import Floats, Mask
+from sansregret.display import show_count, without_numbers
+from sansregret.errors import InputError
+
+TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
+_INCOME = ("dividend", "interest")
+_OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
+_OF_SHARES = ("transfer", "split", "merger", "ignore")
+_MOST_WORDS = 5
+
+
+def settle_actions(rows: pd.DataFrame, section: Section) -> None:
+    """Give every row a `kind` that it can be booked by: its own, the owner's or a proposed one."""
+    _ask_unknown(rows, section)
+    _ask_incomplete(rows, section)
+    if not section.layout.is_brokers:
+        _refuse_contradictions(rows, section)
+
+
+def cash_of(rows: pd.DataFrame) -> "pd.Series[float]":
+    """As written: the amount, or else the gross sum. NaN where there is neither."""
+    return rows["amount"].fillna(rows["gross"])
+
+
+def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
+    layout = section.layout
+    unknown = of_kind(rows, "", "ask").copy()
+    if unknown.any():
+        idle = unknown & ~(_size(rows) > 0) & (rows["shares"] == 0).to_numpy()
+        amend(rows, idle, kind="ignore", cash_balance=np.nan)
+        unknown &= ~idle
+    # In a layout that is no broker's, even a familiar word can mean something else.
+    answered = any(key.startswith("action: ") for key in section.doubts.answers)
+    if layout.name == PROPOSED or (answered and not layout.is_brokers):
+        unknown |= (rows["word"] != "").to_numpy() & ~of_kind(rows, "ignore")
+    if not unknown.any():
+        return
+    prices, signed = _usual_prices(rows), bool((cash_of(rows) < 0).any())
+    for stem, own in _by_stem(rows, unknown, section):
+        key, group = f"action: {stem or 'none'}", rows[own]
+        proposal, known = (
+            _proposal(stem, group, prices[own], signed),
+            set(group["kind"]) - {"", "ask"},
+        )
+        doubted = layout.name == PROPOSED and not _agree(known, proposal)
+        if known and not doubted and key not in section.doubts.answers:
+            continue
+        text = f"the action '{stem}' is unknown" if stem else "the row has no action"
+        offered = _OF_SHARES if not (_size(group) > 0).any() else _OF_CASH
+        if (group["shares"] != 0).any() and (_size(group) > 0).any():
+            offered = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
+        text += f". {_what_they_do(group)} What does it mean?"
+        _ask(rows, own, section, key, text, proposal, offered)
+
+
+def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
+    cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
+    trades, named = of_kind(rows, *TRADING) & ~are_options(rows), (rows["asset"] != "").to_numpy()
+    of_stock, paid = named & (rows["asset"] != CASH).to_numpy(), abs(cash) > 0
+    unpaid = np.isnan(cash) & ~(_size(rows) > 0)
+    needs_cash = of_kind(rows, *_INCOME, "fee", "tax") | (trades & (shares != 0))
+    if not section.layout.is_brokers:  # a broker's exchange can leave one side unsaid
+        needs_cash |= of_kind(rows, "exchange")
+    doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
+        (
+            "no quantity",
+            trades & (shares == 0) & (rows["asset"] != CASH).to_numpy(),
+            "the row has no quantity, so the trade cannot be booked. Give the shares in the file",
+            None,
+            ("cash", "fee", "dividend", "ignore"),
+        ),
+        (
+            "no asset",
+            (shares != 0) & ~named & (trades | (of_kind(rows, "transfer") & ~paid)),
+            "the row names no asset. Give its symbol or its ISIN in the file",
+            None,
+            ("cash", "ignore"),
+        ),
+        (
+            "no amount",
+            unpaid & needs_cash,
+            "the row has no amount. Give the cash that moved in the file",
+            None,
+            ("transfer", "ignore"),
+        ),
+        (
+            "purchase below 0",
+            of_kind(rows, "buy", "reinvest") & (shares < 0),
+            "a purchase has a quantity below 0. Correct it in the file",
+            "cancel" if (cash[of_kind(rows, "buy", "reinvest") & (shares < 0)] > 0).all() else None,
+            ("cancel", "trade", "ignore"),
+        ),
+        (
+            "exchange of shares",
+            of_kind(rows, "exchange") & (shares != 0) & of_stock,
+            "shares seem to move, though an exchange moves only cash. Correct it in the file",
+            "trade",
+            ("trade", "exchange"),
+        ),
+        (
+            "merger of no asset",
+            of_kind(rows, "merger", "reorganisation") & (shares == 0) & ~of_stock & paid,
+            "the cash of a merger names no asset. Give its symbol in the file",
+            "cash",
+            ("cash", "merger"),
+        ),
+    ]
+    spent = of_kind(rows, "dividend") & (cash < 0) & (shares > 0)
+    if spent.any():
+        # A dividend that is taken back mentions its shares too, but at far less than their price.
+        spent &= ~(_size(rows) < 0.5 * shares * _usual_prices(rows))
+        text = "a dividend takes cash and brings shares. Correct it in the file"
+        doubts.append(("dividend that buys", spent, text, "reinvest", ("reinvest", "dividend")))
+    for cause, faulty, text, proposal, offered in doubts:
+        for stem, own in _by_stem(rows, faulty, section):
+            asking = f"{text}, or say how '{stem or 'it'}' counts here."
+            _ask(rows, own, section, f"{cause}: {stem or 'trade'}", asking, proposal, offered)
+
+
+def _ask(
+    rows: pd.DataFrame,
+    own: Mask,
+    section: Section,
+    key: str,
+    text: str,
+    proposal: str | None,
+    offered: Sequence[str],
+) -> None:
+    """Give these rows the kind that the owner chose, or else the proposal."""
+    group = rows[own]
+    moved = group[(group["shares"] != 0) & (group["asset"] != "")]
+    if proposal in _OF_CASH and (_size(group) > 0).all():
+        moved = moved[:0]  # these shares are only mentioned
+    currencies = group["currency"].unique()
+    question = Question(
+        key,
+        text,
+        {action: ACTIONS[action] for action in [*filter(None, [proposal]), *offered]},
+        proposal,
+        section.source,
+        tuple(group["line"].tolist()),
+        stake=float(np.nansum(_size(group))) if len(currencies) == 1 else None,
+        currency=currencies[0],
+        shares=moved["shares"].abs().groupby(moved["asset"].astype(str)).sum().to_dict(),
+        line_word=section.line_word,
+        typed="another kind of action",
+    )
+    answer = section.doubts.ask(question) or "ignore"
+    if answer not in ACTIONS or answer == "ask":
+        kinds = ", ".join(action for action in ACTIONS if action != "ask")
+        raise InputError(f"The answer to '{key}' cannot be '{answer}'. Give one of: {kinds}.")
+    amend(rows, own, kind=answer, assumed=key not in section.doubts.answers)
+
+
+def _by_stem(rows: pd.DataFrame, among: Mask, section: Section) -> Iterator[tuple[str, Mask]]:
+    """The rows of each action. A broker's second column is free text, unless it was asked for."""
+    if not among.any():
+        return
+    spellings, codes = distinct(rows.loc[among, ["word", "detail", "symbol", "name"]])
+    stems = []
+    for word, detail, *names in spellings:
+        layout = section.layout
+        with_detail = detail and (not layout.is_brokers or layout.action(word, detail) == "ask")
+        parts = [word, detail] if with_detail else [word]
+        stems.append(" + ".join(filter(None, (_stem(part, names) for part in parts))))
+    by_row = spread(stems, codes)
+    for stem in by_row.unique():
+        own = among.copy()
+        own[among] = by_row == stem
+        yield stem, own
+
+
+def _stem(text: str, names: Sequence[str]) -> str:
+    """An action without what differs from row to row: the asset's names, numbers and the like.
+
+    >>> _stem("EXCHANGED TO ALFA INC (ALFA) (Cash)", ["ALFA", "ALFA INC"])
+    'EXCHANGED TO'
+    """
+    for name in filter(None, names):
+        start = f" {text} ".replace("(", " ").replace(")", " ").find(f" {name[:20]}", 1)
+        text = text[:start] if start > 0 and len(name) > 1 else text
+    first, *rest = re.sub(r"\((Cash|Margin)\)", "", text).split() or [""]
+    words = [re.sub(r"\d{3,}", "…", first)]
+    for word in rest[: _MOST_WORDS - 1]:
+        if re.search(r"[\d@]", word):
+            break
+        words.append(word)
+    return without_numbers(" ".join(words)).rstrip(" (:,-–")
+
+
+def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool) -> str:
+    """From the words and from what the rows do. Only words make a gain of them.
+
+    In a `signed` file, some cash is below 0.
+    """
+    word, _, detail = stem.partition(" + ")
+    said = meaning_of(word) or meaning_of(detail)
+    if said in ("dividend", "interest", "transfer") and meaning_of(detail):
+        said = meaning_of(detail) if meaning_of(detail) != "transfer" else said
+    cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
+    size, named = _size(rows), ~rows["asset"].isin(["", CASH]).to_numpy()
+    moves = named & (shares != 0)
+    if said in ("option", "sweep") or (said == "ignore" and not moves.any()):
+        return said
+    if are_options(rows).all():
+        return said if said in ("buy", "sell", "fee") else "option"
+    if not moves.any():
+        if signed and said == "withdrawal":
+            said = "transfer"  # its sign says more than its word
+        return _cash_proposal(said, cash, bool(named.all()))
+    if not (size[moves] > 0).any():
+        return _shares_proposal(said, shares[moves])
+    with np.errstate(all="ignore"):
+        ratios = (size / abs(shares) / usual_prices)[moves]
+    like_trades, unlike_trades = (ratios > 0.4).mean() > 0.5, (ratios < 0.4).mean() > 0.5
+    if said in (*_INCOME, "reinvest"):
+        bought = like_trades or (said == "reinvest" and not unlike_trades)
+        return "reinvest" if bought else said.replace("reinvest", "dividend")
+    if said in ("fee", "tax", "merger", "reorganisation", "short", "cover", "sell"):
+        return said
+    if said in ("deposit", "withdrawal", "transfer") and not (shares * cash < 0).all():
+        return said
+    if said == "buy" or ((cash[moves] < 0) & (shares[moves] > 0)).all():
+        return "buy" if (shares >= 0).all() else "trade"
+    if unlike_trades:
+        return "cash"
+    if (shares[moves] < 0).all():
+        return "sell"
+    return "trade" if (shares < 0).any() or (cash < 0).any() else "transfer"
+
+
+def _cash_proposal(said: str, cash: Floats, named: bool) -> str:
+    if said in (*_INCOME, "fee", "tax", "exchange"):
+        return said
+    if said in ("merger", "reorganisation", "reinvest") and named:
+        return "dividend" if said == "reinvest" else "merger"
+    if said == "withdrawal" and not (cash < 0).any():
+        return said
+    if named and not said and (cash < 0).all():
+        return "fee"
+    if (cash < 0).all():
+        return "withdrawal"
+    return "cash" if (cash < 0).any() else "deposit"
+
+
+def _shares_proposal(said: str, shares: Floats) -> str:
+    if said in ("merger", "reorganisation", "deposit", "withdrawal", "transfer"):
+        return said
+    if said == "sell" and (shares > 0).all():
+        return "withdrawal"
+    return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
+
+
+def _agree(known: set[str], proposal: str) -> bool:
+    """Whether a word's plain meaning books its rows as the proposal would."""
+    by_sign = {"transfer", "deposit", "withdrawal", "cash"}
+    return known == {proposal} or (known <= by_sign and proposal in by_sign)
+
+
+def _size(rows: pd.DataFrame) -> Floats:
+    """How much money each row is about."""
+    size = cash_of(rows).abs().fillna((rows["shares"] * rows["price"]).abs())
+    return size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()).to_numpy()
+
+
+def _usual_prices(rows: pd.DataFrame) -> Floats:
+    """The median that a share of each row's asset was traded for, and NaN if it never was."""
+    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
+    paid = (_size(rows) / rows["shares"].abs()).where(rows["shares"] != 0)
+    traded = of_kind(rows, "buy", "sell", "trade") | said
+    if not traded.any():
+        traded = (rows["shares"] < 0).to_numpy() | (cash_of(rows) < 0).to_numpy()
+    return paid.where(traded).groupby(rows["asset"], observed=True).transform("median").to_numpy()
+
+
+def _what_they_do(rows: pd.DataFrame) -> str:
+    cash, currency = cash_of(rows), rows["currency"].iloc[0]
+    parts: list[Any] = []
+    for verb, total in (("in", cash[cash > 0].sum()), ("out", -cash[cash < 0].sum())):
+        if total:
+            parts.append(f"{show_money(total, currency)} {verb}")
+    if (rows["shares"] != 0).any():
+        parts.append(f"{rows['shares'].abs().sum():,.6g} shares")
+    return f"It has {show_count(len(rows), 'row')}, with {' and '.join(parts) or 'no sum'}."
+
+
+def _refuse_contradictions(rows: pd.DataFrame, section: Section) -> None:
+    """A word such as Order may stand for purchases and sales, which another column tells apart."""
+    buys = of_kind(rows, "buy")[: len(section)]
+    for position in set(range(len(section.headings))) - section.layout.named(section.headings):
+        sales = buys & each(section.text_at(position), lambda word: word.casefold() == "sell")
+        if sales.any():
+            heading = section.headings[position]
+            raise InputError(
+                f"{section.place(int(sales.argmax()), position)}: the row says sell, but its "
+                f'action counts as buy. Add detail = "{heading}" under [columns] in `layout`, and '
+                'name both words of an action, as in sell = "ORDER + SELL".'
+            )

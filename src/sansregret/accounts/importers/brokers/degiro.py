@@ -1,0 +1,134 @@
+"""DEGIRO: the list of transactions and the account statement."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sansregret.accounts.importers.drafts import cash_rows, draft_rows
+from sansregret.accounts.importers.languages import meaning_of
+from sansregret.accounts.importers.sections import Section, as_text, extracted, text_within
+from sansregret.accounts.importers.text import amend, each, reworded
+from sansregret.accounts.schema import of_kind, stack
+from sansregret.arrays import Floats, Mask
+from sansregret.tables import find_decimal, numbers_in
+from sansregret.tables.cells import matches
+
+_ORDER = "Order ID|ID *"
+_THOUSANDS = "[.,' \u00a0\u202f]"
+_NUMBER = rf"\d{{1,3}}(?:{_THOUSANDS}\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
+# As in "Buy 4 Alfa Inc@244 USD (US…)", "Koop 1 @ 33,9 USD" or "SPLIT: 10 Alfa @ 3,50 EUR".
+_TRADE = rf"^(?:[^@]*?: *)?(?:[^\d\s]+ )?({_NUMBER}) .*(?:@|zu je)"
+_PRICE = rf"(?:@|zu je) *({_NUMBER}) [A-Z]{{3}}"
+_CASH_FUND = re.compile(r"money market|geldmarkt|mon[eé]tai?r|peněžního", re.IGNORECASE)
+
+
+def transactions(section: Section) -> pd.DataFrame:
+    """Each sum has its currency in an unnamed column, which older exports put before it."""
+    price = section.find("price")[0]
+    if not section.headings[price - 1] and _holds_currencies(section, price - 1):
+        sums = {"price_currency": "price", "currency": "amount", "fee_currency": "fee"}
+        before = {key: found[-1] - 1 for key, role in sums.items() if (found := section.find(role))}
+        section = section.with_roles(**before)
+    rows = draft_rows(_numbers_beside_currencies(section, "price", "amount"))
+    if section.headed(_ORDER):
+        unordered = (section.text_under(_ORDER) == "").to_numpy()
+    else:
+        unordered = each(section.text_at(1), lambda time: not time.strip("0:"))
+    return _with_reorganisations(rows, unordered & (rows["fee"] == 0).to_numpy())
+
+
+def account_statement(section: Section) -> pd.DataFrame:
+    section = _numbers_beside_currencies(_unwrapped(section), "amount", "cash_balance")
+    rows = draft_rows(section)
+    texts = as_text(section.columns[section.find("action")[0]])
+    shares, prices = (_numbers_in_text(section, texts, pattern) for pattern in (_TRADE, _PRICE))
+    traded = ~np.isnan(shares) & ~np.isnan(prices) & ~each(rows["word"], _CASH_FUND.search)
+    amend(rows, traded & (rows["isin"] == ""), kind="exchange", name="")
+    traded &= rows["isin"] != ""
+    verbs = reworded(rows["word"], lambda text: meaning_of(_verb(text)))
+    sold = (verbs == "sell") | ((verbs != "buy") & (rows["amount"] > 0))
+    currencies = text_within(texts, r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
+    amend(rows, traded, kind="trade", price=prices, price_currency=currencies)
+    amend(rows, traded, shares=np.where(sold, -shares, shares), amount=rows["amount"].fillna(0.0))
+    # A sweep to the cash account has a twin with no amount, and between them the balance is off.
+    idle = of_kind(rows, "sweep") | (rows["amount"].isna() & ~traded)
+    amend(rows, idle, kind="sweep", cash_balance=np.nan)
+    amend(rows, of_kind(rows, "exchange", "interest", "cash", "sweep"), isin="", name="")
+    return _with_reorganisations(rows, traded & (section.text_under(_ORDER) == "").to_numpy())
+
+
+def _verb(text: str) -> str:
+    found = re.search(r"([^\d\s]+) \d", text)
+    return found[1] if found else ""
+
+
+def _holds_currencies(section: Section, position: int) -> bool:
+    return bool(matches(as_text(section.columns[position][:200]), "^[A-Z]{3}$").any())
+
+
+def _numbers_beside_currencies(section: Section, *roles: str) -> Section:
+    """A heading can stand over the currency, with its numbers in the unnamed column after it."""
+    for role in roles:
+        position = section.find(role)[0]
+        if list(section.headings[position + 1 : position + 2]) != [""]:
+            continue
+        if matches(as_text(section.columns[position][:200]), r"\d").any():
+            continue
+        named = {"price": "price_currency", "amount": "currency"}.get(role)
+        currency = {named: position} if named else {}
+        section = section.with_roles(**{role: position + 1}, **currency)
+    return section
+
+
+def _unwrapped(section: Section) -> Section:
+    """The end of a long cell can stand on a row of its own, which has no date."""
+    whole = section.whole
+    if whole is None:
+        return section
+    dated = whole.looks_dated()
+    owners = np.maximum.accumulate(np.where(dated, np.arange(len(whole)), 0))
+    for position in (*whole.find("name"), *whole.find("action")):
+        cells = as_text(whole.columns[position]).to_pylist()
+        for row in np.flatnonzero(~dated):
+            cells[owners[row]] = f"{cells[owners[row]]} {cells[row]}".strip()
+        whole = whole.with_cells(position, pa.array(cells, pa.string()))
+    return whole.only(np.isin(whole.lines, section.lines))
+
+
+def _numbers_in_text(section: Section, texts: pa.Array, pattern: str) -> Floats:
+    """A description spells numbers as its language does, whatever the columns of sums do."""
+    numbers = np.full(len(texts), np.nan)
+    english = matches(texts, r"\b(Buy|Sell) \d")
+    for own, usual in ((english, "."), (~english, ",")):
+        found = texts.filter(own)
+        mark = find_decimal([extracted(found, _PRICE)]) or usual
+        lines = section.only(own)
+        numbers[own] = numbers_in(extracted(found, pattern), mark, lines.place)
+    return numbers
+
+
+def _with_reorganisations(rows: pd.DataFrame, unordered: Mask) -> pd.DataFrame:
+    """A split or a merger is a sale and a purchase of about one sum, which nobody ordered.
+
+    What is left of the sum is cash for a fraction of a share.
+    """
+    amend(rows, unordered & (rows["amount"] == 0), kind="reorganisation")
+    legs = rows[unordered & (rows["amount"] != 0)]
+    rests = []
+    for _, day in legs.groupby("date"):
+        sales, purchases = day[day["shares"] < 0], day[day["shares"] > 0]
+        for label, sale in sales.iterrows():
+            gaps = purchases["amount"] + sale["amount"]
+            near = gaps[gaps.abs() < 0.1 + (purchases["amount"] / purchases["shares"]).abs()]
+            if near.empty:
+                continue
+            partner = near.abs().idxmin()
+            purchases = purchases.drop(index=partner)
+            if abs(near[partner]) > 0.005:
+                new = rows.loc[[partner]]
+                rests.append(cash_rows(new, "merger", near[partner], new["currency"]))
+            pair = rows.index.isin([label, partner])
+            amend(rows, pair, kind="reorganisation", amount=0.0, cash_balance=np.nan)
+    return stack([rows, *rests])

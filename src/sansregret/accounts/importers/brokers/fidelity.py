@@ -1,0 +1,53 @@
+"""Fidelity."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.drafts import draft_rows
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, each, reworded
+from sansregret.accounts.schema import of_kind
+
+_AS_OF = re.compile(
+    r"as of (\d\d?[-/]\d\d?[-/]\d{2,4}|\d{4}-\d\d-\d\d|[A-Z]{3}-\d\d?-\d{4})", re.IGNORECASE
+)
+
+
+def transactions(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    _backdate(rows)
+    # Some rows of a 401(k) have their shares under Price, and nothing under Quantity.
+    numbers = section.numbers("price")
+    in_plan = (rows["symbol"] == "") & (section.text_under("Type|Security Type") == "")
+    swapped = in_plan & (rows["shares"] == 0) & (abs(numbers) > 0) & ~of_kind(rows, "ignore")
+    amend(rows, swapped, shares=numbers, price=np.nan)
+    # Shares of a stock plan are bought for nothing.
+    amend(
+        rows, of_kind(rows, "buy") & (rows["amount"] == 0) & (rows["shares"] > 0), kind="transfer"
+    )
+    # Where the type is Shares, an amount is their value.
+    in_shares = section.text_under("Type|Security Type") == "Shares"
+    amend(rows, in_shares & of_kind(rows, "merger") & (rows["shares"] != 0), amount=0.0)
+    # The core fund is the cash balance, and its dividends are always reinvested.
+    of_a_money_fund = each(rows["symbol"], lambda symbol: re.fullmatch("[A-Z]{3}XX", symbol))
+    reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
+    amend(rows, of_a_money_fund & reinvested, kind="sweep")
+    return rows
+
+
+def _backdate(rows: pd.DataFrame) -> None:
+    """An action can name an earlier day, "as of"."""
+
+    def stated(action: str) -> str:
+        found = _AS_OF.search(action)
+        return found[1] if found else ""
+
+    days = reworded(rows["word"], stated).astype(str)
+    earlier = pd.to_datetime(days, format="mixed", errors="coerce").dt.as_unit("us")
+    # The payroll's cash for a stock purchase plan is booked on the same day as its purchase.
+    of_the_plan = each(rows["word"], lambda word: "ESPP" in word or "SPP PURCHASE CREDIT" in word)
+    purchases = earlier.where(of_the_plan).groupby(rows["date"]).transform("min")
+    earlier = earlier.mask(of_the_plan, purchases)
+    amend(rows, earlier < rows["date"], date=earlier)

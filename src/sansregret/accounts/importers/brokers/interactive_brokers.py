@@ -1,0 +1,118 @@
+"""Interactive Brokers: Flex queries, the activity statement and the transaction history."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.drafts import cash_rows, draft_rows
+from sansregret.accounts.importers.positions import draft_positions
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, each, filled, repeated, reworded
+from sansregret.accounts.schema import stack
+from sansregret.arrays import Mask
+from sansregret.errors import InputError
+
+_CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
+
+
+def flex_trades(section: Section) -> pd.DataFrame:
+    section = _one_level(section, "LevelOfDetail", "EXECUTION", "ORDER")
+    rows = draft_rows(section)
+    if len(rows) and (rows[["symbol", "isin"]] == "").all(axis=None):
+        raise InputError(
+            f"{section.place(0)}: no trade names its asset. Add the field Symbol to the export."
+        )
+    # Without the fields Symbol and AssetClass, only its multiplier tells an option.
+    multipliers = (rows["gross"] / (rows["shares"] * rows["price"])).abs()
+    unnamed = (rows["symbol"] == "") & (rows["isin"] == "")
+    amend(rows, unnamed & (multipliers > 1.5), symbol="option", asset_class="option")
+    # TradeMoney has the sign of the shares, and Proceeds that of the cash.
+    rows["gross"] = -np.sign(rows["shares"]) * rows["gross"].abs()
+    return _with_exchanges(rows, (rows["symbol"] == "") & (rows["isin"] == ""))
+
+
+def flex_cash(section: Section) -> pd.DataFrame:
+    return draft_rows(_one_level(section, "LevelOfDetail", "DETAIL", "SUMMARY"))
+
+
+def flex_positions(section: Section) -> pd.DataFrame:
+    return draft_positions(_one_level(section, "LevelOfDetail", "SUMMARY", "LOT"))
+
+
+def history(section: Section) -> pd.DataFrame:
+    """Its sums are all in the account's base currency, and its prices are not."""
+    rows = draft_rows(section)
+    rows["currency"] = repeated(_stated(section, "Base Currency"), len(rows))
+    amend(rows, each(rows["symbol"], _CURRENCY_PAIR.fullmatch), symbol="", shares=0.0, fee=0.0)
+    return rows
+
+
+def trades(section: Section) -> pd.DataFrame:
+    section = _one_level(section, "DataDiscriminator", "Order", "Trade")
+    return _with_exchanges(in_statement(section), np.zeros(len(section), bool))
+
+
+def in_statement(section: Section) -> pd.DataFrame:
+    return _with_statements_names(draft_rows(section), section)
+
+
+def open_positions(section: Section) -> pd.DataFrame:
+    rows = _with_statements_names(draft_positions(section), section)
+    return rows.assign(date=_last_day(section))
+
+
+def ending_cash(section: Section) -> pd.DataFrame:
+    """An account with several currencies has a row for each, and one for their sum."""
+    rows = _with_statements_names(draft_positions(section), section)
+    currencies = section.text_under("Currency")
+    summed = each(currencies, lambda word: len(word) != 3)
+    rows = rows.assign(symbol=repeated("cash", len(rows)), currency=currencies)
+    amend(rows, summed, currency=_stated(section, "Base Currency"))
+    return rows[~summed | summed.all()].assign(date=_last_day(section))
+
+
+def _one_level(section: Section, heading: str, *levels: str) -> Section:
+    """Orders, their executions, lots and summaries can all be listed, and each says it all."""
+    cells = section.text_under(heading)
+    level = next((level for level in levels if (cells == level).any()), None)
+    return section if level is None else section.only((cells == level).to_numpy())
+
+
+def _with_exchanges(rows: pd.DataFrame, unnamed: "Mask | pd.Series[bool]") -> pd.DataFrame:
+    """An exchange is listed as a trade of EUR.USD. If it is `unnamed`, what it bought is NaN."""
+    pairs = each(rows["symbol"], _CURRENCY_PAIR.fullmatch)
+    exchanges = (pairs | unnamed) & (rows["shares"] != 0)
+    currencies = reworded(rows["symbol"], lambda pair: pair[:3])
+    amounts = rows["shares"].where(pairs)
+    paid = rows["gross"].fillna(-rows["shares"] * rows["price"])
+    amend(rows, exchanges, kind="exchange", symbol="", shares=0.0, gross=paid)
+    bought = cash_rows(rows, "exchange", amounts, filled(currencies, rows["currency"]))
+    return stack([rows, bought[exchanges]])
+
+
+def _with_statements_names(rows: pd.DataFrame, section: Section) -> pd.DataFrame:
+    """With the account's number and each symbol's ISIN, which other tables of the file give."""
+    isins = {}
+    for table in section.siblings:
+        if table.headings[0] == "Financial Instrument Information":
+            listed = zip(table.text_under("Symbol"), table.text_under("Security ID"), strict=True)
+            isins |= {name: isin for names, isin in listed for name in names.split(", ")}
+    rows["isin"] = filled(rows["isin"], reworded(rows["symbol"], lambda name: isins.get(name, "")))
+    rows["account"] = repeated(_stated(section, "Account"), len(rows))
+    return rows
+
+
+def _stated(section: Section, field: str) -> str:
+    """A value from the tables at the top of the statement, or ""."""
+    for table in section.siblings:
+        values = table.text_under("Field Value")[table.text_under("Field Name") == field]
+        if len(values):
+            return str(values.iloc[0])
+    return ""
+
+
+def _last_day(section: Section) -> pd.Timestamp:
+    """From a period such as "January 1, 2024 - December 31, 2024"."""
+    last = _stated(section, "Period").rpartition(" - ")[2]
+    return pd.to_datetime(last, format="%B %d, %Y", errors="coerce")

@@ -1,0 +1,32 @@
+"""Nordnet."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.drafts import draft_rows
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, each, repeated
+from sansregret.accounts.schema import TRADES, of_kind
+
+_TRADE_DAY = "Affärsdag|Handelsdag|Kauppapäivä"
+_COST = "Inköpsvärde|Kjøpsverdi|Indkøbsværdi|Hankinta-arvo"
+
+
+def transactions(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    trades = of_kind(rows, *TRADES)
+    # A dividend's trade day is that of its record, weeks before its cash.
+    if found := section.headed(_TRADE_DAY):
+        days = section.with_roles(date=found[0]).only(trades).days()
+        rows.loc[trades, "date"] = days
+    # A price is in the currency of the cost, which stands after that.
+    cost = section.headed(_COST)
+    unknown = repeated("", len(rows))
+    rows["price_currency"] = section.currencies_at(cost[0], "price") if cost else unknown
+    leaving = each(rows["word"], lambda word: re.search("UTTA[GK] VP", word))
+    amend(rows, leaving, shares=-rows["shares"].abs())
+    amend(rows, of_kind(rows, "dividend", "tax", "fee"), shares=0.0)
+    amend(rows, ~trades, share_balance=np.nan)
+    return rows

@@ -1,0 +1,31 @@
+"""Trade Republic: its own export, and that of the downloader pytr."""
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.drafts import draft_rows
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, filled
+from sansregret.accounts.schema import of_kind, stack
+
+
+def transactions(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    # Fees and tax are signed like the amount, which is before them, and refunds are common.
+    for role in ("fee", "tax"):
+        rows[role] = -np.nan_to_num(section.numbers(role))
+    amend(rows, rows["detail"] == "CASH", shares=0.0, gross=rows["gross"].fillna(0.0))
+    return rows
+
+
+def pytr(section: Section) -> pd.DataFrame:
+    """One row of a swap has both the old shares and the new."""
+    rows = draft_rows(section)
+    swaps = of_kind(rows, "reorganisation")
+    new_isins = section.text_under("ISIN2")
+    new_shares = np.nan_to_num(
+        section.numbers_under("Stück2|Shares2|Aantal2|Parts2|Cantidad2|Azioni2")
+    )
+    new = rows.assign(isin=filled(new_isins, rows["isin"]), shares=new_shares, amount=0.0)
+    amend(rows, swaps, shares=-rows["shares"].abs())
+    return stack([rows, new[swaps & (new_shares != 0)]])

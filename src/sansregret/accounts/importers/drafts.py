@@ -1,0 +1,118 @@
+"""A draft: a section's transactions as they are written, before their signs are settled.
+
+A broker's hook takes a section and returns its draft. It starts from `draft_rows`, whose rows are
+those of the section, in the same order, and amends them.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import (
+    alike,
+    amend,
+    distinct,
+    each,
+    repeated,
+    spread,
+)
+from sansregret.arrays import Floats
+from sansregret.errors import InputError
+
+
+def without_remarks(section: Section) -> Section:
+    """Less the totals, and the rows that have no date, no number and no known action."""
+    doubtful = ~section.looks_dated() | section.are_totals()
+    if not doubtful.any():
+        return section
+    others = section.only(doubtful)
+    totals = np.array([bool(re.search(r"(?i)\btotals?\b", " ".join(x))) for x in others.rows()])
+    acts = each(others.text("action"), others.layout.action)
+    named = ((others.text("symbol") != "") | (others.text("isin") != "")).to_numpy()
+    totals &= ~named | others.are_totals()
+    prose = each(others.text_at(0), lambda cell: len(cell.split()) > 5 and cell[0].isalpha())
+    prose &= section.find("date")[0] == 0  # a footer, which its commas have cut into cells
+    doubtful[doubtful] = ~acts & (~others.has_numbers() | totals | prose)
+    return section.only(~doubtful)
+
+
+def draft_rows(section: Section) -> pd.DataFrame:
+    """`kind` is one of `layouts.ACTIONS`, or "" if the row's `word` and `detail` are not known."""
+    cash_role = next((x for x in ("amount", "gross", "debit") if section.find(x)), "amount")
+    rows = pd.DataFrame(
+        {
+            "date": section.days(),
+            **_actions(section),
+            **{role: section.text(role) for role in ("symbol", "isin", "name", "asset_class")},
+            "shares": np.nan_to_num(section.numbers("shares")),
+            "price": abs(section.numbers("price")),
+            "price_currency": section.currencies("price"),
+            "amount": _amounts(section),
+            "gross": section.numbers("gross"),
+            "currency": section.currencies(cash_role),
+            "cash_balance": _balances(section, "cash_balance"),
+            "share_balance": _balances(section, "share_balance"),
+            "account": section.text("account"),
+            "line": section.lines,
+            "assumed": False,
+        },
+        copy=False,
+    )
+    _add_charges(rows, section)
+    return rows
+
+
+def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> pd.DataFrame:
+    """Further rows, dated and placed like these, that move only cash."""
+    nothing = dict.fromkeys(("shares", "fee", "tax", "foreign_fee"), 0.0)
+    unknown = dict.fromkeys(("price", "gross", "cash_balance", "share_balance"), np.nan)
+    return rows.assign(kind=kind, amount=amounts, currency=currencies, **nothing, **unknown)
+
+
+def _actions(section: Section) -> dict[str, Any]:
+    """With no column of actions, every row is a trade of signed shares."""
+    columns = section.find("action")
+    word, detail = section.text("action"), section.text("detail")
+    if not columns:
+        return {"kind": repeated("trade", len(section)), "word": word, "detail": detail}
+    if len(columns) > 1 and not section.find("detail") and not section.layout.is_brokers:
+        detail = section.text_at(columns[1])
+    pairs, codes = distinct(pd.DataFrame({"word": word, "detail": detail}))
+    kinds = spread([section.layout.action(*pair) for pair in pairs], codes)
+    return {"kind": kinds, "word": word, "detail": detail}
+
+
+def _amounts(section: Section) -> Floats:
+    if section.find("amount") or not (section.find("debit") or section.find("credit")):
+        return section.numbers("amount")
+    credit, debit = section.numbers("credit"), abs(section.numbers("debit"))
+    net = np.nan_to_num(credit) - np.nan_to_num(debit)
+    return np.where(np.isnan(credit) & np.isnan(debit), np.nan, net)
+
+
+def _balances(section: Section, role: str) -> Floats:
+    """A balance only serves a check, so a column that cannot be read just checks nothing."""
+    try:
+        return section.numbers(role)
+    except InputError:
+        return np.full(len(section), np.nan)
+
+
+def _add_charges(rows: pd.DataFrame, section: Section) -> None:
+    """Add up `fee` and `tax`. A charge in another currency than the amount's is `foreign_fee`."""
+    rows["foreign_fee"], rows["fee_currency"] = 0.0, repeated("", len(rows))
+    for role in ("fee", "tax"):
+        rows[role] = 0.0
+        for position in section.find(role):
+            charges = np.nan_to_num(section.numbers_at(position, role))
+            charges *= -1 if charges.sum() < 0 else 1  # brokers differ, and rebates are rare
+            currencies = section.currencies_at(position, role)
+            own = (
+                alike(currencies, rows["currency"]) | (currencies == "") | (rows["currency"] == "")
+            )
+            rows[role] += np.where(own, charges, 0.0)
+            foreign = ~own & (charges != 0)
+            amend(rows, foreign, foreign_fee=rows["foreign_fee"] + charges, fee_currency=currencies)

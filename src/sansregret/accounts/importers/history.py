@@ -1,0 +1,187 @@
+"""What only the whole history can settle, once its files are joined and in order of date."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.naming import CUSIP
+from sansregret.accounts.importers.text import amend
+from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
+
+_DAYS_TO_REINVEST = np.timedelta64(7, "D")
+_HOLDING = ["owner", "asset"]
+
+
+def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
+    rows = _with_reinvested_dividends(rows)
+    _count_funds_as_cash(rows)
+    _close_options(rows)
+    _apply_split_ratios(rows)
+    _tell_splits_from_mergers(rows)
+    rows = _one_row_a_split(rows)
+    return rows, _follow_renamings(rows)
+
+
+def _with_reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each reinvestment is a purchase, with a dividend unless one of the last week paid for it."""
+    reinvests = of_kind(rows, "reinvest")
+    if not reinvests.any():
+        return rows
+    paid = of_kind(rows, "dividend", "interest") & (rows["amount"] > 0)
+    events = rows.assign(spends=reinvests)[reinvests | paid]
+    events = events.sort_values(["date", "spends"], kind="stable")
+    unspent: defaultdict[Any, deque[list[Any]]] = defaultdict(deque)
+    untold = []
+    holdings = events.groupby(_HOLDING, observed=True).ngroup()
+    columns = (events[key].to_numpy() for key in ("date", "amount", "spends"))
+    for label, holding, day, amount, spends in zip(events.index, holdings, *columns, strict=True):
+        dividends = unspent[holding]
+        while dividends and day - dividends[0][0] > _DAYS_TO_REINVEST:
+            dividends.popleft()
+        if not spends:
+            dividends.append([day, amount])
+        elif not _spend(dividends, -amount):
+            untold.append(label)
+    amend(rows, reinvests, kind="buy")
+    bought = rows.loc[untold]
+    nothing = dict.fromkeys(("shares", "fee", "tax"), 0.0)
+    unknown = dict.fromkeys(("price", "cash_balance", "share_balance"), np.nan)
+    added = bought.assign(kind="dividend", amount=-bought["amount"], **nothing, **unknown)
+    added["sequence"] -= 0.5
+    return stack([rows, added]).sort_values("date", kind="stable", ignore_index=True)
+
+
+def _spend(dividends: deque[list[Any]], cost: float) -> bool:
+    """Pay for a reinvestment from these dividends. Other cash can make up less than half."""
+    left, used = cost, 0
+    for _, amount in dividends:
+        if left < 0.005:
+            break
+        left, used = left - amount, used + 1
+    if left > cost / 2:
+        return False
+    spent = [dividends.popleft() for _ in range(used)]
+    if left < -0.005 and spent:
+        dividends.appendleft([spent[-1][0], -left])
+    return True
+
+
+def _count_funds_as_cash(rows: pd.DataFrame) -> None:
+    """A trade of what counts as cash is a sweep. A bill's gain is interest when it is repaid."""
+    sweeps = (rows["asset"] == CASH).to_numpy() & of_kind(rows, *TRADES, "merger")
+    sweeps &= ~(of_kind(rows, "merger") & (rows["shares"] == 0))
+    if not sweeps.any():
+        return
+    trades = rows[sweeps]
+    # The broker's balance leaves the fund out, and the book's cash does not.
+    first = rows["sequence"].where(sweeps).groupby(rows["owner"]).transform("min")
+    amend(rows, rows["sequence"] >= first, cash_balance=np.nan)
+    amend(rows, sweeps, kind="sweep", shares=0.0, amount=0.0, fee=0.0, share_balance=np.nan)
+    bills = trades[trades["shares"] != 0]
+    sums = bills.groupby(["owner", "label"], observed=True)[["shares", "amount"]].cumsum()
+    repaid = bills.assign(total=sums["amount"])[sums["shares"].abs() < 1e-6]
+    earlier = repaid.groupby(["owner", "label"], observed=True)["total"].shift(fill_value=0.0)
+    gains = (repaid["total"] - earlier).reindex(rows.index)
+    amend(rows, gains.abs() > 0.005, kind="interest", amount=gains)
+
+
+def _close_options(rows: pd.DataFrame) -> None:
+    """An expiry or an assignment closes its contracts, or with no quantity all that are open."""
+    closing = of_kind(rows, "option_close")
+    if not closing.any():
+        return
+    holdings = [rows[key] for key in _HOLDING]
+    opened = (
+        rows["contracts"].where(~closing, 0.0).groupby(holdings, observed=True).transform("sum")
+    )
+    wanted = rows["contracts"].where(rows["contracts"] > 0, opened.abs()).where(closing, 0.0)
+    closed = np.minimum(wanted.groupby(holdings, observed=True).cumsum(), opened.abs())
+    each = closed - closed.groupby(holdings, observed=True).shift(fill_value=0.0)
+    amend(rows, closing, kind="option", contracts=-np.sign(opened) * each)
+
+
+def _apply_split_ratios(rows: pd.DataFrame) -> None:
+    """A split that is given as a ratio adds its share of what was held the day before."""
+    ratios = of_kind(rows, "split_ratio")
+    splits = rows[ratios].drop_duplicates([*_HOLDING, "date"])
+    amend(rows, ratios, kind="ignore", shares=0.0)
+    for label, split in splits.iterrows():
+        held = _held_before(rows, split).get(split["asset"], 0.0)
+        if held > 1e-9 and split["shares"] > 0:
+            amend(rows, rows.index == label, kind="split", shares=held * (split["shares"] - 1))
+
+
+def _tell_splits_from_mergers(rows: pd.DataFrame) -> None:
+    """A split changes the number of one company's shares, which may get a new ISIN."""
+    either = of_kind(rows, "reorganisation")
+    events = rows[either & (rows["shares"] != 0)]
+    amend(rows, either, kind="merger")
+    if events.empty:
+        return
+    names = events["name"].astype(str).where(events["name"] != "", events["asset"].astype(str))
+    companies = names.str.casefold().str.split().str[0].fillna("")
+    for _, legs in events.groupby(["owner", "date", companies]):
+        shares = legs["shares"]
+        held = _held_before(rows, legs.iloc[0]).reindex(legs["asset"].unique(), fill_value=0.0)
+        both_ways = shares.min() < 0 < shares.max() and len(held) <= 2
+        of_one_holding = len(held) == 1 and held.iloc[0] > 0 and held.iloc[0] + shares.sum() > 1e-6
+        changed = abs(shares.sum()) > 1e-9 and (legs["amount"] == 0).all()
+        if (both_ways or of_one_holding) and changed:
+            amend(rows, rows.index.isin(legs.index), kind="split")
+
+
+def _held_before(rows: pd.DataFrame, event: Any) -> "pd.Series[float]":
+    before = rows.loc[(rows["date"] < event["date"]) & (rows["owner"] == event["owner"])]
+    held = before.groupby("asset", observed=True)["shares"].sum()
+    return held.set_axis(held.index.astype(str))
+
+
+def _one_row_a_split(rows: pd.DataFrame) -> pd.DataFrame:
+    """Some brokers take all the old shares away, and then give the new ones."""
+    splits = rows[of_kind(rows, "split")]
+    if splits.empty:
+        return rows
+    keys = ["date", *_HOLDING]
+    added = splits.groupby(keys, observed=True)["shares"].transform("sum")
+    rows.loc[splits.index, "shares"], rows.loc[splits.index, "price"] = added, np.nan
+    rows.loc[splits.index, "share_balance"] = np.nan
+    amend(rows, of_kind(rows, "split") & (rows["shares"] == 0), kind="ignore")
+    return rows.drop(index=splits.index[splits.duplicated(keys)]).reset_index(drop=True)
+
+
+def _follow_renamings(rows: pd.DataFrame) -> dict[str, str]:
+    """Name the shares that a split or a merger takes away, and list the changes of ticker.
+
+    Brokers give such shares a CUSIP or no symbol at all, in place of their old ticker.
+    """
+    events = rows[of_kind(rows, "split", "merger") & (rows["shares"] != 0)]
+    later_names: dict[str, str] = {}
+    for label, old in events[events["shares"] < 0].iterrows():
+        same_event = (events[["date", "kind", "owner"]] == old[["date", "kind", "owner"]]).all(
+            axis=1
+        )
+        partners = events[same_event & (events["shares"] > 0)]
+        name = old["asset"]
+        nameless = name in ("", old["name"])
+        if nameless or (CUSIP.fullmatch(name) and (rows["asset"] == name).sum() == 1):
+            held = _held_before(rows, old)
+            fitting = held.index[np.isclose(held, -old["shares"], rtol=1e-6)]
+            if len(fitting) == 1:
+                name = fitting[0]
+                amend(rows, rows.index == label, asset=name)
+        if old["kind"] == "merger":
+            partners = partners[np.isclose(partners["shares"], -old["shares"])]
+        successors = partners["asset"].unique()
+        if len(successors) != 1 or successors[0] == name:
+            continue
+        if old["kind"] == "merger":
+            later_names = {k: successors[0] if v == name else v for k, v in later_names.items()}
+            later_names[name] = successors[0]
+        elif nameless and name == old["asset"]:
+            amend(rows, rows.index == label, asset=successors[0])
+        elif CUSIP.fullmatch(name) or name == old["isin"]:
+            amend(rows, rows["asset"] == name, asset=successors[0], isin=partners["isin"].iloc[0])
+    return later_names

@@ -1,0 +1,121 @@
+"""What headings and actions usually mean, in the usual languages. It serves only proposals.
+
+Patterns see text in lower case, without accents, and with a space for each run of other marks.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# The first that fits decides, so the particular stand before the general.
+_HEADINGS = (
+    ("isin", r"\b(isin|cusip)\b"),
+    ("account", r"^(account|acct|konto|depot?|portfolio|portefeuille|cuenta|conto|compte)"
+     r"( ?(no|nr|number|nummer|id|name))?$|^client id$"),
+    ("symbol", r"^base (currency|asset)"),
+    ("shares", r"^base amount"),
+    ("other", r"\b(id|ref|reference|bps|percent\w*|pct|code postal)\b|exchange rate|\bfx rate|"
+     r"conversion rate|wechselkurs|devisenkurs|wisselkoers|valutakurs|v[ae]\w+lingskurs|"
+     r"taux de change|t[ai]\w+ de cambio|tasso di cambio|\b(un)?reali[sz]ed|\bp l\b|\bpnl\b|"
+     r"profit|\bgain|result|cost basis|accrued|order (no|number)|valuta koers|currency rate"),
+    ("price_currency", r"(price|instrument|asset|stock|security|local|trade) (currency|ccy)|"
+     r"currency (of )?(price|instrument)|instrumentvaluta|devise du prix|kurs ?wahrung"),
+    ("fee_currency", r"(fee|commission|brokerage) (currency|ccy)"),
+    ("currency", r"currenc|\bccy\b|\bcurr?\b|wahrung|^valuta\b(?! ?dat)|transaktionsvaluta|"
+     r"\bdevise\b|divisa|moneda|moeda|waluta|valuutta|^mena$"),
+    ("settlement", r"settle|value date|valutadatum|wertstellung|date de (valeur|reglement)|"
+     r"data val|fecha valor|likviddag|expir|ex date|vyporadani"),
+    ("date", r"date|datum|^data\b|fecha|dag\b|tag\b|paiva|^time\b|timestamp| time\b|^when$|"
+     r"^day$|executed|created|^czas|^cas\b"),
+    ("share_balance", r"totalt antal|(share|unit|quantity) balance|kokonaismaara|^bestand$"),
+    ("cash_balance", r"balance|saldo|solde|zustatek|kontostand"),
+    ("tax", r"\btax(es)?\b|stamp|withh|steuer|belasting|\bimpots?\b|impuesto|impost|\btasse\b|"
+     r"skatt|podatek|\bdan\b|\bgst\b|\bvat\b|\bstt\b|retencion|ritenut"),
+    ("fee", r"\bfees?\b|commission|\bcomm\b|brokerage|charges?\b|^costs$|gebuhr|provision|kosten|"
+     r"frais|courtage|kurtas|kurtage|comision|comiss|spese|avgift|prowizja|poplat|kulut"),
+    ("price", r"price|^kurs\b|koers|\bcours\b|\bprix\b|precio|prezzo|\bpreco|^cena\b|kurssi|"
+     r"\bpreis|unit cost|per share|\bnav\b|^rate$|quotazione|cotizacion|ausfuhrungskurs"),
+    ("debit", r"^(debit|paid out|money out|soll|belastung)\b"),
+    ("credit", r"^(credit|paid in|money in|haben|gutschrift)\b"),
+    ("shares", r"quantit|\bqty\b|shares|\bunits?\b|stuck|anzahl|nominal|menge|aantal|antall?\b|"
+     r"cantidad|titulos|quantidade|liczba|ilosc|pocet|\bkusy\b|maara|volume|^filled$|^size$|"
+     r"^parts$|^nombre de"),
+    ("amount", r"amount|total|value|proceeds|consideration|\bnet\b|gross|cash ?flow|\bcost\b|"
+     r"betrag|\bwert\b|summe|umsatz|bedrag|waarde|totaal|montant|importe?\b|importo|valore?\b|"
+     r"controvalore|belopp|belo?b|belop|summa|kwota|wartosc|castka|hodnota|celk|^sum$"),
+    ("asset_class", r"(asset|security|instrument|product) (class|type|category)|classe d act"),
+    ("status", r"status|\bstate\b|statut|estado|stato"),
+    ("symbol", r"symbol|ticker|simbolo|\bcode\b|\bepic\b|\bscrip|^(asset|stock|instrument|coin)$|"
+     r"investmentcode|\bwkn\b"),
+    ("action", r"action|\btyp|type\b|\bside\b|buy ?sell|^b s$|direction|activity|event|operation|"
+     r"operazione|operacion|vorgang|\bart\b|buchungsart|\btipo\b|mutatie|\bsens\b|\bway\b|"
+     r"category|\bkind\b|rodzaj|\bsmer\b|tapahtuma|transa[ck]tion"),
+    ("name", r"name|securit|investment|product|produ[kic]t|instrument|\bfund|wertpapier|\bnaam\b|"
+     r"bezeichnung|\bnom\b|nombre|titolo|\btitre\b|\btitle\b|vardepapper|nazev|nazwa|company"),
+    ("text", r"descri|detail|comment|note|memo|text|omschrijving|libelle|concepto|popis|opis"),
+)  # fmt: skip
+_ACTIONS = (
+    ("option", r"\b(to (open|close)|bto|btc|sto|stc|expir\w+|assign\w+|exercis\w+)\b"),
+    ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$"),
+    ("cover", r"\bcover\b"),
+    ("sweep", r"\bsweep"),
+    ("tax", r"\btax(es?)?\b|withh|\bwht\b|\bnra\b|steuer|belasting|\bimpots?\b|retenue|impuesto|"
+     r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
+     r"stamp duty|\bsdrt\b"),
+    ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
+     r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody"),
+    ("reinvest", r"reinvest|\bdrip\b|\brei\b|wiederanlage|herbeleg|staking"),
+    ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
+     r"stock div|bonus (issue|share)"),
+    ("dividend", r"dividen|\bdiv\b|\bcdiv\b|distribution|cap(ital)? gain|ausschuttung|ertrag|"
+     r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|return of capital"),
+    ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),
+    ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg"),
+    ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling"),
+    ("sell", r"\b(sell|sold|sale|sld|redemption)\b|^s$|verkauf|verkoop|\bvente\b|\bvend|\bventa\b|"
+     r"\bsal[jgt]\b|solgt|myynti|sprzeda|prodej"),
+    ("buy", r"\b(buy|bought|bot|purchase|savings plan)\b|^b$|kauf|koop|\bachat\b|acquist|compra|"
+     r"\bk(j?o|o)[pb]t?\b|\bosto\b|kupno|zakup|nakup|sparplan|souscription"),
+    ("withdrawal", r"withdr|\bwdl\b|removal|disburs|auszahlung|entnahme|opname|onttrekking|"
+     r"terugstorting|retrait|retirad|retiro|prelievo|levantamento|\buttag\b|\buttak\b|nosto|"
+     r"wyplata|vyber|transfer out|^sen[dt]\b"),
+    ("deposit", r"deposit|\bdep\b|contribut|top ?up|funding|einzahlung|einlage|storting|\bdepot\b|"
+     r"versement|cotisation|ingreso|versamento|conferimento|insattning|innskudd|indbetal|talletus|"
+     r"wplata|vklad|transfer in|^received?\b"),
+    ("transfer", r"transfer|\bach\b|\bwire\b|\beft\b|journal|uberweisung|virement|bonifico|"
+     r"overboeking|traspaso"),
+    ("ignore", r"reali[sz]ed|change in market value|statement"),
+)  # fmt: skip
+NOT_EXECUTED = r"cancel|reject|fail|pending|expired|declin|storn|annul|abgelehnt|queued|^open$"
+"""The words for the status of an order that did not trade."""
+
+
+@lru_cache(4096)
+def role_of(heading: str) -> str:
+    """The usual role of a heading, or "". Settlement, status, text and other are mere hints.
+
+    >>> role_of("Stückzahl"), role_of("NetAmount"), role_of("Order ID")
+    ('shares', 'amount', 'other')
+    """
+    return _first_fit(_HEADINGS, re.sub("(?<=[a-z])(?=[A-Z])", " ", heading))
+
+
+@lru_cache(4096)
+def meaning_of(words: str) -> str:
+    """The usual meaning of an action's words, or "".
+
+    >>> meaning_of("Verkauf"), meaning_of("Impôts sur dividende"), meaning_of("Frobnicate")
+    ('sell', 'tax', '')
+    """
+    return _first_fit(_ACTIONS, words)
+
+
+def simplified(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(str.maketrans("øł", "ol")))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\W_]+", " ", bare).strip()
+
+
+def _first_fit(patterns: tuple[tuple[str, str], ...], text: str) -> str:
+    simple = simplified(text)
+    return next((name for name, pattern in patterns if re.search(pattern, simple)), "")

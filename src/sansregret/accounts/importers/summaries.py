@@ -1,0 +1,103 @@
+"""What was read from a table, in words, and the total that it states."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.layouts import PLAIN
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.questions import show_money
+from sansregret.accounts.schema import KINDS
+from sansregret.display import show_date, show_some, without_numbers
+from sansregret.errors import InputError
+
+_COUNTED_AS = {"option_close": "option", "split_ratio": "split", "reinvest": "buy"}
+_NOUNS = {
+    "tax": ("tax", "taxes"),
+    "interest": ("payment of interest", "payments of interest"),
+    "option": ("row of options", "rows of options"),
+    "ignore": ("that changes nothing", "that change nothing"),
+}
+
+
+def transactions_note(rows: pd.DataFrame, sections: list[Section]) -> str:
+    """For the rows of one file's sections, which are all of one broker."""
+    first = sections[0]
+    counts = rows["kind"].value_counts().rename(index=_COUNTED_AS).groupby(level=0).sum()
+    parts = []
+    for kind in (*KINDS, "reorganisation"):
+        if count := counts.get(kind, 0):
+            one, several = _NOUNS.get(kind, (kind, f"{kind}s"))
+            parts.append(f"{count:,} {one if count == 1 else several}")
+    note = f"{first.source}: read {_whose(first)}transactions{_span(rows)}: {', '.join(parts)}."
+    lines = np.concatenate([_unread_lines(section, rows) for section in sections])
+    if len(lines):
+        note += (
+            f" Left out {first.line_word} {show_some(lines.tolist())}: text, totals, or rows "
+            "that the layout skips."
+        )
+    return note
+
+
+def positions_note(rows: pd.DataFrame, source: str, section: Section | None) -> str:
+    opening = f"{source}: {'' if section is None else _whose(section)}positions"
+    if rows.empty:
+        return f"{opening}, but only their heading."
+    first, last, word = rows["line"].min(), rows["line"].max(), rows["line_word"].iloc[0]
+    lines = f"{word} {first}" if first == last else f"{word}s {first} to {last}"
+    return f"{opening}{_span(rows)}, on {lines}."
+
+
+def in_words(row: Any) -> str:
+    """One transaction, as in "2024-01-16 buy 10 ALFA, cash -501.00 EUR, fee 1.00"."""
+    shares = f"{abs(row.shares):g}" if row.shares else ""
+    what = " ".join(filter(None, [show_date(row.date), row.kind, shares, row.asset]))
+    parts = [what if row.isin else without_numbers(what)]
+    parts.append(f"cash {show_money(row.amount, row.currency)}")
+    parts += [f"{name} {paid:,.2f}" for name, paid in (("fee", row.fee), ("tax", row.tax)) if paid]
+    return ", ".join(parts)
+
+
+def stated_total(section: Section) -> dict[str, Any] | None:
+    """A single row of totals under the amounts, beside what they add up to."""
+    remarks = section.left_out()
+    totals = remarks.only(remarks.are_totals())
+    currencies = section.currencies("amount").unique() if len(totals) == 1 else []
+    if len(currencies) != 1 or not section.find("amount"):
+        return None
+    try:
+        stated = totals.numbers("amount")[0]
+    except InputError:
+        return None
+    if np.isnan(stated):
+        return None
+    return {
+        "stated": [stated],
+        "counted": np.nansum(section.numbers("amount")),
+        "currency": currencies[0],
+        "source": section.source,
+        "line": totals.lines[0],
+        "line_word": section.line_word,
+    }
+
+
+def _whose(section: Section) -> str:
+    return "" if section.layout.name == PLAIN else f"{section.layout.name} "
+
+
+def _span(rows: pd.DataFrame) -> str:
+    first, last = rows["date"].min(), rows["date"].max()
+    if pd.isna(first):
+        return ""
+    return (
+        f" of {show_date(first)} to {show_date(last)}"
+        if last > first
+        else f" of {show_date(first)}"
+    )
+
+
+def _unread_lines(section: Section, rows: pd.DataFrame) -> Any:
+    whole = section if section.whole is None else section.whole
+    unread = whole.only(~np.isin(whole.lines, rows["line"]))
+    return unread.lines[np.array([any(row) for row in unread.rows()], bool)]
