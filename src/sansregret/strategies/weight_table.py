@@ -49,6 +49,8 @@ class WeightTable(ListedRule):
     rows: Floats
     uninvested: Floats
     """What each row leaves in cash."""
+    remarks: tuple[str, ...]
+    """The headings of columns of text, which are passed over unless one names an asset."""
     minds_fees = False
     _orders_wait = True
 
@@ -81,13 +83,8 @@ class WeightTable(ListedRule):
             line = "" if table.lines is None else f", {table.row_name(given[row])}"
             return f"{table.source}{line}, {_when(dates[row])}"
 
-        weights, uninvested = long_only(weights, names, place)
-        if table.text_columns and uninvested.any():
-            raise InputError(
-                f"{table.source} has text under {show_some(table.text_columns)}, and its weights "
-                "sum to less than 1. Write numbers there, or remove what is no asset."
-            )
-        return cls(name, dates, names, weights, uninvested)
+        remarks = tuple(map(str, table.text_columns))
+        return cls(name, dates, names, *long_only(weights, names, place), remarks)
 
     def to_data(self) -> dict[str, Any]:
         """As plain data, so that a saved Live holds no code."""
@@ -101,6 +98,7 @@ class WeightTable(ListedRule):
             "names": list(self.names),
             "rows": self.rows.tolist(),
             "uninvested": self.uninvested.tolist(),
+            "remarks": list(self.remarks),
         }
 
     @classmethod
@@ -109,7 +107,7 @@ class WeightTable(ListedRule):
         if dates.dtype.kind != "i":
             dates = pd.DatetimeIndex(dates, tz="UTC").tz_convert(zone)
         arrays = np.array(data["rows"], float), np.array(data["uninvested"], float)
-        return cls(data["name"], dates, tuple(data["names"]), *arrays)
+        return cls(data["name"], dates, tuple(data["names"]), *arrays, tuple(data["remarks"]))
 
     def __str__(self) -> str:
         return self.name
@@ -202,6 +200,9 @@ class WeightTable(ListedRule):
         known = Names(market.assets, "asset", "the market")
         aliases = getattr(market, "identifiers", {})
         columns = np.array([known.get(aliases.get(name, name), -1) for name in self.names])
+        for heading in self.remarks:
+            if known.get(heading, -1) >= 0:
+                raise DatedError(f"{self} has text under {heading}. Write its weights as numbers.")
         for unknown in np.flatnonzero(columns < 0):
             name, used = self.names[unknown], weights[:, unknown] > 0
             if used.any() and name.casefold() != "cash":

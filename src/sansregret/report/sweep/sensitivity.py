@@ -21,7 +21,7 @@ def sensitivity(
 ) -> Figure:
     """The column `value` against `parameter`: a key of the specs, or a column such as `fee`.
 
-    Each strategy has a line for each market, fee and rebalancing period, averaged over subsets of
+    Each strategy has a line for each market, fee and calendar, averaged over subsets of
     assets: geometrically for wealth. One with no number for the key, such as `eg:eta=auto` or
     `gbh` along `eta`, is a dashed level.
 

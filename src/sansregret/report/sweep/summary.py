@@ -16,7 +16,7 @@ OVERLAP = (
 
 
 def overview(table: pd.DataFrame) -> tuple[list[str], list[Listing]]:
-    """The findings, and a table for each fee and rebalancing period."""
+    """The findings, and a table for each fee and calendar."""
     sweeps.require(table, "strategy", "final_wealth", "log_wealth")
     runs = table.assign(
         label=sweeps.strategy_labels(table["strategy"], table),
