@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import sansregret as sr
+from sansregret.analysis.luck import SIDE_TESTS
 from sansregret.auditing.review import AuditReview
 from sansregret.report.audit import habit_words, money_words
 
@@ -18,7 +19,7 @@ from reference import investors, savers
 
 LENGTHS = 12, 40, 120, 500, 2500
 AUDITS = 40  # of each investor in each market, at each length
-SAVERS, ON_REAL_PRICES = 100, 30  # audits of each kind
+SAVERS, ON_REAL_PRICES = 50, 15  # audits of each kind
 PLANTED = 200
 
 
@@ -37,9 +38,12 @@ def false_alarms_of_weights() -> None:
 
     def alarms(market: str, investor: str, length: int, seed: int) -> list[bool]:
         run = investors.unskilled(market, investor, length, seed)
-        habits, pairs, leaning = investors.findings(sr.audit(run.weights, run.market))
+        # An audit would multiply these two p-values. A run is far quicker to make.
+        pairs = run.timing()["p_value"].min() * SIDE_TESTS < 0.05
         # Whoever goes by past winners really does lean to selling gains, or losses.
-        return [habits or pairs or (leaning and investor == "random"), run.regret.p_value < 0.05]
+        leaning = investor == "random" and run.disposition.p_value * SIDE_TESTS < 0.05
+        habits = run.habits()["p_value"].min() < 0.05
+        return [habits or pairs or leaning, run.regret.p_value < 0.05]
 
     found = {
         (market, investor, length): np.mean(

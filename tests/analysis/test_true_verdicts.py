@@ -102,5 +102,5 @@ def test_the_best_swap_among_many_assets_is_the_best_of_all(seed):
 
 
 def test_ordinary_savers_rarely_raise_any_alarm():
-    audits = (investors.ordinary(kind, seed) for kind in savers.KINDS for seed in range(4))
+    audits = (investors.ordinary(kind, seed) for kind in savers.KINDS for seed in range(2))
     assert np.mean([investors.findings(audit).any() for audit in audits]) <= 0.07

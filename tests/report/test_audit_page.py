@@ -93,6 +93,35 @@ def test_a_short_history_is_not_judged():
     assert "too short" in findings(account({"A": [5, 6, 7.0], "B": [5, 4, 5.0]}, rows))[0]
 
 
+def test_a_holding_with_only_its_trades_for_prices_is_left_out_of_habits():
+    prices = pd.DataFrame(10 * noisy(0, 61, 2, 0.05).cumprod(axis=0), MONTHS, ["A", "ODD"])
+    saver = savers.Saver(prices, np.random.default_rng(0))
+    for saver.day in range(0, 60, 2):
+        saver.hold([0, 1], [0.4, 0.1 + 0.1 * (saver.day % 4)])
+    audit = sr.audit(saver.transactions(), sr.Market.from_prices(prices[["A"]]), accept=True)
+    assert audit.attribution.total == pytest.approx(audit.money.gain)
+    assert "ODD" in audit.holdings.index
+    assert findings(audit)[-1].endswith("no prices but its own trades: ODD.")
+    for table in audit.timing(9), audit.changes(9), audit.notable_trades(9):
+        assert "ODD" not in table.to_numpy()
+    assert audit.habits().loc["sizing", "money"] == pytest.approx(0)
+
+
+def test_a_short_sale_has_a_line_but_no_part_in_habits():
+    prices = {"A": np.geomspace(10, 20, 25), "B": np.geomspace(10, 5, 25), "C": [10.0] * 25}
+    rows = [(0, "deposit", 1000), (0, "buy", "A", 100), (1, "sell", "B", 50), (24, "buy", "B", 50)]
+    audit = account(prices, rows, accept=True)
+    assert audit.attribution.holdings["B"] == pytest.approx(50 * (prices["B"][1] - 5))
+    assert "long holdings only" in findings(audit)[-1]
+
+
+def test_a_swap_acts_on_all_that_was_bought_with_a_loan():
+    prices = {"A": [10.0] * 4, "B": [10.0, 10, 15, 15]}
+    rows = [(0, "deposit", 1000), (0, "buy", "A", 200), (3, "deposit", 1000)]
+    audit = account(prices, rows, accept=True)
+    assert audit.swap("A", "B").gain == pytest.approx(1000)
+
+
 def test_a_certain_trifle_is_no_finding():
     audit = switching(-1, share=1e-4)
     assert audit.habits()["p_value"].min() < 0.001

@@ -125,6 +125,14 @@ class Decisions:
         return tradable if self.unknown is None else tradable & ~self.unknown
 
     @cached_property
+    def swappable(self) -> Mask:
+        """For each asset, whether it ever has a real price, and is not cash that is unknown."""
+        result = np.asarray(self.priced[:-1].any(axis=0))
+        if not self.knows_cash and self.cash_column is not None:
+            result[self.cash_column] = False
+        return result
+
+    @cached_property
     def unpriced(self) -> tuple[Integers, ...]:
         """The rows and the columns at which `priced` is false."""
         return np.unravel_index(np.flatnonzero(~self.priced), self.priced.shape)
@@ -180,7 +188,8 @@ class Decisions:
     def invest(self, amounts: Floats | Mask, cash: Floats | None = None) -> Floats:
         """Weights that keep the owner's cash, and spread the rest over the other assets.
 
-        Where there is nothing to spread it over, they are the owner's own weights.
+        Where there is nothing to spread it over, they are the owner's own weights. A holding that
+        never has a real price stays as the owner had it.
 
         Args:
             amounts: The proportions. What is below 0 counts as 0, and cash is ignored.
@@ -193,12 +202,18 @@ class Decisions:
             [[0.5, 0.17, 0.33], [0.33, 0.33, 0.33]]
         """
         amounts, column = _above_rounding(amounts), self.cash_column
+        fixed = self._never_priced
+        amounts[:, fixed], kept = 0.0, self.weights[:, fixed].sum(axis=1)
         if column is None:
-            return _scaled(amounts, self.weights.sum(axis=1), self.weights)
-        amounts[:, column] = 0.0
-        cash = np.where(amounts.any(axis=1), self.cash if cash is None else cash, self.cash)
-        result = _scaled(amounts, np.maximum(1 - cash, 0.0), self.weights)
-        result[:, column] = cash
+            result = _scaled(amounts, self.weights.sum(axis=1) - kept, self.weights)
+        else:
+            amounts[:, column] = 0.0
+            wanted = self.cash if cash is None else cash
+            wanted = np.minimum(wanted, 1 - kept) if len(fixed) else wanted
+            cash = np.where(amounts.any(axis=1), wanted, self.cash)
+            result = _scaled(amounts, np.maximum(1 - cash - kept, 0.0), self.weights)
+            result[:, column] = cash
+        result[:, fixed] = self.weights[:, fixed]
         return result
 
     def feasible(self, wanted: Floats) -> Floats:
@@ -244,6 +259,10 @@ class Decisions:
         )
         early.days = self.days[: last + 1].copy()
         return early
+
+    @cached_property
+    def _never_priced(self) -> Integers:
+        return np.flatnonzero(~self.priced.any(axis=0))
 
     @cached_property
     def _priced_share(self) -> Floats:

@@ -23,8 +23,7 @@ def best_swaps(past: Decisions, regrets: Floats, count: int) -> list[tuple[int, 
         gains[sources, targets] = _money_gains(past, past.values, sources, targets)
     if past.unknown is not None:
         gains[:, past.unknown[:-1].any(axis=0)] = 0.0  # nobody knows what holding these would gain
-    if not past.knows_cash and past.cash_column is not None:
-        gains[past.cash_column] = gains[:, past.cash_column] = 0.0
+    gains[~past.swappable] = gains[:, ~past.swappable] = 0.0
     best, sources = gains.max(axis=0), gains.argmax(axis=0)
     order = np.argsort(-best, kind="stable")[:count]
     return [(int(sources[target]), int(target)) for target in order if best[target] > NOTHING]

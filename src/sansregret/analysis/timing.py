@@ -32,10 +32,7 @@ def mistimed_pairs(past: Decisions, count: int, other_tests: int = 1) -> list[Mi
     The p-values are multiplied by `other_tests` as well as by the number of pairs.
     """
     periods = past.periods
-    ever_held = past.weights[:periods].any(axis=0) & past.priced.any(axis=0)
-    if not past.knows_cash and past.cash_column is not None:
-        ever_held[past.cash_column] = False
-    columns = np.flatnonzero(ever_held)
+    columns = np.flatnonzero(past.weights[:periods].any(axis=0) & past.swappable)
     n, priced = len(columns), past.priced[:periods, columns].astype(float)
     if n < 2:
         return []

@@ -133,6 +133,7 @@ def _needs_unknown_prices(wanted: Floats, past: Decisions) -> bool:
     """
     gaps = past.unpriced
     added = np.maximum(wanted[gaps] - past.weights[gaps], 0.0) * (gaps[0] < past.periods)
+    added *= past.swappable[gaps[1]]  # what never had a price did not lose it in a sale
     if past.unknown is not None and added @ past.unknown[gaps] > NOTHING:
         return True
     # A sample of the rows nearly always settles it.

@@ -148,7 +148,7 @@ class Audit(Run):
             sold,
             unknown,
             book.values[ends],
-            opening_returns=book.opening_returns.reindex(market.columns, fill_value=1.0).to_numpy(),
+            opening_returns=np.asarray(book.opening_returns.reindex(market.columns, fill_value=1)),
             knows_cash=book.keeps_cash,
         )
 
@@ -184,7 +184,8 @@ class Audit(Run):
         if real is None:
             with np.errstate(over="ignore"):
                 return pd.Series(capital * np.exp(record.log_wealth), self.market.index)
-        return pd.Series(_in_place_of(own, record, real, self.closes, fees), self.market.index)
+        values = _in_place_of(own, record, real, self.closes, self._at_stake, fees)
+        return pd.Series(values, self.market.index)
 
     def worth_of(self, run: Run, capital: float = 1.0) -> "pd.Series[float]":
         """The money at each close, had the owner's deposits and withdrawals gone to another run.
@@ -224,6 +225,14 @@ class Audit(Run):
         return pd.Series(wealth, self.market.index, name=self.benchmark.name)
 
     @cached_property
+    def _at_stake(self) -> Floats:
+        """The money that the weights are shares of at each statement: long holdings and cash."""
+        book = self.followed.cashflows
+        assert book is not None
+        long = np.maximum(book.positions.to_numpy()[self.closes], 0.0).sum(axis=1)
+        return np.asarray(long + np.maximum(book.cash[self.closes], 0.0))
+
+    @cached_property
     def _free_record(self) -> Record:
         return (
             self._replay(self.decisions.weights, 0 * self.fees) if self.fees.any() else self.record
@@ -243,7 +252,7 @@ class Audit(Run):
 
 
 def _in_place_of(
-    own: Record, other: Record, real: Cashflows, closes: Integers, fees: bool
+    own: Record, other: Record, real: Cashflows, closes: Integers, at_stake: Floats, fees: bool
 ) -> Floats:
     """The account's values, had it grown as `other` and not as `own` between its statements.
 
@@ -255,7 +264,7 @@ def _in_place_of(
         np.asarray(pd.Series(record.growth).groupby(statement).cumprod()) for record in (own, other)
     )
     saved = real.commissions * (not fees)
-    gained = real.values[closes][statement] * (theirs - ours) + np.asarray(
+    gained = at_stake[statement] * (theirs - ours) + np.asarray(
         pd.Series(saved[1:]).groupby(statement).cumsum()
     )
     leads = [saved[0]]

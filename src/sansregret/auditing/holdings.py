@@ -35,13 +35,14 @@ def holdings_of_account(book: Cashflows, growth: Floats) -> pd.DataFrame:
     amounts, stakes = book.entries["amount"].to_numpy(float), growth_to_end(growth)[1:]
     dividends = amounts * (book.entries["kind"] == "dividend").to_numpy()
     held = pd.Series(stakes @ book.positions.to_numpy()[:-1], book.positions.columns)
+    in_all = float(stakes @ book.values[:-1])
     value = book.positions.iloc[-1].reindex(assets, fill_value=0.0)
     return pd.DataFrame(
         {
             "shares": book.final_shares.reindex(assets, fill_value=0.0),
             "value": value,
             "weight": _share(value, book.values[-1]),
-            "mean_weight": _share(held.reindex(assets, fill_value=0.0), stakes @ book.values[:-1]),
+            "mean_weight": _share(held.reindex(assets, fill_value=0.0), in_all),
             "gain": value + sum_by_holding(places, amounts, len(assets)),
             "income": sum_by_holding(places, dividends, len(assets)),
         }

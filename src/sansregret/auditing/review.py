@@ -15,6 +15,7 @@ from sansregret.analysis.verdicts import Verdict
 from sansregret.arrays import Floats
 from sansregret.auditing import holdings, years
 from sansregret.auditing.audit import Audit
+from sansregret.auditing.holdings import HoldingHistory
 from sansregret.errors import InputError
 from sansregret.run.findings import check_request, habit_table
 from sansregret.run.lazy import cached_property
@@ -66,7 +67,7 @@ class AuditReview:
     @cached_property
     def years(self) -> pd.DataFrame:
         """A row for each calendar year. There is none without dates."""
-        audit, values = self.audit, self.values.to_numpy()
+        audit, values = self.audit, np.asarray(self.values)
         if audit.market.dates is None:
             return pd.DataFrame(columns=years.COLUMNS)
         benchmark = np.append(1.0, audit.benchmark_growth)
@@ -129,7 +130,7 @@ class AuditReview:
         """What the export calls an asset."""
         return self._names.get(asset, asset)
 
-    def history(self, asset: str) -> "holdings.HoldingHistory":
+    def history(self, asset: str) -> HoldingHistory:
         """One row of `holdings` through time: its prices, value, line and trades."""
         audit, book = self.audit, self.audit.followed.cashflows
         if asset not in self.holdings.index:
@@ -150,7 +151,9 @@ class AuditReview:
     @cached_property
     def traded_again(self) -> bool:
         """Whoever did not trade after the first day chose only the sizes. All else was drift."""
-        past = self.audit.decisions
+        past, book = self.audit.decisions, self.audit.followed.cashflows
+        if book is not None:
+            return bool((book.trades["close"] > 0).any())
         return bool(past.bought[1:].any() or past.sold[1:].any())
 
     @cached_property

@@ -116,11 +116,15 @@ def line_chart(
     series: Sequence[Series],
     show: Callable[[float], str],
     marks: Sequence[tuple[int, str]] = (),
+    *,
+    from_zero: bool = True,
 ) -> Chart:
     """`show` words a value. Each of the `marks` is a row of the first series, and a style."""
-    known = [each.values[np.isfinite(each.values)] for each in series]
-    ends = [end for values in known for end in (values.min(initial=0), values.max(initial=0))]
-    ticks = _round_numbers(*Scale.around(ends))
+    known = np.concatenate([each.values[np.isfinite(each.values)] for each in series])
+    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
+    if from_zero or not high - low > 0.01 * abs(high):
+        low, high = Scale.around([low, high])
+    ticks = _round_numbers(low, high)
     scale, x = Scale(ticks[0], ticks[-1]), _across(index)
     paths = []
     for name, values, style in series:

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from sansregret.output import AnyPath, atomic_output
 from sansregret.report.backtest.words import CAUTION
@@ -84,6 +84,7 @@ def _templates() -> Environment:
         as_table=_as_table,
         columns_of_words=_columns_of_words,
         percent="{:.2f}%".format,
+        with_code=_with_code,
         svg=_svg,
         description=_description,
         is_wide=_is_wide,
@@ -107,6 +108,11 @@ def _as_table(block: Listing | Table) -> Table:
 def _columns_of_words(listing: Listing) -> set[int]:
     columns = enumerate(zip(*listing.rows, strict=True))
     return {place for place, cells in columns if all(cell[:1].isalpha() for cell in cells)}
+
+
+def _with_code(sentence: str) -> Markup:
+    """Our messages name keywords in backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
 
 
 def _description(figure: "Figure") -> str:

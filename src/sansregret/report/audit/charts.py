@@ -14,13 +14,13 @@ COLOURS = 8
 
 
 def your_money(review: AuditReview, others: Mapping[str, "pd.Series[float]"]) -> Chart:
-    series = [Series("Yours", review.values.to_numpy(), "own")]
+    series = [Series("Yours", np.asarray(review.values), "own")]
     if review.benchmark is not None:
         name = f"The same in {review.attribution.benchmark}"
-        series.append(Series(name, review.benchmark.to_numpy(), "benchmark"))
+        series.append(Series(name, np.asarray(review.benchmark), "benchmark"))
     # The first two colours are too like those of the owner and the benchmark.
     for place, (name, values) in enumerate(others.items()):
-        series.append(Series(name, values.to_numpy(), f"c{2 + place % (COLOURS - 2)}"))
+        series.append(Series(name, np.asarray(values), f"c{2 + place % (COLOURS - 2)}"))
     if review.audit.money is not None:
         series.append(Series("Paid in", review.flows.cumsum(), "deposits"))
     note = "What it was worth, after fees"
@@ -32,7 +32,7 @@ def shares_through_time(review: AuditReview) -> Chart:
     audit, index = review.audit, review.values.index
     weights, assets = audit.record.weights, audit.market.assets
     # An empty account is followed as all cash, but held none.
-    in_use = review.values.to_numpy() > 0.005
+    in_use = np.asarray(review.values) > 0.005
     sizes = in_use @ weights
     if audit.decisions.cash_column is not None:
         sizes[audit.decisions.cash_column] = 0.0

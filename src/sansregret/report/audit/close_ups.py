@@ -1,5 +1,7 @@
 """What an owner can ask for beside the report: one holding, or one swap, as a section."""
 
+import numpy as np
+
 from sansregret.auditing.holdings import HoldingHistory
 from sansregret.auditing.review import AuditReview
 from sansregret.display import show_date
@@ -25,7 +27,8 @@ _KINDS = {
 def holding_section(review: AuditReview, asset: str) -> Section:
     """A holding's figures, its trades on its price, and its line through time."""
     history, name = review.history(asset), review.name(asset)
-    value, gain, line = map(float, review.holdings.loc[asset][["value", "gain", "attribution"]])
+    figures = review.holdings.loc[[asset], ["value", "gain", "attribution"]]
+    value, gain, line = figures.to_numpy(float)[0]
     benchmark, index = review.attribution.benchmark, review.values.index
     tiles = [
         Tile("Value", cell(value, review)),
@@ -37,7 +40,7 @@ def holding_section(review: AuditReview, asset: str) -> Section:
         tiles.append(Tile(f"Against {benchmark}", signed(cell(line, review)), "", tone(line)))
         said += f" That left you {more_or_less(line)} than the same sums in {benchmark} would have."
         title, note = f"Against {benchmark}, so far", "Above 0 it was ahead, and below 0 behind"
-    so_far = line_chart(title, note, index, [Series(name, history.line.to_numpy(), "own")], money)
+    so_far = line_chart(title, note, index, [Series(name, np.asarray(history.line), "own")], money)
     blocks: list[Block] = [*tiles, said, _trades_on_price(history, name), so_far]
     return Section(name, [*blocks, _entries(review, history)])
 
@@ -45,11 +48,10 @@ def holding_section(review: AuditReview, asset: str) -> Section:
 def swap_choices(review: AuditReview) -> tuple[dict[str, str], dict[str, str]]:
     """The assets that a swap can give up, and those that it can hold instead, with their names."""
     past = review.audit.decisions
-    usable = past.priced[:-1].any(axis=0)
-    if not past.knows_cash and past.cash_column is not None:
-        usable[past.cash_column] = False
-    held = usable & past.weights[:-1].any(axis=0)
-    known = usable if past.unknown is None else usable & ~past.unknown[:-1].any(axis=0)
+    held = past.swappable & past.weights[:-1].any(axis=0)
+    known = past.swappable
+    if past.unknown is not None:
+        known = known & ~past.unknown[:-1].any(axis=0)
 
     def by_name(assets: list[str]) -> dict[str, str]:
         ordered = sorted(assets, key=lambda asset: review.name(asset).casefold())
@@ -76,20 +78,21 @@ def swap_section(review: AuditReview, source: str, target: str) -> Section:
         f"have ended {result}."
     )
     series = [
-        Series("Yours", swap.own_values.to_numpy(), "own"),
-        Series("With the swap", swap.values.to_numpy(), "c4"),
+        Series("Yours", np.asarray(swap.own_values), "own"),
+        Series("With the swap", np.asarray(swap.values), "benchmark"),
     ]
     note = "With the same deposits, after fees"
     chart = line_chart("Your money, and the swap's", note, swap.values.index, series, money)
-    return Section(f"{new} in place of {old}", [*tiles, said, hindsight.WARNING, chart])
+    return Section(f"Holding {new} in place of {old}", [*tiles, said, hindsight.WARNING, chart])
 
 
 def _trades_on_price(history: HoldingHistory, name: str) -> Chart:
     trades = history.entries[history.entries["kind"].isin(["buy", "sell"])]
     marks = list(dict.fromkeys(zip(trades["close"], trades["kind"], strict=True)))
-    prices = [Series(name, history.prices.to_numpy(), "own")]
+    prices = [Series(name, np.asarray(history.prices), "own")]
     note = "▲ marks a purchase, and ▼ a sale"
-    return line_chart("Your trades on its price", note, history.prices.index, prices, fixed, marks)
+    title, index = "Your trades on its price", history.prices.index
+    return line_chart(title, note, index, prices, fixed, marks, from_zero=False)
 
 
 def _entries(review: AuditReview, history: HoldingHistory) -> Table:

@@ -13,7 +13,8 @@ from sansregret.report.numbers import UNKNOWN, percent
 from sansregret.report.tables import Listing
 
 MOST_OF_A_KIND = 2
-NEVER_TRADED = "You made no trade after the first day, so there is no habit of trading to judge."
+NEVER_TRADED = "There is no trade after the first day, so there is no habit of trading to judge."
+NO_PRICES = "Habits cannot be judged, since no holding has any prices but its own trades."
 
 
 class Wording(NamedTuple):
@@ -74,7 +75,9 @@ WORDINGS = {
 
 def findings(review: AuditReview) -> list[str]:
     """The costs that luck does not explain, and then what went well. With none, one sentence."""
-    found = review.beyond_luck
+    found, priced_by_trades = review.beyond_luck, review.audit.followed.trade_priced
+    if priced_by_trades and review.holdings.index.isin(priced_by_trades).all():
+        return [NO_PRICES]
     if not review.traded_again:
         return [" ".join([NEVER_TRADED, *map(_left_to_drift, found)])]
     costly = [_stands_out(verdict) for verdict in found if min(verdict.regret, verdict.money) > 0]

@@ -170,7 +170,7 @@ def _holdings(review: AuditReview) -> str:
         ends = [(worst, lines.idxmin())] if lines.min() < 0 else []
         if lines.max() > 0:
             ends.insert(len(ends) if total < 0 else 0, (best, lines.idxmax()))
-        said += [text.format(review.name(str(a)), money(abs(lines[a]))) for text, a in ends]
+        said += [text.format(review.name(str(a)), money(abs(lines[str(a)]))) for text, a in ends]
         weights = table["mean_weight"][lines.index].fillna(0.0)
         if weights.max() >= CONCENTRATED:
             name = review.name(str(weights.idxmax()))
