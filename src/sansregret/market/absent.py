@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask, run_down
-from sansregret.compiled import jitable
 from sansregret.errors import InputError
 
 # Fourteen weeks, which outlast a quarterly quote and nearly every halt. They hold 70 weekdays.
@@ -28,7 +27,6 @@ def check_max_gap(max_gap: object) -> None:
         raise InputError(f"`max_gap` must be a whole number from 0 up, not {max_gap}.")
 
 
-@jitable
 def is_listed(tradable: Any, was_listed: Any, ended: Any, silence: Any, longest: int) -> Any:
     """The one rule for listing, for arrays or, in compiled code, for one asset.
 

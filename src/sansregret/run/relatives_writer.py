@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sansregret.arrays import Floats, Integers, Mask
-from sansregret.compiled import Call
+from sansregret.compiled import Call, jitable
 from sansregret.errors import InputError
 from sansregret.market.absent import is_listed, most_missing
 from sansregret.run.live_closes import LiveCloses
 from sansregret.run.live_inputs import as_row
+
+jitable(is_listed)  # here, so that reading a market does not import Numba
 
 _REFUSAL = (
     "Relatives must be finite and at least 0, or NaN for an asset with no price. "
