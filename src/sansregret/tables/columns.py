@@ -31,6 +31,7 @@ from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 
 TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
+_NAMES = Reading(None, (0, "this column holds names, not numbers."))
 
 
 def understand(
@@ -66,18 +67,11 @@ def understand(
         if count > 1:
             raise InputError(f"{grid.source} has {count} columns named {label}. Rename them.")
 
-    names, words = (
-        stated.union(CODE_NAMES),
-        Reading(None, (0, "this column holds names, not numbers.")),
-    )
-    others = {
-        label: cells
-        for label, cells in zip(labels, columns, strict=True)
-        if plain(label) not in names
-    }
+    names = stated.union(CODE_NAMES)
+    others = {k: cells for k, cells in zip(labels, columns, strict=True) if plain(k) not in names}
     decimal = decimal or grid.decimal or find_decimal(list(others.values()))
     readings: dict[Hashable, Reading] = {
-        label: read_numbers(others[label], decimal) if label in others else words
+        label: read_numbers(others[label], decimal) if label in others else _NAMES
         for label in labels
     }
     return replace(

@@ -48,6 +48,10 @@ _DIGITS_ONLY = {
     r"^\d{15,16}$": "us",
     r"^\d{18,19}$": "ns",
 }
+# Under such a heading, a spelling that is not known here must be refused, not passed over.
+_LIKE_DATES = "|".join(
+    [*_DIGITS_ONLY, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"]
+)
 # The ways to write a day that one column can mix, as after a spreadsheet respelled some cells.
 _FAMILIES = (
     r"^\d{4}[-/.]\d\d?[-/.]\d",
@@ -73,33 +77,24 @@ def find_date_column(
     first = named[0] if named else 0
     if columns and pa.types.is_timestamp(columns[first].type) and not columns[first].null_count:
         return first
-    samples = [_sample(columns[position]) for position in named]
-    for position, sample in zip(named, samples, strict=True):
-        if _mostly(sample, DATE):
-            return position
-    everywhere, (first_few, last_few) = list(range(len(columns))), _EDGES
-    for position in everywhere[:first_few] + everywhere[first_few:][-last_few:]:
-        if _mostly(_sample(columns[position]), DATE):
-            return position
-    for position, sample in zip(named, samples, strict=True):
-        if any(_mostly(sample, pattern) for pattern in _DIGITS_ONLY) or _are_decimal_months(sample):
-            return position
-        # Dates in a spelling that is not known here must be refused, not passed over.
-        if _mostly(sample, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"):
-            return position
     if not columns:
         return None
-    patterns = [COMPACT_DAY, _FINER_EPOCH]
+    everywhere, (first_few, last_few) = list(range(len(columns))), _EDGES
+    edges = everywhere[:first_few] + everywhere[first_few:][-last_few:]
+    unnamed = [COMPACT_DAY, _FINER_EPOCH]
     if plain(labels[0]) in ("", "t", "ts"):
-        patterns += [_EPOCH_SECONDS, _COMPACT_HOUR]
+        unnamed += [_EPOCH_SECONDS, _COMPACT_HOUR]
     if not labels[0]:
-        patterns.append(_COMPACT_MONTH)
-    if _mostly(_sample(columns[0]), "|".join(patterns)):
-        return 0
-    if date_format is not None:
-        for position in (*named, 0):
-            if _parse(_sample(columns[position]), date_format).notna().any():
+        unnamed.append(_COMPACT_MONTH)
+    # The surest sign comes first.
+    for positions, pattern in (named + edges, DATE), (named, _LIKE_DATES), ([0], "|".join(unnamed)):
+        for position in positions:
+            if _mostly(_sample(columns[position]), pattern):
                 return position
+    for position in (*named, 0):
+        sample = _sample(columns[position])
+        if (position in named and _are_decimal_months(sample)) or _fits_any(sample, date_format):
+            return position
     return None
 
 
@@ -135,8 +130,8 @@ def read_dates(
         row, cell = int(np.argmax(codes == spelling)), spellings[spelling].as_py()
         return f"{place(row)}: '{cell}'", row, cell
 
-    def read(members: Integers, stated: str | None) -> pd.DatetimeIndex:
-        readings = _readings(spellings.take(members), stated, usual_format)
+    def read(members: Integers) -> pd.DatetimeIndex:
+        readings = _readings(spellings.take(members), date_format, usual_format)
         dates, *rivals = readings.values()
         if dates.hasnans:
             raise InputError(
@@ -153,12 +148,7 @@ def read_dates(
         raise Ambiguous(message, "date_format", meanings, row, cell)
 
     families = _families(spellings)
-    if len(families) == 1:
-        return read(families[0], date_format).take(codes)
-    parts = []
-    for members in families:
-        fits = date_format and _parse(spellings.take(members), date_format).notna().any()
-        parts.append(read(members, date_format if fits else None))
+    parts = [read(members) for members in families]
     if len({part.tz is None for part in parts}) > 1:
         zoneless = next(m for m, part in zip(families, parts, strict=True) if part.tz is None)
         raise InputError(f"{quote(zoneless[0])[0]} has no time zone, unlike others. Add it.")
@@ -188,12 +178,12 @@ def _swapped_by_spreadsheet(dates: pd.DatetimeIndex, families: list[Integers]) -
 
     Its mark is a family with no day after the 12th, beside one with no other, out of order.
     """
-    early = [members for members in families if (dates[members].day <= 12).all()]
-    late = [members for members in families if (dates[members].day > 12).all()]
-    in_order = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
-    if in_order or len(early) != 1 or len(late) != 1 or len(families) != 2:
+    if len(families) != 2 or dates.is_monotonic_increasing or dates.is_monotonic_decreasing:
         return None
-    return next((int(k) for k in early[0] if dates[k].day != dates[k].month), None)
+    early = np.flatnonzero(dates.day <= 12)
+    if not any(np.array_equal(early, members) for members in families):
+        return None
+    return next((int(k) for k in early if dates[k].day != dates[k].month), None)
 
 
 def _readings(
@@ -221,13 +211,15 @@ def _are_decimal_months(sample: pa.Array) -> bool:
     return bool(matches(sample, _DECIMAL_MONTH).all() and matches(sample, r"\D\d\d$").any())
 
 
+def _fits_any(sample: pa.Array, date_format: str | None) -> bool:
+    return date_format is not None and bool(_parse(sample, date_format).notna().any())
+
+
 def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
     """The formats worth trying, as the first cells suggest them."""
     sample = spellings[:_SAMPLE_ROWS]
-    # One option serves all the files of a command, and some of them may not need it.
-    if date_format is not None and (
-        _parse(sample, date_format).notna().any() or not _mostly(sample, r"^\d{4}-\d\d-\d\d")
-    ):
+    # One option serves all the files of a command, and some cells may not need it.
+    if date_format is not None and _fits_any(sample, date_format):
         return [date_format]
     for pattern, form in _DIGITS_ONLY.items():
         if _mostly(sample, pattern):

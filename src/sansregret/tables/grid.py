@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sansregret.arrays import Integers
 from sansregret.display import show_some
@@ -126,26 +125,21 @@ def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
     """By position, the rows that hold neither a date nor a number, or that repeat the heading."""
     # In a clean table the first column clears every row, and no other is looked at.
     suspects = np.flatnonzero(~matches_few(cells.columns[0], _VALUE))
+    repeats = []
+    if any(map(str.isdecimal, heading)):  # as tickers are in Tokyo and Hong Kong
+        pairs = zip(suspects.tolist(), cells.rows(suspects), strict=True)
+        repeats = [k for k, row in pairs if row[: len(heading)] == heading]
     for column in cells.columns[1:]:
         if not len(suspects):
             break
         suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
-    if any(map(str.isdecimal, heading)):  # as tickers are in Tokyo and Hong Kong
-        suspects = np.union1d(suspects, _repeats_of(heading, cells))
+    suspects = np.append(suspects, np.array(repeats, np.int64))
     # Prose that holds the separator falls into pieces, some of which begin with a digit.
     odd = np.flatnonzero(cells.widths != np.bincount(cells.widths).argmax())
     pairs = zip(suspects.tolist(), cells.rows(suspects), strict=True)
     rows = {k: row for k, row in pairs if not _is_all_missing(row)}
     pairs = zip(odd.tolist(), cells.rows(odd), strict=True)
     return dict(sorted((rows | {k: row for k, row in pairs if not _has_values(row)}).items()))
-
-
-def _repeats_of(heading: Row, cells: Rectangle) -> Integers:
-    rows = np.arange(len(cells.lines))
-    for name, column in zip(heading, cells.columns, strict=False):
-        texts = pc.utf8_trim_whitespace(column.take(rows).cast(pa.string()).fill_null(""))
-        rows = rows[np.asarray(pc.equal(texts, name), bool)]
-    return rows
 
 
 def _is_all_missing(row: Row) -> bool:

@@ -65,22 +65,15 @@ class LongTable:
         self._gaps = np.flatnonzero(self.origins < 0)
         self._repeats = np.empty(0, np.int64)
         if self.origins.size - len(self._gaps) < len(self._rows):
-            kept = self.origins[self._rows, self._columns]
-            self._repeats = np.flatnonzero(kept != np.arange(len(kept)))
+            self._repeats = np.setdiff1d(np.arange(len(self._rows)), self.origins)
         self._lines = None if table.lines is None else self._widen(table.lines.astype(np.int32), 0)
 
     def words(self, column: Hashable) -> list[tuple[str, str]]:
         """Each asset with each text that it has in a column, the one used last at the end."""
         coded = pd.Categorical(self.table.frame[column])
-        codes, words = coded.codes, coded.categories
-        last = np.empty(len(self.assets), codes.dtype)
-        last[self._columns] = codes
-        if (last[self._columns] == codes).all():
-            used = [[code] for code in last.tolist()]
-        else:
-            used = [_distinct(in_time) for in_time in np.append(codes, -1)[self.origins.T]]
-        spelled, pairs = [str(word) for word in words], zip(self.assets, used, strict=True)
-        return [(asset, spelled[code]) for asset, own in pairs for code in own if code >= 0]
+        words, in_time = [*map(str, coded.categories)], np.append(coded.codes, -1)[self.origins.T]
+        pairs = zip(self.assets, map(_distinct, in_time), strict=True)
+        return [(asset, words[code]) for asset, codes in pairs for code in codes if code >= 0]
 
     def spread(self, column: Hashable, *, merge_repeats: bool) -> Table:
         """One column of numbers as a wide table."""
@@ -90,10 +83,9 @@ class LongTable:
         same = np.isclose(numbers[repeats], numbers[kept], rtol=0, atol=0, equal_nan=True)
         clashes = np.flatnonzero(~(same & merge_repeats))
         if len(clashes):
-            clash = clashes[0]
-            row = repeats[clash]
+            row, later = repeats[clashes[0]], kept[clashes[0]]
             raise InputError(
-                f"{table.place(kept[clash])}: {self.assets[self._columns[row]]} has a second "
+                f"{table.place(later)}: {self.assets[self._columns[row]]} has a second "
                 f"{column} for {show_date(self._dates[self._rows[row]])}, after that on "
                 f"{table.row_name(row)}. Keep one."
             )
