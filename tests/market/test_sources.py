@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
+from typer.testing import CliRunner
 
 from sansregret import InputError, Market, read_market
+from sansregret.cli import app
 from sansregret.market.readers.side_files import rates_in
 from sansregret.tables import read_table
 
@@ -48,6 +50,33 @@ def test_each_asset_keeps_its_own_dates(read, text):
 def test_a_frame_s_assets_keep_their_own_dates():
     text = "Date,A,Date,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n"
     assert Market.from_prices(pd.read_csv(io.StringIO(text))).tradable[:, 1].tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("first", ["NAV", "Fund", "Value"])
+def test_an_asset_s_name_does_not_hide_its_own_dates(read, first):
+    rows = "2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n"
+    rows += "".join(f"#N/A,#N/A,2020-01-{day},110\n" for day in (22, 23, 24))
+    market = read(f"Date,{first},Date.1,B\n{rows}")
+    assert market.tradable[:3].tolist() == [[1, 1], [1, 0], [0, 1]]
+
+
+def test_a_row_of_units_is_no_sign_of_an_account(read):
+    with pytest.raises(InputError, match="'1x2' is not a number"):
+        read("Units,Index,Index\nDate,A,B\n2020-01-13,10,5\n2020-01-14,1x2,5\n2020-01-15,9,5\n")
+
+
+def test_yahoo_s_tickers_in_several_currencies_are_asked_about(read, tmp_path):
+    def text(other):
+        return f"Price,Close,Close\nTicker,SAP.DE,{other}\n2020-01-13,10,20\n2020-01-14,11,18\n"
+
+    assert read(text("MC.PA")).n_assets == read(text("^GDAXI")).n_assets == 2
+    with pytest.raises(InputError, match=r'SAP.DE, AAPL.*`currency="local"`'):
+        read(text("AAPL"))
+    assert growth(read(text("AAPL"), currency="local")) == {"SAP.DE": 1.1, "AAPL": 0.9}
+    command = ["compare", str(tmp_path / "a.csv"), "-s", "bah"]
+    assert CliRunner().invoke(app, command).exit_code
+    for way_on in ["--currency", "local"], ["--assets", "AAPL"]:
+        assert not CliRunner().invoke(app, command + way_on).exit_code
 
 
 TUSHARE = (

@@ -44,6 +44,7 @@ def advice(message):
     [
         (SPLIT, GROWTH["A"] / np.array([1, 4, 4])),
         (changed(after=(slice(50, None), 10)), GROWTH["A"] * np.array([1, 10, 10])),
+        (changed(after=(slice(50, None), 2 / 3)), GROWTH["A"] / np.array([1, 1.5, 1.5])),
         (ZERO, [GROWTH["A"], 0]),
         (HALT, [GROWTH["A"] / 10, A_SOLD]),
     ],
@@ -147,3 +148,10 @@ def test_a_suspended_asset_is_never_sold_at_its_stale_price():
     market = with_volumes([10] * 199 + [9], [900] + [0] * 198 + [900])
     assert market.listed.all()
     assert sr.backtest("bah", market).final_wealth == pytest.approx((0.9 + 1.2) / 2)
+
+
+def test_a_halt_goes_on_from_one_file_to_the_next(tmp_path):
+    heading = "date,ticker,close,volume\n"
+    (tmp_path / "2023.csv").write_text(f"{heading}2023-12-29,A,10,900\n")
+    (tmp_path / "2024.csv").write_text(f"{heading}2024-01-02,A,10,0\n2024-01-03,A,12,900\n")
+    assert read_market(tmp_path).tradable[:, 0].tolist() == [True, False, True]

@@ -121,8 +121,6 @@ class Source:
         self, data: str, every: str | None = None, *, quietly: bool = False, convert: bool = True
     ) -> "Market":
         """The part of DATA that the options ask for. Its notes go to standard error."""
-        from sansregret.market.currencies import conversion_target
-
         market = self._read(data)
         try:
             if self.assets is not None:
@@ -130,10 +128,7 @@ class Source:
             if self.start is not None or self.end is not None:
                 market = market.between(self.start, self.end)
             # Only now, so that what is left out needs no exchange rate.
-            stated = self.currency if convert else "local"
-            target = conversion_target(market.assets, market.currencies, stated)
-            if target is not None:
-                market = market.in_currency(target)
+            market = market._in_one_currency(self.currency if convert else "local")
         finally:
             for line in () if quietly else market.notes:
                 terminal.note(line)

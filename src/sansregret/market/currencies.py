@@ -15,7 +15,7 @@ from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import MAX_SILENT_DAYS, last_rows
 from sansregret.market.alignment import ask_about_bars, may_open_their_bars, rows_known_at
-from sansregret.market.currency_codes import currency_code, major_unit
+from sansregret.market.currency_codes import currency_code, home_currency, major_unit
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.quote_sources import from_data, from_files
 
@@ -142,13 +142,18 @@ def read_rates(source: Any, *, date_format: str | None = None, decimal: str | No
 
 
 def conversion_target(
-    assets: Sequence[str], currencies: Sequence[str | None] | None, stated: str | None
+    assets: Sequence[str],
+    currencies: Sequence[str | None] | None,
+    stated: str | None,
+    yahoo_tickers: bool,
 ) -> str | None:
     """The currency that the keyword `currency` asks for, or None to convert nothing.
 
     By default it is that of most assets, if they differ. A tie goes to the first.
     """
     known = [code for code in currencies or () if code]
+    if yahoo_tickers and not known and stated is None:
+        _ask_about_exchanges(assets)
     if str(stated).lower() == "local" or (stated is None and len(set(known)) < 2):
         return None
     if len(known) < len(assets):
@@ -158,6 +163,16 @@ def conversion_target(
             'Add a column named currency, or give `currency="local"`.'
         )
     return stated or Counter(major_unit(code)[0] for code in known).most_common(1)[0][0]
+
+
+def _ask_about_exchanges(tickers: Sequence[str]) -> None:
+    homes = {home: ticker for ticker in tickers if (home := home_currency(ticker))}
+    if len(homes) > 1:
+        raise InputError(
+            f"{show_some(homes.values())} seem to trade in different currencies, which the prices "
+            "do not name. `sansregret prices` downloads them with their exchange rates. To leave "
+            'each in its own currency, as if hedged at no cost, give `currency="local"`.'
+        )
 
 
 def rates_at_prices(

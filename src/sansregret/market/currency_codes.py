@@ -15,6 +15,28 @@ _TRADED = (
 )
 # Enough to tell a row of currencies from a row of tickers. Any other code works in a column.
 KNOWN_CURRENCIES = frozenset([*_TRADED.split(), *MINOR_UNITS, *_YAHOO_SPELLINGS])
+# Yahoo's endings for the exchanges that trade in each currency, the largest first.
+YAHOO_ENDINGS = {
+    "EUR": "DE AS PA MI MC BR HE VI IR LS F",
+    "USD": "L",
+    "GBP": "L",
+    "CHF": "SW",
+    "SEK": "ST",
+    "NOK": "OL",
+    "DKK": "CO",
+    "PLN": "WA",
+    "CAD": "TO V",
+    "AUD": "AX",
+    "NZD": "NZ",
+    "HKD": "HK",
+    "SGD": "SI",
+    "JPY": "T",
+    "CNY": "SS SZ",
+    "KRW": "KS KQ",
+    "TWD": "TW TWO",
+    "INR": "NS BO",
+}
+_BY_ENDING = {ending: code for code, own in YAHOO_ENDINGS.items() for ending in own.split()}
 
 
 def currency_code(text: str) -> str:
@@ -25,6 +47,23 @@ def currency_code(text: str) -> str:
     """
     code = str(text).strip()
     return _YAHOO_SPELLINGS.get(code) or CURRENCY_SIGNS.get(code) or code.upper()
+
+
+def home_currency(ticker: str) -> str | None:
+    """The usual currency where one of Yahoo's tickers trades, or else the exchange's ending.
+
+    It is good only for asking, since London also quotes in dollars. An index or a bare
+    number has none.
+
+    >>> home_currency("SAP.DE"), home_currency("AAPL"), home_currency("BTC-EUR")
+    ('EUR', 'USD', 'EUR')
+    """
+    if "^" in ticker or "=" in ticker or ticker.isdecimal():
+        return None
+    stem, _, ending = ticker.upper().partition(".")
+    if ending:
+        return _BY_ENDING.get(ending, ending)
+    return stem[-3:] if stem[-4:-3] == "-" and stem[-3:] in KNOWN_CURRENCIES else "USD"
 
 
 def major_unit(code: str) -> tuple[str, float]:

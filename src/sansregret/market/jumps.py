@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Mask, run_down
-from sansregret.display import show_date, show_some
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market.absent import Moves, last_rows, most_missing
 from sansregret.market.splits import find_splits
@@ -31,8 +31,8 @@ _QUESTIONS = {
     "comeback": "{moves}, on coming back after so long a gap that it was sold as delisted, at its "
     "last price. To hold it through the gap and bear that move, give `max_gap={gap}`. To sell "
     "it, give `max_gap={shorter_gap}`.",
-    "zero": "{moves}, to a price of 0, and trades again later. If 0 means that there was no "
-    'price, give `zeros="missing"`. If all was lost, give `zeros="loss"`.',
+    "zero": "{moves}, to a price of 0, and trades again later. If every 0 in the file means "
+    'that there was no price, give `zeros="missing"`. If all was lost, give `zeros="loss"`.',
 }
 
 
@@ -48,6 +48,8 @@ class Jump(NamedTuple):
     """Whether the user must say what it is before a strategy is run over it."""
     gap: int = 0
     """The prices that were missing before a comeback."""
+    ratio: float = 1.0
+    """The new shares for each old one, if it is a split."""
 
 
 def find_jumps(
@@ -57,14 +59,14 @@ def find_jumps(
     relatives, tradable, listed, missed = moves
     found = []
 
-    def add(cause: Cause, period: int, column: int, sizes: Floats, *rest: Any) -> None:
-        size = float(sizes[period, column])
-        found.append(Jump(cause, assets[column], int(period) + 1, closes[period + 1], size, *rest))
+    def add(cause: Cause, period: int, column: int, sizes: Floats, **rest: Any) -> None:
+        size, close = float(sizes[period, column]), int(period) + 1
+        found.append(Jump(cause, assets[column], close, closes[close], size, **rest))
 
     unadjusted = np.broadcast_to(may_hide_splits, len(assets))
-    for period, column, _, sure in find_splits(relatives, tradable) if unadjusted.any() else ():
+    for period, column, ratio, sure in find_splits(relatives, tradable) if unadjusted.any() else ():
         if unadjusted[column]:
-            add("split", period, column, relatives, sure)
+            add("split", period, column, relatives, asks=sure, ratio=ratio)
     if listed.all():
         return tuple(found)
     sizes = relatives if missed is None else relatives * missed
@@ -73,10 +75,10 @@ def find_jumps(
         gaps = np.arange(len(tradable))[:, None] - last_rows(tradable)
         for period, column in np.argwhere(came_back):
             large = bool(abs(sizes[period, column] - 1) > _LARGE_COMEBACK)
-            add("comeback", period, column, sizes, large, int(gaps[period, column]))
+            add("comeback", period, column, sizes, asks=large, gap=int(gaps[period, column]))
     trades_later = run_down(np.logical_or, tradable[:0:-1].copy())[::-1]
     for period, column in np.argwhere((relatives == 0) & ~tradable[1:] & trades_later):
-        add("zero", period, column, relatives, True)
+        add("zero", period, column, relatives, asks=True)
     return tuple(found)
 
 
@@ -101,7 +103,7 @@ def _sentences(jumps: Sequence[Jump], templates: dict[str, str]) -> tuple[str, .
             f"{jump.asset} moves by {jump.relative - 1:+.0%} at {show_date(jump.when)}"
             for jump in own[: _MOST_NAMED[cause]]
         ]
-        moves = show_some(named, len(named))
+        moves = ", ".join(named)
         if len(own) > len(named):
             moves += f" (and {len(own) - len(named):,} more like it)"
         gaps = [jump.gap for jump in own]

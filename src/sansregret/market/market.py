@@ -87,6 +87,8 @@ class Market:
     """For each asset that `in_currency` converted, the currency that it is really quoted in."""
     priced: Mask | None = None
     """After `with_members`, n + 1 by N: what had a price, member or not. Otherwise None."""
+    yahoo_tickers: bool = False
+    """Whether the assets are named as Yahoo Finance names them, by their exchanges too."""
 
     def __post_init__(self) -> None:
         absent.check_max_gap(self.max_gap)
@@ -210,8 +212,12 @@ class Market:
                 start = show_date(market.dates[first])
                 note = f"The market starts on {start}, when the assets that rest on weekends trade."
                 market = replace(market.between(first), notes=(*market.notes, note))
-        target = conversion_target(market.assets, market.currencies, currency)
-        return market if target is None else market.in_currency(target)
+        return market._in_one_currency(currency)
+
+    def _in_one_currency(self, stated: str | None) -> Self:
+        """As the keyword `currency` asks."""
+        target = conversion_target(self.assets, self.currencies, stated, self.yahoo_tickers)
+        return self if target is None else self.in_currency(target)
 
     @property
     def n_periods(self) -> int:

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers, run_down
+from sansregret.arrays import Floats, Integers, Mask, run_down
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
@@ -40,8 +41,7 @@ class Quotes:
 
     `quoted`, `dividends`, `splits` and `volume` are those of a `Market`. `earned` is what a share
     becomes at a close, where the values leave that out. `relatives` and `final` are the vendor's
-    own total relatives, and what a delisting paid on top. `stale` is 1 where a price is only
-    a copy of the last one.
+    own total relatives, and what a delisting paid on top.
     """
     currencies: dict[str, str] = field(default_factory=dict)
     aliases: tuple[tuple[str, str], ...] = ()
@@ -83,8 +83,8 @@ class Quotes:
             if sure and self.assets[column] not in self.free_of_splits:
                 ratios[period + 1, column] = ratio
                 when = period + 1 if self.dates is None else show_date(self.dates[period + 1])
-                size = f"{ratio:g} for 1" if ratio > 1 else f"1 for {1 / ratio:g}"
-                named.append(f"{self.assets[column]} {size} at {when}")
+                new, old = Fraction(ratio).limit_denominator().as_integer_ratio()
+                named.append(f"{self.assets[column]} {new} for {old} at {when}")
         if not named:
             return self
         layers = {"quoted": self.values} | self.layers
@@ -109,10 +109,9 @@ class Quotes:
         moves = self._moves(layers, dates, max_gap)
         names, notes = self._names(), self.notes
         prices = self.values if self.kind == "prices" else None
-        if "stale" in layers:
+        halted = _stale_prices(layers.get("volume"), moves)
+        if prices is not None and halted.any():
             # The vendor still lists such an asset, so however long the halt, it is not sold.
-            halted = (layers["stale"] == 1) & moves.tradable
-            halted[1:] &= moves.relatives == 1
             moves = moves._replace(tradable=moves.tradable & ~halted)
             prices = np.where(halted, np.nan, self.values)
             notes += (
@@ -139,6 +138,7 @@ class Quotes:
             "dividends": _filled(layers.get("dividends"), 0.0),
             "splits": _filled(layers.get("splits"), 1.0),
             "currencies": currencies if any(currencies) else None,
+            "yahoo_tickers": "Yahoo Finance" in self.vendors,
             "identifiers": self._identifiers(names),
             "features": {"volume": layers["volume"]} if "volume" in layers else {},
             "jumps": jumps,
@@ -218,6 +218,15 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
         tickers={asset: ticker for part in parts for asset, ticker in part.tickers.items()},
         rates=pd.concat(rates).groupby(level=0).last() if rates else None,
     )
+
+
+def _stale_prices(volume: Floats | None, moves: absent.Moves) -> Mask:
+    """Where a price repeats with a volume of 0, if the asset has had a volume before."""
+    if volume is None or not (volume == 0).any():
+        return np.zeros_like(moves.tradable)
+    repeats = np.insert((moves.relatives == 1) & moves.listed[:-1], 0, False, axis=0)
+    stale: Mask = repeats & moves.tradable & (volume == 0) & run_down(np.logical_or, volume > 0)
+    return stale
 
 
 def _filled(layer: Floats | None, value: float) -> Floats | None:

@@ -7,6 +7,8 @@ import numpy as np
 from sansregret.arrays import Floats, Integers, Mask
 
 _TOLERANCE = 0.06
+# Real falls by a third are common, so a split of three for two must fit more closely.
+_THREE_FOR_TWO_TOLERANCE = 0.025
 _TIMES_THE_USUAL_MOVE = 10
 _FEWEST_MOVES = 19
 # After a longer halt, any move can be news.
@@ -29,8 +31,8 @@ def find_splits(
 ) -> list[SuspectedSplit]:
     """The falls by a third, or by about half or more, and the reverse of those.
 
-    One is `sure` if it is within 6% of a whole ratio, as it stands or net of the market's move,
-    and over ten times the asset's usual move, which takes 20 closes to know.
+    One is `sure` if it is within 6% of a whole ratio or 2.5% of three for two, as it stands or net
+    of the market's move, and over ten times the asset's usual move, which takes 20 closes to know.
 
     Args:
         relatives: n by N.
@@ -51,12 +53,12 @@ def find_splits(
         tradable = np.ones((len(relatives) + 1, relatives.shape[1]), bool)
     moves = relatives[periods, columns]
     net = moves / _market_moves(relatives, tradable, periods)
-    ratios = _whole_ratios(net)
-    ratios = np.where(np.isnan(ratios), _whole_ratios(moves), ratios)
+    ratios = _split_ratios(net)
+    ratios = np.where(np.isnan(ratios), _split_ratios(moves), ratios)
     lately = np.maximum(periods[:, None] - np.arange(_LONGEST_HALT + 1), 0)
     sure = ~np.isnan(ratios) & tradable[lately, columns[:, None]].any(axis=1)
     usual = _usual_moves(relatives, tradable, columns, moves)
-    sure &= np.abs(np.log(net)) > np.maximum(_TIMES_THE_USUAL_MOVE * usual, np.log(1.5))
+    sure &= np.abs(np.log(net)) > np.maximum(_TIMES_THE_USUAL_MOVE * usual, np.log(1.4))
     near_small_split = np.abs(moves[:, None] / [2 / 3, 2, 3] - 1).min(axis=1) < 0.04
     kept = sure | near_small_split | (moves < 0.56) | (moves > 3.5)
     found = periods, columns, np.where(np.isnan(ratios), 1 / moves, ratios), sure
@@ -71,6 +73,10 @@ def whole_ratio(relative: float) -> float | None:
     """
     ratio = float(_whole_ratios(np.array([relative]))[0]) if 0 < relative < np.inf else np.nan
     return None if np.isnan(ratio) else ratio
+
+
+def _split_ratios(moves: Floats) -> Floats:
+    return np.where(np.abs(1.5 * moves - 1) < _THREE_FOR_TWO_TOLERANCE, 1.5, _whole_ratios(moves))
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -13,7 +13,7 @@ from sansregret.arrays import Floats
 from sansregret.errors import InputError
 from sansregret.market.actions import later_splits
 from sansregret.market.alignment import rows_known_at
-from sansregret.market.currency_codes import major_unit
+from sansregret.market.currency_codes import YAHOO_ENDINGS, major_unit
 from sansregret.market.downloads.yahoo import Listing, NoPrices, Yahoo
 
 Exchange = Callable[[str, str, pd.DatetimeIndex], Floats]
@@ -22,24 +22,6 @@ Exchange = Callable[[str, str, pd.DatetimeIndex], Floats]
 _SYMBOL = r"[\w^=&./-]{1,20}( [A-Za-z])?"
 _ISIN = r"[A-Z]{2}[A-Z0-9]{9}\d"
 _SHARE_CLASS = r"([A-Z]+)[./ ]([A-Z])"
-# Yahoo's endings for the exchanges that trade in each currency, the largest first.
-_ENDINGS = {
-    "EUR": "DE AS PA MI MC BR HE VI IR LS F",
-    "USD": "L",
-    "GBP": "L",
-    "CHF": "SW",
-    "SEK": "ST",
-    "NOK": "OL",
-    "DKK": "CO",
-    "PLN": "WA",
-    "CAD": "TO V",
-    "AUD": "AX",
-    "NZD": "NZ",
-    "HKD": "HK",
-    "SGD": "SI",
-    "JPY": "T",
-    "INR": "NS BO",
-}
 _FURTHEST_FIT = np.log(1.1)  # of the typical trade from its close
 
 
@@ -81,7 +63,8 @@ class Wanted:
         """Its ticker on each exchange of its currency. Only trades can confirm one."""
         if self.trades.empty or not self.spellings:
             return []
-        stem, endings = self.spellings[-1].rstrip("."), _ENDINGS.get(_major(self.currency), "")
+        stem = self.spellings[-1].rstrip(".")
+        endings = YAHOO_ENDINGS.get(_major(self.currency), "")
         return [] if "." in stem else [f"{stem}.{ending}" for ending in endings.split()]
 
 

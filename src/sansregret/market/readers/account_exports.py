@@ -47,7 +47,7 @@ def refuse_unread_export(file: Path, sheet: str | int | None) -> None:
         rows = read_rectangle(file, sheet).rows(range(HEAD_ROWS))
     for row in rows:
         if sum(map(bool, row)) > 1 and not any(re.match(r"\W?\d", cell) for cell in row):
-            refuse_export(file, row)
+            refuse_export(file, row[1:])  # The first cell of a row of units says "Units".
 
 
 def without_account_number(message: str, file: Path) -> str:

@@ -73,9 +73,7 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
     vendor, unknown = reader.vendor, np.full_like(quotes.values, np.nan)
 
     def relatives_in(headings: Sequence[str]) -> Floats:
-        returns = reader.numbers(headings)
-        if returns is not None and (returns < -1).any():
-            reader.refuse_below(-1, headings)
+        returns = reader.numbers(headings, floor=-1)
         return unknown if returns is None else 1 + returns
 
     if quotes.kind == "prices":
@@ -177,15 +175,13 @@ def _splits(reader: FieldReader) -> Floats | None:
 
 def _paid(reader: FieldReader, headings: Sequence[str]) -> Floats | None:
     """Dividends or splits, with 0 for none."""
-    values, field = reader.numbers(headings, missing=0.0), reader.field(headings)
+    field = reader.field(headings)
     if field is not None and reader.layout.has_percent_signs(field):
         raise InputError(
             f"{reader.layout.table.source}: {field} has % signs. Give each dividend in money for "
             "one share and each split as a ratio, or remove the column."
         )
-    if values is not None and (values < 0).any():
-        reader.refuse_below(0, headings)
-    return values
+    return reader.numbers(headings, missing=0.0, floor=0)
 
 
 def _adjusted_for(
@@ -215,7 +211,7 @@ def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> 
     field = str(reader.field(fields.QUOTES))
     unadjusted = np.isnan(quotes.values).all(axis=0) & ~np.isnan(closes).all(axis=0)
     lacking = [quotes.assets[column] for column in np.flatnonzero(unadjusted)]
-    lacking += sorted(set(reader.layout.assets(field)).difference(quotes.assets))
+    lacking += sorted(set(reader.layout.fields[field].assets).difference(quotes.assets))
     if lacking:
         raise InputError(
             f"{quotes.source} has {field} but no {reader.main} for {show_some(lacking)}. "

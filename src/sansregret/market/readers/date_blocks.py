@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import pairwise
+from string import digits
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +11,9 @@ import pyarrow as pa
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import plain
-from sansregret.tables.cells import DATE, DATE_NAMES, matches, spelled_out, tidy
+from sansregret.tables.cells import CODE_NAMES, DATE, DATE_NAMES, matches, spelled_out, tidy
 from sansregret.tables.dates import find_date_column
 from sansregret.tables.grid import Grid
-from sansregret.tables.long import ASSET_NAMES
 
 
 def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
@@ -25,19 +25,20 @@ def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
     names = [label if isinstance(label, str) else label[-1] for label in given]
     names += [""] * (len(grid.columns) - len(names))
     dated = [k for k, name in enumerate(names) if _holds_dates(name, grid.columns[k])]
-    if len(dated) < 2 or any(plain(name) in ASSET_NAMES for name in names):
+    if len(dated) < 2 or any(plain(name) in CODE_NAMES for name in names):
         return [grid]
-    first_dates = grid.columns[dated[0]].drop_null()
+    first_dates = _filled(grid.columns[dated[0]]).drop_null()
     if 1.2 * len(first_dates.unique()) < len(first_dates):  # a row for each date and asset
         return [grid]
     prices_come_first = dated[0] > 0 and dated[-1] == len(names) - 1
     cuts = [k + 1 for k in dated[:-1]] if prices_come_first else dated[1:]
     spans = list(pairwise([0, *cuts, len(names)]))
-    headings = [[names[k] for k in range(*span) if k not in dated and names[k]] for span in spans]
-    priced = [fields.first_field(each, fields.PRICES) is not None for each in headings]
+    priced = [fields.first_field(names[start:end], fields.PRICES) for start, end in spans]
     if priced[0] and not all(priced):
-        _refuse_payments_on_other_dates(grid, headings[1:])
-        return [grid]
+        _refuse_payments_on_other_dates(grid, names[cuts[0] :])
+        # Under a heading of their own, later dates are a field, such as when a bar closed.
+        if len({_stem(names[k]) for k in dated}) > 1:
+            return [grid]
     blocks = [_block(grid, span, k) for span, k in zip(spans, dated, strict=True)]
     blocks = [block for block in blocks if _has_numbers(block)]
     if len(blocks) < 2:
@@ -46,11 +47,19 @@ def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
     return named or blocks
 
 
+def _stem(name: str) -> str:
+    """pandas numbers a heading that repeats: Date, Date.1."""
+    return plain(name).rstrip(digits)
+
+
+def _filled(cells: pa.Array) -> pa.Array:
+    return tidy(cells.cast(pa.string()))
+
+
 def _holds_dates(name: str, cells: pa.Array) -> bool:
     if pa.types.is_temporal(cells.type):
         return True
-    # pandas numbers a heading that repeats: Date, Date.1.
-    if plain(name).rstrip("0123456789") in DATE_NAMES:
+    if _stem(name) in DATE_NAMES:
         return find_date_column(["date"], [cells.drop_null()], None) == 0
     if pa.types.is_floating(cells.type):
         return False
@@ -61,8 +70,7 @@ def _block(grid: Grid, span: tuple[int, int], dates: int) -> Grid:
     """These columns, dates first, without the empty rows under a short history."""
     order = [dates, *(k for k in range(*span) if k != dates)]
     columns = [spelled_out(grid.columns[k]) for k in order]
-    filled = [np.asarray(tidy(cells.cast(pa.string())).is_valid()) for cells in columns]
-    rows = np.flatnonzero(np.any(filled, axis=0))
+    rows = np.flatnonzero(np.any([_filled(cells).is_valid() for cells in columns], axis=0))
     given = [*(grid.labels or []), *[""] * len(grid.columns)]
     return replace(
         grid,
@@ -77,8 +85,7 @@ def _has_numbers(block: Grid) -> bool:
     return any(matches(cells, r"^\W*\d[^:]*$").any() for cells in texts)
 
 
-def _refuse_payments_on_other_dates(grid: Grid, headings: list[list[str]]) -> None:
-    later = [name for each in headings for name in each]
+def _refuse_payments_on_other_dates(grid: Grid, later: list[str]) -> None:
     if paid := fields.first_field(later, (*fields.DIVIDENDS, *fields.SPLITS)):
         raise InputError(
             f"{grid.source}: {paid} follows a second column of dates. Put each one on the row of "

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import run_down
 from sansregret.errors import InputError
 from sansregret.market import actions
 from sansregret.market.currency_codes import currency_code
@@ -34,7 +33,7 @@ def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: 
         )
     elif quotes.kind == "prices":
         quotes = with_actions(reader, quotes)
-    for step in (_with_volume, _with_halts, _with_words, _with_rates):
+    for step in (_with_volume, _with_words, _with_rates):
         quotes = step(reader, quotes)
     return replace(quotes, vendors=(vendor.name,) if vendor.name else ())
 
@@ -46,16 +45,6 @@ def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
     if reader.vendor.adjusts_closes and "splits" in quotes.layers:
         volume /= actions.later_splits(quotes.layers["splits"])
     return replace(quotes, layers=quotes.layers | {"volume": volume})
-
-
-def _with_halts(reader: FieldReader, quotes: Quotes) -> Quotes:
-    """A price that repeats with a volume of 0 is stale, if the asset has had a volume before."""
-    layers, volume = quotes.layers, quotes.layers.get("volume")
-    if volume is None or quotes.kind != "prices" or not (volume == 0).any():
-        return quotes
-    stale = (volume == 0) & run_down(np.logical_or, volume > 0)
-    stale &= actions.steps(quotes.values) == 1
-    return replace(quotes, layers=layers | {"stale": stale * 1.0}) if stale.any() else quotes
 
 
 def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:

@@ -1,9 +1,9 @@
 """The fields of a layout as checked numbers, all with the same rows and assets."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NoReturn, cast, get_args
+from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from sansregret.errors import InputError
 from sansregret.market.actions import AdjustedFor
 from sansregret.market.quotes import Kind, Quotes
 from sansregret.market.readers import fields
-from sansregret.market.readers.layouts import Block, LongLayout, PriceLayout
+from sansregret.market.readers.layouts import Block, PriceLayout
 from sansregret.market.readers.vendors import Vendor
 from sansregret.tables import Table, check_count
 
@@ -67,7 +67,7 @@ class FieldReader:
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
         self.main = ""
-        if layout.fields != [""]:
+        if "" not in layout.fields:
             text = set(map(str, layout.table.text_columns))
             numeric = [field for field in layout.fields if field not in text]
             prices, source = self.kind == "prices", layout.table.source
@@ -78,13 +78,17 @@ class FieldReader:
     def field(self, headings: Iterable[str]) -> str | None:
         return fields.first_field(self.layout.fields, headings)
 
-    def numbers(self, headings: Iterable[str], missing: float = np.nan) -> Floats | None:
-        """The first of these fields that the table has."""
+    def numbers(
+        self, headings: Iterable[str], missing: float = np.nan, floor: float = -np.inf
+    ) -> Floats | None:
+        """The first of these fields that the table has. A value below the `floor` is refused."""
         field = self.field(headings)
         if field is None:
             return None
-        table, columns, assets = self.layout.block(field)
-        values = self._numbers_of(table, columns)[self.rows]
+        _, _, assets = block = self.layout.block(field)
+        values = self._numbers_of(block)
+        _refuse_below(floor, values, block, f"this cannot be below {floor}")
+        values = values[self.rows]
         if assets != self.block.assets:
             frame = pd.DataFrame(values, columns=assets)
             values = frame.reindex(columns=self.block.assets).to_numpy(copy=True)
@@ -98,11 +102,11 @@ class FieldReader:
         return None
 
     def quotes(self) -> Quotes:
-        table, columns, assets = self.block
+        table, _, assets = self.block
         check_count(table.source, assets=len(assets))
         if len(set(assets)) < len(assets):
             raise InputError(f"{table.source} has two columns for one asset. Keep one.")
-        values = _checked(self._numbers_of(table, columns), self.block, self.kind, self.vendor)
+        values = _checked(self._numbers_of(self.block), self.block, self.kind, self.vendor)
         if self.kind == "prices" and self.hints.zeros == "missing":
             values[values == 0] = np.nan
         dates, notes = table.dates, table.notes
@@ -123,14 +127,9 @@ class FieldReader:
         field = self.field(headings)
         return [] if field is None else self.layout.words(field)
 
-    def refuse_below(self, floor: float, headings: Iterable[str]) -> NoReturn:
-        table, columns, _ = self.layout.block(str(self.field(headings)))
-        row, column = np.argwhere(table.numbers(columns) < floor)[0]
-        raise InputError(f"{table.place(row, columns[column])}: this cannot be below {floor}.")
-
-    def _numbers_of(self, table: Table, columns: Iterable[Hashable]) -> Floats:
+    def _numbers_of(self, block: Block) -> Floats:
         # A long table's field has just been spread into an array that nobody else holds.
-        return table.numbers(columns, copy=not isinstance(self.layout, LongLayout))
+        return block.table.numbers(block.columns, copy=self.layout.long is None)
 
 
 def unsigned(prices: Floats) -> Floats:
@@ -154,11 +153,15 @@ def _checked(values: Floats, block: Block, kind: Kind, vendor: Vendor) -> Floats
     else:
         values[:, signed] /= 100
     floor, advice = _FLOORS[kind]
+    _refuse_below(floor, values, block, advice)
+    return values
+
+
+def _refuse_below(floor: float, values: Floats, block: Block, advice: str) -> None:
     if (values < floor).any():
         row, column = np.argwhere(values < floor)[0]
-        place = table.place(row, columns[column])
+        place = block.table.place(row, block.columns[column])
         raise InputError(f"{place}: found {values[row, column]:g}, but {advice}.")
-    return values
 
 
 def _one_row_a_date(table: Table, dates: pd.DatetimeIndex, values: Floats) -> Integers:

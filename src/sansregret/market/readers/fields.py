@@ -19,15 +19,8 @@ CLOSES = (
     *("收盘", "收盘价", "收盤價", "終値", "종가"),
 )
 _LATEST = (
-    "price",
-    "last",
-    "lastprice",
-    "lastpx",
-    "midprice",
-    "dernier",
-    "último",
-    "ultimo",
-    "zuletzt",
+    *("price", "last", "lastprice", "lastpx", "midprice"),
+    *("dernier", "último", "ultimo", "zuletzt"),
 )
 QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav")
 PRICES = (*ADJUSTED, *QUOTES, "value")

@@ -2,27 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.market.readers.fields import (
-    ADJUSTED,
-    CLOSES,
-    FIELDS,
-    HIGHS,
-    LOWS,
-    OPENS,
-    PRICES,
-    RETURNS,
-    VOLUMES,
-)
+from sansregret.market.readers import fields
 from sansregret.tables import Table, plain
 from sansregret.tables.long import LongTable, asset_column
 
-_PLAINLY_PRICES = frozenset((*ADJUSTED, *CLOSES, "price", "lastprice"))
+_PLAINLY_PRICES = frozenset((*fields.ADJUSTED, *fields.CLOSES, "price", "lastprice"))
 # Without their number of days, most of these are tickers too.
 _INDICATOR = r"(sma|ema|wma|ma|movavg|rsi|atr|adx|cci)\d{1,3}d?|macd(signal|hist)?|mavg"
 
@@ -36,60 +26,31 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WideLayout:
-    """A row for each date. A plain table has the one field "", with a column for each asset."""
+class PriceLayout:
+    """The columns that hold each field. A plain table has the one field "", in every column."""
 
     table: Table
-    blocks: dict[str, Block]
-
-    @property
-    def fields(self) -> list[str]:
-        return list(self.blocks)
+    fields: dict[str, Block]
+    long: LongTable | None = None
+    """With a row for each date and asset, each field is one column, and this spreads it."""
 
     def block(self, field: str) -> Block:
-        return self.blocks[field]
-
-    def assets(self, field: str) -> list[str]:
-        return self.blocks[field].assets
-
-    def has_percent_signs(self, field: str) -> bool:
-        return not self.table.percent.isdisjoint(self.blocks[field].columns)
-
-    def words(self, field: str) -> list[tuple[str, str]]:
-        """Each asset with each text that it has in this field."""
-        table, columns, assets = self.blocks[field]
-        pairs = zip(assets, columns, strict=True)
-        return [
-            (a, str(word)) for a, label in pairs for word in table.frame[label].dropna().unique()
-        ]
-
-
-@dataclass(frozen=True)
-class LongLayout:
-    """A row for each date and asset, and a column for each field."""
-
-    table: Table
-    long: LongTable
-
-    @property
-    def fields(self) -> list[str]:
-        return [str(label) for label in self.table.frame.columns if label != self.long.names]
-
-    def block(self, field: str) -> Block:
+        """With a row for each date and a column for each asset."""
+        if self.long is None:
+            return self.fields[field]
         wide = self.long.spread(field, merge_repeats=True)
         return Block(wide, list(wide.frame.columns), self.long.assets)
 
-    def assets(self, field: str) -> list[str]:
-        return self.long.assets
-
     def has_percent_signs(self, field: str) -> bool:
-        return field in self.table.percent
+        return not self.table.percent.isdisjoint(self.fields[field].columns)
 
     def words(self, field: str) -> list[tuple[str, str]]:
-        return self.long.words(field)
-
-
-PriceLayout = WideLayout | LongLayout
+        """Each asset with each text that it has in this field."""
+        if self.long is not None:
+            return self.long.words(field)
+        table, columns, assets = self.fields[field]
+        pairs = zip(assets, columns, strict=True)
+        return [(a, str(word)) for a, k in pairs for word in table.frame[k].dropna().unique()]
 
 
 def find_layout(
@@ -108,32 +69,27 @@ def find_layout(
         # Asking for numbers names the first cell that is not one.
         table.numbers(table.text_columns[-1:])
         raise InputError(f"{table.source} has no column of numbers.")
-    table = _without_empty_adjusted(table)
-    labels = table.numeric_columns
-    names = (identity and table.first_of([identity])) or asset_column(table)
-    if names is not None:
-        return LongLayout(table, LongTable(table, names))
+    labels, every = table.numeric_columns, table.frame.columns
+    if names := (identity and table.first_of([identity])) or asset_column(table):
+        long = LongTable(table, names)
+        blocks = {str(k): Block(table, [k], long.assets) for k in every if k != names}
+        return PriceLayout(table, _without_empty_adjusted(blocks), long)
     pairs = _fields_and_assets(labels)
-    if column is not None and plain(column) in map(plain, set(labels) - set(pairs)):
-        pairs = {}
-    if pairs and len(pairs) < len(labels):
-        table = _without_indicators(table, pairs, column)
-    blocks: dict[str, Block] = {}
-    for label, (field, asset) in pairs.items():
-        block = blocks.setdefault(field, Block(table, [], []))
-        block.columns.append(label)
-        block.assets.append(asset)
-    if blocks:
-        return WideLayout(table, blocks)
-    if _is_about_one_asset(labels, column, typed):
-        every = table.frame.columns
-        return WideLayout(table, {str(k): Block(table, [k], [lone_asset]) for k in every})
-    if column is not None:
+    if pairs and (column is None or plain(column) not in map(plain, set(labels) - set(pairs))):
+        table, blocks = _without_indicators(table, pairs, column), {}
+        for label, (field, asset) in pairs.items():
+            block = blocks.setdefault(field, Block(table, [], []))
+            block.columns.append(label)
+            block.assets.append(asset)
+    elif _is_about_one_asset(labels, column, typed):
+        blocks = {str(k): Block(table, [k], [lone_asset]) for k in every}
+    elif column is not None:
         label = table.column(column)
-        return WideLayout(table, {"": Block(table, [label], [str(label)])})
-    _ask_about_fields(table, typed)
-    block = _every_column(table)
-    return WideLayout(block.table, {"": block})
+        blocks = {"": Block(table, [label], [str(label)])}
+    else:
+        _ask_about_fields(table, typed)
+        blocks = {"": _every_column(table)}
+    return PriceLayout(table, _without_empty_adjusted(blocks))
 
 
 def _ask_about_fields(table: Table, typed: bool) -> None:
@@ -150,28 +106,22 @@ def _ask_about_fields(table: Table, typed: bool) -> None:
         )
 
 
-def _without_empty_adjusted(table: Table) -> Table:
+def _without_empty_adjusted(blocks: dict[str, Block]) -> dict[str, Block]:
     """yfinance gives a ticker that failed an empty Adj Close, even if the others have none."""
-    adjusted = [
-        label
-        for label in table.numeric_columns
-        if any(plain(part) in ADJUSTED for part in (label if isinstance(label, tuple) else [label]))
-    ]
-    empty = adjusted and table.faults.keys().isdisjoint(adjusted)
-    if (
-        not empty
-        or len(adjusted) == len(table.numeric_columns)
-        or table.frame[adjusted].count().any()
-    ):
-        return table
-    return replace(table, frame=table.frame.drop(columns=adjusted))
+    return {
+        field: block
+        for field, block in blocks.items()
+        if plain(field) not in fields.ADJUSTED
+        or not block.table.faults.keys().isdisjoint(block.columns)
+        or block.table.frame[block.columns].count().any()
+    } or blocks
 
 
 def _every_column(table: Table) -> Block:
     columns = [
         label
         for label in table.numeric_columns
-        if plain(label) not in VOLUMES and not _numbers_the_rows(table, label)
+        if plain(label) not in fields.VOLUMES and not _numbers_the_rows(table, label)
     ]
     used = set(columns)
     unused = [label for label in table.frame.columns if label not in used]
@@ -182,10 +132,12 @@ def _every_column(table: Table) -> Block:
             table.numbers([label])
     if not columns:
         raise InputError(f"{table.source} has no assets, only {show_some(unused)}.")
-    if unused:
-        note = f"{table.source}: not taken as assets: {show_some(unused)}."
-        table = replace(table, notes=(*table.notes, note))
-    return Block(table, columns, _asset_names(columns))
+    return Block(_noting_unused(table, unused), columns, _asset_names(columns))
+
+
+def _noting_unused(table: Table, unused: Sequence[Hashable]) -> Table:
+    note = f"{table.source}: not taken as assets: {show_some(unused)}."
+    return replace(table, notes=(*table.notes, note)) if unused else table
 
 
 def _asset_names(labels: list[Hashable]) -> list[str]:
@@ -219,7 +171,7 @@ def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]
         return _by_level(labels)
     pairs = {}
     for label in labels:
-        if pair := next((pair for pair in _splits(label) if plain(pair[0]) in FIELDS), None):
+        if pair := next((pair for pair in _splits(label) if plain(pair[0]) in fields.FIELDS), None):
             pairs[label] = pair
     # "Small Value" and "Large Value" are assets, while "A Close" is a field of one.
     priced = {asset for field, asset in pairs.values() if plain(field) in _PLAINLY_PRICES}
@@ -246,14 +198,13 @@ def _without_indicators(
             f'{show_some(unclear)}. To leave those out, give `column="{close}"`. If they are '
             f'assets, rename them like "{unclear[0]} {close}".'
         )
-    note = f"{table.source}: not taken as assets: {show_some(others)}."
-    return replace(table, notes=(*table.notes, note))
+    return _noting_unused(table, others)
 
 
 def _by_level(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
     """LOW and OPEN are tickers too, so the level of fields is found from all the labels."""
     orders = [{label: _splits(label)[order] for label in labels} for order in (0, 1)]
-    known = [sum(plain(field) in FIELDS for field, _ in pairs.values()) for pairs in orders]
+    known = [sum(plain(field) in fields.FIELDS for field, _ in pairs.values()) for pairs in orders]
     return orders[known[1] > known[0]] if 2 * max(known) >= len(labels) else {}
 
 
@@ -263,11 +214,10 @@ def _splits(label: Hashable) -> list[tuple[str, str]]:
     if text.isalnum():
         return []
     # Two levels that were flattened are spelled as Python spells the pair.
-    levels = label if isinstance(label, tuple) else re.findall(r"^\('(.+)', '(.+)'\)$", text)
-    if levels:
-        first, second = levels if isinstance(levels, tuple) else levels[0]
-        return [(first, second), (second, first)]
-    cuts = [] if plain(text) in FIELDS else list(re.finditer(r"[ _.:]+", text))
+    flattened = re.fullmatch(r"\('(.+)', '(.+)'\)", text)
+    if levels := label if isinstance(label, tuple) else flattened and flattened.groups():
+        return [(levels[0], levels[1]), (levels[1], levels[0])]
+    cuts = [] if plain(text) in fields.FIELDS else list(re.finditer(r"[ _.:]+", text))
     halves = [(text[: cut.start()], text[cut.end() :]) for cut in cuts]
     both_ways = [pair for left, right in halves for pair in ((left, right), (right, left))]
     return sorted((pair for pair in both_ways if pair[1]), key=lambda pair: -len(pair[0]))
@@ -275,10 +225,10 @@ def _splits(label: Hashable) -> list[tuple[str, str]]:
 
 def _is_about_one_asset(labels: list[Hashable], column: str | None, typed: bool) -> bool:
     """A few tickers such as LOW, NAV or CLOSE must not turn a table of many assets into one."""
-    words, closes = {plain(label) for label in labels}, {*ADJUSTED, *CLOSES}
-    bars = all(words.intersection(spellings) for spellings in (OPENS, HIGHS, LOWS))
-    priced = bool(words & {*PRICES, *RETURNS})
-    with_volume = words & set(VOLUMES) and (words & closes or words <= FIELDS)
+    words, closes = {plain(label) for label in labels}, {*fields.ADJUSTED, *fields.CLOSES}
+    bars = all(words.intersection(each) for each in (fields.OPENS, fields.HIGHS, fields.LOWS))
+    priced, known = bool(words & {*fields.PRICES, *fields.RETURNS}), words & fields.FIELDS
+    with_volume = words & set(fields.VOLUMES) and (words & closes or words == known)
     if plain(column) in closes or (bars and priced) or with_volume:
         return True
-    return (bars or priced) and len(words & FIELDS) >= (1 if typed else 2 / 3) * len(words)
+    return (bars or priced) and len(known) >= (1 if typed else 2 / 3) * len(words)
