@@ -54,6 +54,7 @@ FORMS = {
     "long with more": LONG.rename(columns={"ticker": "Symbol"}).assign(weight=0.3, sector="Oil"),
     "long with flags": WIDE.rename_axis(index="date", columns="ticker").stack().rename("member"),
     "lists": LISTS,
+    "lists of Python": LISTS.assign(tickers=[list(names) for names in SNAPSHOTS.values()]),
 }
 
 

@@ -88,6 +88,21 @@ def test_the_rest_of_an_order_goes_ahead_but_never_past_it():
     np.testing.assert_allclose(run.weights, expected, atol=1e-15)
 
 
+def test_after_a_long_halt_the_rest_of_the_account_is_not_traded_again():
+    prices = pd.DataFrame({"A": [1] * 3 + [NAN] * 7 + [1], "B": 1.0, "C": 1.0, "D": 1.0})
+    prices.loc[6:, "B"], prices.loc[6:, "C"] = 1.5, 0.5
+    rule = Script({0: [0, 0, 0, 1], 2: [0.1, 0.3, 0.3, 0.3]})
+    weights = sr.backtest(rule, sr.Market.from_prices(prices), lag=1).weights
+    assert weights.iloc[9].tolist() == pytest.approx([0, 0.45, 0.15, 0.4])
+    assert weights.iloc[10].tolist() == pytest.approx([0.1, 0.39, 0.15, 0.36])
+
+
+def test_buy_and_hold_under_a_lag_leaves_a_halted_holding_alone():
+    prices = pd.DataFrame({"A": [1, NAN, NAN, NAN, 5], "B": 1.0, "new": [NAN, 1, 1, 1, 1]})
+    run = sr.backtest("bah", sr.Market.from_prices(prices), lag=1)
+    assert np.flatnonzero(run.record.summaries[:, 2] > 1e-12).tolist() == [0, 2]
+
+
 def test_a_later_order_replaces_a_waiting_one():
     prices = pd.DataFrame({"A": [1, 1, 1, NAN, NAN, NAN, 1, 1], "B": 1.0, "C": 1.0})
     rule = Script({0: [0, 0, 1], 2: [1, 0, 0], 4: [0, 1, 0]})

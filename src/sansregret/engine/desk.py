@@ -17,19 +17,21 @@ from sansregret.engine.limiter import Limiter
 from sansregret.engine.trade import Trade
 from sansregret.engine.wiring import Wiring
 from sansregret.marks import Counter, FromZero, Part, Scratch
-from sansregret.numerics.vectors import TIE, add_up, copy, dot, fill, zeros
+from sansregret.numerics.vectors import TIE, add_up, copy, dot, fill, normalise, zeros
 
 # The entries of `Desk.status`.
 HAS_WISH = 0  # the rule wants a trade that has not been ordered
 LAST_DUE = 1  # the close at which the latest order falls due
 WAITING = 2  # an order is queued or standing
 FILLING = 3  # the latest close traded to the standing order
-PLACED = 4  # the latest close placed an order
+ARRIVED = 4  # the close at which the standing order fell due
+PLACED = 5  # the latest close placed an order
 
 # What a place in the queue holds. At first, the opening weights stand in for earlier orders.
 EMPTY, ORDER, OPENING = 0, 1, 2
 
 LEFT_OUT = -1.0  # in an order: keep whatever is held of this asset
+LONG_WEEKEND = 4  # closes. After a longer wait, an order's other weights are out of date
 
 
 class Desk(NamedTuple):
@@ -41,6 +43,7 @@ class Desk(NamedTuple):
     wanted: Floats  # the rule's target
     is_order: Integers
     may_leave_out: bool
+    leaves_halted: bool
     scheduled: Mask  # for each close
     band: float
     max_turnover: float  # infinite unless an order that it cuts short goes on at the next close
@@ -75,6 +78,8 @@ class Desk(NamedTuple):
             names, cash = context.assets, context.timeline.cash
             limiter = Limiter.create(limits, names, cash, close.columns, purchase, listed)
             limit_goal = Call(limiter.execute)
+        status = np.zeros(PLACED + 1, np.int64)
+        status[ARRIVED] = close.number[0]
         cap = limits.max_turnover if limits and not terms.is_selective else None
         return cls(
             close=close,
@@ -83,6 +88,7 @@ class Desk(NamedTuple):
             wanted=rule.target,
             is_order=rule.is_order,
             may_leave_out=rule.may_leave_out,
+            leaves_halted=rule.leaves_halted,
             scheduled=context.scheduled,
             band=math.inf if terms.band is None else terms.band,
             max_turnover=math.inf if cap is None else cap,
@@ -93,7 +99,7 @@ class Desk(NamedTuple):
             standing=standing,
             blocked=blocked,
             ordered=ordered,
-            status=np.zeros(PLACED + 1, np.int64),
+            status=status,
             listed=listed,
             goal=goal,
             limit_goal=0 if limit_goal is None else limit_goal,
@@ -130,14 +136,20 @@ class Desk(NamedTuple):
         arrives = self.queued[due] == ORDER or (self.queued[due] == OPENING and status[PLACED] > 0)
         if arrives:
             copy(self.queue[due], self.standing, n)
+            status[ARRIVED] = number
         if number == close.reopening:
             fill(self.held, 0.0)  # the new account buys from cash, whatever the date
             if length == 1:
                 copy(self.wish, self.standing, n)
         is_invested = add_up(self.held, n) > 0
-        if arrives or not is_invested or self._can_go_on():
+        is_cut_short = status[FILLING] > 0 and self.traded[0] > self.max_turnover - 1e-9
+        has_reopened, is_recent = self._has_reopened(), number <= status[ARRIVED] + LONG_WEEKEND
+        if arrives or not is_invested or is_cut_short or (has_reopened and is_recent):
             self._fill(is_invested and not (arrives and self._was_foreseen(due)))
             status[FILLING] = is_invested
+        elif has_reopened:
+            self._fill_reopened()
+            status[FILLING] = True
         else:
             copy(self.held, self.target, n)
             status[FILLING] = False
@@ -146,7 +158,8 @@ class Desk(NamedTuple):
     def _take_wish(self) -> None:
         self.status[HAS_WISH] = True
         for i in range(self.close.size[0]):
-            is_left_out = self.may_leave_out and self.wanted[i] == 0 and self._is_halted(i)
+            has_no_say = self.leaves_halted or (self.may_leave_out and self.wanted[i] == 0)
+            is_left_out = has_no_say and self._is_halted(i)
             self.wish[i] = LEFT_OUT if is_left_out else abs(self.wanted[i])
 
     def _may_order(self) -> bool:
@@ -172,12 +185,12 @@ class Desk(NamedTuple):
         self.status[HAS_WISH] = False
         self.status[LAST_DUE] = self.close.number[0] + len(self.queue) - 1
 
-    def _can_go_on(self) -> bool:
-        """Whether more of the standing order can be filled than at the close before."""
+    def _has_reopened(self) -> bool:
+        """Whether an asset that held up the standing order no longer does."""
         reopened = False
         for i in range(self.close.size[0]):
             reopened |= self.blocked[i] > 0 and not self._is_halted(i)
-        return reopened or (self.status[FILLING] > 0 and self.traded[0] > self.max_turnover - 1e-9)
+        return reopened
 
     def _was_foreseen(self, place: int) -> bool:
         """Whether every asset that is halted now was so when this order was placed."""
@@ -203,6 +216,29 @@ class Desk(NamedTuple):
                 if change != 0:
                     change *= both / (purchases if change > 0 else sales)
                 target[i] = max(held[i] + change, 0.0)
+
+    def _fill_reopened(self) -> None:
+        """Trade only those assets, against the others that the order would move the other way."""
+        n, held, target = self.close.size[0], self.held, self.target
+        self._resolve(self.standing, held, target)
+        needed = sales = purchases = 0.0
+        for i in range(n):
+            change = 0.0 if self._is_halted(i) else target[i] - held[i]
+            if self.blocked[i]:
+                needed += change
+            else:
+                sales, purchases = sales + max(-change, 0.0), purchases + max(change, 0.0)
+        for i in range(n):
+            change = 0.0 if self._is_halted(i) else target[i] - held[i]
+            if self.blocked[i]:
+                self.blocked[i] = self._is_halted(i)
+            elif change * needed < 0:
+                change *= min(abs(needed) / (sales if needed > 0 else purchases), 1.0)
+            else:
+                change = 0.0
+            target[i] = max(held[i] + change, 0.0)
+        if add_up(target, n) > 0:
+            normalise(target, n)
 
     def _resolve(self, order: Floats, held: Floats, weights: Floats) -> bool:
         """Set the weights that an order means. With nothing listed to buy, they stay as held."""

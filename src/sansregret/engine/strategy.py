@@ -162,7 +162,7 @@ class ListedRule(Strategy):
             return wiring
         is_order = np.ones(1, np.int64)
         step = Call(_step_or_hold, wiring.step, state.weights, period.ordered, size, is_order)
-        return wiring._replace(step=step, is_order=is_order)
+        return wiring._replace(step=step, is_order=is_order, leaves_halted=True)
 
 
 class Benchmark(Strategy):

@@ -33,3 +33,4 @@ class Wiring(NamedTuple):
     allocation: Allocation | None = None
     is_order: Integers = _ALWAYS  # [0]: 0 after a step at which the rule only lets things drift
     may_leave_out: bool = False  # whether a weight of 0 on a halted asset means "leave it"
+    leaves_halted: bool = False  # whether any weight on one does

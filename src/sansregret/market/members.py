@@ -157,7 +157,7 @@ def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"In the table of members, keep only one of {show_some(flags)}.")
     rows = frame[_as_flags(frame[flags[0]]).to_numpy()] if flags else frame
     cells = rows[candidates[0]].dropna().convert_dtypes().astype(str)
-    names = cells.str.split(r"\s*[,;|]\s*", regex=True).explode().str.strip()
+    names = cells.str.split(r"\s*[,;|]\s*", regex=True).explode().str.strip(" []'\"")
     names = names[names != ""]
     dates, (codes, distinct) = frame.index.unique(), pd.factorize(names)
     members = np.zeros((len(dates), len(distinct)), bool)
