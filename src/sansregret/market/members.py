@@ -96,11 +96,11 @@ def _as_frame(table: Any) -> pd.DataFrame:
         table = table.to_frame(table.name or "ticker")
     if not is_frame(table):
         raise InputError(f"{_SOURCE} must be a frame or a file. {_LAYOUTS}")
-    frame = pd.DataFrame(table)
+    frame = pd.DataFrame(table, copy=True)
     if frame.index.nlevels > 1:
         frame = frame.reset_index()
     for heading in frame.columns[frame.dtypes == np.dtype(object)]:
-        frame = frame.assign(**{str(heading): frame[heading].map(_joined)})
+        frame[heading] = frame[heading].map(_joined)
     return with_date_index(frame, _SOURCE)
 
 
