@@ -7,10 +7,13 @@ CORE_RULES := bah crp eg b1exp b1pol gbh olmar
 CORE := tests/core tests/tables tests/market tests/run tests/experts tests/cli \
 	tests/accounts tests/storage tests/strategies/test_contract.py
 
-.PHONY: demo test test-bounds test-stock test-lowest lint docs wheel bench bench-weights catalogue
+.PHONY: demo app test test-bounds test-stock test-lowest lint docs wheel bench bench-weights catalogue
 
 demo: .venv/installed
 	$(BIN)/sansregret compare nyse-o
+
+app: .venv/installed-app
+	$(BIN)/sansregret app
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal
@@ -66,9 +69,13 @@ $(BIN)/python:
 	$(BIN)/pip install -q -e .
 	touch $@
 
+.venv/installed-app: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[app]"
+	touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
-	touch $@ .venv/installed
+	touch $@ .venv/installed .venv/installed-app
 
 # pandas 2.3 cannot use the time zones of dateutil 4, so it gets a dateutil of its own age.
 .venv-lowest/installed: pyproject.toml

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import sansregret as sr
-from sansregret.cli import example
+from sansregret.auditing import example
 
 SEED = 5
 FIRST_DEPOSIT, QUARTERLY_DEPOSIT = 20_000, 1_000

@@ -13,7 +13,7 @@ import sansregret as sr
 from sansregret.analysis import luck
 from sansregret.analysis.decisions import Decisions
 from sansregret.analysis.look_ahead import LookAheadError
-from sansregret.cli import example
+from sansregret.auditing import example
 from sansregret.numerics.windows import carried
 
 

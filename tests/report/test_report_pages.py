@@ -1,9 +1,6 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import sansregret as sr
 from sansregret.report.backtest import words
@@ -27,15 +24,6 @@ def market():
 @pytest.fixture(scope="module")
 def audit(market):
     return sr.audit(pd.DataFrame(0.25, market.dates[::20], NAMES[:4]), market, fee=0.001)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("There is no chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 def open_page(browser, path):

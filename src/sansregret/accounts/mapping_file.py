@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from sansregret.accounts.questions import Question, show_money
 from sansregret.errors import InputError
+from sansregret.tables import as_file
 
 MappingSpec: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
@@ -18,9 +19,9 @@ _PREFACE = "Check each answer, and then give this file to the audit with --layou
 def read_mapping(spec: MappingSpec | None) -> dict[str, Any]:
     if spec is None or isinstance(spec, Mapping):
         return dict(spec or {})
-    path = Path(spec).expanduser()
+    path = as_file(spec)
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(Path(path).read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except ValueError as error:

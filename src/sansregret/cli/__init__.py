@@ -10,11 +10,13 @@ import typer
 
 import sansregret
 from sansregret.cli import signals, streams, terminal
+from sansregret.cli.group import commands
 from sansregret.errors import InputError
 
 _COMMANDS = {
     "compare": "compare",
     "audit": "audit",
+    "app": "serve",
     "next": "next_weights",
     "prices": "prices",
     "sweep": "sweep",
@@ -23,17 +25,10 @@ _COMMANDS = {
     "list": "list_all",
 }
 
-app = typer.Typer(
-    help="On-line portfolio selection and expert advice, built on internal regret.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
 for _name, _function in _COMMANDS.items():
     _command = getattr(import_module(f"sansregret.cli.{_name}"), _function)
     # Spelled out, or the list of commands would cut it short.
-    app.command(_name, short_help=(_command.__doc__ or "").split("\n\n")[0])(_command)
+    commands.command(_name, short_help=(_command.__doc__ or "").split("\n\n")[0])(_command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -42,7 +37,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@commands.callback()
 def _common(
     _version: Annotated[
         bool,
@@ -64,7 +59,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         with streams.forgiving(), signals.interrupting(), terminal.showing_progress():
-            app(prog_name="sansregret")
+            commands(prog_name="sansregret")
     except InputError as error:
         _fail(str(error))
     except MemoryError:

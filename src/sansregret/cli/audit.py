@@ -56,7 +56,7 @@ def audit(
 
     Try: sansregret audit example
     """
-    from sansregret.cli import example
+    from sansregret.auditing import example
     from sansregret.cli.audit_output import show
 
     inputs = files_among(None, account, data, benchmark, positions, symbols, layout, source.rates)

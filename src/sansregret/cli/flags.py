@@ -6,18 +6,17 @@ from functools import cache
 
 import typer
 
+from sansregret.cli.group import commands
+
 _KEYWORD = re.compile(r"`(\w+)(?:=([^`]*))?`")
 
 
 @cache
 def _flags() -> dict[str, str]:
     """Each option's flag, under its own Python spelling and under its parameter's name."""
-    from sansregret.cli import app  # which imports this module
-
-    commands = typer.main.get_group(app).commands.values()
     flags = [
         (str(parameter.name), flag)
-        for command in commands
+        for command in typer.main.get_group(commands).commands.values()
         for parameter in command.params
         for flag in parameter.opts
         if flag.startswith("--")

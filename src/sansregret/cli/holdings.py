@@ -1,6 +1,5 @@
 """The options that say how to read an account, which `audit` and `next` share."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import BadParameter, Option
 from sansregret.cli.conditions import benchmark_from
 from sansregret.cli.options import Source, share
 from sansregret.errors import InputError
+from sansregret.typed_numbers import as_money
 
 if TYPE_CHECKING:
     from sansregret.accounts import Account
@@ -47,16 +47,10 @@ OwnFee = Annotated[
 
 
 def money(text: str) -> float:
-    """A sum as it is copied from a broker's screen.
-
-    >>> money("$26,238.20"), money("26.238,20 €"), money("26 238")
-    (26238.2, 26238.2, 26238.0)
-    """
-    digits = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[\s'’$€£¥]", "", str(text).strip())
-    found = re.fullmatch(r"(-?\d+|-?\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", digits)
-    if found is None or re.fullmatch(r"-?\d{1,3}\.\d{3}", digits):
-        raise BadParameter(f"'{text}' is not plainly a sum. Write it like 26238.20.")
-    return float(f"{re.sub('[.,]', '', found[1])}.{found[3] or 0}")
+    try:
+        return as_money(text)
+    except InputError as error:
+        raise BadParameter(str(error)) from None
 
 
 def account_from(

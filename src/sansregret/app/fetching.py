@@ -1,0 +1,50 @@
+"""A download that goes on in a thread of its own, while the page asks how far it has got."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from sansregret import progress
+from sansregret.errors import InputError
+from sansregret.market.downloads import Download, PriceRequest
+
+
+class Fetching:
+    """`keep` is given what came, if any prices did."""
+
+    def __init__(self, request: PriceRequest, keep: Callable[[Download], None]) -> None:
+        self.done, self.total = 0, 0
+        self.result: Download | None = None
+        self.error, self._stop = "", Event()
+        self._thread = Thread(target=self._run, args=(request, keep), daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def cancel(self) -> None:
+        """No further symbol is asked for."""
+        self._stop.set()
+
+    def _run(self, request: PriceRequest, keep: Callable[[Download], None]) -> None:
+        progress.display.set(self._count)
+        try:
+            self.result = request.fetch()
+            if self.result.prices:
+                keep(self.result)
+        except CancelledError:
+            pass
+        except (InputError, OSError) as error:
+            self.error = str(error)
+
+    @contextmanager
+    def _count(self, _label: str, total: int | None) -> Iterator[progress.Advance]:
+        self.total = total or self.total
+        yield self._advance
+
+    def _advance(self, steps: int) -> None:
+        self.done += steps
+        if self._stop.is_set():
+            raise CancelledError

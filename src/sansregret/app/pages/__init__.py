@@ -1,0 +1,1 @@
+"""The routes of each step, from the exports to the audit."""

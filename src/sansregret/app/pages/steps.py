@@ -1,0 +1,45 @@
+"""The four steps, and which of them the owner has reached."""
+
+from typing import TypeAlias
+
+from flask import g, url_for
+from werkzeug.wrappers import Response
+
+from sansregret.accounts.importers.layout_question import LayoutQuestion
+from sansregret.app.workspace import Workspace
+
+Reply: TypeAlias = Response | str
+
+STEPS = {"exports": "Exports", "prices": "Prices", "questions": "Questions", "audit": "Audit"}
+
+
+def workspace() -> Workspace:
+    current: Workspace = g.workspace
+    return current
+
+
+def next_step() -> str:
+    """The address of the first step that is not done."""
+    inputs = workspace().inputs
+    account = inputs.exports.account
+    if account.result is None:
+        step = "questions" if account.questions else "exports"
+    elif any(isinstance(question, LayoutQuestion) for question in account.result.questions):
+        step = "questions"  # which symbols need prices depends on the answer
+    elif inputs.lacks_prices:
+        step = "prices"
+    else:
+        step = "questions" if inputs.open_questions else "audit"
+    return url_for(f"{step}.show")
+
+
+def state_of(step: str) -> str:
+    """For the bar of steps: "done", "open" if it has questions, or else ""."""
+    inputs = workspace().inputs
+    if step == "questions" and inputs.open_questions:
+        return "open"
+    if step == "exports":
+        return "done" if inputs.exports.account.result is not None else ""
+    if step == "prices":
+        return "" if inputs.lacks_prices else "done"
+    return "done" if inputs.review.result is not None else ""

@@ -1,0 +1,113 @@
+"""The one audit that the server holds. Every tab shows it, and changes it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from threading import RLock
+from typing import Any
+
+from werkzeug.datastructures import FileStorage
+
+from sansregret.accounts.mapping_file import read_mapping
+from sansregret.accounts.questions import Question
+from sansregret.app.fetching import Fetching
+from sansregret.app.inputs import Answer, Exports, Inputs, Prices
+from sansregret.app.uploads import Uploads
+from sansregret.auditing import example
+from sansregret.errors import InputError
+from sansregret.market.downloads import Download, PriceRequest
+from sansregret.tables import NamedFile, write_table
+
+
+class Workspace:
+    """Hold `lock` while using it."""
+
+    def __init__(self, uploads: Uploads) -> None:
+        self.uploads, self.lock = uploads, RLock()
+        self.inputs = Inputs()
+        self.fetching: Fetching | None = None
+        self.notice = ""
+        """Why the last form was refused. The next page shows it, once."""
+
+    def start_again(self) -> None:
+        self.uploads.remove(self.inputs.exports.files)
+        self.set_prices(Prices())
+        self.stop_fetching()
+        self.inputs = Inputs()
+
+    def open_example(self) -> None:
+        if self.inputs.exports.files and not self.inputs.prices.of_example:
+            raise InputError("The example would replace your own exports. Remove those first.")
+        self.start_again()
+        account = NamedFile(example.ACCOUNT, example.ACCOUNT.name)
+        self.inputs = Inputs(Exports((account,)), Prices(of_example=True))
+
+    def add_exports(self, given: Iterable[FileStorage]) -> None:
+        """A TOML file among them holds the answers of an earlier visit."""
+        files = self.uploads.add(given)
+        if self.inputs.prices.of_example:
+            self.start_again()
+        mappings = [file for file in files if file.suffix.lower() == ".toml"]
+        exports = [file for file in files if file not in mappings]
+        self.change_exports(files=(*self.inputs.exports.files, *exports))
+        try:
+            for file in mappings:
+                self.change_exports(saved=read_mapping(file))
+        finally:
+            self.uploads.remove(mappings)
+
+    def remove_export(self, key: str) -> None:
+        """`key` is the name under which we stored it."""
+        if self.inputs.prices.of_example:
+            self.start_again()
+        files = self.inputs.exports.files
+        self.uploads.remove(file for file in files if file.stored.name == key)
+        self.change_exports(files=tuple(file for file in files if file.stored.name != key))
+
+    def change_exports(self, **changes: Any) -> None:
+        self.inputs = replace(self.inputs, exports=replace(self.inputs.exports, **changes))
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """For some of the export's symbols, the name in the prices."""
+        self.change_exports(saved={**self.inputs.exports.saved, "symbols": names})
+
+    def set_prices(self, prices: Prices) -> None:
+        old, kept = self.inputs.prices, (*prices.files, prices.rates)
+        self.uploads.remove(file for file in (*old.files, old.rates) if file and file not in kept)
+        self.inputs = replace(self.inputs, prices=prices)
+
+    def set_options(self, texts: Mapping[str, str]) -> None:
+        options = {**self.inputs.options, **texts}
+        if options != self.inputs.options:
+            self.inputs = replace(self.inputs, options=options)
+
+    def answer(self, picks: Iterable[tuple[Question, str]]) -> None:
+        """A choice that is refused loses none of the others."""
+        answers, refusals = dict(self.inputs.exports.answers), []
+        for question, choice in picks:
+            try:
+                question.answered(choice)
+                answers[question.key] = Answer(question, choice)
+            except InputError as error:
+                refusals.append(str(error))
+        if answers != self.inputs.exports.answers:
+            self.change_exports(answers=answers)
+        if refusals:
+            raise InputError(" ".join(refusals))
+
+    def stop_fetching(self) -> None:
+        if self.fetching is not None:
+            self.fetching.cancel()
+        self.fetching = None
+
+    def fetch(self, request: PriceRequest) -> None:
+        def keep(download: Download) -> None:
+            file = self.uploads.new("prices.parquet")
+            write_table(download.table, file.stored)
+            with self.lock:
+                if self.fetching is fetching:
+                    self.set_prices(Prices((file,), downloaded=True))
+                else:  # the owner has started again, or given a file
+                    self.uploads.remove([file])
+
+        if self.fetching is None or not self.fetching.running:
+            self.fetching = fetching = Fetching(request, keep)
