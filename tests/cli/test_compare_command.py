@@ -197,6 +197,15 @@ def test_notes_name_flags_and_not_keywords(command, tmp_path):
     assert "`max_gap`" not in result.out
 
 
+def test_a_file_of_members_may_have_remarks_but_no_typos(command, prices):
+    text = "date,ALFA,[red]B,note\n2024-01-01,1,1,first\n2024-02-01,0,1,\n2024-03-01,{},0,last\n"
+    line = "compare prices.csv -s crp --members members.csv --metric final_wealth"
+    Path("members.csv").write_text(text.format(1))
+    assert command(line).status == 0
+    Path("members.csv").write_text(text.format("#N/D!"))
+    assert "line 4, column ALFA" in command(line).err
+
+
 def test_files_of_weights_and_members(command, prices):
     Path("weights.csv").write_text("date;alfa;[red]B\n01/02/2024;60%;40%\n01/03/2024;25%;50%\n")
     Path("members.csv").write_text("date,ALFA,[red]B\n01/01/2024,1,1\n05/03/2024,1,0\n")

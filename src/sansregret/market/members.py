@@ -43,7 +43,12 @@ def read_members(
 
     frame = _as_frame(table)
     is_wide = any(column_of(heading) >= 0 for heading in frame.columns) and not _name_columns(frame)
-    flags = frame.apply(_as_flags) if is_wide else _from_snapshots(frame)
+    if is_wide:
+        wordy = frame.select_dtypes(exclude=["number", "bool"])
+        remarks = [key for key in wordy if column_of(key) < 0 and not _is_flag(wordy[key])]
+        flags = frame.drop(columns=remarks).apply(_as_flags)
+    else:
+        flags = _from_snapshots(frame)
     if flags.index.has_duplicates:
         twice = show_date(flags.index[flags.index.duplicated()][0])
         raise InputError(f"{_SOURCE} has two rows for {twice}. Keep one.")
@@ -88,6 +93,7 @@ def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, str | PathLike):
         table = read_table(table, text=NAME_HEADINGS)
     if isinstance(table, Table):
+        table.numbers()  # which refuses a typo, where the frame has an empty cell
         return table.frame
     table = to_pandas(table)
     if isinstance(table, Mapping) and all(re.match(r"\d{4}-\d\d", str(key)) for key in table):
