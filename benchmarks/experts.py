@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import sansregret as sr
-from benchmarks.tools import Result, seconds
+from benchmarks.tools import Result, against_release, seconds
 from sansregret.arrays import Floats
 
 ROUNDS, EXPERTS, LONG = 20_000, 20, 1_000_000
@@ -76,6 +76,9 @@ def measure() -> Iterator[Result]:
     for rule in "mlpoly", "auto":
         times = seconds(partial(combine_live, *data, rule), partial(numpy_ml_poly, *data))
         yield f"Combiner, {rule}, a row at a time, against ML-Poly in NumPy", *times
+    setup = f"from benchmarks.experts import forecasts_and_outcomes as make; data = make({ROUNDS})"
+    times = against_release("sr.experts.combine(*data, 'mlpoly')", setup)
+    yield "combine, ML-Poly, against the earlier release", *times
     times = seconds(partial(play_live, table), partial(numpy_blackwell, table, None))
     yield "Player, Blackwell, a row at a time", *times
     cases = [

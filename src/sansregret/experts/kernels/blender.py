@@ -165,17 +165,19 @@ class Weighted(NamedTuple):
     def _blend(self) -> tuple[float, float]:
         """Set the shares. Return the blend, or NaN if all are absent, and its rounding error."""
         current, weights = self.current, self.learner.weights
-        masses = priors = splat(0.0)
+        masses = splat(0.0)
         for j in range(0, current.n, LANES):
-            prior = if_above(load(current.forecasts, j), -math.inf, load(current.prior, j), 0.0)
-            masses += prior * load(weights, j)
-            priors += prior
+            claims = load(current.prior, j) * load(weights, j)
+            claims = if_above(load(current.forecasts, j), -math.inf, claims, 0.0)
+            store(current.shares, j, claims)
+            masses += claims
         mass = total(masses)
+        if not mass > 0:
+            mass = self._fall_back_on_prior()
         blend = size = splat(0.0)
         for j in range(0, current.n, LANES):
-            f, prior = load(current.forecasts, j), load(current.prior, j)
-            share = prior * load(weights, j) / mass if mass > 0 else prior / total(priors)
-            store(current.shares, j, if_above(f, -math.inf, share, 0.0))
+            f, share = load(current.forecasts, j), load(current.shares, j) / mass
+            store(current.shares, j, share)
             term = if_above(f, -math.inf, share * f, 0.0)
             blend += term
             size += absolute(term)
@@ -183,6 +185,15 @@ class Weighted(NamedTuple):
         # Held within the forecasts, the blend of identical ones is exactly their value.
         value = min(max(total(blend), least), greatest) if least <= greatest else math.nan
         return value, ROUNDING * total(size)
+
+    def _fall_back_on_prior(self) -> float:
+        """For when only absent experts have weight. Return what to divide the shares by."""
+        current, masses = self.current, splat(0.0)
+        for j in range(0, current.n, LANES):
+            prior = if_above(load(current.forecasts, j), -math.inf, load(current.prior, j), 0.0)
+            store(current.shares, j, prior)
+            masses += prior
+        return float(total(masses)) or 1.0
 
 
 def weighted(current: CurrentRow, loss: LossFunction, learner: Learner) -> Blender:
