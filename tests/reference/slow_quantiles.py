@@ -72,7 +72,8 @@ def slow_quantiles(frame, models):
                 for each in known
                 for miss in each["misses"][each["tails"] == tail]
             ]
-            rate = faded_mean(misses, 0.9, expit(logit(tail) / 1.2), 8, least_round=8)
+            presumed = 1 + 0.2 * 0.97 ** len({time for time, _ in misses})
+            rate = faded_mean(misses, 0.9, expit(logit(tail) / presumed), 5, least_round=8)
             stretch = np.clip(logit(tail) / logit(min(rate, 0.499999)), 1, 2)
             widened[place] = within_limits(
                 centre + stretch * (plain[place] - centre),

@@ -16,12 +16,14 @@ class Tallies(NamedTuple):
     counts: Floats
     entries: Floats  # for each slot, faded like its counts
     rounds: Floats
+    ages: Floats  # how many rounds each slot has had
     moments: Integers  # of each slot's last round
 
     @classmethod
     def create(cls, slots: int, columns: int, memory: float) -> Self:
         sums, counts = np.zeros((2, slots, columns))
-        return cls(memory, sums, counts, np.zeros(slots), np.zeros(slots), np.full(slots, -1))
+        entries, rounds, ages = np.zeros((3, slots))
+        return cls(memory, sums, counts, entries, rounds, ages, np.full(slots, -1))
 
     def add(self, slot: int, moment: int, values: Floats) -> None:
         """Enter a value for each column, or NaN for none."""
@@ -29,6 +31,7 @@ class Tallies(NamedTuple):
         if moment != self.moments[slot]:
             fading, self.moments[slot] = self.memory, moment
             self.rounds[slot] = fading * self.rounds[slot] + 1
+            self.ages[slot] += 1
         self.entries[slot] = fading * self.entries[slot] + 1
         sums, counts = self.sums[slot], self.counts[slot]
         for k in range(len(sums)):

@@ -15,10 +15,12 @@ from sansregret.experts.kernels.skill import QuantileTable
 from sansregret.experts.kernels.tallies import Tallies
 
 MEMORY = 0.9
-FIRST_STRETCH = 1.2
 MOST_STRETCH = 2.0
-PRIOR_ROUNDS = 8.0
-"""The rate of misses that calls for the first stretch counts as so many rounds."""
+FIRST_MARGIN = 0.2
+MARGIN_MEMORY = 0.97
+"""Ranges are presumed too narrow by a margin, which fades with each round."""
+PRIOR_ROUNDS = 5.0
+"""The rate of misses that this presumes counts as so many rounds."""
 LEAST_ROUND = 8.0
 """And each of those as at least so many quantiles, since one series' misses are mostly chance."""
 
@@ -67,9 +69,10 @@ class Widening(NamedTuple):
     def _stretch(self, row: int) -> float:
         tail, slot = min(self.table.taus[row], 1 - self.table.taus[row]), self.tails[row]
         wanted = math.log((1 - tail) / tail)
-        if wanted < 1e-9:
+        if wanted < 1e-9:  # the median itself
             return 1.0
-        prior = 1 / (1 + math.exp(wanted / FIRST_STRETCH))
+        margin = FIRST_MARGIN * MARGIN_MEMORY ** self.misses.ages[slot]
+        prior = 1 / (1 + math.exp(wanted / (1 + margin)))
         entries = PRIOR_ROUNDS * max(self.misses.round_size(slot), LEAST_ROUND)
         rate = self.misses.mean(slot, 0, prior, entries)
         reached = math.log((1 - rate) / rate)
