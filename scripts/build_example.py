@@ -64,7 +64,9 @@ def transactions(seed: int) -> pd.DataFrame:
                 trade(prices, sold, -shares[sold])
                 held = [symbol for symbol in STOCKS if symbol not in held]
             buy(prices, rng.choice(held), cash() - CASH_KEPT * worth(prices))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    table["cash balance"] = table["amount"].cumsum().round(2)
+    return table
 
 
 if __name__ == "__main__":

@@ -84,13 +84,14 @@ def disposition(past: Decisions, other_tests: int = 1) -> Disposition:
     for k in range(1, past.periods + 1):
         returns, weights = returns * past.market.relatives[k - 1], past.weights[k]
         held, bought = (past.weights[k - 1] > DUST) & risky, past.bought[k]
-        sold, judged = past.sold[k] > NOTHING, held & past.priced[k]
-        gain, loss = judged & (returns > 1 + NOTHING), judged & (returns < 1 - NOTHING)
-        had_choice = gain.any() and loss.any() and not sold[gain | loss].all()
-        if (sold & (weights > DUST) & (weights >= targets - past.sold[k] / 2)).any():
-            sold &= weights <= DUST
-        if had_choice and sold[gain | loss].any():
-            days.append([(gain & sold).sum(), gain.sum(), (loss & sold).sum(), loss.sum()])
+        if (sold := past.sold[k] > NOTHING).any():
+            judged = held & past.priced[k]
+            gain, loss = judged & (returns > 1 + NOTHING), judged & (returns < 1 - NOTHING)
+            had_choice = gain.any() and loss.any() and not sold[gain | loss].all()
+            if (sold & (weights > DUST) & (weights >= targets - past.sold[k] / 2)).any():
+                sold &= weights <= DUST
+            if had_choice and sold[gain | loss].any():
+                days.append([(gain & sold).sum(), gain.sum(), (loss & sold).sum(), loss.sum()])
         targets = np.where((bought + past.sold[k] > NOTHING) | ~held, weights, targets)
         kept = np.maximum(weights - bought, 0.0) * held
         cost = np.where(kept > DUST, kept / np.maximum(returns, 1e-300), 0.0) + bought

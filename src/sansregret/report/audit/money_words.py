@@ -182,7 +182,12 @@ def _holdings(review: AuditReview) -> str:
 
 def _cash(review: AuditReview) -> str:
     found = review.attribution
-    if found.cash_share >= 0.005:
+    if found.cash_share > 1.005:
+        text = (
+            "With what short sales or options brought in, your cash came to "
+            f"{share(found.cash_share)} of your money, on average."
+        )
+    elif found.cash_share >= 0.005:
         text = f"{share(found.cash_share)} of your money was in cash, on average."
     elif found.cash_share <= -0.005:
         text = f"On average, you had borrowed a further {share(-found.cash_share)} of your money."
@@ -191,7 +196,10 @@ def _cash(review: AuditReview) -> str:
     if found.benchmark is None:
         if abs(found.cash) < 0.005:
             return f"{text} It earned nothing."
-        return f"{text} Interest and exchange rates on it {_effect(found.cash)}."
+        account = review.audit.money
+        by_rates = account is not None and abs(found.cash - account.interest) >= 1
+        causes = "Interest and exchange rates" if by_rates else "Interest"
+        return f"{text} {causes} on it {_effect(found.cash)}."
 
     text += f" Against {found.benchmark}, that {_effect(found.cash)}"
     fall, otherwise = review.worst_fall, review.worst_fall_without_cash
