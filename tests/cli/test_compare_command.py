@@ -215,9 +215,9 @@ def test_files_of_weights_and_members(command, prices):
     line += " --date-format %d/%m/%Y"
     dates = pd.to_datetime(["2024-02-01", "2024-03-01"])
     weights = pd.DataFrame([[0.6, 0.4], [0.25, 0.5]], dates, prices.columns[:2])
-    market = sr.Market.from_prices(prices).with_members(
-        {"2024-01-01": prices.columns[:2], "2024-03-05": ["ALFA"]}
-    )
+    changes = pd.to_datetime(["2024-01-01", "2024-03-05"])
+    members = pd.DataFrame([[1, 1], [1, 0]], changes, prices.columns[:2])
+    market = sr.Market.from_prices(prices).with_members(members)
     run = sr.backtest(weights, market, rebalance="week", band=0.05)
     (row,) = command(f"compare {line} --json").data
     assert (row["strategy"], row["rebalance"], row["band"]) == ("weights.csv", "week", 0.05)
