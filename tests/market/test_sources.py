@@ -35,6 +35,8 @@ def growth(market):
         "1/20/2020,10,,1/21/2020,110\n1/21/2020,9,,,\n",
         ",A,,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n2020-01-21,9,,\n",
         "Date;A;Date.1;B\n43847;10;43847;100\n43850;10;43851;110\n43851;9;;\n",
+        "A Date,A,B Date,B\n43847,10,43847,100\n43850,10,43851,110\n43851,9,,\n",
+        "date,A,,B\n20200117,10,20200117,100\n20200120,10,20200121,110\n20200121,9,,\n",
         "A,A day,B,B day\n10,2020-01-17,100,2020-01-17\n"
         "10,2020-01-20,110,2020-01-21\n9,2020-01-21,,\n",
     ],
@@ -125,6 +127,10 @@ TUSHARE = (
             "\nMore\n,6758 ,0700\n20200113,1,1\n",
             {"6758": 1.1, "0700": 0.9},
         ),
+        ("Date,A,A Volume\n2020-01-13,80,100\n2020-01-14,88,130\n", {"A": 1.1}),
+        ("Datum;Kurs;Umsatz\n13.01.2020;80;100\n14.01.2020;88;130\n", {"a": 1.1}),
+        ("Date,Shares,Bonds\n2020-01-13,80,10\n2020-01-14,88,9\n", {"Shares": 1.1, "Bonds": 0.9}),
+        ("Date,Close,Adj Factor\n2020-01-13,10,9\n2020-01-14,9,10\n", {"a": 1}),
         ("Date,A\n2020-01-13,10\n\nDate,A\n2020-01-14,11\n", {"A": 1.1}),
         (
             "date,ticker,close,dividends,capital gains,stock splits,adj close\n"
@@ -196,6 +202,7 @@ def test_a_doubtful_column_is_asked_about(read, heading, column):
         ("d,a,y,k,z,h\n2020-01-13,9,9,9,9,1000\n2020-01-14,9,9,9,9,1300\n", "fields of one"),
         ("Date,PX_OPEN,PX_VOLUME\n2020-01-13,80,1000\n2020-01-14,80,1300\n", "`column`"),
         ("Date,A\n2020.75,3\n2020.5,2\n2020.25,1\n", "oldest row first"),
+        ("d,A\n2020-01-13,1\n2020-01-14,1\n2020-01-15 23:29Z,1\n", "line 4.*has a time zone"),
         ("OFXHEADER:100\nDATA:OFXSGML\n", "is an OFX file"),
         ('<?xml version="1.0"?>\n<prices/>', "is an XML file"),
         ('[{"date": "2020-01-13"}]', "is a JSON file"),
@@ -222,7 +229,7 @@ def test_an_export_is_refused_without_its_number(read, text, message):
 
 def test_prices_beside_a_count_of_shares_can_be_named(read):
     text = "date,ticker,price,shares\n2024-01-15,A,50,9\n2024-01-16,A,55,9\n"
-    assert growth(read(text, column="price")) == {"A": 1.1}
+    assert growth(read(text, column="price")) == growth(read(text, kind="prices")) == {"A": 1.1}
 
 
 def test_olps_files_hold_relatives(tmp_path):

@@ -129,6 +129,11 @@ def test_a_lasting_zero_and_a_small_comeback_need_no_answer():
     assert sr.backtest("bah", Market.from_prices(flat)).final_wealth == pytest.approx(1)
 
 
+def test_a_zero_that_lasts_is_a_loss_even_where_others_are_missing():
+    prices = pd.DataFrame({"A": [10, 0, 10, 10], "B": [5, 5, 0, 0]}, DAYS[:4])
+    assert Market.from_prices(prices, zeros="missing").relatives.prod(axis=0).tolist() == [1, 0]
+
+
 def with_volumes(closes, volumes):
     days = DAYS[: len(closes)]
     a = pd.DataFrame({"ticker": "A", "close": closes, "volume": volumes}, days)

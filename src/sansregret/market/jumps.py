@@ -31,8 +31,8 @@ _QUESTIONS = {
     "comeback": "{moves}, on coming back after so long a gap that it was sold as delisted, at its "
     "last price. To hold it through the gap and bear that move, give `max_gap={gap}`. To sell "
     "it, give `max_gap={shorter_gap}`.",
-    "zero": "{moves}, to a price of 0, and trades again later. If every 0 in the file means "
-    'that there was no price, give `zeros="missing"`. If all was lost, give `zeros="loss"`.',
+    "zero": "{moves}, to a price of 0, and trades again later. If 0 means that there was "
+    'no price, give `zeros="missing"`. If all was lost, give `zeros="loss"`.',
 }
 
 

@@ -73,6 +73,16 @@ class Quotes:
             raise InputError("`assets` renames the columns in order. To reorder them, use select.")
         return replace(self, tickers=dict(zip(self.assets, names, strict=True)))
 
+    def without_passing_zeros(self) -> Self:
+        """With each 0 that a price follows taken for a missing price. One that lasts is a loss."""
+        if self.kind != "prices":
+            return self
+        passing = (self.values == 0) & run_down(np.logical_or, self.values[::-1] > 0)[::-1]
+        layers = dict(self.layers)
+        if "quoted" in layers:
+            layers["quoted"] = np.where(passing, np.nan, layers["quoted"])
+        return replace(self, values=np.where(passing, np.nan, self.values), layers=layers)
+
     def with_suspected_splits(self) -> Self:
         """With each move that is surely like a split taken for one."""
         if self.kind != "prices":

@@ -28,6 +28,7 @@ from sansregret.tables.names import plain
 
 _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_MIDNIGHT = r"[T ]0?0:00(:00(\.0+)?)? ?[-+A-Z]"
 _YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
 _COMPACT_MONTH = rf"^{_YEAR_MONTH}$"
 # As seconds since 1970 these would lie after May 2030.
@@ -147,11 +148,13 @@ def read_dates(
         message = f"{quoted} is ambiguous, and no other row settles it. Give {options}."
         raise Ambiguous(message, "date_format", meanings, row, cell)
 
+    zoned = matches(spellings, _OFFSET)
+    if not zoned.all() and not matches(spellings.filter(zoned), _MIDNIGHT).all():
+        odd = int(np.argmax(zoned == (zoned.mean() < 0.5)))
+        verb = "has a" if zoned[odd] else "has no"
+        raise InputError(f"{quote(odd)[0]} {verb} time zone, unlike others. Write them alike.")
     families = _families(spellings)
     parts = [read(members) for members in families]
-    if len({part.tz is None for part in parts}) > 1:
-        zoneless = next(m for m, part in zip(families, parts, strict=True) if part.tz is None)
-        raise InputError(f"{quote(zoneless[0])[0]} has no time zone, unlike others. Add it.")
     dates = pd.DatetimeIndex(parts[0].append(parts[1:]))[np.concatenate(families).argsort()]
     if (swapped := _swapped_by_spreadsheet(dates, families)) is not None:
         raise InputError(

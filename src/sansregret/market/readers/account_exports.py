@@ -10,6 +10,7 @@ from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import plain, read_rectangle, table_stem
 from sansregret.tables.heading import HEAD_ROWS
+from sansregret.tables.long import ASSET_NAMES
 
 _QUANTITY = re.compile(
     r"(total)?(quantity|qty)(\w*)|(noof|numberof)?(shares|units)"
@@ -27,6 +28,8 @@ def refuse_export(file: Path, headings: Iterable[object]) -> None:
     names = {plain(heading) for heading in headings}
     if names & {*fields.CLOSES, *fields.ADJUSTED, *fields.MARKET_ONLY}:
         return
+    if names.isdisjoint((*ASSET_NAMES, *fields.PRICES)):
+        names.discard("shares")  # as in a table of shares, bonds and gold
     quantity, action, money, own = (
         any(map(pattern.fullmatch, names)) for pattern in (_QUANTITY, _ACTION, _SUM, _OWNERS_OWN)
     )
@@ -34,7 +37,7 @@ def refuse_export(file: Path, headings: Iterable[object]) -> None:
         raise InputError(
             f"{without_numbers(file.name)} looks like an account's transactions or holdings, and "
             "not like prices. To audit the account, give it to `sansregret audit` before the "
-            "prices. If it does hold prices, name their column with `column`."
+            'prices. If it does hold prices, give `kind="prices"`.'
         ) from None
 
 

@@ -11,9 +11,19 @@ import pyarrow as pa
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import plain
-from sansregret.tables.cells import CODE_NAMES, DATE, DATE_NAMES, matches, spelled_out, tidy
+from sansregret.tables.cells import (
+    CODE_NAMES,
+    COMPACT_DAY,
+    DATE,
+    DATE_NAMES,
+    matches,
+    spelled_out,
+    tidy,
+)
 from sansregret.tables.dates import find_date_column
 from sansregret.tables.grid import Grid
+
+_SAMPLE_ROWS = 5
 
 
 def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
@@ -59,11 +69,13 @@ def _filled(cells: pa.Array) -> pa.Array:
 def _holds_dates(name: str, cells: pa.Array) -> bool:
     if pa.types.is_temporal(cells.type):
         return True
-    if _stem(name) in DATE_NAMES:
+    if _stem(name) in DATE_NAMES or re.search(r"(?i)(\b|_)date(\b|_)", name):
         return find_date_column(["date"], [cells.drop_null()], None) == 0
     if pa.types.is_floating(cells.type):
         return False
-    return any(re.match(DATE, str(cell).strip()) for cell in cells.drop_null()[:1].to_pylist())
+    first = [str(cell).strip() for cell in cells.drop_null()[:_SAMPLE_ROWS].to_pylist()]
+    is_compact = len(first) > 1 and all(re.match(COMPACT_DAY, cell) for cell in first)
+    return is_compact or any(re.match(DATE, cell) for cell in first[:1])
 
 
 def _block(grid: Grid, span: tuple[int, int], dates: int) -> Grid:

@@ -107,8 +107,6 @@ class FieldReader:
         if len(set(assets)) < len(assets):
             raise InputError(f"{table.source} has two columns for one asset. Keep one.")
         values = _checked(self._numbers_of(self.block), self.block, self.kind, self.vendor)
-        if self.kind == "prices" and self.hints.zeros == "missing":
-            values[values == 0] = np.nan
         dates, notes = table.dates, table.notes
         if self.vendor.daily and dates is not None and dates.normalize().is_unique:
             dates = dates.tz_localize(None).normalize()

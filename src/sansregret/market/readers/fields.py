@@ -20,7 +20,7 @@ CLOSES = (
 )
 _LATEST = (
     *("price", "last", "lastprice", "lastpx", "midprice"),
-    *("dernier", "último", "ultimo", "zuletzt"),
+    *("dernier", "último", "ultimo", "zuletzt", "kurs"),
 )
 QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav")
 PRICES = (*ADJUSTED, *QUOTES, "value")
@@ -28,7 +28,7 @@ _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
 RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
 VOLUMES = (
     *("volume", "adjvolume", "totalvolume", "pxvolume", "cshtrd", "cshtrm", "volumen", "wolumen"),
-    *("成交量", "出来高", "거래량"),
+    *("umsatz", "成交量", "出来高", "거래량"),
 )
 # These are tickers too, so they are volumes only among other fields.
 SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -118,11 +118,8 @@ def _without_empty_adjusted(blocks: dict[str, Block]) -> dict[str, Block]:
 
 
 def _every_column(table: Table) -> Block:
-    columns = [
-        label
-        for label in table.numeric_columns
-        if plain(label) not in fields.VOLUMES and not _numbers_the_rows(table, label)
-    ]
+    labels = dict.fromkeys(table.numeric_columns)
+    columns = [k for k in labels if not (_is_volume(k, labels) or _numbers_the_rows(table, k))]
     used = set(columns)
     unused = [label for label in table.frame.columns if label not in used]
     for label in table.text_columns:
@@ -133,6 +130,12 @@ def _every_column(table: Table) -> Block:
     if not columns:
         raise InputError(f"{table.source} has no assets, only {show_some(unused)}.")
     return Block(_noting_unused(table, unused), columns, _asset_names(columns))
+
+
+def _is_volume(label: Hashable, others: Container[Hashable]) -> bool:
+    """Whether it is headed Volume, or A Volume beside A."""
+    names = [label, *(field for field, asset in _splits(label) if asset in others)]
+    return any(plain(name) in fields.VOLUMES for name in names)
 
 
 def _noting_unused(table: Table, unused: Sequence[Hashable]) -> Table:

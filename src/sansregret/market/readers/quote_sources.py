@@ -78,6 +78,8 @@ def _extract_data(data: Any, hints: Hints, source: str) -> Quotes:
 
 def _as_answered(quotes: Quotes, hints: Hints) -> Quotes:
     """With the user's answers about suspect moves."""
+    if hints.zeros == "missing":
+        quotes = quotes.without_passing_zeros()
     if hints.jumps == "splits":
         quotes = quotes.with_suspected_splits()
     answers = {"split": hints.jumps, "zero": hints.zeros}

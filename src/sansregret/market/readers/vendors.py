@@ -97,7 +97,12 @@ VENDORS = (
     ),
     Vendor(
         "tushare",
-        signs=({"ts_code"}, {"adj_factor", "close"}),
+        signs=(
+            {"ts_code"},
+            {"adj_factor", "close"},
+            {"adj factor", "close"},
+            {"adjfactor", "close"},
+        ),
         return_factors=("adjfactor",),
         previous_closes=("preclose",),
     ),
