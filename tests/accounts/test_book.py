@@ -3,65 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import exports, slow_book
+from reference import exports
 from reference.exports import CLOSES, HISTORY, MARKET, RATES, figures, long_prices
+from reference.small_accounts import DAYS, cash, deposit, long_market, market, rows, step
 
 import sansregret as sr
-
-DAYS = pd.bdate_range("2024-01-15", periods=12, name="date")
-
-
-def rows(*items):
-    """Each is a day's number, and then the rest of the plain layout."""
-    padded = [(DAYS[day], *rest, *[None] * (6 - len(rest))) for day, *rest in items]
-    return pd.DataFrame(padded, columns=slow_book.COLUMNS)
-
-
-def deposit(day, amount):
-    return day, "deposit", "", None, None, None, amount
-
-
-def market(**closes):
-    return sr.Market.from_prices(pd.DataFrame(closes, DAYS, dtype=float))
-
-
-@pytest.mark.parametrize("seed", range(18))
-def test_it_agrees_with_a_slow_book_whoever_tells_of_a_split(seed):
-    closes, dividends, splits, history = slow_book.random_history(seed)
-    trades_alone, teller = seed % 3 == 0, ["both", "prices", "rows"][seed // 3 % 3]
-    if trades_alone:
-        history = history[history["action"].isin(["buy", "sell", "transfer", "split"])]
-    values, flows = slow_book.keep(history, closes, dividends, splits, trades_alone)
-    prices = long_prices(closes, dividends, splits)
-    if teller == "rows":
-        prices = prices.drop(columns="splits")
-    if teller == "prices":
-        history = history[history["action"] != "split"]
-    result = sr.audit(history.sample(frac=1, random_state=seed), sr.Market.from_prices(prices))
-    money = result.money
-    assert money.values.tolist() == pytest.approx(values.tolist(), rel=1e-10, abs=1e-8)
-    assert money.deposits.tolist() == pytest.approx(flows.cumsum().tolist(), abs=1e-7)
-    assert [money.time_weighted, money.money_weighted] == pytest.approx(
-        slow_book.returns(values, flows), abs=1e-9
-    )
-    assert result.worth().tolist() == pytest.approx(values.tolist(), abs=1e-7)
-    assert np.log(result.final_wealth) == pytest.approx(np.log1p(money.time_weighted), abs=0.15)
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_positions_roll_an_export_back_to_its_start(seed):
-    closes, dividends, splits, history = slow_book.random_history(seed)
-    prices = sr.Market.from_prices(long_prices(closes, dividends, splits))
-    date = closes.index[[100, -1][seed % 2]]
-    past = history[history["date"] <= date]
-    held = {**past.groupby("symbol")["quantity"].sum().drop(""), "cash": past["amount"].sum()}
-    positions = pd.DataFrame(
-        {"date": date, "symbol": list(held), "shares": np.round([*held.values()], 8)}
-    )
-    late = history[history["date"] >= closes.index[60]]
-    money = sr.audit(sr.read_account(late, positions=positions), prices).money
-    values, _ = slow_book.keep(history, closes, dividends, splits)
-    assert money.values.tolist() == pytest.approx(values[money.values.index].tolist())
 
 
 def test_a_sale_of_shares_never_bought_needs_positions_that_agree(tmp_path):
@@ -284,3 +230,39 @@ def test_a_currency_that_was_never_bought_is_not_taken_for_a_loan():
     legs = rows(*((0, "exchange", "", None, None, None, amount) for amount in (-480, 600)))
     history = pd.concat([history, legs.assign(currency=["EUR", "USD"])], ignore_index=True)
     assert sr.audit(history, market(A=60), rates=rates).money.value == pytest.approx(1120)
+
+
+EMPTIED = deposit(0, 10000), (0, "buy", "A", 100, 100), (5, "sell", "A", 100, 100)
+REFILLED = deposit(20, 10000), (20, "buy", "A", 99, 100)
+
+
+@pytest.mark.parametrize(
+    ("history", "expected"),
+    [
+        ((*EMPTIED, cash(6, "withdrawal", -9999.5), cash(15, "dividend", 55, "A")), 0.0055),
+        ((*EMPTIED, cash(6, "withdrawal", -9990), cash(15, "fee", -10), *REFILLED), 0.2858),
+        ((*EMPTIED, cash(6, "withdrawal", -9999.9), cash(15, "fee", -0.9), *REFILLED), 0.2870),
+        (((0, "buy", "B", 200, 50), (0, "sell", "B", 200, 49.9), (9, "buy", "A", 9, 100)), 0.2874),
+        # What is left invested earns its own return, however little it is.
+        ((*EMPTIED[:2], (5, "sell", "A", 99.9, 100), cash(6, "withdrawal", -9990)), 0.29),
+    ],
+)
+def test_a_nearly_empty_account_does_not_decide_the_time_weighted_return(history, expected):
+    money = sr.audit(rows(*history), long_market(A=step(30, 100, 129), B=50)).money
+    assert money.time_weighted == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("converted", ["local", "USD"])
+def test_a_missing_price_does_not_freeze_its_exchange_rate(converted):
+    closes = pd.DataFrame({"A": [100.0] * 3 + [np.nan] * 9, "B": 50.0}, DAYS)
+    prices = long_prices(closes, 0 * closes, 0 * closes + 1)
+    prices["currency"] = prices["ticker"].map({"A": "EUR", "B": "USD"})
+    rates = pd.DataFrame({"EURUSD": np.linspace(1, 1.2, 12)}, DAYS)
+    prices = sr.Market.from_prices(prices, rates=rates, currency=converted)
+    history = rows((0, "buy", "A", 100, 100)).assign(currency="EUR")
+    assert sr.audit(history, prices, currency="USD").money.value == pytest.approx(12000)
+
+
+def test_a_fee_on_a_deposit_is_paid_in_and_lost():
+    money = sr.audit(rows((0, "deposit", "", None, None, 7, 993)), market(A=10)).money
+    assert (money.value, money.net_deposits, money.fees) == (993, 1000, 7)

@@ -64,8 +64,11 @@ def dividends_by_prices(
     if paid is None:
         return rows[:0]
     paid = paid.merge(owners, how="cross")
-    eve = paid.assign(date=valuation.days[paid["close"] - 1])
-    ratios = paid.merge(count.splits, "left", ["column", "close"])["ratio"].fillna(1.0).to_numpy()
+    # A weekend's trades come before Monday's ex-date.
+    days, closes, one_day = valuation.days, paid["close"], np.timedelta64(1, "D")
+    eve = paid.assign(date=np.minimum(days[closes] - one_day, days[closes - 1] + 3 * one_day))
+    splits = eve.merge(count.splits, "left", ["column", "close"], suffixes=("", "_of_split"))
+    ratios = np.where(splits["date_of_split"] > splits["date"], splits["ratio"], 1.0)
     amounts = count.held(eve) * ratios * paid["per_share"].to_numpy()
     paid = paid.assign(
         date=valuation.days[paid["close"]], currency=valuation.currency, cashless=True

@@ -1,0 +1,106 @@
+"""The book beside what the broker states."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference.small_accounts import WEEKS, asked, cash, deposit, long_market, rows, step, sums
+
+import sansregret as sr
+from sansregret.accounts.schema import TOTALS, conform
+
+MARKET = long_market({(20, "A"): 2}, A=step(20, 10, 6))
+HISTORY = rows(
+    deposit(0, 1000),
+    (0, "buy", "A", 10, 10),
+    cash(5, "fee", -20),
+    (25, "sell", "A", 5, 6),
+    cash(30, "interest", 1),
+)
+NAN = np.nan
+
+
+def stating(answers=None, **balances):
+    account = sr.read_account(HISTORY)
+    movements = account.movements.assign(sequence=range(len(HISTORY)), **balances)
+    return replace(account, movements=movements, answers=answers or {})
+
+
+def verdicts(result):
+    return [(check.what, check.agrees) for check in result.checks]
+
+
+def test_nothing_is_checked_if_nothing_is_stated():
+    assert sr.audit(HISTORY, MARKET).checks == ()
+
+
+@pytest.mark.parametrize(
+    "balances",
+    [[1000, 900, 880, 910, 911], [900, -100, 880, NAN, 911], [1000, 900, 0, 910, 911]],
+    ids=["every row", "a day out of order", "off for a while"],
+)
+def test_a_running_balance_of_cash_agrees(balances):
+    result = sr.audit(stating(cash_balance=balances), MARKET)
+    assert (verdicts(result), sums(result)) == ([("cash", True)], (1001, 1000))
+
+
+def test_the_first_balance_tells_what_the_account_began_with():
+    result = sr.audit(stating(cash_balance=[1500, 1400, 1380, 1410, 1411]), MARKET)
+    assert (verdicts(result), sums(result)) == ([("cash", True)], (1501, 1500))
+    assert "begins in the middle" in result.followed.covers
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("book", (1001, 1000)), ("deposit", (998, 997)), ("income", (998, 1000))],
+)
+def test_the_first_row_at_which_book_and_balance_part_is_named(answer, expected):
+    balances = [1000, 900, 878, 908, 908]
+    ((key, question),) = asked(stating(cash_balance=balances), MARKET, accept=True).items()
+    assert (question.lines, question.proposal, question.stake) == ((2,), None, 3)
+    result = sr.audit(stating({key: answer}, cash_balance=balances), MARKET)
+    assert (verdicts(result), sums(result)) == ([("cash", False)], expected)
+
+
+def test_a_running_count_of_shares_across_a_split():
+    result = sr.audit(stating(share_balance=[NAN, 10, NAN, 15, NAN]), MARKET)
+    assert verdicts(result) == [("shares", True)]
+    assert sums(sr.audit(stating(share_balance=[NAN, 15, NAN, 25, NAN]), MARKET)) == (1061, 1050)
+    parting = [NAN, 10, NAN, 18, NAN]
+    ((key, question),) = asked(stating(share_balance=parting), MARKET).items()
+    assert question.lines == (3,)
+    assert sums(sr.audit(stating({key: "transfer"}, share_balance=parting), MARKET)) == (1019, 1018)
+
+
+@pytest.mark.parametrize(
+    ("of", "what", "right"), [("amounts", "totals", 911), ("value", "value", 1001)]
+)
+def test_a_stated_total(of, what, right):
+    def account(stated):
+        total = {"of": of, "stated": [stated], "counted": 911, "date": WEEKS[-1], "source": "a.csv"}
+        return replace(stating(), totals=conform(total, TOTALS))
+
+    assert verdicts(sr.audit(account(right), MARKET)) == [(what, True)]
+    assert [each.stake for each in asked(account(right + 50), MARKET).values()] == [50]
+
+
+def test_the_value_on_the_brokers_screen_agrees_within_one_percent():
+    assert verdicts(sr.audit(HISTORY, MARKET, value=1010)) == [("value", True)]
+    assert verdicts(sr.audit(HISTORY, MARKET, value=980, end=WEEKS[10])) == [("value", True)]
+    ((key, question),) = asked(HISTORY, MARKET, value=1020, accept=True).items()
+    assert question.proposal is None
+    assert verdicts(sr.audit(stating({key: "book"}), MARKET, value=1020)) == [("value", False)]
+
+
+def test_positions_check_the_shares_and_the_cash():
+    def account(shares, money, answers=None):
+        held = pd.DataFrame({"date": WEEKS[35], "symbol": ["A", "cash"], "shares": [shares, money]})
+        return sr.read_account(HISTORY, positions=held, layout={"answers": answers or {}})
+
+    assert verdicts(sr.audit(account(15, 911), MARKET)) == [("positions", True), ("cash", True)]
+    # What is rolled back from the positions proves nothing.
+    assert sr.audit(account(17, 950), MARKET).checks == ()
+    shares, money = asked(account(12, 900), MARKET, accept=True)
+    result = sr.audit(account(12, 900, {shares: "transfer", money: "deposit"}), MARKET)
+    assert (sums(result), result.money.gain) == ((972, 971), pytest.approx(1))

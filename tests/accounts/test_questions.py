@@ -1,0 +1,252 @@
+"""Doubts about an account: what is asked, what is assumed, and where each answer leads."""
+
+import pickle
+import tomllib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference.small_accounts import (
+    WEEKS,
+    answered,
+    asked,
+    cash,
+    deposit,
+    long_market,
+    rows,
+    step,
+    sums,
+)
+
+import sansregret as sr
+from sansregret.accounts.mapping_file import as_toml, with_answers
+from sansregret.accounts.schema import TRANSACTIONS, conform, stack
+
+MARKET = long_market(A=step(20, 10, 20), B=50)
+MIDWAY = "begins in the middle"
+IN_DOUBT = rows(
+    deposit(0, 100),
+    (1, "buy", "B", 10, 50),
+    (2, "buy", "GONE", 5, 10),
+    (25, "sell", "A", 10, 20),
+    cash(26, "dividend", 8, "KEPT"),
+)
+
+
+def test_all_questions_come_at_once_with_their_lines_and_stakes():
+    questions = asked(IN_DOUBT, MARKET)
+    assert {key: (each.lines, each.proposal, each.stake) for key, each in questions.items()} == {
+        "no prices of GONE": ((2,), "trades", 50),
+        MIDWAY: ((3, 4), "opening", 200 + 400),
+        "cash below 0": ((2,), "opening", 450),
+    }
+    assert all(each.proposal in each.choices for each in questions.values())
+
+
+def test_accepted_proposals_are_listed():
+    result = sr.audit(IN_DOUBT, MARKET, accept=True)
+    assert sums(result) == (500 + 50 + 208, 100 + 450 + 100 + 8)
+    assert len(result.assumptions) == 3
+    assert "never traded" in result.followed.covers
+    account = sr.read_account(IN_DOUBT, accept=True)
+    assert sums(sr.audit(account, MARKET)) == sums(result)
+    added = account.transactions.query("assumed")
+    assert added[["kind", "shares", "amount"]].values.tolist() == [
+        ["deposit", 0, 450],
+        ["transfer", 10, 0],
+    ]
+
+
+def test_saved_answers_take_a_newer_export_straight_to_the_audit(tmp_path):
+    questions = asked(IN_DOUBT, MARKET).values()
+    mapping = with_answers(None, questions, {"no prices of GONE": "worthless"})
+    (tmp_path / "answers.toml").write_text(as_toml(mapping))
+    newer = pd.concat([rows(deposit(30, 42)), IN_DOUBT])
+    result = sr.audit(sr.read_account(newer, layout=tmp_path / "answers.toml"), MARKET)
+    assert (sums(result), result.assumptions) == ((750, 700), ())
+
+
+def test_a_draft_keeps_the_layout_and_lets_no_text_become_a_setting():
+    hostile = sr.Question(
+        'a "key"\nx = 1', "Why?\n[actions]\rfee = 1", {"yes": "So.\nx = 2"}, "yes"
+    )
+    unproposed = sr.Question("other", "Why?", {"yes": "So."})
+    text = as_toml({"currency": "EUR", "answers": {"old": "kept"}}, [hostile, unproposed])
+    assert tomllib.loads(text) == {
+        "currency": "EUR",
+        "answers": {"old": "kept", hostile.key: "yes"},
+    }
+    assert '# other = ""' in text
+
+
+def test_an_answer_must_be_one_of_the_choices():
+    with pytest.raises(sr.InputError, match=r"cannot be 'maybe'.*opening, short"):
+        answered(IN_DOUBT, MARKET, {MIDWAY: "maybe"})
+
+
+def test_open_questions_survive_a_pickle():
+    error = sr.OpenQuestions(asked(IN_DOUBT, MARKET).values())
+    assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+@pytest.mark.parametrize(("shares", "asks"), [(1, False), (3, True)])
+def test_a_small_doubt_does_not_stop_an_audit(shares, asks):
+    history = rows(
+        (0, "sell", "A", shares, 10), (10, "buy", "A", shares, 10), (11, "buy", "B", 100, 50)
+    )
+    if asks:
+        assert asked(history, MARKET)["short sales"].proposal == "short"
+    result = sr.audit(history, MARKET, accept=asks)
+    assert (sums(result), result.assumptions[0].stake) == ((5000, 5000), 20 * shares)
+
+
+def test_small_doubts_add_up():
+    history = rows((0, "buy", "B", 100, 50), (1, "buy", "X", 3, 10), (1, "buy", "Y", 3, 10))
+    assert len(sr.audit(history[:2], MARKET).assumptions) == 1
+    assert len(asked(history, MARKET)) == 2
+
+
+def test_a_dividend_counts_for_the_holding_that_it_implies():
+    history = rows(deposit(0, 5000), cash(1, "dividend", 20, "A"), (2, "buy", "A", 2, 10))
+    assert asked(history, MARKET)[MIDWAY].stake == 1000
+    assert sums(answered(history, MARKET, {MIDWAY: "opening"})) == (5040, 5020)
+    assert sums(answered(history, MARKET, {MIDWAY: "income"})) == (5040, 5000)
+
+
+def test_a_short_has_a_value_below_0():
+    history = rows(deposit(0, 1000), (1, "sell", "A", 10, 10))
+    result = answered(history, MARKET, {MIDWAY: "short"})
+    assert (sums(result), result.followed.has_shorts) == ((900, 1000), True)
+    assert result.money.time_weighted == pytest.approx(-0.1)
+    assert result.worth().iloc[-1] == pytest.approx(900)
+    with pytest.raises(sr.InputError, match="short of A"):
+        account = sr.read_account(history, layout={"answers": {MIDWAY: "short"}})
+        sr.orders(sr.backtest("crp", MARKET), account)
+
+
+def test_what_the_export_calls_borrowed_needs_no_question():
+    account = sr.read_account(
+        rows(deposit(0, 100), (1, "sell", "A", 1, 10), (2, "buy", "B", 9, 50))
+    )
+    account = replace(account, movements=account.movements.assign(borrowed=True))
+    assert sums(sr.audit(account, MARKET)) == (90, 100)
+
+
+def test_a_loan_that_is_paid_back_is_booked_as_it_stands():
+    history = rows(deposit(0, 100), (0, "buy", "A", 20, 10), (30, "sell", "A", 20, 20))
+    assert asked(history, MARKET)["cash below 0"].proposal == "loan"
+    result = sr.audit(history, MARKET, accept=True)
+    assert (sums(result), result.money.time_weighted) == ((300, 100), pytest.approx(2))
+    assert sums(answered(history, MARKET, {"cash below 0": "opening"})) == (400, 200)
+
+
+def test_one_accounts_cash_does_not_hide_anothers_lack():
+    history = rows(deposit(0, 900), deposit(0, 10), (1, "buy", "B", 4, 50))
+    assert list(asked(history.assign(account=["X", "Y", "Y"]), MARKET)) == ["cash below 0"]
+
+
+def test_a_currency_that_was_never_bought_is_exchanged_at_the_days_rate():
+    rates = pd.DataFrame({"EURUSD": step(39, 1.25, 1.0)}, WEEKS)
+    history = rows(deposit(0, 1000), (0, "buy", "B", 12, 50)).assign(currency=["EUR", "USD"])
+    assert sums(sr.audit(history, MARKET, rates=rates, accept=True)) == (1120, 1000)
+    assert sums(answered(history, MARKET, {"cash in USD below 0": "loan"}, rates=rates)) == (
+        1000,
+        1000,
+    )
+
+
+def test_a_rounded_fraction_is_no_short():
+    result = sr.audit(rows((0, "buy", "B", 1, 50), (1, "sell", "B", 1 + 2e-8, 50)), MARKET)
+    assert (result.assumptions, result.money.value) == ((), 0)
+
+
+def test_an_asset_without_prices_has_those_of_its_trades():
+    history = rows((0, "buy", "X", 10, 5), (9, "split", "X", 10), (20, "buy", "X", 10, 4))
+    result = sr.audit(history, MARKET, accept=True)
+    assert result.money.values.iloc[[0, 9, 19, 20, -1]].tolist() == [50, 50, 50, 120, 120]
+    assert (result.followed.trade_priced, result.final_wealth) == (("X",), pytest.approx(1.6))
+
+
+def test_the_answer_can_name_the_asset_in_the_prices():
+    history = rows((0, "buy", "AA", 10, 10))
+    assert asked(history, MARKET)["no prices of AA"].typed
+    assert sums(answered(history, MARKET, {"no prices of AA": "A"})) == (200, 100)
+    with pytest.raises(sr.InputError, match="no such asset"):
+        answered(history, MARKET, {"no prices of AA": "Z"})
+
+
+def test_shares_from_a_merger_keep_the_value_that_was_given_for_them():
+    history = rows((0, "buy", "B", 2, 50), (5, "merger", "B", -2), (5, "merger", "NEW", 8))
+    assert sr.audit(history, MARKET, accept=True).money.values.tolist() == [100] * 40
+
+
+def test_with_no_prices_at_all_the_money_is_still_counted():
+    history = rows(deposit(0, 100), (0, "buy", "X", 10, 5), (9, "sell", "X", 5, 8))
+    assert list(asked(history)) == ["no prices"]
+    assert sums(sr.audit(history, accept=True)) == (130, 100)
+
+
+@pytest.mark.parametrize(
+    ("history", "proposal", "expected"),
+    [
+        (rows((0, "buy", "B", 10, 0.5)), "pence", (5, 5)),
+        (rows((0, "buy", "B", 1, 7), (1, "buy", "B", 1, 8)), "trades", (16, 15)),
+        (rows(*[(0, "buy", "B", 1, 50)] * 2, (1, "buy", "B", 1, 30)), "closes", (150, 130)),
+    ],
+)
+def test_trades_far_from_the_close(history, proposal, expected):
+    assert asked(history, MARKET)["prices of B"].proposal == proposal
+    assert sums(sr.audit(history, MARKET, accept=True)) == expected
+
+
+def test_a_doubt_without_a_proposal_is_always_asked():
+    history = rows((0, "buy", "B", 1000, 50), (0, "buy", "A", 1, 30))
+    assert list(asked(history, MARKET, accept=True)) == ["prices of A"]
+
+
+def test_trades_before_the_prices_make_up_the_opening_balance():
+    history = rows(("2023-05-02", "buy", "A", 10, 3))
+    result = sr.audit(history, MARKET, accept=True)
+    assert sums(result) == (200, 100)
+    assert result.followed.cashflows.opening_returns.to_dict() == {"A": pytest.approx(10 / 3)}
+
+
+def with_options(*trades):
+    account = sr.read_account(rows(deposit(0, 1000)))
+    days, names, contracts, amounts = zip(*trades, strict=True)
+    cells = {"date": WEEKS[list(days)], "asset": names, "contracts": contracts, "amount": amounts}
+    options = conform(cells | {"kind": "option", "source": "export"}, TRANSACTIONS)
+    return replace(account, movements=stack([account.movements, options]))
+
+
+def test_an_option_is_worth_its_last_price_until_it_is_closed():
+    result = sr.audit(with_options((1, "A CALL", 1, -400), (9, "A CALL", -1, 100)), MARKET)
+    assert result.money.values.iloc[[1, 8, 9]].tolist() == [1000, 1000, 700]
+    assert result.followed.cashflows.entries.query("kind == 'option'")["amount"].sum() == -300
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [("A 250117C00020000", "open options", 1000), ("A 02/16/2024 20.00 C", "expired options", 600)],
+)
+def test_an_option_that_no_row_closes_is_a_question(name, key, value):
+    account = with_options((1, name, 2, -400))
+    assert asked(account, MARKET)[key].stake == 400
+    assert sr.audit(account, MARKET, accept=True).money.value == value
+
+
+def test_positions_with_a_short_are_followed_long_only():
+    held = pd.DataFrame({"A": [100], "B": [-50]}, WEEKS[:1])
+    result = sr.audit(held, MARKET, units="values", accept=True)
+    assert (result.final_wealth, result.followed.has_shorts) == (2, True)
+
+
+def test_dates_that_read_two_ways_are_proposed_as_the_trades_fit_the_closes():
+    days = pd.date_range("2024-01-01", "2024-12-31")
+    market = sr.Market.from_prices(pd.DataFrame({"A": np.arange(100.0, 466)}, days))
+    trades = {"date": ["01/02/2024", "03/04/2024"], "action": "buy", "symbol": "A", "quantity": 1}
+    export = pd.DataFrame(trades | {"price": [131, 193]})
+    result = sr.audit(export, market, accept=True)
+    assert result.money.values.index[0] == pd.Timestamp("2024-02-01")
+    assert "fit the closes" in result.assumptions[0].text

@@ -1,0 +1,123 @@
+"""Splits and spin-offs, on which the export and the prices need not agree."""
+
+import numpy as np
+import pytest
+from reference.small_accounts import answered, asked, deposit, long_market, rows, step, sums
+
+import sansregret as sr
+
+BOUGHT = deposit(0, 10000), (0, "buy", "A", 100, 100)
+QUARTERED = long_market({(10, "A"): 4}, A=step(10, 100, 25))
+KEY = "split of A on 2024-01-29"
+
+
+def stays_at(history, prices, value=10000, **options):
+    values = sr.audit(history, prices, **options).money.values
+    return values.tolist() == pytest.approx([value] * len(values))
+
+
+@pytest.mark.parametrize("day", [7, 10, 18, 35])
+@pytest.mark.parametrize("ratio", [1.05, 4, 0.5])
+def test_a_split_counts_once_whenever_it_is_posted(day, ratio):
+    prices = long_market({(10, "A"): ratio}, A=step(10, 100, 100 / ratio))
+    assert stays_at(rows(*BOUGHT, (day, "split", "A", 100 * (ratio - 1))), prices)
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        [(11, "merger", "A", -100), (11, "merger", "A", 400)],
+        [(11, "transfer", "A", 300)],
+        [(9, "split", "A", -100), (11, "split", "A", 400)],
+    ],
+)
+def test_a_split_counts_once_whatever_it_is_called(told):
+    assert stays_at(rows(*BOUGHT, *told), QUARTERED)
+
+
+def test_a_saturdays_sale_is_of_old_shares():
+    assert stays_at(rows(*BOUGHT, ("2024-01-27", "sell", "A", 50, 100)), QUARTERED)
+
+
+@pytest.mark.parametrize(("shares", "price"), [(50, 100), (200, 25)])
+def test_between_sparse_closes_a_trades_price_tells_which_shares_it_is_of(shares, price):
+    assert stays_at(rows(*BOUGHT, (12, "sell", "A", shares, price)), QUARTERED.at([0, 20, 39]))
+
+
+def test_a_spin_off_given_as_a_round_split_adds_no_shares():
+    prices = long_market({(10, "A"): 1.25}, A=step(10, 100, 80), B=step(10, np.nan, 40))
+    history = rows(*BOUGHT, (10, "merger", "B", 50))
+    assert stays_at(history, prices)
+    entries = sr.audit(history, prices).followed.cashflows.entries.query("kind == 'merger'")
+    assert entries.groupby("asset", observed=True)["amount"].sum().to_dict() == {
+        "A": 2000,
+        "B": -2000,
+    }
+
+
+def test_a_merger_leaves_another_stocks_dividend_in_shares_alone():
+    prices = long_market({(10, "A"): 1.03}, A=step(10, 103, 100), B=50, C=25)
+    history = rows(
+        (0, "buy", "A", 100, 103),
+        (0, "buy", "B", 2, 50),
+        (12, "merger", "B", -2),
+        (12, "merger", "C", 4),
+    )
+    assert stays_at(history, prices, 10400)
+
+
+def test_an_odd_ratio_that_the_export_does_not_show_is_a_question():
+    prices, history = long_market({(10, "A"): 1.316}, A=step(10, 100, 76)), rows(*BOUGHT)
+    assert asked(history, prices)[KEY].proposal == "export"
+    assert sums(answered(history, prices, {KEY: "export"})) == (7600, 10000)
+    assert sums(answered(history, prices, {KEY: "prices"})) == (10001.6, 10000)
+
+
+def test_a_holding_that_is_closed_without_the_split_contradicts_it():
+    prices = long_market({(10, "A"): 1.25}, A=step(10, 100, 80))
+    history = rows(*BOUGHT, (20, "sell", "A", 100, 80))
+    assert asked(history, prices)[KEY].stake == 2000
+    assert sums(sr.audit(history, prices, accept=True)) == (8000, 10000)
+
+
+@pytest.mark.parametrize(
+    ("added", "key", "expected"),
+    [
+        (400, KEY, (10000, 10000)),
+        (100, KEY, (5000, 5000)),
+        (900, "begins in the middle", (30000, 30000)),
+    ],
+)
+def test_a_row_that_adds_other_shares_than_the_ratio_never_makes_a_gain(added, key, expected):
+    history = rows(*BOUGHT, (10, "split", "A", added))
+    assert list(asked(history, QUARTERED)) == [key]
+    assert sums(sr.audit(history, QUARTERED, accept=True)) == expected
+
+
+def test_prices_that_are_adjusted_for_the_exports_split_are_restored():
+    history, adjusted = rows(*BOUGHT, (10, "split", "A", 300)), long_market(A=25)
+    assert {key: each.proposal for key, each in asked(history, adjusted).items()} == {
+        KEY: "adjusted"
+    }
+    assert stays_at(history, adjusted, accept=True)
+    assert sr.audit(history, adjusted, accept=True).final_wealth == pytest.approx(1)
+
+
+def test_an_export_in_todays_shares_is_restored():
+    history = rows(deposit(0, 10000), (0, "buy", "A", 400, 25))
+    assert asked(history, QUARTERED)["prices of A"].proposal == "restated"
+    assert stays_at(history, QUARTERED, accept=True)
+
+
+def test_a_jump_of_which_nobody_tells_is_a_question():
+    prices = long_market(A=step(10, 100, 25))
+    assert asked(rows(*BOUGHT), prices)[KEY].proposal is None
+    assert sums(answered(rows(*BOUGHT), prices, {KEY: "split"})) == (10000, 10000)
+    assert sums(answered(rows(*BOUGHT), prices, {KEY: "real"})) == (2500, 10000)
+    assert stays_at(rows(*BOUGHT, (20, "sell", "A", 400, 25)), prices, accept=True)
+
+
+def test_the_two_sides_of_a_merger_take_effect_together():
+    prices = long_market(A=step(10, 100, np.nan), B=step(12, np.nan, 50))
+    assert stays_at(rows(*BOUGHT, (10, "merger", "A", -100), (11, "merger", "B", 200)), prices)
+    assert stays_at(rows(*BOUGHT, (11, "merger", "B", 200)), prices, accept=True)
