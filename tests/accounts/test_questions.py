@@ -120,8 +120,8 @@ def test_a_short_has_a_value_below_0():
     assert (sums(result), result.followed.has_shorts) == ((900, 1000), True)
     assert result.money.time_weighted == pytest.approx(-0.1)
     assert result.worth().iloc[-1] == pytest.approx(900)
+    account = sr.read_account(history, layout={"answers": {MIDWAY: "short"}})
     with pytest.raises(sr.InputError, match="short of A"):
-        account = sr.read_account(history, layout={"answers": {MIDWAY: "short"}})
         sr.orders(sr.backtest("crp", MARKET), account)
 
 

@@ -110,8 +110,8 @@ def test_an_export_in_todays_shares_is_restored():
 
 
 def test_a_jump_of_which_nobody_tells_is_a_question():
-    prices = long_market(A=step(10, 100, 25))
-    assert asked(rows(*BOUGHT), prices)[KEY].proposal is None
+    prices = long_market(A=step(10, 100, 25), jumps=None)
+    assert asked(rows(*BOUGHT), prices)[KEY].proposal == "real"
     assert sums(answered(rows(*BOUGHT), prices, {KEY: "split"})) == (10000, 10000)
     assert sums(answered(rows(*BOUGHT), prices, {KEY: "real"})) == (2500, 10000)
     assert stays_at(rows(*BOUGHT, (20, "sell", "A", 400, 25)), prices, accept=True)

@@ -36,11 +36,11 @@ def market(**closes):
     return sr.Market.from_prices(pd.DataFrame(closes, DAYS, dtype=float))
 
 
-def long_market(splits=None, **closes):
+def long_market(splits=None, jumps="real", **closes):
     """Over eight weeks. `splits` has a ratio for some days and assets."""
     closes = pd.DataFrame(closes, WEEKS, dtype=float)
     if splits is None:
-        return sr.Market.from_prices(closes)
+        return sr.Market.from_prices(closes, jumps=jumps)
     ratios = pd.DataFrame(1.0, WEEKS, closes.columns)
     for (day, name), ratio in splits.items():
         ratios.loc[WEEKS[day], name] = ratio

@@ -60,8 +60,9 @@ def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     names = {}
     for row in latest.drop_duplicates("column", keep="last").itertuples():
         asset, label, name = market.assets[int(str(row.column))], str(row.label), str(row.name)
-        by_code = label in ("", row.isin, name) or (label[:3].isdigit() and len(label) == 9)
-        names[asset] = without_numbers(name) if by_code and name else label or asset
+        if label in ("", row.isin, name) or (label[:3].isdigit() and len(label) == 9):
+            label = without_numbers(name) or asset
+        names[asset] = label
     return names
 
 

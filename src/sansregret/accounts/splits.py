@@ -272,17 +272,14 @@ def _with_suspected_splits(
             continue
         own = count.rows[(count.rows["column"] == column) & (count.rows["shares"] != 0)]
         left = own["shares"].sum()
-        proposal = None
-        if left < -1e-6 or abs(left + held * (ratio - 1)) < 1:
-            proposal = "split"
-        elif abs(left) < 1e-6 or _lists_its_splits(own):
-            proposal = "real"
+        # The export's counts stand, unless they make sense only with the split.
+        needed = (left < -1e-6 and ratio > 1) or abs(left + held * (ratio - 1)) < min(1, held / 100)
         answer = findings.ask(
             _key(split.iloc[0], valuation),
             f"{jump.asset} moves by {jump.relative - 1:+.0%} on {show_date(jump.when)}, while it "
             "is held. That looks like a split, but neither the prices nor the export list one.",
             {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."},
-            proposal,
+            "split" if needed else "real",
             own[:1],
             held * (ratio - 1) * _highest_price(split.iloc[0], valuation),
         )
@@ -389,11 +386,6 @@ def _closes_near(event: Any, valuation: Valuation) -> Integers:
     day, close = event["date"].to_datetime64(), int(event["close"])
     first, last = np.searchsorted(valuation.days, np.array([day - NEAR, day + NEAR]))
     return np.arange(max(min(first, close), 1), min(max(last, close) + 1, len(valuation.days)))
-
-
-def _lists_its_splits(rows: pd.DataFrame) -> bool:
-    """A broker's full history would, while a typed file or a list of trades need not."""
-    return not (rows["trades_alone"] | (rows["broker"] == "plain")).any()
 
 
 def _name(event: Any, valuation: Valuation) -> str:
