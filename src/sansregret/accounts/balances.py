@@ -80,10 +80,10 @@ def follow_share_balances(
 ) -> ShareCount:
     """The same for a running balance of shares."""
     rows = count.rows
+    if rows["share_balance"].isna().all():
+        return count
     stating = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
     moves = rows[rows["column"].isin(stating) & (rows["shares"] != 0)]
-    if moves.empty:
-        return count
     moves, openings, added, days, agreed = moves.sort_values(["date", "sequence"]), [], [], 0, 0
     later_that_day = moves["shares"][::-1].groupby(
         [moves[key] for key in ("owner", "column", "date")]

@@ -13,8 +13,8 @@ import pandas as pd
 from sansregret.accounts import balances, cash, checkpoints, mergers, splits, trade_prices
 from sansregret.accounts.account import Account
 from sansregret.accounts.booked_rows import (
-    BOOKED,
     are_paid_in_kind,
+    as_booked,
     before_charges,
     by_close,
     closes_of,
@@ -26,7 +26,7 @@ from sansregret.accounts.findings import Findings
 from sansregret.accounts.openings import settle_shortfalls
 from sansregret.accounts.options import open_options
 from sansregret.accounts.position_units import as_checkpoints
-from sansregret.accounts.schema import TRADES, conform, of_kind, place
+from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.share_counts import ShareCount, shares_by_close
 from sansregret.accounts.trade_prices import PRICE_TOLERANCE, Priced
 from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
@@ -93,7 +93,7 @@ def keep_book(
     before the first close only makes up the opening balance.
     """
     balances.check_totals(account.totals, findings)
-    rows = balances.follow_cash_balances(conform(account.movements, BOOKED), findings)
+    rows = balances.follow_cash_balances(as_booked(account.movements), findings)
     rows, stated = checkpoints.pooled(rows, account.holdings)
     rows = cash.with_trades_alone_marked(rows, stated)
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
@@ -145,9 +145,8 @@ def in_the_market(
     (rows, stated), market = trade_prices.matched(
         [rows, stated], market, account.later_names, account.answers
     )
-    trades = rows.loc[of_kind(rows, *TRADES) & (rows["column"] < n_priced)].drop_duplicates(
-        "column"
-    )
+    columns = np.where(of_kind(rows, *TRADES) & (rows["column"] < n_priced), rows["column"], -1)
+    trades = rows[(columns >= 0) & ~pd.Index(columns).duplicated()]
     traded_in = dict(zip(trades["column"], trades["price_currency"], strict=True))
     try:
         valuation = value_in(market, currency, rates, account.currencies, traded_in, n_priced)
@@ -159,7 +158,7 @@ def in_the_market(
             f"{place(pd.concat([foreign, trades, rows[:1]]).iloc[0])}: {error}"
         ) from None
     rows = placed(rows, valuation)
-    for _, first in rows.drop_duplicates("currency").iterrows():
+    for _, first in rows[~rows["currency"].duplicated()].iterrows():
         try:
             valuation.rate(first["currency"], np.array([first["close"]]))
         except InputError as error:
@@ -238,7 +237,7 @@ def _valued(rows: pd.DataFrame, count: ShareCount, valuation: Valuation) -> pd.D
 def _check_stated_values(totals: pd.DataFrame, book: Book, findings: Findings) -> None:
     """A total counts only if it is of the whole account, on a day that the prices reach."""
     valuation = book.valuation
-    if book.rows["owner"].nunique() > 1:
+    if totals.empty or book.rows["owner"].nunique() > 1:
         return
     for label, total in totals[totals["of"] == "value"].iterrows():
         close = int(np.searchsorted(valuation.days, total["date"].to_datetime64(), "right")) - 1

@@ -1,5 +1,6 @@
 """The rows of the book: transactions, each with its place in the market."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,21 @@ _INHERITED = [
 ]
 
 
+def as_booked(transactions: pd.DataFrame) -> pd.DataFrame:
+    return transactions.assign(**{key: BOOKED[key] for key in BOOKED if key not in TRANSACTIONS})
+
+
 def rows_like(rows: pd.DataFrame, **cells: Any) -> pd.DataFrame:
     """New rows with the dates, assets and lines of these. They move only what `cells` say."""
+    if rows.empty:
+        return _no_rows()
     inherited = {key: rows[key] for key in _INHERITED if key in rows}
     return conform(inherited | {"assumed": True} | cells, BOOKED)
+
+
+@cache
+def _no_rows() -> pd.DataFrame:
+    return conform({}, BOOKED)
 
 
 def with_rows(rows: pd.DataFrame, *more: pd.DataFrame) -> pd.DataFrame:
@@ -60,7 +72,7 @@ def placed(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
 
 def before_charges(rows: pd.DataFrame) -> Floats:
     """Each amount before its fee and tax."""
-    return np.asarray(rows["amount"] + rows["fee"] + rows["tax"])
+    return np.asarray(rows["amount"].to_numpy() + rows["fee"].to_numpy() + rows["tax"].to_numpy())
 
 
 def in_money(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:

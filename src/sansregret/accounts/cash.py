@@ -45,6 +45,8 @@ def dividends_by_prices(
 ) -> pd.DataFrame:
     """For a list of trades alone that has no dividends, those that the prices tell of."""
     rows = count.rows
+    if not rows["cashless"].any():
+        return rows[:0]
     alone = rows.loc[rows["cashless"], ["owner", "kind", "source"]]
     listing = alone["owner"][of_kind(alone, "dividend")].unique()
     owners = alone.loc[~alone["owner"].isin(listing), ["owner"]].drop_duplicates()
@@ -155,6 +157,8 @@ def _missing_exchanges(
     """One currency spent out of another's balance was either exchanged or borrowed."""
     balances, added = _balances(rows, valuation), [rows_like(rows[:0])]
     worth = {code: _worth(balance, code, valuation) for code, balance in balances.items()}
+    if len(balances) < 2:
+        return added[0]
     total = np.sum([*worth.values()], axis=0)
     for code, balance in balances.items():
         covered = worth[code] - np.minimum(total, 0)

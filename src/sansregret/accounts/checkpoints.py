@@ -67,6 +67,8 @@ def check_shares(
     count: ShareCount, stated: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> ShareCount:
     """Ask about each statement whose shares the book does not have."""
+    if stated.empty:
+        return count
     rolled_back = set(count.rows["owner"][count.rows["opening"] & (count.rows["shares"] != 0)])
     for _, positions in stated.groupby(_STATEMENT):
         gaps, first = _gaps(count, positions, valuation), positions.iloc[0]

@@ -7,11 +7,10 @@ import numpy as np
 from sansregret.accounts import balances, trade_prices
 from sansregret.accounts.account import Account
 from sansregret.accounts.book import in_the_market, keep_book
-from sansregret.accounts.booked_rows import BOOKED
+from sansregret.accounts.booked_rows import as_booked
 from sansregret.accounts.dated_positions import from_positions
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import Doubts
-from sansregret.accounts.schema import conform
 from sansregret.accounts.statements import Statements, from_book
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -94,7 +93,7 @@ def as_the_prices_fit(
 
 
 def _misfit(account: Account, market: Market, currency: str | None, rates: Rates) -> float:
-    rows = conform(account.movements, BOOKED)
+    rows = as_booked(account.movements)
     try:
         rows, _, valuation = in_the_market(account, rows, account.holdings, market, currency, rates)
     except InputError:

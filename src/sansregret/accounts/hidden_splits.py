@@ -71,7 +71,7 @@ def with_hidden_splits(
     relatives = market.relatives.copy()
     for period, column, ratio in mended:
         relatives[period, column] *= ratio
-        market = without_jumps(market, column, period + 1)
+        market = without_jumps(market, [column], [period + 1])
     return replace(market, relatives=relatives)
 
 

@@ -21,7 +21,9 @@ def settle_half_mergers(
 
     Only a spin-off rightly takes none.
     """
-    mergers = count.rows[of_kind(count.rows, "merger")]
+    if not (merging := of_kind(count.rows, "merger")).any():
+        return count
+    mergers = count.rows[merging]
     given = mergers[mergers["shares"] < 0]
     for label, row in mergers[mergers["shares"] >= 0].iterrows():
         if (
@@ -51,7 +53,9 @@ def settle_half_mergers(
 
 def with_both_sides_at_once(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
     """Old shares leave at the close at which the new ones or the cash come."""
-    mergers = rows[of_kind(rows, "merger")]
+    if not (merging := of_kind(rows, "merger")).any():
+        return rows
+    mergers = rows[merging]
     returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
     closes = {}
     for label, old in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():

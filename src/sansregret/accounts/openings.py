@@ -50,11 +50,12 @@ def settle_shortfalls(
     count: ShareCount, with_positions: Any, valuation: Valuation, findings: Findings
 ) -> ShareCount:
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
-    short = _shortfalls(count, valuation)
-    lasting = pd.concat([short[short["stays"]], _split_but_unseen(count)])
+    short, unseen = _shortfalls(count, valuation), _split_but_unseen(count)
+    unearned = _unearned_dividends(count.rows, short["column"], with_positions)
+    if short.empty and unseen.empty and unearned.empty:
+        return count
+    lasting = pd.concat([short[short["stays"]], unseen])
     covered = short[~short["stays"] & ~short["column"].isin(lasting["column"])]
-    unearned = _unearned_dividends(count.rows, short["column"])
-    unearned = unearned[~unearned["owner"].isin(with_positions)]
     midway = bool(count.rows["opening"].any())
     if len(lasting) or len(unearned):
         lasting = pd.concat([lasting, short.drop(index=covered.index)])
@@ -90,6 +91,8 @@ def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
     moves = count.moves
     held = count.held(moves)
     slack = rounding(valuation.quotes[-1])[moves["column"]]
+    if not (held < -slack).any():
+        return count.rows[:0].assign(stays=False, exactly=False, brief=False)
     moves = moves.assign(held=held, below=held < -slack, empty=abs(held) <= slack)
     moves = moves[moves["column"].isin(moves["column"][moves["below"]])].sort_values("date")
     moves = moves.assign(first_shares=moves["held"] / count.growth(moves))
@@ -107,7 +110,8 @@ def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
 
 def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
     """A split that adds more than it should shows that more shares were held."""
-    told = told_splits(count)
+    if not of_kind(count.rows, "split").any() or (told := told_splits(count))["fit"].all():
+        return count.rows[:0]
     implied = told["shares"] / (told["ratio"] - 1)
     # After a reverse split of whole shares, the fraction was paid in cash.
     whole = (told["ratio"] < 1) & (told["shares"] % 1 == 0)
@@ -124,23 +128,23 @@ def _largest(lacking: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
     return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(_HOLDING)
 
 
-def _unearned_dividends(rows: pd.DataFrame, short: Any) -> pd.DataFrame:
+def _unearned_dividends(rows: pd.DataFrame, short: Any, with_positions: Any) -> pd.DataFrame:
     """Those paid before any of their shares came, with the tax on them."""
-    columns = ["column", "asset", "isin", "name", "date", "kind", "amount"]
-    paid = rows.loc[
-        of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"], columns
-    ]
-    moves = rows.loc[rows["shares"] != 0, columns]
-    seen = paid["column"].isin(short).to_numpy(copy=True)
+    unseen = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
+    unseen &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
+    moving = rows["shares"] != 0
     for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
-        firsts = moves[moves[key] != blank].groupby(key, observed=True)["date"].min()
-        since = firsts.reindex(paid[key][~seen].to_numpy()).to_numpy()
-        seen[~seen] = since <= paid["date"][~seen].to_numpy()
-    paid = paid[~seen]
+        if not unseen.any():
+            return rows[:0]
+        days = rows["date"].where(moving & (rows[key] != blank))
+        unseen &= ~(
+            days.groupby(rows[key], observed=True).transform("min") <= rows["date"]
+        ).to_numpy()
+    paid = rows[unseen]
     # A description is not sure to name a holding.
     paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
     payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
-    return rows.loc[paid.index[paid["asset"].isin(payers.unique())]]
+    return paid[paid["asset"].isin(payers.unique())]
 
 
 def _with_dividends_paid_in(count: ShareCount, unearned: pd.DataFrame) -> ShareCount:

@@ -25,9 +25,10 @@ def open_options(
     rows: pd.DataFrame, n_closes: int, valuation: Valuation, findings: Findings
 ) -> Floats:
     """What the open contracts were worth at each of the first closes."""
-    trades = rows[of_kind(rows, "option") & (rows["contracts"] != 0) & (rows["close"] < n_closes)]
-    if trades.empty:
+    traded = of_kind(rows, "option") & (rows["contracts"] != 0) & (rows["close"] < n_closes)
+    if not traded.any():
         return np.zeros(n_closes)
+    trades = rows[traded]
     paid = abs(in_money(trades, before_charges(trades), valuation) / trades["contracts"])
     contracts = trades.groupby(_CONTRACT, observed=True).ngroup()
     prices = paid.where(paid > 0).groupby(contracts).ffill().fillna(0.0)

@@ -62,33 +62,32 @@ def with_prices_times(market: Market, column: int, factors: Any) -> Market:
 def with_earlier_prices_times(market: Market, column: int, close: int, ratio: float) -> Market:
     """With the jump put back that a vendor's adjustment for a split took out."""
     factors = np.where(np.arange(market.n_periods + 1) < close, ratio, 1.0)
-    return _with_relative_times(
-        with_prices_times(market, column, factors), column, close, 1 / ratio
-    )
+    market = with_prices_times(market, column, factors)
+    return _with_relatives_times(market, [column], [close], [1 / ratio])
 
 
-def with_split(market: Market, column: int, close: int, ratio: float) -> Market:
-    """With a split that the prices showed only as a jump."""
+def with_splits(market: Market, columns: Any, closes: Any, ratios: Any) -> Market:
+    """With splits that the prices showed only as jumps."""
     splits = np.ones(market.tradable.shape) if market.splits is None else market.splits.copy()
-    splits[close, column] *= ratio
-    market = _with_relative_times(replace(market, splits=splits), column, close, ratio)
-    return without_jumps(market, column, close)
+    splits[closes, columns] *= ratios
+    market = _with_relatives_times(replace(market, splits=splits), columns, closes, ratios)
+    return without_jumps(market, columns, closes)
 
 
-def without_jumps(market: Market, column: int, close: int) -> Market:
-    """The market's notes no longer suspect this move."""
-    settled = (market.assets[column], close)
-    others = [jump for jump in market.jumps if (jump.asset, jump.close) != settled]
+def without_jumps(market: Market, columns: Any, closes: Any) -> Market:
+    """The market's notes no longer suspect these moves."""
+    settled = {(market.assets[k], close) for k, close in zip(columns, closes, strict=True)}
+    others = [jump for jump in market.jumps if (jump.asset, jump.close) not in settled]
     return replace(market, **market._with_only(others))
 
 
-def _with_relative_times(market: Market, column: int, close: int, factor: float) -> Market:
-    """The move shows at the asset's next price. An adjusted price allows for it already."""
-    later = np.flatnonzero(market.tradable[close:, column])
-    if not len(later) or _is_adjusted(market, column):
-        return market
+def _with_relatives_times(market: Market, columns: Any, closes: Any, factors: Any) -> Market:
+    """A move shows at the asset's next price. An adjusted price allows for it already."""
     relatives = market.relatives.copy()
-    relatives[close + later[0] - 1, column] *= factor
+    for column, close, factor in zip(columns, closes, factors, strict=True):
+        later = np.flatnonzero(market.tradable[close:, column])
+        if len(later) and not _is_adjusted(market, column):
+            relatives[close + later[0] - 1, column] *= factor
     return replace(market, relatives=relatives)
 
 

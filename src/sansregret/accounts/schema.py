@@ -133,7 +133,8 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def of_kind(rows: pd.DataFrame, *kinds: str) -> Mask:
-    return rows["kind"].isin(kinds).to_numpy()
+    own = rows["kind"].array
+    return np.array([kind in kinds for kind in own.categories.tolist()], bool)[own.codes]  # type: ignore[attr-defined]
 
 
 def place(row: Any) -> str:

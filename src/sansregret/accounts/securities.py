@@ -28,9 +28,12 @@ def find_assets(rows: pd.DataFrame, market: Market, later_names: Mapping[str, st
         keys = () if asset in (CASH, "") else (isin, asset, later_names.get(asset, ""), name)
         return next((found for found in map(find, keys) if found >= 0), -1)
 
-    kinds = rows[_NAMES].groupby(_NAMES, observed=True, sort=False).ngroup().to_numpy()
-    firsts = rows[_NAMES][~pd.Index(kinds).duplicated()]
-    return np.array([column(*names) for names in firsts.to_numpy()], np.int64)[kinds]
+    names = [rows[key].cat for key in _NAMES]
+    sizes = [len(each.categories) or 1 for each in names]
+    kinds, found = pd.factorize(np.ravel_multi_index([each.codes for each in names], sizes))
+    codes = np.unravel_index(found, sizes)
+    words = (each.categories.to_numpy()[own] for each, own in zip(names, codes, strict=True))
+    return np.array(list(map(column, *words)), np.int64)[kinds]
 
 
 def asset_finder(market: Market) -> Callable[[str], int]:
@@ -56,9 +59,12 @@ def shown_asset(row: Any) -> str:
 
 def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     """For each asset with a `column`, its latest ticker in the export, or else its name there."""
-    latest = rows.loc[rows["column"] >= 0, ["column", "label", *_NAMES]]
+    columns = rows["column"].to_numpy()
+    latest = rows.loc[
+        (columns >= 0) & ~pd.Index(columns).duplicated("last"), ["column", "label", *_NAMES]
+    ]
     names = {}
-    for row in latest.drop_duplicates("column", keep="last").itertuples():
+    for row in latest.itertuples():
         asset, label, name = market.assets[int(str(row.column))], str(row.label), str(row.name)
         if label in ("", row.isin, name) or (label[:3].isdigit() and len(label) == 9):
             label = without_numbers(name) or asset

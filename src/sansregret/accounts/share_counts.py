@@ -47,6 +47,8 @@ class ShareCount:
     @cached_property
     def untold(self) -> pd.DataFrame:
         """Each split for each `owner` whose rows do not tell of it."""
+        if self.splits.empty:
+            return self.splits.assign(owner=0)
         owners = pd.DataFrame({"owner": self.rows["owner"].unique()})
         splits = self.splits.merge(owners, how="cross")
         told = _keys(self.rows.loc[of_kind(self.rows, "split"), ["owner", "column", "date"]], SPLIT)
@@ -54,6 +56,8 @@ class ShareCount:
 
     def split_rows(self) -> pd.DataFrame:
         """The rows that the export leaves out."""
+        if self.untold.empty:
+            return self.untold
         added = self.held(self.untold, OPENING) * (self.untold["ratio"] - 1)
         return rows_like(self.untold[added != 0], kind="split", shares=added[added != 0])
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sansregret.accounts.booked_rows import changed, rows_like, unit_prices, with_rows
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.repricing import with_earlier_prices_times, with_split, without_jumps
+from sansregret.accounts.repricing import with_earlier_prices_times, with_splits, without_jumps
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.share_counts import OPENING, SPLIT, ShareCount, rounding
 from sansregret.accounts.valuation import NEAR, Valuation
@@ -27,11 +27,19 @@ def reconcile_splits(
 ) -> tuple[ShareCount, Valuation]:
     """The count of shares, and prices in which each of its splits is no loss and no gain."""
     count = ShareCount(rows, _dated(_listed_splits(valuation), rows, valuation))
-    while len(matches := _misdated(count)):
-        count = replace(count, rows=_moved_to_their_splits(count.rows, matches))
-    count = replace(count, rows=_swaps_as_splits(count.rows))
-    while len(unlisted := _unlisted(count, valuation)):
-        count, valuation = _learn(count, unlisted.iloc[0], valuation, trade_priced, findings)
+    count = _with_rows_on_their_splits(count)
+    if of_kind(count.rows, "merger").any():
+        count = replace(count, rows=_swaps_as_splits(count.rows))
+    while _tells_of_splits(count) and len(unlisted := _unlisted(count, valuation)):
+        # An asset's next split depends on this one, so each round takes one of each asset.
+        learnt = []
+        for told in unlisted.drop_duplicates("column").to_dict("records"):
+            close, ratio = _close_and_ratio(count, told, valuation, trade_priced)
+            if close is None:
+                count, valuation, close = _without_jump(count, told, ratio, valuation, findings)
+            if close is not None:
+                learnt.append(told | {"close": close, "ratio": ratio})
+        count, valuation = _with_new_splits(count, learnt, valuation)
     count, valuation = _with_suspected_splits(count, valuation, findings)
     return _without_spin_offs(count, valuation, findings), valuation
 
@@ -49,7 +57,7 @@ def told_splits(count: ShareCount) -> pd.DataFrame:
 
 def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
     """Ask where a row adds other shares than the ratio in the prices would."""
-    while not (told := told_splits(count))["fit"].all():
+    while _tells_of_splits(count) and not (told := told_splits(count))["fit"].all():
         split = told[~told["fit"]].sort_values("date").iloc[0]
         name, own = _name(split, valuation), _rows_of(split, count.rows, "split")
         due = split["before"] * (split["ratio"] - 1)
@@ -103,7 +111,10 @@ def _dated(splits: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd
     if splits.empty:
         return splits
     before_close = rows["date"] < valuation.days.take(rows["close"], mode="clip")
-    earlier = rows[before_close & of_kind(rows, "split", *TRADES)]
+    before_close &= np.isin(rows["close"], splits["close"]) & of_kind(rows, "split", *TRADES)
+    if not before_close.any():
+        return splits
+    earlier = rows[before_close]
     earlier = earlier.merge(splits[["column", "close", "ratio"]])
     with np.errstate(all="ignore"):
         quotes = valuation.price(earlier["close"], earlier["column"])
@@ -116,13 +127,11 @@ def _dated(splits: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd
 
 def _misdated(count: ShareCount) -> pd.DataFrame:
     """Rows that tell of a listed split, but were `posted` on another day or as another kind."""
-    if count.splits.empty:
-        return count.splits
-    moves = count.moves
-    events = pd.concat(
-        _events(moves[of_kind(moves, kind)]).assign(kind=kind)
-        for kind in ("split", "merger", "transfer")
-    )
+    if count.splits.empty or not of_kind(count.rows, "split", "merger", "transfer").any():
+        return count.splits[:0]
+    moves = count.moves[of_kind(count.moves, "split", "merger", "transfer")]
+    events = moves.groupby([*_EVENT, "kind"], as_index=False, observed=True)
+    events = events.agg({"shares": "sum", "close": "first"})
     pairs = events.rename(columns={"date": "posted", "close": "posted_close"}).merge(count.splits)
     pairs = pairs.assign(gap=abs(pairs["posted"] - pairs["date"])).sort_values("gap")
     called_split = pairs["kind"] == "split"
@@ -146,9 +155,16 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     return pairs.drop_duplicates(["owner", "column"])
 
 
-def _moved_to_their_splits(rows: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+def _with_rows_on_their_splits(count: ShareCount) -> ShareCount:
+    while len(matches := _misdated(count)):
+        count = replace(count, rows=_redated(count.rows, matches))
+    return count
+
+
+def _redated(rows: pd.DataFrame, splits: pd.DataFrame) -> pd.DataFrame:
+    """The rows of each `kind` that were `posted` for a split become that split's."""
     own = rows.loc[rows["shares"] != 0, [*_EVENT, "kind"]].rename(columns={"date": "posted"})
-    own = own.reset_index(names="label").merge(matches)
+    own = own.reset_index(names="label").merge(splits)
     cells = {key: own[key].to_numpy() for key in ("date", "close")}
     return changed(rows, own["label"].to_numpy(), kind="split", **cells)
 
@@ -169,11 +185,11 @@ def _unlisted(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
     return told[~listed].sort_values("date")
 
 
-def _learn(
-    count: ShareCount, told: Any, valuation: Valuation, trade_priced: set[int], findings: Findings
-) -> tuple[ShareCount, Valuation]:
-    """Take a split's ratio from its row, and its close from the jump in the price."""
-    own, column = _rows_of(told, count.rows, "split"), int(told["column"])
+def _close_and_ratio(
+    count: ShareCount, told: Any, valuation: Valuation, trade_priced: set[int]
+) -> tuple[int | None, float]:
+    """A split's ratio comes from its row, and its close from the jump in the price, if it has one."""
+    column = int(told["column"])
     closes = _closes_near(told, valuation)
     days = pd.DataFrame({"owner": told["owner"], "column": column, "date": valuation.days[closes]})
     befores = count.held(days, OPENING) - told["shares"] * (days["date"] > told["date"]).to_numpy()
@@ -192,17 +208,18 @@ def _learn(
             ratios = np.array([whole_ratio(move) for move in moves], float)
             jump = jump_for(np.where((ratios - 1) * told["shares"] > 0, ratios, np.nan), moves)
         if jump is None:
-            return _without_jump(count, told, ratio, valuation, findings)
+            return None, ratio
         k, ratio = jump, ratios[jump]
         whole = whole_ratio(moves[k])
         if whole and abs(whole - ratio) * befores[k] < 1:  # a fraction was paid in cash
             ratio = whole
-    return _with_new_split(count, own, column, int(closes[k]), ratio, valuation)
+    return int(closes[k]), ratio
 
 
 def _without_jump(
     count: ShareCount, told: Any, ratio: float, valuation: Valuation, findings: Findings
-) -> tuple[ShareCount, Valuation]:
+) -> tuple[ShareCount, Valuation, int | None]:
+    """Ask about a split that the prices do not show. Returns its close if it stays one."""
     rows, column, close = count.rows, int(told["column"]), int(told["close"])
     own, name = _rows_of(told, rows, "split"), _name(told, valuation)
     choices = {
@@ -233,28 +250,29 @@ def _without_jump(
     )
     if answer == "adjusted":
         market = with_earlier_prices_times(valuation.market, column, close, ratio)
-        return _with_new_split(count, own, column, close, ratio, replace(valuation, market=market))
+        return count, replace(valuation, market=market), close
     shares = own["shares"] if answer == "export" else 0.0
     rows = changed(rows, own.index, kind="transfer", shares=shares, assumed=True)
-    return replace(count, rows=rows), valuation
+    return replace(count, rows=rows), valuation, None
 
 
-def _with_new_split(
-    count: ShareCount,
-    own: pd.DataFrame,
-    column: int,
-    close: int,
-    ratio: float,
-    valuation: Valuation,
+def _with_new_splits(
+    count: ShareCount, learnt: list[dict[Any, Any]], valuation: Valuation
 ) -> tuple[ShareCount, Valuation]:
-    valuation = replace(valuation, market=with_split(valuation.market, column, close, ratio))
-    split = {"column": column, "close": close, "ratio": ratio, "date": valuation.days[[close]]}
-    split = _dated(pd.DataFrame(split), count.rows, valuation)
-    rows = changed(count.rows, own.index, date=split["date"].iloc[0], close=close)
-    count = ShareCount(rows, pd.concat([count.splits, split], ignore_index=True))
-    while len(matches := _misdated(count)):  # another account may tell of it on another day
-        count = replace(count, rows=_moved_to_their_splits(count.rows, matches))
-    return count, valuation
+    """Each has a `column`, a `close` and a `ratio`, and the `owner` and `date` of its row."""
+    if not learnt:
+        return count, valuation
+    new = (
+        pd.DataFrame(learnt)
+        .rename(columns={"date": "posted"})
+        .drop(columns="shares", errors="ignore")
+    )
+    market = with_splits(valuation.market, new["column"], new["close"], new["ratio"])
+    valuation = replace(valuation, market=market)
+    new = _dated(new.assign(kind="split", date=valuation.days[new["close"]]), count.rows, valuation)
+    splits = pd.concat([count.splits, new[list(count.splits)]], ignore_index=True)
+    # Another account may tell of it on another day.
+    return _with_rows_on_their_splits(ShareCount(_redated(count.rows, new), splits)), valuation
 
 
 def _with_suspected_splits(
@@ -284,9 +302,10 @@ def _with_suspected_splits(
             held * (ratio - 1) * _highest_price(split.iloc[0], valuation),
         )
         if answer == "split":
-            count, valuation = _with_new_split(count, own[:0], column, jump.close, ratio, valuation)
+            learnt = split.assign(ratio=ratio)[:1].to_dict("records")
+            count, valuation = _with_new_splits(count, learnt, valuation)
         else:
-            market = without_jumps(valuation.market, column, jump.close)
+            market = without_jumps(valuation.market, [column], [jump.close])
             valuation = replace(valuation, market=market)
     return count, valuation
 
@@ -296,7 +315,7 @@ def _without_spin_offs(count: ShareCount, valuation: Valuation, findings: Findin
 
     A split row that adds no shares keeps the ratio from multiplying them.
     """
-    if count.untold.empty:
+    if count.splits.empty or count.untold.empty:
         return count
     untold = count.untold.assign(before=count.held(count.untold, OPENING))
     untold = untold[abs(untold["before"]) > 1e-6]
@@ -365,6 +384,10 @@ def _asked_whether_shares_came(
         rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1],
         added * _highest_price(split, valuation),
     )
+
+
+def _tells_of_splits(count: ShareCount) -> bool:
+    return bool(of_kind(count.rows, "split").any())
 
 
 def _events(moves: pd.DataFrame) -> pd.DataFrame:

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from sansregret.accounts.book import Book
 from sansregret.accounts.cashflows import Cashflows, cashflows_of
 from sansregret.accounts.questions import SMALL, Assumption, Check
-from sansregret.accounts.schema import TRADES, of_kind
+from sansregret.accounts.schema import CASH, TRADES, of_kind
 from sansregret.accounts.securities import are_assets, asset_finder, names_in_export
 from sansregret.accounts.time_weighted import EMPTY
 from sansregret.arrays import Floats, Integers
@@ -50,7 +49,9 @@ class Statements:
         if self.cashflows is None:
             return None, None
         trades, (bought, sold) = self.cashflows.trades, np.zeros((2, *self.fractions.shape))
-        columns = self.market.columns.get_indexer(pd.Index(trades["asset"]))
+        columns = self.market.columns.get_indexer(trades["asset"].cat.categories)[
+            trades["asset"].cat.codes
+        ]
         cells = np.searchsorted(self.closes, trades["close"])[columns >= 0], columns[columns >= 0]
         fractions = np.asarray(trades["fraction"])[columns >= 0]
         np.add.at(bought, cells, np.maximum(fractions, 0.0))
@@ -121,12 +122,13 @@ def from_book(book: Book, start: When | None) -> Statements:
         )
 
     cashflows = cashflows_of(book, first, afresh)
-    amounts, cash = book.positions[closes], np.maximum(book.cash[closes], 0.0)
-    has_shorts = bool(amounts.min() < -1)
-    np.maximum(amounts, 0.0, out=amounts)
-    cash[amounts.sum(axis=1) + cash < EMPTY] = 1.0
+    cash = np.maximum(book.cash[closes], 0.0)
+    cash[book.positions.sum(axis=1, where=book.positions > 0)[closes] + cash < EMPTY] = 1.0
     market = market.at(np.arange(first, market.n_periods + 1)) if first else market
-    market, amounts = with_cash_column(market, amounts, cash, always=cashflows.keeps_cash)
+    market, amounts = with_cash_column(
+        market, book.positions[closes], cash, always=cashflows.keeps_cash
+    )
+    np.maximum(amounts, 0.0, out=amounts)
     amounts /= amounts.sum(axis=1, keepdims=True)
     return Statements(
         market,
@@ -137,12 +139,14 @@ def from_book(book: Book, start: When | None) -> Statements:
         cashflows=cashflows,
         names=names_in_export(rows, market),
         trade_priced=book.trade_priced,
-        has_shorts=has_shorts,
+        has_shorts=bool(cashflows.positions.to_numpy().min() < -1),
         covers=_covers(book),
     )
 
 
 def _what_it_began_with(book: Book) -> tuple[str, ...]:
+    if not book.rows["opening"].any():
+        return ()
     opening = book.rows[book.rows["opening"]]
     shares = opening[opening["shares"] != 0].groupby("column")["shares"].sum()
     names = book.valuation.market.columns[shares.index]
@@ -154,6 +158,8 @@ def _what_it_began_with(book: Book) -> tuple[str, ...]:
 
 def _covers(book: Book) -> str:
     """Positions show all that was held, but a sale or a balance only what it touches."""
+    if not book.rows["opening"].any():
+        return ""
     unseen = book.rows[book.rows["opening"] & ~book.rows["owner"].isin(book.with_positions)]
     by_dividends = (of_kind(unseen, "deposit") & are_assets(unseen)).any()
     if not by_dividends and abs(unseen["flow"]).sum() <= SMALL * book.values.max():
@@ -170,7 +176,8 @@ def with_cash_column(
     """The market and its table of amounts, with the cash in a column if there is any."""
     if not always and not cash.any():
         return market, amounts
+    if not market.cash and CASH not in map(str.casefold, market.assets):
+        amounts = np.pad(amounts, ((0, 0), (0, 1)))
     market = market if market.cash else market.with_cash()
-    amounts = np.pad(amounts, ((0, 0), (0, market.n_assets - amounts.shape[1])))
     amounts[:, market.assets.index(market.cash)] += cash
     return market, amounts

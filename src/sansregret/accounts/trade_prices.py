@@ -51,9 +51,11 @@ def matched(
     """Each row with its `column`, in a market that has one for every asset that was held."""
     find, names = asset_finder(market), dict(later_names)
     unpriced: dict[str, None] = {}
+    tables = [rows.assign(column=find_assets(rows, market, names)) for rows in tables]
     for rows in tables:
-        lacking = (find_assets(rows, market, later_names) < 0) & are_assets(rows)
-        lacking &= (rows["shares"] != 0).to_numpy()
+        lacking = (rows["column"] < 0) & are_assets(rows) & (rows["shares"] != 0)
+        if not lacking.any():
+            continue
         for row in rows[lacking].drop_duplicates(["asset", "isin"]).itertuples():
             asset = str(row.asset)
             name = later_names.get(asset) or shown_asset(row)
@@ -68,6 +70,8 @@ def matched(
                     f"{market.name} has no such asset. Give trades, worthless, or a name there."
                 )
             names[asset] = name
+    if not unpriced and names == later_names:
+        return tables, market
     market = with_unpriced_assets(market, unpriced) if unpriced else market
     return [rows.assign(column=find_assets(rows, market, names)) for rows in tables], market
 
@@ -108,10 +112,12 @@ def with_far_prices_settled(
 ) -> Priced | None:
     """Ask about trades far from the closes as `seen` with their splits. None if nothing changes."""
     rows, valuation, trade_priced = priced
-    trades = rows[_are_comparable(rows, seen) & ~rows["column"].isin(trade_priced)]
-    trades = trades.assign(level=levels_if_far(trades, seen, tolerance))
-    far = trades["column"][trades["level"].notna()]
-    for column, own in trades[trades["column"].isin(far)].groupby("column"):
+    comparable = _are_comparable(rows, seen) & ~np.isin(rows["column"], list(trade_priced))
+    levels = _levels_if_far(rows, comparable, seen, tolerance)
+    if np.isnan(levels).all():
+        return None
+    doubtful = comparable & rows["column"].isin(rows["column"][~np.isnan(levels)])
+    for column, own in rows.assign(level=levels)[doubtful].groupby("column"):
         column, wrong = int(str(column)), own[own["level"].notna()]
         factors = _later_splits(seen, column)[closes_of(wrong)]
         answer, market = _asked_about_far(own, wrong, factors, seen, findings), valuation.market
@@ -133,14 +139,18 @@ def with_far_prices_settled(
     return Priced(placed(rows, valuation), valuation, trade_priced)
 
 
-def levels_if_far(trades: pd.DataFrame, valuation: Valuation, tolerance: float) -> Floats:
+def _levels_if_far(
+    trades: pd.DataFrame, comparable: Mask, valuation: Valuation, tolerance: float
+) -> Floats:
     """Each trade's price over the close if it lies too far from it, and else NaN."""
-    closes, columns = closes_of(trades), trades["column"].to_numpy()
+    closes = np.minimum(closes_of(trades), valuation.market.n_periods)
+    columns = trades["column"].to_numpy()
     today = valuation.quotes[closes, columns]
     before = valuation.quotes[np.maximum(closes - 1, 0), columns]
     low, high = np.fmin(before, today) / (1 + tolerance), np.fmax(before, today) * (1 + tolerance)
     shares, paid = abs(trades["shares"].to_numpy()), unit_prices(trades, valuation)
-    far = (paid < low - 0.02 / shares) | (paid > high + 0.02 / shares)
+    cents = 0.02 / np.where(comparable, shares, 1.0)
+    far = comparable & ((paid < low - cents) | (paid > high + cents))
     if far.any():
         odd = trades[far]
         stated = odd["price"].to_numpy() * valuation.rate(odd["price_currency"], closes[far])
@@ -170,7 +180,7 @@ def _are_comparable(rows: pd.DataFrame, valuation: Valuation) -> Mask:
         market.tradable[closes, columns] | market.tradable[np.maximum(closes - 1, 0), columns]
     )
     exercised = rows["date"][of_kind(rows, "option") & (rows["amount"] == 0)]
-    return np.asarray(comparable & ~rows["date"].isin(exercised))
+    return np.asarray(comparable & ~np.isin(rows["date"], exercised))
 
 
 def _later_splits(valuation: Valuation, column: int) -> Floats:

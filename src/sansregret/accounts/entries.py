@@ -1,0 +1,85 @@
+"""The book as entries against its cash: each sum that went into something, or came out of it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.book import Book
+from sansregret.accounts.booked_rows import are_paid_in_kind, before_charges, closes_of
+from sansregret.accounts.cash import FLOWS
+from sansregret.accounts.mergers import counterpart
+from sansregret.accounts.schema import of_kind
+
+_OWN_KINDS = ("buy", "sell", "dividend", "merger", "fee", "tax", "interest", "option")
+ENTRY_KINDS = (*_OWN_KINDS, "transfer", "opening", "other")
+_CODES = {kind: code for code, kind in enumerate(ENTRY_KINDS)}
+
+
+def entries_of(rows: pd.DataFrame, book: Book, first: int, afresh: bool) -> pd.DataFrame:
+    """With closes counted from `first`. If the account starts `afresh`, it opens with all it held."""
+    parts = [*_opening(book, first)] if afresh else []
+    parts += [_own(rows), *_charges(rows), *_mergers_in_kind(rows, book)]
+    closes, columns, kinds, shares, amounts = map(np.concatenate, zip(*parts, strict=True))
+    # Only what was held has entries of its own.
+    held = np.isin(columns, book.rows["column"][book.rows["shares"] != 0].unique())
+    names = pd.Index(["", *book.valuation.market.assets])
+    entries = {
+        "close": closes - first,
+        "asset": pd.Categorical.from_codes(np.where(held, columns + 1, 0), names),
+        "kind": pd.Categorical.from_codes(kinds, pd.Index(ENTRY_KINDS)),
+        "shares": shares,
+        "amount": amounts,
+    }
+    return pd.DataFrame(entries, copy=False)
+
+
+def _entries(closes: Any, columns: Any, kinds: Any, shares: Any, amounts: Any) -> list[Any]:
+    """Those that move anything. A single value stands for a whole column."""
+    cells = np.broadcast_arrays(*map(np.atleast_1d, (closes, columns, kinds, shares, amounts)))
+    kept = (cells[-1] != 0) | (cells[-2] != 0)
+    return [column[kept] for column in cells]
+
+
+def _own(rows: pd.DataFrame) -> list[Any]:
+    in_kind, splits = are_paid_in_kind(rows), of_kind(rows, "split")
+    kinds = {"opening": in_kind & rows["opening"].to_numpy(), "transfer": in_kind}
+    kinds |= {kind: of_kind(rows, kind) for kind in _OWN_KINDS}
+    kinds["merger"] = kinds["merger"] | splits
+    codes = np.select(list(kinds.values()), [_CODES[kind] for kind in kinds], _CODES["other"])
+    paid = np.where(of_kind(rows, *FLOWS), 0.0, before_charges(rows) * rows["rate"])
+    # For shares that were paid in, the owner's money stands in for the cash.
+    amounts = paid - np.where(in_kind, rows["worth"], 0.0)
+    shares = np.where(splits & ~in_kind, 0.0, rows["shares"])
+    return _entries(closes_of(rows), rows["column"], codes, shares, amounts)
+
+
+def _charges(rows: pd.DataFrame) -> list[list[Any]]:
+    return [
+        _entries(closes_of(rows), rows["column"], _CODES[kind], 0.0, -rows[kind] * rows["rate"])
+        for kind in ("fee", "tax")
+    ]
+
+
+def _mergers_in_kind(rows: pd.DataFrame, book: Book) -> list[list[Any]]:
+    """New shares are bought at their first close, and the old holding is credited that sum."""
+    if not (merging := of_kind(rows, "merger")).any():
+        return []
+    mergers, entries = rows[merging], []
+    given = mergers[mergers["shares"] < 0]
+    for _, new in mergers[(mergers["shares"] > 0) & (mergers["amount"] >= 0)].iterrows():
+        old = counterpart(new, given, book.valuation)
+        columns = [new["column"], new["parent"] if old is None else old["column"]]
+        amounts = [-new["worth"], new["worth"]]
+        entries.append(_entries(new["close"], columns, _CODES["merger"], 0.0, amounts))
+    return entries
+
+
+def _opening(book: Book, first: int) -> list[list[Any]]:
+    columns = np.flatnonzero(book.positions[first])
+    worth = book.positions[first, columns]
+    shares = worth / book.valuation.quotes[first, columns]
+    return [
+        _entries(first, columns, _CODES["opening"], shares, -worth),
+        _entries(first, -1, _CODES["option"], 0.0, -book.options[first]),
+    ]
