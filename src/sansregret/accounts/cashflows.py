@@ -30,7 +30,7 @@ class Cashflows:
     """The time-weighted factor by which the account grew."""
     entries: pd.DataFrame
     """Each sum that came out of something, or below 0 went into it, before fees and tax: its
-    `close`, `asset` ("" if none), `kind` (one of `entries.ENTRY_KINDS`), `shares` and `amount`. The cash
+    `close`, `asset` ("" if none), `kind` (one of `ENTRY_KINDS`), `shares` and `amount`. The cash
     changes by the flows, these amounts, and what exchange rates make of it."""
     income: dict[str, Floats]
     """The dividends and interest received, and the fees and taxes paid."""

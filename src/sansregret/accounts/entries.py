@@ -17,7 +17,7 @@ _CODES = {kind: code for code, kind in enumerate(ENTRY_KINDS)}
 
 
 def entries_of(rows: pd.DataFrame, book: Book, first: int, afresh: bool) -> pd.DataFrame:
-    """With closes counted from `first`. If the account starts `afresh`, it opens with all it held."""
+    """Closes count from `first`. If the account starts `afresh`, it opens with all it held."""
     parts = [*_opening(book, first)] if afresh else []
     parts += [_own(rows), *_charges(rows), *_mergers_in_kind(rows, book)]
     closes, columns, kinds, shares, amounts = map(np.concatenate, zip(*parts, strict=True))

@@ -188,7 +188,7 @@ def _unlisted(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
 def _close_and_ratio(
     count: ShareCount, told: Any, valuation: Valuation, trade_priced: set[int]
 ) -> tuple[int | None, float]:
-    """A split's ratio comes from its row, and its close from the jump in the price, if it has one."""
+    """A split's ratio comes from its row, and its close from the jump in the price, if any."""
     column = int(told["column"])
     closes = _closes_near(told, valuation)
     days = pd.DataFrame({"owner": told["owner"], "column": column, "date": valuation.days[closes]})
