@@ -73,16 +73,13 @@ def test_a_running_count_of_shares_across_a_split():
     assert sums(sr.audit(stating({key: "transfer"}, share_balance=parting), MARKET)) == (1019, 1018)
 
 
-@pytest.mark.parametrize(
-    ("of", "what", "right"), [("amounts", "totals", 911), ("value", "value", 1001)]
-)
-def test_a_stated_total(of, what, right):
+def test_a_stated_total():
     def account(stated):
-        total = {"of": of, "stated": [stated], "counted": 911, "date": WEEKS[-1], "source": "a.csv"}
+        total = {"stated": [stated], "counted": 911, "source": "a.csv"}
         return replace(stating(), totals=conform(total, TOTALS))
 
-    assert verdicts(sr.audit(account(right), MARKET)) == [(what, True)]
-    assert [each.stake for each in asked(account(right + 50), MARKET).values()] == [50]
+    assert verdicts(sr.audit(account(911), MARKET)) == [("totals", True)]
+    assert [each.stake for each in asked(account(961), MARKET).values()] == [50]
 
 
 def test_the_value_on_the_brokers_screen_agrees_within_one_percent():

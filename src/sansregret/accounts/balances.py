@@ -132,7 +132,7 @@ def follow_share_balances(
 
 def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
     """The sum of a file's amounts, beside the total that it states."""
-    for label, total in totals[totals["of"] == "amounts"].iterrows():
+    for label, total in totals.iterrows():
         agrees = abs(total["stated"] - total["counted"]) <= 0.05 + 1e-6 * abs(total["stated"])
         stated = show_money(total["stated"], total["currency"])
         text = f"The amounts in {total['source']} add up to its stated total, {stated}."
@@ -152,9 +152,7 @@ def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
         findings.checks.append(Check("totals", bool(agrees), text))
 
 
-def check_value(
-    stated: float, booked: float, when: Any, currency: str, findings: Findings, rows: pd.DataFrame
-) -> None:
+def check_value(stated: float, booked: float, when: Any, currency: str, findings: Findings) -> None:
     """Prices differ by the hour, so the two agree within 1%."""
     agrees = abs(booked - stated) <= SMALL * abs(stated) + 0.005
     text = (
@@ -169,7 +167,7 @@ def check_value(
             "whole. Giving your `positions` would show which holding differs.",
             {"book": KEEP_THE_BOOK},
             None,
-            rows,
+            None,
             booked - stated,
         )
 

@@ -118,7 +118,6 @@ def keep_book(
     # Shares are counted past the end, since later positions and sales depend on later splits.
     n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1
     book = _added_up(rows, count, valuation, n_closes, findings)
-    _check_stated_values(account.totals, book, findings)
     names = tuple(valuation.market.assets[column] for column in sorted(trade_priced))
     return replace(
         book,
@@ -232,19 +231,6 @@ def _valued(rows: pd.DataFrame, count: ShareCount, valuation: Valuation) -> pd.D
     paid_in = np.where(of_kind(rows, *cash.FLOWS), before_charges(rows), 0.0)
     paid_in = np.where(rows["cashless"], paid_in - rows["amount"], paid_in)
     return rows.assign(rate=rates, worth=worth, flow=paid_in * rates + np.where(in_kind, worth, 0))
-
-
-def _check_stated_values(totals: pd.DataFrame, book: Book, findings: Findings) -> None:
-    """A total counts only if it is of the whole account, on a day that the prices reach."""
-    valuation = book.valuation
-    if totals.empty or book.rows["owner"].nunique() > 1:
-        return
-    for label, total in totals[totals["of"] == "value"].iterrows():
-        close = int(np.searchsorted(valuation.days, total["date"].to_datetime64(), "right")) - 1
-        if close >= 0 and total["date"] - valuation.days[close] < np.timedelta64(4, "D"):
-            stated = total["stated"] * valuation.rate(total["currency"], np.array([close]))[0]
-            booked, row = book.values[close], totals.loc[[label]]
-            balances.check_value(stated, booked, total["date"], valuation.currency, findings, row)
 
 
 def _before_the_prices(

@@ -26,14 +26,15 @@ class Findings:
         text: str,
         choices: Mapping[str, str],
         proposal: str | None,
-        rows: pd.DataFrame,
+        rows: pd.DataFrame | None,
         stake: float | None = None,
         typed: str = "",
     ) -> str | None:
         """The owner's answer to a question about these rows, or else its proposal."""
-        rows = rows[rows["source"] != ""]
-        source, word = rows[["source", "line_word"]].iloc[0] if len(rows) else ("", "line")
-        lines = tuple(sorted(set(rows["line"][rows["source"] == source].tolist())))
+        source, word, lines = "", "line", tuple[int, ...]()
+        if rows is not None and len(read := rows[rows["source"] != ""]):
+            source, word = read[["source", "line_word"]].iloc[0]
+            lines = tuple(sorted(set(read["line"][read["source"] == source].tolist())))
         if stake is not None:
             stake = None if pd.isna(stake) else round(abs(float(stake)), 2)
         answer = self.doubts.ask(

@@ -60,8 +60,8 @@ def follow(
         statements, valuation, highest = from_book(book, start), book.valuation, book.values.max()
         if value is not None:
             booked = book.final_value if end is None else book.values[-1]
-            when, no_rows = valuation.market.index[-1], book.rows[:0]
-            balances.check_value(value, booked, when, valuation.currency, findings, no_rows)
+            when = valuation.market.index[-1]
+            balances.check_value(value, booked, when, valuation.currency, findings)
     statements = statements.never_delisted()
     return replace(
         statements,
@@ -108,7 +108,7 @@ def _without_prices(account: Account, findings: Findings) -> Market:
         "an audit can count the money, but not judge the decisions.",
         {"trades": "Value each asset at the prices of your own trades."},
         "trades",
-        account.movements[:0],
+        None,
     )
     assert account.span is not None
     return trade_prices.market_of_cash(*account.span)
