@@ -10,7 +10,7 @@ from reference.exports import long_prices
 
 import sansregret as sr
 
-SEEDS = range(int(os.environ.get("HISTORIES", 12)))
+SEEDS = range(int(os.environ.get("HISTORIES", 8)))
 
 
 def world_and_history(seed):

@@ -47,14 +47,16 @@ def random_world(rng, days=130):
     closes.loc[spin_off:, "S1"] *= 0.8
     closes.loc[merger:, "OLD"] = np.nan
     closes.loc[dates < merger, "NEW"] = closes.loc[dates < spin_off, "CHILD"] = np.nan
-    dividends = (0.01 * closes * (rng.random(shape) < 0.03)).round(4).fillna(0.0)
+    # Dividends lie over a week apart, or no export could tell which of them was reinvested.
+    pays = (rng.random(shape) < 0.2) & (np.arange(days) % 7 == 0)[:, None]
+    dividends = (0.01 * closes * pays).round(4).fillna(0.0)
     dividends.loc[[merger, spin_off]] = 0.0
     euro = pd.Series(1.1 * np.exp(rng.normal(0, 0.005, days).cumsum()), dates)
     return World(closes.round(4), dividends, splits, euro, merger, spin_off)
 
 
 def random_history(rng, world, account):
-    """All that happened in one account, which never borrows. A reinvestment follows its dividend."""
+    """All that happened in an account that never borrows. A reinvestment follows its dividend."""
     rows, shares, cash = [], Counter(), Counter()
 
     def add(date, action, name="", count=None, price=None, fee=None, amount=None, currency="USD"):

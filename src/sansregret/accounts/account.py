@@ -105,18 +105,6 @@ class Account:
         return tuple(sorted(names - {CASH, ""}))
 
     @cached_property
-    def foreign_isins(self) -> dict[str, str]:
-        """The ISIN of each of the `symbols` that has one, and is not priced in dollars."""
-        found: dict[str, str] = {}
-        for rows in (self.holdings, self.movements):
-            if len(rows):
-                foreign = rows[
-                    (rows["isin"].str.len() == 12) & ~rows["price_currency"].isin(["", "USD"])
-                ]
-                found |= dict(zip(foreign["asset"], foreign["isin"], strict=True))
-        return {symbol: found[symbol] for symbol in self.symbols if symbol in found}
-
-    @cached_property
     def currencies(self) -> tuple[str, ...]:
         """Every currency that the files name, the account's own first."""
         tables = [rows for rows in (self.movements, self.holdings) if len(rows)]

@@ -5,7 +5,7 @@ in the end the book is only the sum of its rows.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from sansregret.accounts.options import open_options
 from sansregret.accounts.position_units import as_checkpoints
 from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.share_counts import ShareCount, shares_by_close
+from sansregret.accounts.spin_offs import without_spin_offs
 from sansregret.accounts.trade_prices import PRICE_TOLERANCE, Priced
 from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
 from sansregret.arrays import Floats
@@ -104,9 +105,9 @@ def keep_book(
 
     stated = as_checkpoints(account, stated, units, valuation)
     count = mergers.settle_half_mergers(count, valuation, trade_priced, findings)
-    count = balances.follow_share_balances(count, valuation, findings)
-    count = checkpoints.roll_back_shares(count, stated, valuation)
-    count = settle_shortfalls(count, stated["owner"], valuation, findings)
+    on_trial = partial(_opened, stated=stated, valuation=valuation, findings=findings.fork())
+    count = without_spin_offs(count, on_trial, valuation, findings)
+    count = _opened(count, stated, valuation, findings)
     count = splits.settle_disagreements(count, valuation, findings)
     count = checkpoints.check_shares(count, stated, valuation, findings)
 
@@ -117,7 +118,7 @@ def keep_book(
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.
     n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1
-    book = _added_up(rows, count, valuation, n_closes, findings)
+    book = _added_up(rows, stated, count, valuation, n_closes, findings)
     names = tuple(valuation.market.assets[column] for column in sorted(trade_priced))
     return replace(
         book,
@@ -180,8 +181,22 @@ def _with_prices_and_splits_settled(
     return *splits.reconcile_splits(*mended, findings), mended.trade_priced
 
 
+def _opened(
+    count: ShareCount, stated: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> ShareCount:
+    """With what was held before the export begins: as the broker states, or else as it must be."""
+    count = balances.follow_share_balances(count, valuation, findings)
+    count = checkpoints.roll_back_shares(count, stated, valuation)
+    return settle_shortfalls(count, stated["owner"], valuation, findings)
+
+
 def _added_up(
-    rows: pd.DataFrame, count: ShareCount, valuation: Valuation, n_closes: int, findings: Findings
+    rows: pd.DataFrame,
+    stated: pd.DataFrame,
+    count: ShareCount,
+    valuation: Valuation,
+    n_closes: int,
+    findings: Findings,
 ) -> Book:
     shares = shares_by_close(rows, valuation)
     last_shares, final_shares = shares[n_closes - 1].copy(), shares[-1].copy()
@@ -190,7 +205,9 @@ def _added_up(
     np.copyto(positions, 0.0, where=np.isnan(positions))
     invested = positions.sum(axis=1)
     balance = cash.cash_by_close(rows, valuation)
-    settled, borrows = cash.settle_overdrafts(rows, invested + balance[:-1], valuation, findings)
+    settled, borrows = cash.settle_overdrafts(
+        rows, stated, invested + balance[:-1], valuation, findings
+    )
     if settled is not rows:
         rows, balance = settled, cash.cash_by_close(settled, valuation)
     advanced = np.zeros(len(invested))

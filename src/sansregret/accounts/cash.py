@@ -18,6 +18,17 @@ from sansregret.errors import InputError
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
 FLOWS = ("deposit", "withdrawal")
+_OF_CASH = [
+    "owner",
+    "date",
+    "close",
+    "amount",
+    "currency",
+    "cashless",
+    "source",
+    "line",
+    "line_word",
+]
 _LOAN = "It was borrowed, and is booked as it stands."
 
 
@@ -87,36 +98,35 @@ def cash_by_close(rows: pd.DataFrame, valuation: Valuation) -> Floats:
 
 
 def settle_overdrafts(
-    rows: pd.DataFrame, values: Floats, valuation: Valuation, findings: Findings
+    rows: pd.DataFrame,
+    stated: pd.DataFrame,
+    values: Floats,
+    valuation: Valuation,
+    findings: Findings,
 ) -> tuple[pd.DataFrame, bool]:
     """Ask about cash that lasts below 0. Returns the rows, and whether anything is borrowed.
 
     `values` are the whole account's, at each close.
     """
-    columns = [
-        "owner",
-        "date",
-        "close",
-        "amount",
-        "currency",
-        "cashless",
-        "source",
-        "line",
-        "line_word",
-    ]
-    kept = rows[[*columns, "borrowed", "cash_balance", "opening"]]
+    kept = rows[[*_OF_CASH, "borrowed", "cash_balance", "opening"]]
+    # What the broker states of the cash leaves no doubt, whatever its sign.
+    stating = {
+        *stated["owner"][stated["asset"] == CASH],
+        *rows["owner"][rows["cash_balance"].notna()].unique(),
+    }
     midway = kept["owner"][kept["opening"]].unique()
     allowed = np.maximum(OVERDRAFT * values, 1.0)
     added, borrows = [], False
     for owner, own in kept[~kept["cashless"]].groupby("owner"):
-        if own["borrowed"].any() or own["cash_balance"].min() < -1:
-            borrows = True
-        elif own["cash_balance"].isna().all():
-            exchanges = _missing_exchanges(own, allowed, valuation, findings)
-            own = pd.concat([own, exchanges[columns]]) if len(exchanges) else own
-            opening = _missing_cash(own, allowed, owner in midway, valuation, findings)
-            added += [exchanges] if opening is None else [exchanges, opening]
-            borrows |= opening is None
+        on_margin = bool(own["borrowed"].any())
+        if owner in stating or (on_margin and owner not in midway):
+            borrows |= on_margin
+            continue
+        exchanges = _missing_exchanges(own, allowed, valuation, findings)
+        own = pd.concat([own, exchanges[_OF_CASH]]) if len(exchanges) else own
+        opening = _missing_cash(own, allowed, owner in midway, valuation, findings)
+        added += [exchanges] if opening is None else [exchanges, opening]
+        borrows |= opening is None
     return with_rows(rows, *added), borrows
 
 

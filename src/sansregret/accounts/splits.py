@@ -11,14 +11,14 @@ from sansregret.accounts.booked_rows import changed, rows_like, unit_prices, wit
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_earlier_prices_times, with_splits, without_jumps
 from sansregret.accounts.schema import TRADES, of_kind
-from sansregret.accounts.share_counts import OPENING, SPLIT, ShareCount, rounding
+from sansregret.accounts.share_counts import OPENING, SPLIT, ShareCount
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.market.splits import whole_ratio
 
 _EVENT = ["owner", "column", "date"]
-_SMALLEST_VISIBLE = 1.2  # a smaller split cannot be told from a day's move
+SMALLEST_VISIBLE = 1.2  # a smaller split cannot be told from a day's move
 _LATEST_ROW = np.timedelta64(366, "D")
 
 
@@ -40,8 +40,7 @@ def reconcile_splits(
             if close is not None:
                 learnt.append(told | {"close": close, "ratio": ratio})
         count, valuation = _with_new_splits(count, learnt, valuation)
-    count, valuation = _with_suspected_splits(count, valuation, findings)
-    return _without_spin_offs(count, valuation, findings), valuation
+    return _with_suspected_splits(count, valuation, findings)
 
 
 def told_splits(count: ShareCount) -> pd.DataFrame:
@@ -59,10 +58,10 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
     """Ask where a row adds other shares than the ratio in the prices would."""
     while _tells_of_splits(count) and not (told := told_splits(count))["fit"].all():
         split = told[~told["fit"]].sort_values("date").iloc[0]
-        name, own = _name(split, valuation), _rows_of(split, count.rows, "split")
+        name, own = asset_of(split, valuation), _rows_of(split, count.rows, "split")
         due = split["before"] * (split["ratio"] - 1)
         answer = findings.ask(
-            _key(split, valuation),
+            key_of(split, valuation),
             f"By the prices {name} splits {split['ratio']:.4g} for 1, which changes the "
             f"{split['before']:g} shares held by {due:g}. The export changes them by "
             f"{split['shares']:g}. Which is right?",
@@ -72,7 +71,7 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
             },
             "prices" if split["gives_total"] else "export",
             own,
-            (split["shares"] - due) * _highest_price(split, valuation),
+            (split["shares"] - due) * highest_price(split, valuation),
         )
         rows = changed(count.rows, own.index, shares=due / len(own), assumed=True)
         if answer == "export":
@@ -101,7 +100,7 @@ def _listed_splits(valuation: Valuation) -> pd.DataFrame:
         with np.errstate(all="ignore"):
             implied = market.relatives * quotes[:-1] / quotes[1:]
         periods, columns = np.nonzero(_is_visible(implied) & (implied > 0) & (implied < np.inf))
-        ratios = np.array([_simple(ratio) for ratio in implied[periods, columns]], float)
+        ratios = np.array([simple_ratio(ratio) for ratio in implied[periods, columns]], float)
     dates = valuation.days[periods + 1]
     return pd.DataFrame({"column": columns, "close": periods + 1, "ratio": ratios, "date": dates})
 
@@ -139,7 +138,7 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     before = count.held(pairs, OPENING) - pairs["shares"] * (pairs["posted"] < pairs["date"])
     due = before * (pairs["ratio"] - 1)
     fits = abs(due - pairs["shares"]) < np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
-    untold = _index(pairs).isin(_index(count.untold))
+    untold = index_of(pairs).isin(index_of(count.untold))
     fits &= untold & (pairs["gap"] <= _LATEST_ROW)
     # Old shares can leave on one day, and the new ones come on another.
     told = count.held(pairs, SPLIT) - count.held(pairs, OPENING)
@@ -181,7 +180,7 @@ def _unlisted(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
     """The splits that rows tell of, within the prices' span, and the prices do not."""
     told = _events(count.moves[of_kind(count.moves, "split")])
     told = told[told["close"].between(1, valuation.market.n_periods) & (abs(told["shares"]) > 1e-9)]
-    listed = _index(told, _EVENT[1:]).isin(_index(count.splits, _EVENT[1:]))
+    listed = index_of(told, _EVENT[1:]).isin(index_of(count.splits, _EVENT[1:]))
     return told[~listed].sort_values("date")
 
 
@@ -221,7 +220,7 @@ def _without_jump(
 ) -> tuple[ShareCount, Valuation, int | None]:
     """Ask about a split that the prices do not show. Returns its close if it stays one."""
     rows, column, close = count.rows, int(told["column"]), int(told["close"])
-    own, name = _rows_of(told, rows, "split"), _name(told, valuation)
+    own, name = _rows_of(told, rows, "split"), asset_of(told, valuation)
     choices = {
         "export": "The export's count is right, and the shares count as transferred.",
         "prices": "There was no split, and the row changes nothing.",
@@ -241,12 +240,12 @@ def _without_jump(
             if not (np.log(levels[-1:]) / np.log(ratio) < 0.5).any():
                 proposal = "adjusted"
     answer = findings.ask(
-        _key(told, valuation),
+        key_of(told, valuation),
         f"A split changes the shares of {name} by {told['shares']:g}, {case}. What happened?",
         choices,
         proposal,
         own,
-        told["shares"] * _highest_price(told, valuation),
+        told["shares"] * highest_price(told, valuation),
     )
     if answer == "adjusted":
         market = with_earlier_prices_times(valuation.market, column, close, ratio)
@@ -280,10 +279,9 @@ def _with_suspected_splits(
 ) -> tuple[ShareCount, Valuation]:
     """Ask about a held asset whose price jumps as at a split, of which nobody tells."""
     for jump in valuation.market.jumps:
-        ratio = whole_ratio(jump.relative)
-        if jump.cause != "split" or not jump.asks or ratio is None:
+        if jump.cause != "split" or not jump.asks:
             continue
-        column = valuation.market.assets.index(jump.asset)
+        column, ratio = valuation.market.assets.index(jump.asset), jump.ratio
         split = pd.DataFrame({"owner": count.rows["owner"].unique()})
         split = split.assign(column=column, close=jump.close, date=valuation.days[jump.close])
         if not (held := abs(count.held(split, OPENING)).sum()) > 1e-6:
@@ -293,13 +291,13 @@ def _with_suspected_splits(
         # The export's counts stand, unless they make sense only with the split.
         needed = (left < -1e-6 and ratio > 1) or abs(left + held * (ratio - 1)) < min(1, held / 100)
         answer = findings.ask(
-            _key(split.iloc[0], valuation),
+            key_of(split.iloc[0], valuation),
             f"{jump.asset} moves by {jump.relative - 1:+.0%} on {show_date(jump.when)}, while it "
             "is held. That looks like a split, but neither the prices nor the export list one.",
             {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."},
             "split" if needed else "real",
             own[:1],
-            held * (ratio - 1) * _highest_price(split.iloc[0], valuation),
+            held * (ratio - 1) * highest_price(split.iloc[0], valuation),
         )
         if answer == "split":
             learnt = split.assign(ratio=ratio)[:1].to_dict("records")
@@ -308,82 +306,6 @@ def _with_suspected_splits(
             market = without_jumps(valuation.market, [column], [jump.close])
             valuation = replace(valuation, market=market)
     return count, valuation
-
-
-def _without_spin_offs(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
-    """Price files pass a spin-off off as a split of its parent, though no such shares come.
-
-    A split row that adds no shares keeps the ratio from multiplying them.
-    """
-    if count.splits.empty or count.untold.empty:
-        return count
-    untold = count.untold.assign(before=count.held(count.untold, OPENING))
-    untold = untold[abs(untold["before"]) > 1e-6]
-    received = _spun_off(count.rows).rename(columns={"column": "child", "close": "child_close"})
-    contradicted, none_came, rows = _contradicted(count, untold, valuation), [], count.rows
-    for split in untold.to_dict("records"):
-        near = received[(received["owner"] == split["owner"]) & (split["ratio"] > 1)]
-        near = near[abs(near["date"] - split["date"]) <= NEAR] if len(near) else near
-        doubtful = contradicted.get((split["owner"], split["column"])) == split["date"]
-        doubtful |= _is_odd(split["ratio"])
-        if len(near) and _accounts_for_the_fall(near, split, valuation):
-            findings.notes.append(
-                f"The prices give the spin-off from {_name(split, valuation)} on "
-                f"{show_date(split['date'])} as a split. The export's share counts stand."
-            )
-            none_came.append(split)
-            rows = changed(rows, near.index, parent=split["column"])
-        elif doubtful and _asked_whether_shares_came(count, split, valuation, findings) == "export":
-            none_came.append(split)
-    if not none_came:
-        return count
-    markers = rows_like(pd.DataFrame(none_came), kind="split")
-    return replace(count, rows=with_rows(rows, markers))
-
-
-def _spun_off(rows: pd.DataFrame) -> pd.DataFrame:
-    """The shares that came in, or the cash for their fraction, while none left."""
-    mergers = rows[of_kind(rows, "merger")]
-    left = _index(mergers[mergers["shares"] < 0], ["owner", "date"])
-    return mergers[~_index(mergers, ["owner", "date"]).isin(left)]
-
-
-def _accounts_for_the_fall(received: pd.DataFrame, split: Any, valuation: Valuation) -> bool:
-    """Whether what came is worth the shares that a split would have added, but for a fraction."""
-    lost = split["before"] * (split["ratio"] - 1) * valuation.price(split["close"], split["column"])
-    closes = np.maximum(received["child_close"], split["close"])
-    prices = valuation.price(closes, received["child"]) * (received["child"] >= 0)
-    came = (received["shares"] * prices + received["amount"]).sum()
-    return bool(-0.3 * lost <= lost - came <= 0.3 * lost + prices.max())
-
-
-def _contradicted(count: ShareCount, untold: pd.DataFrame, valuation: Valuation) -> dict[Any, Any]:
-    """For each holding that the export closes without the prices' splits, its last one's day."""
-    left = count.moves.groupby(_EVENT[:2])["shares"].sum()
-    ends = left.reset_index().assign(date=pd.Timestamp.max.normalize())
-    slack = rounding(valuation.quotes[-1, ends["column"]])
-    closed = left.index[(abs(left.to_numpy()) < slack) & (abs(count.held(ends)) > slack)]
-    days = untold.groupby(_EVENT[:2])["date"].max()
-    return dict(days[days.index.isin(closed)].items())
-
-
-def _asked_whether_shares_came(
-    count: ShareCount, split: Any, valuation: Valuation, findings: Findings
-) -> str | None:
-    rows, added = count.rows, split["before"] * (split["ratio"] - 1)
-    return findings.ask(
-        _key(split, valuation),
-        f"By the prices {_name(split, valuation)} splits {split['ratio']:.4g} for 1 on "
-        f"{show_date(split['date'])}, but the export shows no such change in your "
-        f"{split['before']:g} shares. Price files often give a spin-off as a split. Did it split?",
-        {
-            "export": "No: the export's share counts are right.",
-            "prices": f"Yes: the shares changed by {added:g}.",
-        },
-        "export",
-        rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1],
-        added * _highest_price(split, valuation),
-    )
 
 
 def _tells_of_splits(count: ShareCount) -> bool:
@@ -395,7 +317,7 @@ def _events(moves: pd.DataFrame) -> pd.DataFrame:
     return moves.groupby(_EVENT, as_index=False).agg({"shares": "sum", "close": "first"})
 
 
-def _index(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
+def index_of(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(table[keys])
 
 
@@ -411,29 +333,25 @@ def _closes_near(event: Any, valuation: Valuation) -> Integers:
     return np.arange(max(min(first, close), 1), min(max(last, close) + 1, len(valuation.days)))
 
 
-def _name(event: Any, valuation: Valuation) -> str:
+def asset_of(event: Any, valuation: Valuation) -> str:
     return valuation.market.assets[int(event["column"])]
 
 
-def _key(event: Any, valuation: Valuation) -> str:
-    return f"split of {_name(event, valuation)} on {show_date(event['date'])}"
+def key_of(event: Any, valuation: Valuation) -> str:
+    return f"split of {asset_of(event, valuation)} on {show_date(event['date'])}"
 
 
-def _highest_price(event: Any, valuation: Valuation) -> float:
+def highest_price(event: Any, valuation: Valuation) -> float:
     """From the event on. NaN if there is none."""
     return float(np.fmax.reduce(valuation.quotes[int(event["close"]) :, int(event["column"])]))
 
 
 def _is_visible(ratios: Any) -> Any:
-    return (ratios > _SMALLEST_VISIBLE) | (ratios < 1 / _SMALLEST_VISIBLE)
+    return (ratios > SMALLEST_VISIBLE) | (ratios < 1 / SMALLEST_VISIBLE)
 
 
-def _is_odd(ratio: float) -> bool:
-    """Whether no company would choose it for a split, or for a dividend in shares."""
-    in_percent = 1 < ratio < _SMALLEST_VISIBLE and np.isclose(200 * ratio, round(200 * ratio))
-    return ratio > 1 and not in_percent and abs(_simple(ratio) / ratio - 1) > 1e-4
-
-
-def _simple(ratio: float) -> Fraction:
+def simple_ratio(ratio: float) -> Fraction:
     """The nearest ratio of the kind that companies choose, such as 3 for 2 or 1 for 15."""
-    return Fraction(ratio).limit_denominator(20) if ratio > 1 else 1 / _simple(1 / ratio + 1e-12)
+    return (
+        Fraction(ratio).limit_denominator(20) if ratio > 1 else 1 / simple_ratio(1 / ratio + 1e-12)
+    )

@@ -67,7 +67,7 @@ def audit(
     if invented:
         account, data = example.ACCOUNT, data or example.DATASET
     with questions.asking(as_json, layout, draft):
-        activity = holdings.account_from(account, source, positions, symbols, layout)
+        activity = holdings.account_from(account, source, positions, symbols, layout, accept)
         market = None if data is None else holdings.prices_for_account(data, source)
         result = holdings.audit_of(
             activity,
@@ -77,7 +77,6 @@ def audit(
             units=units,
             benchmark=benchmark,
             price_tolerance=price_tolerance,
-            accept=accept,
             value=value,
         )
     if draft is not None:

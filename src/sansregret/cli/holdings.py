@@ -59,7 +59,9 @@ def account_from(
     positions: Path | None = None,
     symbols: Path | None = None,
     layout: Path | None = None,
+    accept: bool = False,
 ) -> "Account":
+    """Its questions stay open, since only prices can tell whether they matter."""
     from sansregret.accounts.importers.exports import read_provisionally
 
     read = partial(
@@ -72,12 +74,13 @@ def account_from(
         decimal=source.decimal,
     )
     try:
-        return read()
+        account = read()
     except InputError:
         # --sheet is for DATA, unless the account cannot be read without it.
         if source.sheet is None:
             raise
-        return read(sheet=source.sheet)
+        account = read(sheet=source.sheet)
+    return replace(account, accepted=accept)
 
 
 def prices_for_account(data: str, source: Source) -> "Market":
@@ -95,7 +98,6 @@ def audit_of(
     units: str | None,
     benchmark: str | None,
     price_tolerance: float,
-    accept: bool,
     value: float | None,
 ) -> "Audit":
     from sansregret.auditing.from_account import audit
@@ -114,6 +116,5 @@ def audit_of(
         currency=source.currency,
         rates=source.rates if market is None else None,
         price_tolerance=price_tolerance,
-        accept=accept,
         value=value,
     )

@@ -6,8 +6,16 @@ from typing import Annotated
 from typer import Option
 
 from sansregret.cli import conditions, options, terminal
-from sansregret.cli.holdings import Layout, Positions, Symbols, account_from, prices_for_account
+from sansregret.cli.holdings import (
+    Accept,
+    Layout,
+    Positions,
+    Symbols,
+    account_from,
+    prices_for_account,
+)
 from sansregret.cli.options import Source, with_source
+from sansregret.cli.questions import asking
 from sansregret.errors import InputError
 
 
@@ -27,6 +35,7 @@ def next_weights(
     positions: Positions = None,
     symbols: Symbols = None,
     layout: Layout = None,
+    accept: Accept = False,
     fee: options.Fee = 0.0,
     max_weight: conditions.MaxWeight = None,
     groups: conditions.Groups = None,
@@ -60,9 +69,10 @@ def next_weights(
             "--whole-shares, --units, --positions, --symbols and --layout are about orders, which "
             "need --holdings FILE."
         )
-    account = (
-        None if holdings is None else account_from(holdings, source, positions, symbols, layout)
-    )
+    account = None
+    if holdings is not None:
+        with asking(as_json):
+            account = account_from(holdings, source, positions, symbols, layout, accept)
     limits = conditions.limits_from(max_weight, groups, max_turnover, source)
     market = source.load(data, every, quietly=True)
     market = conditions.with_side_files(market, members, features, source)
@@ -82,14 +92,15 @@ def next_weights(
         whole = None
         if len(account.movements):
             whole = prices_for_account(data, source).between(None, source.end)
-        plan = orders(
-            run,
-            account,
-            units=units,
-            whole_shares=whole_shares,
-            market=whole,
-            currency=source.currency,
-        )
+        with asking(as_json):
+            plan = orders(
+                run,
+                account,
+                units=units,
+                whole_shares=whole_shares,
+                market=whole,
+                currency=source.currency,
+            )
         notes += plan.notes
     for line in dict.fromkeys(notes):
         if line not in market.notes:

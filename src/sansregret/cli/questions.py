@@ -29,7 +29,7 @@ def asking(as_json: bool, layout: Path | None = None, draft: Path | None = None)
         _show(error)
         if draft is None:
             _note(error.way_on)
-            _note("`sansregret audit` writes such a file for you to edit, with --draft FILE.")
+            _note("To have such a file written for you to edit, give the audit --draft FILE.")
         else:
             write_draft(draft, layout, error.questions)
         raise typer.Exit(2) from None
