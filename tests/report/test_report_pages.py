@@ -67,6 +67,20 @@ def test_a_mix_shows_its_allocation(browser, market, tmp_path):
     assert inside.locator("figure svg").count() == 2
 
 
+def test_an_audit_fits_a_phone_and_keeps_its_names_literal(browser, market, tmp_path):
+    held = pd.DataFrame(0.12, market.dates[::10], NAMES)
+    result = sr.audit(held, market, fee=0.001, benchmark=NAMES[-1])
+    page = open_page(browser, report(result, tmp_path))
+    assert sorted(page.locator(".holdings tbody th").all_inner_texts()) == sorted(NAMES)
+    total = page.locator(".waterfall tbody td").last.inner_text()
+    assert total == f"{10_000 * result.attribution.total:+,.0f}"
+    light = page.evaluate("getComputedStyle(document.body).color")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).color") != light
+    page.emulate_media(color_scheme="dark", media="print")
+    assert page.evaluate("getComputedStyle(document.body).color") == light
+
+
 def test_a_sweep_names_its_leader_and_owns_up_to_being_partial(browser, market, tmp_path):
     table = sr.sweep(["eg:eta=0.1/5", "bcrp"], market, sizes=3, samples=4, fees=[0, 0.01])
     page = open_page(browser, report(table.assign(partial=True), tmp_path))

@@ -14,6 +14,8 @@ from sansregret.report.blocks import Row, Scale, Table, Tile
 from sansregret.report.numbers import UNKNOWN, percent
 from sansregret.report.tables import Listing
 
+LONGEST_HEADING = 12
+
 
 def headline(review: AuditReview) -> list[Tile]:
     """The four figures that an owner looks for first."""
@@ -35,7 +37,7 @@ def headline(review: AuditReview) -> list[Tile]:
     if review.benchmark is not None:
         gap = value - float(review.benchmark.iloc[-1])
         words = {"up": "ahead", "down": "behind", "": "level"}[tone(gap)]
-        name = f"Against {review.attribution.benchmark}"
+        name = f"Against {_in_a_heading(review.attribution.benchmark)}"
         tiles.append(Tile(name, signed(cell(gap, review)), words, tone(gap)))
     return tiles
 
@@ -83,7 +85,7 @@ def holdings(review: AuditReview, most: int | None = None) -> Table:
         headings["income"] = "income"
     note = "The gain is over the whole time, with sales and income, and before fees and tax."
     if benchmark is not None:
-        headings["attribution"] = f"against {benchmark}"
+        headings["attribution"] = f"against {_in_a_heading(benchmark)}"
 
     def show(column: str, figure: float) -> str:
         if column == "shares":
@@ -116,7 +118,7 @@ def years(review: AuditReview) -> Table:
     table, benchmark = review.years, review.attribution.benchmark
     returns = {"return": "you"}
     if benchmark is not None:
-        returns["benchmark_return"] = benchmark
+        returns["benchmark_return"] = _in_a_heading(benchmark)
     sums = {"net_deposits": "paid in", "gain": "gain", "value": "value"}
     if review.audit.money is None:
         del sums["net_deposits"]
@@ -151,6 +153,10 @@ def shares(count: float) -> str:
     return f"{count:z,.{decimals}f}".rstrip("0").rstrip(".")
 
 
+def _in_a_heading(benchmark: str | None) -> str:
+    return benchmark if benchmark and len(benchmark) <= LONGEST_HEADING else "benchmark"
+
+
 def _remarks(asset: str, figures: dict[Any, Any], review: AuditReview) -> str:
     remarks = []
     if figures["value"] < -0.005:
@@ -158,7 +164,7 @@ def _remarks(asset: str, figures: dict[Any, Any], review: AuditReview) -> str:
     elif figures["value"] < 0.005 and not figures["shares"] > 0:
         remarks.append("no longer held")
     if asset in review.audit.followed.trade_priced:
-        remarks.append("at its last trade's price")
+        remarks.append("priced by your trades")
     return " · ".join(remarks)
 
 
