@@ -232,3 +232,10 @@ def test_times_of_two_kinds_and_a_pivot_past_the_limit_are_refused(frame):
 def test_a_column_called_date_is_never_an_expert(dates, time):
     table = read_forecasts({"date": dates, "y": [1, 2], "a": [2, 3]})
     assert (table.time, list(table.forecasts)) == (time, ["a"])
+
+
+@pytest.mark.parametrize("experts", [None, ["a_q10", "a_q90"]])
+def test_a_rival_may_have_a_column_for_each_quantile(experts):
+    wide = {"ds": [1], "y": 2, "a_q10": 1, "a_q90": 3, "old_q10": 0, "old_q90": 5}
+    table = read_forecasts(wide, experts=experts, rival="old")
+    assert (table.forecasts.to_dict("list"), list(table.rivals["old"])) == ({"a": [1, 3]}, [0, 5])

@@ -49,6 +49,7 @@ def test_a_stored_state_keeps_its_predictions_and_takes_new_rows(number, kind, t
 
     logbook, revised = sr.load(file), table(kind, 12).eval("y = y + 5")
     assert logbook.add(logbook.read(revised))[:3] == (4, 4, 6)
+    assert ("too good" in " ".join(logbook.notes)) == ((number, kind) == (2, "hub"))
     sr.save(logbook, file)
     mix = sr.load(file).combine()
     np.testing.assert_allclose(mix.predictions[:8], shown[:, 1], rtol=1e-12)

@@ -198,6 +198,7 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
             raise InputError(
                 f"{state} was started {was}. Leave --{key} out, or name a new --state."
             )
+        saved.settings[key] = before
     return saved
 
 

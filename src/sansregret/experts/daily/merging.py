@@ -13,7 +13,7 @@ from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.matching import shared_numbers
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import kind_of, tells_rows_apart
-from sansregret.experts.inputs.keys import number, occurrences
+from sansregret.experts.inputs.keys import number, occurrences, show_delay
 
 ROLES = ("by", "time", "issued", "tau")
 
@@ -31,6 +31,12 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
     if old.issued and not new.issued and only_forecasts and new.time == old.time:
         new = _with_cutoffs(new, old, notes)
     _check_same_keys(old, new)
+    if new.delay and not old.delay:
+        notes.append(
+            f"A hub's outcomes come {show_delay(new.delay)} late. The rows so far were blended "
+            "without that default, so their score may be too good. For a fair one, start a new "
+            "`state`."
+        )
     places, gone = _matches(old, new)
     experts = old.forecasts.columns.union(new.forecasts.columns, sort=False)
     stored, given = (_cells(table.forecasts, experts, table) for table in (old, new))

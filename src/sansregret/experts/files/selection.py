@@ -15,7 +15,7 @@ from sansregret.experts.files.hubs import Hub, own_models
 from sansregret.experts.files.roles import Choices, Memory, Roles
 from sansregret.experts.files.schemas import HUBVERSE, NIXTLA, Schema, nixtla_extras
 from sansregret.experts.inputs import headings
-from sansregret.tables import Names
+from sansregret.tables import Names, plain
 
 FAR = 10
 """A column is no forecast if its median error is over so many times another's mean error."""
@@ -36,6 +36,10 @@ class Selection(NamedTuple):
         """Of a wide table: those of the experts, and then those of the rivals."""
         columns, frame, outcome = self.columns, self.columns.frame, self.roles.outcome
         rivals = [columns.find(name) for name in self.choices.rival if columns.has(name)]
+        for label in self.roles.spare:  # a rival may have a column for each quantile
+            part = headings.model_and_quantile(label)
+            if part and plain(part[0]) in map(plain, self.choices.rival):
+                rivals.append(label)
         if self.choices.experts is not None:
             chosen = self._find(self.choices.experts, list(frame.columns), "column")
         else:
