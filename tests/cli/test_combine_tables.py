@@ -83,6 +83,8 @@ def test_keys_horizons_and_bounds_are_not_experts(command, text, expected):
         ("shop,t,y,a N,1,1,1 N,2,1,1 S,1,5,5 S,2,5,5", "--by shop"),
         ("made,for,y,a 2031-03-01,2031-03-08,1,1", "dates in both made and for"),
         ("date,horizon,y,a 2031-03-01,7,1,1", "more than one step ahead"),
+        ("ds,cutoff,y,a 2031-03-02,2031-03-01,1,1 2031-03-03,soon,1,1", "line 3, column cutoff"),
+        ("ds,cutoff,y,a 2031-03-02,2031-03-01,1,1 2031-03-03,,1,1", "line 3, column cutoff"),
         ("date,sold,a 2031-03-01,1,1", "Name it in --target"),
         ("date,y,a,a_q10,a_q90 2031-03-01,1,1,0,2", "List those to blend in --experts"),
         ("date,quantile,y,a 2031-03-01,50,1,1", "not a quantile"),

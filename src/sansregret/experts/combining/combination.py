@@ -159,7 +159,8 @@ class Combination:
         Only experts with at least half as many rows as the busiest take part.
         """
         rows = self.experts["rows"]
-        excess = np.nansum(self._expert_losses - self._plain_losses[:, None], axis=0) / rows
+        sums = [np.nansum(losses - self._plain_losses) for losses in self._expert_losses.T]
+        excess = pd.Series(sums, rows.index) / rows
         best: Hashable = excess[2 * rows >= rows.max()].idxmin()
         return best
 
@@ -356,7 +357,10 @@ class Combination:
 
     @cached_property
     def _expert_losses(self) -> Floats:
-        return np.array([self._loss_where_present(each) for each in self._scored_forecasts.T]).T
+        table = np.empty(self._scored_forecasts.shape[::-1])
+        for losses, forecasts in zip(table, self._scored_forecasts.T, strict=True):
+            losses[:] = self._loss_where_present(forecasts)
+        return table.T
 
     @cached_property
     def _seen(self) -> Mask:

@@ -78,8 +78,9 @@ def combine(
     if isinstance(forecasts, pd.DataFrame):
         outcomes = aligned(outcomes, forecasts.index, "outcomes", "forecasts")
         forecasts, keys = read_keys(forecasts, by, time, issued, tau, block, delay)
-        if isinstance(rival, str | list) and rival and all(isinstance(x, str) for x in rival):
-            forecasts, rival = _without(forecasts, [rival] if isinstance(rival, str) else rival)
+        names = [rival] if isinstance(rival, str) else rival
+        if isinstance(names, list) and names and all(isinstance(name, str) for name in names):
+            forecasts, rival = _without(forecasts, names)
         headings.check_only_experts(forecasts.columns)
         _check_outcomes_are_no_expert(forecasts, outcomes)
         matrix = unordered_matrix(forecasts, "forecasts", gaps=True)

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sansregret.errors import InputError
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import as_numbers, labelled
 from sansregret.experts.inputs.chronology import as_moments, holds_dates
-from sansregret.tables import Names, Table, plain, read_table
+from sansregret.tables import Names, Table, plain, read_dates, read_table
 
 Column: TypeAlias = "pd.Series[Any]"
 
@@ -76,17 +77,27 @@ class Columns(NamedTuple):
 
     def moments(self, label: str, counted: bool = False) -> Column:
         """Long numbers in text are dates, like 20310301, unless time is known to be `counted`."""
-        what, digits = f"{label} in {self.source}", r"\d+" if counted else r"\d{1,5}"
+        column, digits = self.frame[label], r"\d+" if counted else r"\d{1,5}"
+        coded = isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans
+
+        def place(row: int) -> str:
+            if self.table is None or coded:
+                return f"{label} in {self.source}"
+            return self.table.place(column.index[row], label)
 
         def read(cells: pd.Index) -> pd.Index:
             if cells.dtype.kind == "O" and re.fullmatch(rf"-?{digits}(\.\d+)?", str(cells[0])):
                 cells = pd.Index(pd.to_numeric(cells.to_numpy(), errors="coerce"))
-            found = as_moments(cells, what, self.date_format)
+            if cells.hasnans and self.table is not None:
+                where = place(int(cells.isna().argmax()))
+                raise InputError(f"{where}: there is no time. Fill it in, or remove the row.")
+            if cells.inferred_type == "string" and (coded or self.table is not None):
+                return read_dates(pa.array(cells, pa.string()), self.date_format, place)
+            found = as_moments(cells, f"{label} in {self.source}", self.date_format)
             whole = found.dtype.kind == "f" and are_whole(found.to_series())
             return found.astype(np.int64) if whole else found
 
-        column = self.frame[label]
-        if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
+        if coded:
             return convert_each(column, read)
         return pd.Series(read(pd.Index(column)), column.index, name=label)
 

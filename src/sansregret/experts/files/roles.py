@@ -17,6 +17,8 @@ from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import check_alike
 from sansregret.tables import plain
 
+_VAGUE_HORIZONS = ("h", "fh", "lead")  # a model may be called so too
+
 
 class Choices(NamedTuple):
     """The columns and models that the user has named, as `read_forecasts` takes them."""
@@ -64,76 +66,91 @@ class Roles:
 
 def find_roles(columns: Columns, choices: Choices, all_are_keys: bool) -> Roles:
     """With `all_are_keys`, as in a hub's submissions, a column that has no other part is a key."""
-    roles, frame = Roles(), columns.frame
-    named = [choices.target, choices.time, choices.issued, choices.tau, choices.models]
-    named += [*(choices.by or ()), *(choices.experts or ()), *choices.rival]
-    taken = columns.among(plain(name) for name in named if name)
+    roles, free, frame = Roles(), _FreeColumns(columns, choices), columns.frame
+    if choices.target or len(free.among(headings.OUTCOME)) == 1:
+        roles.outcome = free.take(choices.target, headings.OUTCOME)
+    roles.tau = free.take(choices.tau, headings.QUANTILE)
+    roles.time, roles.issued = _time_and_issued(free, choices)
+    roles.series = free.among(headings.SERIES) + [
+        label
+        for label in free.among(headings.HORIZON)
+        if plain(label) not in _VAGUE_HORIZONS
+        or looks_like_key(frame[label], repeats=not roles.issued)
+    ]
+    free.taken += roles.series
+    roles.model, roles.value = _model_and_value(free, choices)
+    counters = [x for x in free.labels() if plain(x) in headings.COUNTER and columns.is_numeric(x)]
+    if roles.time is None and counters and not frame[counters[0]].hasnans:
+        roles.counter = free.take(counters[0])
+    roles.spare = free.labels()
+    if all_are_keys:
+        roles.series += [x for x in roles.spare if not (frame[x].hasnans or columns.is_dated(x))]
+    derived = not columns.has(STEPS_AHEAD)
+    roles.by = [
+        STEPS_AHEAD if derived and plain(name) == STEPS_AHEAD else columns.find(name)
+        for name in (roles.series if choices.by is None else choices.by)
+    ]
+    return roles
 
-    def free() -> list[str]:
-        return [label for label in frame.columns if label not in taken]
 
-    def take(name: str | None, known: Sequence[str], otherwise: Sequence[str] = ()) -> str | None:
-        found = [columns.find(name)] if name else columns.among(known, taken)
-        taken.extend(found or otherwise[:1])
-        return next(iter(found or otherwise), None)
+class _FreeColumns:
+    """The columns that have no part yet, and that the user has not named."""
 
-    if choices.target or len(columns.among(headings.OUTCOME, taken)) == 1:
-        roles.outcome = take(choices.target, headings.OUTCOME)
-    roles.tau = take(choices.tau, headings.QUANTILE)
-    roles.issued = take(choices.issued, headings.ISSUED)
-    dated = list(filter(columns.is_dated, free()))
+    def __init__(self, columns: Columns, choices: Choices) -> None:
+        named = [choices.target, choices.time, choices.issued, choices.tau, choices.models]
+        named += [*(choices.by or ()), *(choices.experts or ()), *choices.rival]
+        self.columns, self.taken = columns, columns.among(plain(name) for name in named if name)
+
+    def labels(self) -> list[str]:
+        return [label for label in self.columns.frame.columns if label not in self.taken]
+
+    def among(self, known: Sequence[str]) -> list[str]:
+        return self.columns.among(known, self.taken)
+
+    def take(
+        self, name: str | None, known: Sequence[str] = (), others: Sequence[str] = ()
+    ) -> str | None:
+        """The column that is named, or else one with a known heading, or else the first other."""
+        found = [self.columns.find(name)] if name else self.among(known) or list(others[:1])
+        self.taken += found
+        return found[0] if found else None
+
+
+def _time_and_issued(free: _FreeColumns, choices: Choices) -> tuple[str | None, str | None]:
+    columns, issued = free.columns, free.take(choices.issued, headings.ISSUED)
+    dated = list(filter(columns.is_dated, free.labels()))
     # Without `issued`, numbers under the heading time may be the hour of the day.
-    numeric = filter(
-        columns.is_numeric, columns.among(["time", "date"] if roles.issued else ["date"], taken)
-    )
-    likely = [*headings.among(dated, ["time", "date"]), *dated, *numeric]
-    roles.time = take(choices.time, headings.TIME, list(map(str, likely)))
-    if roles.time is None:
+    numeric = filter(columns.is_numeric, free.among(["time", "date"] if issued else ["date"]))
+    likely = [label for label in free.among(["time", "date"]) if label in dated]
+    time = free.take(choices.time, headings.TIME, [*likely, *dated, *numeric])
+    if time is None:
         if choices.issued:
             raise InputError("`issued` needs `time` too: the column that says what is forecast.")
-        roles.time, roles.issued = roles.issued, None
-    is_named = choices.time or plain(roles.time) in headings.TIME
-    if len(dated) > 1 and not (is_named or roles.issued):
+        return issued, None
+    if len(dated) > 1 and not (issued or choices.time or plain(time) in headings.TIME):
         raise InputError(
             f"{columns.source} has dates in both {dated[0]} and {dated[1]}. Name the one that is "
             "forecast in `time` and, if the other says when, that one in `issued`."
         )
+    return time, issued
 
-    if choices.by is not None:
-        derived = not columns.has(STEPS_AHEAD)
-        roles.by = [
-            STEPS_AHEAD if derived and plain(name) == STEPS_AHEAD else columns.find(name)
-            for name in choices.by
-        ]
-    roles.series = columns.among(headings.SERIES, taken) + [
-        label
-        for label in columns.among(headings.HORIZON, taken)
-        if len(label) > 4 or looks_like_key(frame[label], repeats=not roles.issued)
-    ]  # a model may be called h or lead
-    taken += roles.series
 
-    models = columns.among([*headings.MODEL, "variable"], taken)
-    values = columns.among(headings.VALUE, taken)
-    listed = choices.experts and all(map(columns.has, choices.experts))
-    if choices.models or (models and values and not listed and looks_like_key(frame[models[0]])):
-        roles.model = take(choices.models, (), models)
-        numeric = list(filter(columns.is_numeric, free()))
-        roles.value = take(None, headings.VALUE, numeric if len(numeric) == 1 else ())
-        if roles.value is None:
-            raise InputError(
-                f"Which column of {columns.source} holds the forecasts of each {roles.model}? "
-                f"Name it value, or put the others in `exclude`. It has {show_some(frame)}."
-            )
-    counters = [label for label in free() if plain(label) in headings.COUNTER]
-    counters = [label for label in counters if columns.is_numeric(label)]
-    if roles.time is None and counters and not frame[counters[0]].hasnans:
-        roles.counter = take(counters[0], ())
-    if all_are_keys:
-        roles.series += [x for x in free() if not (frame[x].hasnans or columns.is_dated(x))]
-    if choices.by is None:
-        roles.by = list(roles.series)
-    roles.spare = free()
-    return roles
+def _model_and_value(free: _FreeColumns, choices: Choices) -> tuple[str | None, str | None]:
+    """Of a long table. A wide one may have experts that are called model and forecast."""
+    columns, models = free.columns, free.among([*headings.MODEL, "variable"])  # as melt has it
+    is_wide = choices.experts and all(map(columns.has, choices.experts))
+    is_long = models and free.among(headings.VALUE) and looks_like_key(columns.frame[models[0]])
+    if not choices.models and (is_wide or not is_long):
+        return None, None
+    model = free.take(choices.models, (), models)
+    numeric = list(filter(columns.is_numeric, free.labels()))
+    value = free.take(None, headings.VALUE, numeric if len(numeric) == 1 else ())
+    if value is None:
+        raise InputError(
+            f"Which column of {columns.source} holds the forecasts of each {model}? Name it value, "
+            f"or put the others in `exclude`. It has {show_some(columns.frame)}."
+        )
+    return model, value
 
 
 def read_key_columns(columns: Columns, roles: Roles) -> pd.DataFrame:
@@ -173,7 +190,7 @@ def _levels(columns: Columns, label: str) -> Column:
 
     def read(texts: pd.Index) -> Floats:
         numbers = pd.to_numeric([str(text).replace(",", ".") for text in texts], errors="coerce")
-        return np.round(np.asarray(numbers, np.float64), 10)  # teams differ in the last digit
+        return np.asarray(numbers, np.float64).round(10)  # teams differ in the last digit
 
     levels = convert_each(cells, read)
     if not (fits := levels.between(0, 1, "neither")).all():

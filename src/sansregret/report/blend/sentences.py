@@ -12,7 +12,7 @@ from sansregret.report.blend.listings import figure, level_name, main_ranges
 from sansregret.report.numbers import percent
 
 MOST_NAMES = 60
-MOST_RIVALS = 2
+MOST_RIVALS = 3
 SIGNIFICANT = 0.05
 CAUTION = (
     "Each prediction was made only from outcomes known before it, under the timing stated above. "
