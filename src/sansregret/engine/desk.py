@@ -45,6 +45,7 @@ class Desk(NamedTuple):
     may_leave_out: bool
     leaves_halted: bool
     scheduled: Mask  # for each close
+    is_prompt: bool  # there is no lag, calendar, band or limit
     band: float
     max_turnover: float  # infinite unless an order that it cuts short goes on at the next close
     wish: FromZero
@@ -90,6 +91,7 @@ class Desk(NamedTuple):
             may_leave_out=rule.may_leave_out,
             leaves_halted=rule.leaves_halted,
             scheduled=context.scheduled,
+            is_prompt=not (terms.defers or limits),
             band=math.inf if terms.band is None else terms.band,
             max_turnover=math.inf if cap is None else cap,
             wish=wish,
@@ -154,6 +156,22 @@ class Desk(NamedTuple):
             copy(self.held, self.target, n)
             status[FILLING] = False
         status[WAITING] = number < status[LAST_DUE] or add_up(self.blocked, n) > 0
+
+    def is_clear(self) -> bool:
+        """Whether an order would be filled at once and in full, with no earlier one in its way."""
+        close, n = self.close, self.close.size[0]
+        clear = self.is_prompt and close.number[0] != close.reopening
+        for i in range(n):
+            clear &= close.tradable[i]
+        is_busy = self.status[HAS_WISH] or self.status[WAITING]
+        return clear and not is_busy and add_up(self.held, n) > 0
+
+    def pass_on(self) -> None:
+        """What `deal` comes to where the way is clear."""
+        n = self.close.size[0]
+        self.status[PLACED] = self.is_order[0] and add_up(self.wanted, n) != 0
+        copy(self.wanted if self.status[PLACED] else self.held, self.target, n)
+        copy(self.target, self.ordered, n)
 
     def _take_wish(self) -> None:
         self.status[HAS_WISH] = True
@@ -263,6 +281,10 @@ class _Served(NamedTuple):
     orders: Annotated[Desk, Part()]
 
     def update(self) -> None:
-        self.orders.drift()
-        invoke(self.rule)
-        self.orders.deal()
+        if self.orders.is_clear():
+            invoke(self.rule)
+            self.orders.pass_on()
+        else:
+            self.orders.drift()
+            invoke(self.rule)
+            self.orders.deal()
