@@ -45,7 +45,7 @@ def test_an_unknown_broker_goes_from_a_file_to_a_saved_report(page, yahoo, files
     page.set_input_files("input[type=file]", files / "unknown.csv")
     press(page, "Continue")
     expect(page.get_by_label("The role of Stück")).to_have_value("shares")
-    expect(page.locator(".choice:has(:checked)")).to_contain_text("Proposed")
+    expect(page.locator(".choice:has(:checked)")).to_contain_text(["Deposit", "Buy", "Proposed"])
     press(page, "Use these answers")
 
     press(page, "Get prices")

@@ -104,8 +104,8 @@ def test_the_page_shows_what_the_library_computes(audited, files):
 def test_the_brokers_total_is_checked(audited):
     shown = audited.sees("questions", {"value": "3000"})
     (question,) = audited.workspace.inputs.open_questions
-    assert "3,000.00" in question.text
-    assert question.text.lower() in shown.lower()
+    assert question.proposal is None
+    assert "2,150.00, is not within 1% of the broker's 3,000.00" in shown
     shown = audited.sees("questions", {"value": "$2,150.00"})
     (check,) = audited.workspace.inputs.review.result.audit.checks
     assert check.agrees

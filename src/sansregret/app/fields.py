@@ -62,7 +62,6 @@ _LABELS = {
     "rates": "Exchange rates",
     "symbols": "Other names",
     "layout": "Your answers",
-    "positions": "positions",
     "sansregret prices": "Get prices",
     "sansregret prices --for": "Get prices",
 }
@@ -95,7 +94,7 @@ def with_labels(message: str) -> str:
     def respell(match: re.Match[str]) -> str:
         keyword, value = match.groups()
         if keyword not in _LABELS:
-            return match[0]
+            return str(keyword if value is None else match[0])
         setting = ": " + value.strip("\"'") if value else ""
         return f"“{_LABELS[keyword]}{setting}”"
 

@@ -133,8 +133,10 @@ class Inputs:
 
     @cached_property
     def report(self) -> Page | None:
-        review, subtitle = self.review.result, example.INVENTED if self.prices.of_example else ""
-        return review and review_page(review, subtitle=subtitle, respell=fields.with_labels)
+        if self.review.result is None:
+            return None
+        subtitle = example.INVENTED if self.prices.of_example else ""
+        return review_page(self.review.result, subtitle=subtitle, respell=fields.with_labels)
 
     @property
     def open_questions(self) -> tuple[Question, ...]:

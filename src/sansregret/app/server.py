@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import waitress
+from waitress.server import create_server
 
 from sansregret.app.guard import guarded
 from sansregret.app.uploads import MOST_BYTES, Uploads
@@ -32,7 +32,7 @@ def listening(port: int = 0) -> Iterator[Server]:
         app = guarded(make_app(Workspace(Uploads(Path(folder)))), token)
         try:
             # Waitress refuses far too much at once. Up to that, the page explains the limit.
-            server = waitress.create_server(
+            server = create_server(
                 app, host="127.0.0.1", port=port, max_request_body_size=2 * MOST_BYTES
             )
         except OSError as error:

@@ -26,9 +26,7 @@ def serve(
         ) from None
     with listening(port) as server:
         print(server.address, flush=True)
-        terminal.note(
-            "Open that address. Ctrl-C stops the app, and deletes the files it was given."
-        )
+        terminal.note("Open that address. Ctrl-C stops the app, and deletes what it was given.")
         if browser:
             webbrowser.open(server.address)
         server.run()

@@ -58,12 +58,12 @@ def answer() -> Reply:
     picks = [(asked, _picked(asked)) for asked in _asked()]
     total_before = space.inputs.options.get(fields.TOTAL.keyword, "")
     space.set_options(fields.typed_in(request.form, [fields.TOTAL]))
-    # An assumption that was left as it stood stays one, so the audit goes on listing it.
-    space.answer(
-        (asked.question, choice)
-        for asked, choice in picks
-        if choice and (asked.state == "open" or choice != asked.choice)
-    )
+    # An assumption that was left as it stood stays one, so the audit goes on listing it. And if
+    # a column has a new role, the other proposals were made on a wrong reading.
+    changed = [(asked, choice) for asked, choice in picks if choice != asked.choice]
+    if not any(asked.roles is not None and choice for asked, choice in changed):
+        changed += [(asked, choice) for asked, choice in picks if asked.state == "open"]
+    space.answer((asked.question, choice) for asked, choice in changed if choice)
     if space.inputs.options.get(fields.TOTAL.keyword, "") != total_before or "stay" in request.form:
         return redirect(url_for(".show", _anchor="total"), 303)
     return redirect(next_step(), 303)
