@@ -156,6 +156,15 @@ def test_live_is_the_backtest(terms, first, tmp_path, monkeypatch):
     assert replayed(WEIGHTS[first:], prices, **terms).run.wealth.tolist() == run.wealth.tolist()
 
 
+def test_a_live_asks_for_cash_at_once_and_then_holds_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(sr.InputError, match=r"2023-12-29 sum to 0\.5.*cash"):
+        sr.Live(WEIGHTS / 2, PRICES.columns)
+    assert not sr.Live(WEIGHTS, PRICES.columns).run.notes
+    live = replayed(WEIGHTS / 2, PRICES.assign(USD=1.0), cash="USD")
+    assert live.wealth == pytest.approx(follow_table(PRICES, WEIGHTS / 2, 0.002)[-1])
+
+
 def test_calendars_and_bands_against_numpy():
     equal = np.full(4, 0.25)
     starts = np.append(True, DAYS.month[1:] != DAYS.month[:-1])

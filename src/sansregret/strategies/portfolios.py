@@ -70,8 +70,8 @@ def _rounding_errors(weights: Floats) -> Floats:
 
 def needs_cash(where: str, rest: float) -> NeedsCash:
     return NeedsCash(
-        f"{where} sum to {1 - rest:.6g}, and there is no cash to hold the rest in. Add it with "
-        "market.with_cash(), or `cash=0` on the command line, or name a Live's cash asset."
+        f"{where} sum to {1 - rest:.6g}, and there is no cash to hold the rest in. Give the "
+        "market or the Live a cash asset: market.with_cash(), or the option `cash`."
     )
 
 

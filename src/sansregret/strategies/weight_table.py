@@ -116,6 +116,8 @@ class WeightTable(ListedRule):
         require_assets(context)
         market = context.timeline
         if not isinstance(market, Market):
+            if market.cash is None:  # or a Live would fail months from now
+                self._require_invested(np.arange(len(self.rows)), self.uninvested)
             return wire_decisions(partial(self._decide_live, market), context, period)
         # The account that opens after a warm-up buys the row that is then in force.
         first = int(context.close.number[0])
@@ -123,6 +125,8 @@ class WeightTable(ListedRule):
         return Replay(self._portfolios(rows, market), closes)._wire(context, period)
 
     def _notes(self, market: Market) -> tuple[str, ...]:
+        if not market.n_periods:  # a Live that has only just opened
+            return ()
         closes, rows = self._orders(market)
         notes, buying = [], np.flatnonzero((rows >= 0) & (self.uninvested[rows] < 1))
         if rows[-1] < 0:
@@ -185,15 +189,18 @@ class WeightTable(ListedRule):
         portfolios = np.zeros((len(rows), len(market.assets)))
         portfolios[:, columns[columns >= 0]] = weights[:, columns >= 0]
         uninvested += weights[:, columns < 0].sum(axis=1)
-        if market.cash is not None:
+        if market.cash is None:
+            self._require_invested(rows, uninvested)
+        else:
             portfolios[:, market.assets.index(market.cash)] += uninvested
-            return portfolios
-        # Rows of zeros before the first purchase only put it off.
+        return portfolios
+
+    def _require_invested(self, rows: Integers, uninvested: Floats) -> None:
+        """Rows of zeros before the first purchase only put it off, so they need no cash."""
         short = (uninvested > 0) & (rows >= np.append(self.uninvested < 1, True).argmax())
         if short.any():
             row = int(short.argmax())
             raise needs_cash(f"The weights of {_when(self.dates[rows[row]])}", uninvested[row])
-        return portfolios
 
     def _columns(self, market: Timeline, weights: Floats, rows: Integers) -> Integers:
         """The market's column for each name, or -1 for "cash" and for one with no weight."""
