@@ -250,3 +250,11 @@ def test_dates_that_read_two_ways_are_proposed_as_the_trades_fit_the_closes():
     result = sr.audit(export, market, accept=True)
     assert result.money.values.index[0] == pd.Timestamp("2024-02-01")
     assert "fit the closes" in result.assumptions[0].text
+
+
+def test_a_currency_without_rates_has_those_of_the_exports_own_exchanges():
+    legs = [cash(day, "exchange", amount) for day, amount in ((0, -80), (0, 100), (9, -9), (9, 10))]
+    history = rows(deposit(0, 1000), *legs, (9, "buy", "B", 2, 50))
+    history = history.assign(currency=["EUR", "EUR", "USD", "EUR", "USD", "USD"])
+    assert list(asked(history, MARKET)) == ["no exchange rates"]
+    assert sums(sr.audit(history, MARKET, accept=True)) == (911 + 110 * 0.9, 1000)

@@ -10,6 +10,7 @@ from sansregret.accounts.book import in_the_market, keep_book
 from sansregret.accounts.booked_rows import as_booked
 from sansregret.accounts.dated_positions import from_positions
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.own_rates import with_own_rates
 from sansregret.accounts.questions import Doubts
 from sansregret.accounts.statements import Statements, from_book
 from sansregret.errors import InputError
@@ -44,11 +45,14 @@ def follow(
         )
         highest = 0.0
     else:
-        if market is not None:
+        if market is None:
+            market = _without_prices(account, findings)
+        rates = with_own_rates(rates, account, market, currency, findings)
+        if account.readings:
             account = as_the_prices_fit(account, market, currency, rates)
         book = keep_book(
             account,
-            _without_prices(account, findings) if market is None else market,
+            market,
             currency,
             rates,
             findings,

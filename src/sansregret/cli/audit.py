@@ -47,12 +47,15 @@ def audit(
     capital: Annotated[
         float, Option(metavar="MONEY", help="The sum to start with, if there are no transactions.")
     ] = 10_000,
-    top: Annotated[int, Option(metavar="N", help="How many pairs, trades and swaps to list.")] = 3,
+    top: Annotated[
+        int,
+        Option(metavar="N", help="How many pairs, trades and swaps the report and the JSON list."),
+    ] = 3,
     fee: holdings.OwnFee = None,
     as_json: options.Json = False,
     report: options.Report = None,
 ) -> None:
-    """What happened to my money, and which of my habits cost more than luck explains?
+    """Where did my money go, against an index, and do any of my habits cost some?
 
     Try: sansregret audit example
     """
