@@ -143,3 +143,29 @@ def test_the_holdings_of_weights_know_their_income_but_no_shares():
     assert row["income"] == pytest.approx(50)
     assert row["gain"] == pytest.approx(500 * (market.relatives[0, 0] - 1))
     assert np.isnan(row["shares"])
+
+
+def lines_of(prices, rows):
+    """Against an index that doubles after the second of three closes."""
+    prices = pd.DataFrame(prices | {"index": [10, 10, 20]}, DAYS[:3])
+    rows = [(0, "deposit", None, None, 1000), (0, "buy", "OLD", 10, -1000), *rows]
+    table = pd.DataFrame(rows, columns=["date", "action", "symbol", "quantity", "amount"])
+    market = sr.Market.from_prices(prices, jumps="real")
+    result = sr.audit(
+        table.assign(date=DAYS[table["date"]]), market, benchmark="index", accept=True
+    )
+    lines = result.attribution.lines
+    return lines[lines.abs() > 1e-9].to_dict()
+
+
+def test_a_merger_credits_the_old_holding_with_what_the_new_one_began_at():
+    prices = {"OLD": [100, np.nan, np.nan], "NEW": [55, 60, 66]}
+    rows = [(1, "merger", "OLD", -10, 0), (1, "merger", "NEW", 20, 0)]
+    assert lines_of(prices, rows) == pytest.approx({"OLD": 2 * (1200 - 1000), "NEW": 1320 - 2400})
+
+
+def test_options_are_their_own_line():
+    rows = [(0, "option", "OLD C100", -1, 50), (1, "option", "OLD C100", 1, -20)]
+    assert lines_of({"OLD": [100] * 3}, rows) == pytest.approx(
+        {"OLD": -1000, "other": 60, "cash": -30}
+    )
