@@ -51,7 +51,7 @@ class View(NamedTuple):
         """Fill the rule's period, and say whether the account is free to trade every asset."""
         close, slots, shown, n = self.close, self.slots, self.shown, self.close.size[0]
         self._show_unlisted()
-        tradable = 0
+        tradable, held = 0, 0.0
         for slot in range(n):
             i = self.places[close.columns[slot]]
             if i >= 0:
@@ -60,8 +60,9 @@ class View(NamedTuple):
                 shown.held[i] = slots.held[slot] if slots.held[slot] else self.zero
                 shown.ordered[i] = slots.ordered[slot] if slots.ordered[slot] else self.zero
                 shown.tradable[i] = slots.tradable[slot]
-                tradable += slots.tradable[slot]
-        return tradable == len(shown.held) and add_up(slots.held, n) > 0
+                tradable, held = tradable + slots.tradable[slot], held + slots.held[slot]
+        # Less is held before the first purchase, and while a leaver waits for something to buy.
+        return tradable == len(shown.held) and held > 1 - TIE
 
     def _show_unlisted(self) -> None:
         """They get the stand-in that the ledger gives a halted asset."""
