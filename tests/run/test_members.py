@@ -127,7 +127,7 @@ def test_a_users_rule_sees_members_only_and_a_leaver_for_the_last_time():
 
 def test_a_day_without_members_does_not_upset_a_rule_that_holds():
     rule = type("Hold", (sr.Strategy,), {"update": lambda s, p: setattr(s, "weights", p.held)})
-    table = {"2024-01-01": "A", "2024-01-03": "", "2024-01-04": "B"}
+    table = {"2024-01-01": "A", "2024-01-02": "A", "2024-01-03": "", "2024-01-04": "B"}
     assert sr.backtest(rule(), MARKET.with_members(table)).next_weights["B"] == 1
 
 
