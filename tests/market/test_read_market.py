@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sansregret import InputError, read_market
+from sansregret import InputError, Market, read_market
 from sansregret.tables.sizes import LIMITS
 
 DATES = pd.bdate_range("2021-03-24", periods=12, name="Date")
@@ -202,3 +202,11 @@ def test_prices_that_hover_around_one_are_read_once_the_user_says_so(tmp_path):
     with pytest.raises(ValueError, match='kind="prices"'):
         read_market(file)
     assert read_market(file, kind="prices").relatives == pytest.approx(pegged[1:] / pegged[:-1])
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda values: pd.DataFrame(values, DATES)])
+def test_a_market_does_not_share_the_caller_s_numbers(wrap):
+    values = np.full((12, 60), 5.0)
+    market = Market.from_prices(wrap(values))
+    values[:] = 7
+    assert (market.prices == 5).all()

@@ -9,7 +9,7 @@ from scipy.io import savemat
 from typer.testing import CliRunner
 
 from sansregret import InputError, Market, read_market
-from sansregret.cli import app
+from sansregret.cli import commands
 from sansregret.market.readers.side_files import rates_in
 from sansregret.tables import read_table
 
@@ -76,9 +76,9 @@ def test_yahoo_s_tickers_in_several_currencies_are_asked_about(read, tmp_path):
         read(text("AAPL"))
     assert growth(read(text("AAPL"), currency="local")) == {"SAP.DE": 1.1, "AAPL": 0.9}
     command = ["compare", str(tmp_path / "a.csv"), "-s", "bah"]
-    assert CliRunner().invoke(app, command).exit_code
+    assert CliRunner().invoke(commands, command).exit_code
     for way_on in ["--currency", "local"], ["--assets", "AAPL"]:
-        assert not CliRunner().invoke(app, command + way_on).exit_code
+        assert not CliRunner().invoke(commands, command + way_on).exit_code
 
 
 TUSHARE = (

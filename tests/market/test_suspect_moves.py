@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import sansregret as sr
 from sansregret import InputError, Market, read_market
-from sansregret.cli import app
+from sansregret.cli import commands
 from sansregret.cli.flags import with_flags
 from sansregret.market.jumps import check_jumps
 from sansregret.market.splits import find_splits
@@ -54,14 +54,14 @@ def test_each_answer_gives_what_it_says(tmp_path, prices, growths):
     prices.to_csv(path)
     with pytest.raises(InputError) as question:
         sr.backtest("bah", read_market(path))
-    refused = CliRunner().invoke(app, ["compare", str(path), "-s", "bah"])
+    refused = CliRunner().invoke(commands, ["compare", str(path), "-s", "bah"])
     assert refused.exit_code != 0
     for answer, growth in zip(advice(str(question.value)), growths, strict=True):
         for market in read_market(path, **answer), Market.from_prices(prices, **answer):
             assert market.relatives[:, 0].prod() == pytest.approx(growth)
         ((name, value),) = answer.items()
         flags = with_flags(f"`{name}={value}`").split()
-        shown = CliRunner().invoke(app, ["compare", str(path), "-s", "bah", "--json", *flags])
+        shown = CliRunner().invoke(commands, ["compare", str(path), "-s", "bah", "--json", *flags])
         assert shown.exit_code == 0
         wealth = json.loads(shown.stdout)[0]["final_wealth"]
         assert wealth == pytest.approx(sr.backtest("bah", market).final_wealth)

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import sansregret as sr
 from sansregret import InputError
-from sansregret.cli import app
+from sansregret.cli import commands
 from sansregret.market.readers.side_files import feature_in
 from sansregret.tables import Ambiguous, numbers_in, read_dates, read_rectangle, read_table
 
@@ -29,7 +29,7 @@ def account(path):
 def forecasts(path):
     out = path.with_name("out.csv")
     arguments = ["combine", str(path), "--experts", "one,two", "--out", str(out)]
-    result = CliRunner().invoke(app, arguments)
+    result = CliRunner().invoke(commands, arguments)
     if result.exit_code:
         raise InputError(f"{result.exception} {' '.join(result.output.split())}")
     written = pd.read_csv(out)

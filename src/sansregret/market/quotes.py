@@ -120,7 +120,7 @@ class Quotes:
         names, notes = self._names(), self.notes
         prices = self.values if self.kind == "prices" else None
         halted = _stale_prices(layers.get("volume"), moves)
-        if prices is not None and halted.any():
+        if prices is not None and halted is not None:
             # The vendor still lists such an asset, so however long the halt, it is not sold.
             moves = moves._replace(tradable=moves.tradable & ~halted)
             prices = np.where(halted, np.nan, self.values)
@@ -230,13 +230,13 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
     )
 
 
-def _stale_prices(volume: Floats | None, moves: absent.Moves) -> Mask:
+def _stale_prices(volume: Floats | None, moves: absent.Moves) -> Mask | None:
     """Where a price repeats with a volume of 0, if the asset has had a volume before."""
     if volume is None or not (volume == 0).any():
-        return np.zeros_like(moves.tradable)
+        return None
     repeats = np.insert((moves.relatives == 1) & moves.listed[:-1], 0, False, axis=0)
     stale: Mask = repeats & moves.tradable & (volume == 0) & run_down(np.logical_or, volume > 0)
-    return stale
+    return stale if stale.any() else None
 
 
 def _filled(layer: Floats | None, value: float) -> Floats | None:

@@ -44,9 +44,9 @@ def find_splits(
         [SuspectedSplit(period=20, column=0, ratio=4.0, sure=True)]
     """
     first = len(relatives) - 1 if last_only else 0
-    large = (relatives[first:] < 0.7) | (relatives[first:] > 1.6)
-    if not large.any():
+    if relatives[first:].min(initial=1) >= 0.7 and relatives[first:].max(initial=1) <= 1.6:
         return []
+    large = (relatives[first:] < 0.7) | (relatives[first:] > 1.6)
     periods, columns = np.nonzero(large & (relatives[first:] > 0))
     periods += first
     if tradable is None:

@@ -89,7 +89,14 @@ def is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string(), CODED_TEXT)
 
 
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Without padding, and null where nothing is left."""
+    texts = pc.utf8_trim_whitespace(cells)
+    empty = pc.equal(pc.binary_length(texts), 0)
+    return pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts
+
+
 def tidy(cells: pa.Array) -> pa.Array:
-    """Without padding, and null where the text stands for a missing value."""
-    trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(MISSING)), None, trimmed)
+    """As text without padding, and null where the text stands for a missing value."""
+    texts = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING)), None, texts)

@@ -19,18 +19,19 @@ from sansregret.tables.cells import (
     is_text,
     look_of,
     matches,
-    spelled_out,
     spellings_of,
     tidy,
+    trimmed,
 )
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
 from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label
+from sansregret.tables.heading import Label, levels_of
 from sansregret.tables.names import plain
 from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 
 TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
+_MANY_CELLS = 1_000_000
 _NAMES = Reading(None, (0, "this column holds names, not numbers."))
 
 
@@ -50,6 +51,8 @@ def understand(
     labels, columns = _labelled(grid)
     if not columns or not len(columns[0]):
         raise InputError(f"{grid.source} is empty.")
+    if len(columns) * len(columns[0]) > _MANY_CELLS:
+        pa.default_memory_pool().release_unused()  # or Arrow keeps what the file's text took
     notes = grid.notes
     if grid.labels is None:
         notes += (f"{grid.source}: found no heading, so the columns are numbered.",)
@@ -85,9 +88,7 @@ def understand(
 
 def _labelled(grid: Grid) -> tuple[list[Label], list[pa.Array]]:
     """Each column with its label, less those that have neither a label nor a cell."""
-    given = grid.labels or []
-    width = len(grid.columns)
-    labels: list[Label] = [*given[:width], *[""] * (width - len(given))]
+    given, labels, width = grid.labels or [], grid.padded_labels, len(grid.columns)
     kept = [k for k, cells in enumerate(grid.columns) if labels[k] or not _is_blank(cells)]
     if given and grid.lines is not None and (any(given[width:]) or max(kept) >= len(given)):
         raise InputError(
@@ -105,7 +106,7 @@ def _take_index(
     text: set[str],
 ) -> pd.Index:
     """Remove the dates from the columns, with the time of day if that stands beside them."""
-    names = [label if isinstance(label, str) else label[0] for label in labels]
+    names = [levels_of(label)[0] for label in labels]
     free = [k for k, name in enumerate(names) if plain(name) not in text]
     found = find_date_column([names[k] for k in free], [columns[k] for k in free], date_format)
     if found is None:
@@ -117,8 +118,7 @@ def _take_index(
     del labels[position]
     if position < len(columns) and is_time_of_day(columns[position]):
         del labels[position]
-        parts = [tidy(part.cast(pa.string())) for part in (cells, columns.pop(position))]
-        cells = pc.binary_join_element_wise(*parts, " ")
+        cells = pc.binary_join_element_wise(tidy(cells), tidy(columns.pop(position)), " ")
     dates = read_dates(cells, date_format, lambda row: table.place(row, name or None))
     return dates.rename(name or "date")
 
@@ -139,8 +139,7 @@ def _frame(
 def _words(cells: pa.Array, categorical: bool) -> Any:
     """Trimmed, and missing where nothing is left."""
     spellings, codes = spellings_of(cells)
-    spellings = pc.utf8_trim_whitespace(spellings.cast(pa.string()))
-    words = pd.array(pc.if_else(pc.equal(spellings, ""), None, spellings), dtype=TEXT_DTYPE)
+    words = pd.array(trimmed(spellings.cast(pa.string())), dtype=TEXT_DTYPE)
     if not categorical:
         return words.take(codes)
     coded = pd.Categorical(words)
@@ -148,7 +147,7 @@ def _words(cells: pa.Array, categorical: bool) -> Any:
 
 
 def _is_blank(cells: pa.Array) -> bool:
-    return bool((tidy(spelled_out(cells)) if is_text(cells) else cells).null_count == len(cells))
+    return bool((tidy(cells) if is_text(cells) else cells).null_count == len(cells))
 
 
 def _steps(cells: pa.Array) -> Floats | None:

@@ -14,7 +14,7 @@ from sansregret.tables.cells import CODE_NAMES, DATE_NAMES
 from sansregret.tables.columns import TEXT_DTYPE, understand
 from sansregret.tables.dates import find_date_column, read_dates
 from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label
+from sansregret.tables.heading import Label, levels_of
 from sansregret.tables.names import plain
 from sansregret.tables.sizes import check_shape
 from sansregret.tables.table import Table
@@ -125,7 +125,7 @@ def frame_grid(frame: pd.DataFrame, source: str) -> Grid:
             labels.append("" if name in frame.columns else label)
             columns.append(cells)
     for heading in frame.columns.tolist():
-        levels = [str(part) for part in (heading if isinstance(heading, tuple) else [heading])]
+        levels = levels_of(heading)
         labels.append((levels[0], levels[1]) if len(levels) == 2 and levels[1] else levels[0])
     if set(frame.dtypes.tolist()) == {np.dtype(float)}:
         # Much quicker than through a Series for each column.

@@ -334,7 +334,7 @@ def _spelled(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(cells.type):
         with suppress(pa.ArrowInvalid):
             cells = cells.cast(pa.int64())
-    texts = pc.replace_substring_regex(tidy(cells.cast(pa.string())), r"^(\d{8,})[.,]0$", r"\1")
+    texts = pc.replace_substring_regex(tidy(cells), r"^(\d{8,})[.,]0$", r"\1")
     grouped = matches(texts, r"^\d{1,3}([,. \x{a0}\x{202f}]\d{3}){2,}$")
     if not grouped.any():
         return texts

@@ -43,6 +43,11 @@ class Grid:
     level_names: tuple[str, ...] = ()
     """What the heading rows call themselves, as yfinance's do: Price and Ticker."""
 
+    @property
+    def padded_labels(self) -> list[Label]:
+        """One for each column, "" where it has none."""
+        return [*(self.labels or []), *[""] * len(self.columns)][: len(self.columns)]
+
 
 def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) -> Grid:
     """The first table in the rows under a heading, without empty rows, remarks and totals."""

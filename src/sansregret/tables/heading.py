@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TypeAlias
 
 from sansregret.tables.cells import COMPACT_DAY, DATE_NAMES, Look, look_of
@@ -15,6 +15,11 @@ HEAD_ROWS = 100
 # What yfinance calls its two heading rows.
 _LEVEL_NAMES = {"price", "ticker"}
 _JUDGED_AT_EACH_EDGE = 15
+
+
+def levels_of(label: Hashable) -> tuple[str, ...]:
+    """The names in a label, one for each row of the heading."""
+    return tuple(map(str, label)) if isinstance(label, tuple) else (str(label),)
 
 
 def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:

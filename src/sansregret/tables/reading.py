@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sansregret.errors import InputError
 from sansregret.output import AnyPath
@@ -24,18 +22,17 @@ from sansregret.tables.cells import (
     look_of,
     matches,
     spelled_out,
+    trimmed,
 )
 from sansregret.tables.columns import understand
 from sansregret.tables.grid import Grid, first_table
-from sansregret.tables.heading import HEAD_ROWS, Label, find_heading
+from sansregret.tables.heading import HEAD_ROWS, Label, find_heading, levels_of
 from sansregret.tables.named_file import as_file
 from sansregret.tables.names import plain
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
-
-if TYPE_CHECKING:
-    from sansregret.tables.text import TextFile
+from sansregret.tables.text import TextFile
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -82,7 +79,7 @@ def read_grid(
             rows, source = _read_sheet(file, sheet)
             labels, start = find_heading(rows[:HEAD_ROWS])
             return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
-        lines = _read_text(file)
+        lines = TextFile(file)
         labels, start = find_heading(lines.head)
         points = lines.separator == "," and not lines.quoted and decimal != ","
         cells = lines.split(start, _column_types(labels or [], lines.head[-1], text, points))
@@ -97,13 +94,13 @@ def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
     """Every cell of a file as trimmed text, for a reader that finds its own headings."""
     with _explaining_errors(path) as file:
         if typed := _read_typed(file):
-            names = [k if isinstance(k, str) else " ".join(k) for k in typed.labels or []]
-            texts = (_trimmed(cells.cast(pa.string())).to_pylist() for cells in typed.columns)
+            names = [" ".join(levels_of(label)) for label in typed.labels or []]
+            texts = (trimmed(cells.cast(pa.string())).to_pylist() for cells in typed.columns)
             return rectangle_of([names, *zip(*texts, strict=True)], typed.source)
         if file.suffix.lower() in WORKBOOKS:
             return rectangle_of(*_read_sheet(file, sheet))
-        cells = _read_text(file).split()
-    return cells._replace(columns=[_trimmed(column) for column in cells.columns])
+        cells = TextFile(file).split()
+    return cells._replace(columns=[trimmed(column) for column in cells.columns])
 
 
 def sheet_names(path: AnyPath) -> list[str]:
@@ -152,12 +149,6 @@ def _read_sheet(file: Path, sheet: str | int | None) -> tuple[list[Row], str]:
     return read_sheet(file, sheet)
 
 
-def _read_text(file: Path) -> "TextFile":
-    from sansregret.tables.text import TextFile
-
-    return TextFile(file)
-
-
 def _column_types(
     labels: list[Label], row: Row, text_columns: Collection[str], points: bool
 ) -> dict[int, pa.DataType]:
@@ -166,7 +157,7 @@ def _column_types(
     Dates and words become codes. With decimal `points`, what cannot be a date or a name becomes
     a number. All else stays text.
     """
-    names = [label if isinstance(label, str) else label[0] for label in labels]
+    names = [levels_of(label)[0] for label in labels]
     reserved = DATE_NAMES.union(CODE_NAMES, map(plain, text_columns), [""])
     types = {}
     for k, (name, cell) in enumerate(zip(names, row, strict=False)):
@@ -175,12 +166,6 @@ def _column_types(
         elif look_of(cell) in (Look.DATE, Look.WORD):
             types[k] = CODED_TEXT
     return types
-
-
-def _trimmed(cells: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells)
-    empty = pc.equal(pc.binary_length(trimmed), 0)
-    return pc.if_else(empty, None, trimmed) if pc.any(empty).as_py() else trimmed
 
 
 @contextmanager

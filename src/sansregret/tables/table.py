@@ -10,6 +10,7 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
+from sansregret.tables.heading import levels_of
 from sansregret.tables.names import Names, plain
 from sansregret.tables.numerals import refusal
 
@@ -92,8 +93,7 @@ class Table:
             return where
         if self.value_column is not None:
             return f"{where}, {self.value_column} of {column}"
-        parts = column if isinstance(column, tuple) else (column,)
-        return f"{where}, column {' '.join(map(str, parts)).removeprefix('column ')}"
+        return f"{where}, column {' '.join(levels_of(column)).removeprefix('column ')}"
 
     def row_name(self, row: int, column: Hashable | None = None) -> str:
         """A row by its line in the file, or failing that by its label."""

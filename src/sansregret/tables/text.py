@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from sansregret.errors import InputError
 from sansregret.tables.cells import is_text, spelled_out
@@ -79,6 +78,8 @@ class TextFile:
         self, width: int, body: pa.Buffer, types: Mapping[int, pa.DataType]
     ) -> tuple[list[pa.Array], dict[int, Row]]:
         """The columns of the rows that have this many cells, and the other rows by position."""
+        import pyarrow.csv  # only when a file is read
+
         odd_rows: dict[int, Row] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:

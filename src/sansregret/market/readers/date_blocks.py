@@ -22,6 +22,7 @@ from sansregret.tables.cells import (
 )
 from sansregret.tables.dates import find_date_column
 from sansregret.tables.grid import Grid
+from sansregret.tables.heading import levels_of
 
 _SAMPLE_ROWS = 5
 
@@ -31,13 +32,11 @@ def date_blocks(grid: Grid, column: str | None) -> list[Grid]:
 
     Where only some of them have the `column` that the user named, the others are left out.
     """
-    given = (grid.labels or [])[: len(grid.columns)]
-    names = [label if isinstance(label, str) else label[-1] for label in given]
-    names += [""] * (len(grid.columns) - len(names))
+    names = [levels_of(label)[-1] for label in grid.padded_labels]
     dated = [k for k, name in enumerate(names) if _holds_dates(name, grid.columns[k])]
     if len(dated) < 2 or any(plain(name) in CODE_NAMES for name in names):
         return [grid]
-    first_dates = _filled(grid.columns[dated[0]]).drop_null()
+    first_dates = tidy(grid.columns[dated[0]]).drop_null()
     if 1.2 * len(first_dates.unique()) < len(first_dates):  # a row for each date and asset
         return [grid]
     prices_come_first = dated[0] > 0 and dated[-1] == len(names) - 1
@@ -62,10 +61,6 @@ def _stem(name: str) -> str:
     return plain(name).rstrip(digits)
 
 
-def _filled(cells: pa.Array) -> pa.Array:
-    return tidy(cells.cast(pa.string()))
-
-
 def _holds_dates(name: str, cells: pa.Array) -> bool:
     if pa.types.is_temporal(cells.type):
         return True
@@ -82,8 +77,8 @@ def _block(grid: Grid, span: tuple[int, int], dates: int) -> Grid:
     """These columns, dates first, without the empty rows under a short history."""
     order = [dates, *(k for k in range(*span) if k != dates)]
     columns = [spelled_out(grid.columns[k]) for k in order]
-    rows = np.flatnonzero(np.any([_filled(cells).is_valid() for cells in columns], axis=0))
-    given = [*(grid.labels or []), *[""] * len(grid.columns)]
+    rows = np.flatnonzero(np.any([tidy(cells).is_valid() for cells in columns], axis=0))
+    given = grid.padded_labels
     return replace(
         grid,
         labels=["date", *(given[k] for k in order[1:])],

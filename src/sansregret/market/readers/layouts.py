@@ -10,6 +10,7 @@ from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import Table, plain
+from sansregret.tables.heading import levels_of
 from sansregret.tables.long import LongTable, asset_column
 
 _PLAINLY_PRICES = frozenset((*fields.ADJUSTED, *fields.CLOSES, "price", "lastprice"))
@@ -145,12 +146,11 @@ def _noting_unused(table: Table, unused: Sequence[Hashable]) -> Table:
 
 def _asset_names(labels: list[Hashable]) -> list[str]:
     """Under group headings, the level that tells the columns apart, or else both levels."""
-    parts = [label if isinstance(label, tuple) else (label,) for label in labels]
     for level in (-1, 0):
-        names = [str(part[level]) for part in parts]
+        names = [levels_of(label)[level] for label in labels]
         if len(set(names)) == len(names):
             return names
-    return [" ".join(map(str, part)) for part in parts]
+    return [" ".join(levels_of(label)) for label in labels]
 
 
 def _numbers_the_rows(table: Table, label: Hashable) -> bool:

@@ -11,7 +11,7 @@ from sansregret.market.actions import AdjustedFor
 from sansregret.tables import plain
 from sansregret.tables.cells import spelled_out
 from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label
+from sansregret.tables.heading import Label, levels_of
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,7 @@ def recognise(grid: Grid) -> tuple[Vendor, Grid]:
 
 def vendor_of(labels: Iterable[Label], level_names: Iterable[str]) -> Vendor | None:
     """The vendor whose signs are among these headings."""
-    parts = (label if isinstance(label, tuple) else (label,) for label in labels)
-    headings = {part.casefold() for label in parts for part in label}
+    headings = {name.casefold() for label in labels for name in levels_of(label)}
     headings |= {f"heading {name.casefold()}" for name in level_names}
     return next((each for each in VENDORS if any(sign <= headings for sign in each.signs)), None)
 
@@ -148,8 +147,8 @@ def _renamed(grid: Grid, vendor: Vendor) -> Grid:
     if not vendor.renamed:
         return grid
     kept = {"date": grid.columns[0]}
-    for label, cells in zip(grid.labels or [], grid.columns, strict=False):
-        name = plain(label if isinstance(label, str) else label[-1])
+    for label, cells in zip(grid.padded_labels, grid.columns, strict=True):
+        name = plain(levels_of(label)[-1])
         if name in vendor.renamed:
             kept.setdefault(vendor.renamed[name], cells)
     return replace(grid, labels=list(kept), columns=list(kept.values()))
@@ -157,7 +156,7 @@ def _renamed(grid: Grid, vendor: Vendor) -> Grid:
 
 def _without_codes(grid: Grid, vendor: Vendor) -> Grid:
     columns = list(grid.columns)
-    for position, label in enumerate((grid.labels or [])[: len(columns)]):
+    for position, label in enumerate(grid.padded_labels):
         if plain(label) in vendor.coded:
             cells = spelled_out(columns[position])
             coded = pc.match_substring_regex(cells.cast(pa.string()), vendor.codes)
