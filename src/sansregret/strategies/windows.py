@@ -54,8 +54,8 @@ class Windows:
             return None
         closes = closes[-length - 1 :]
         first = closes[0]
-        full = self._priced[closes].all(axis=0)[columns]
-        old_enough = self._priced[max(first - _LONGEST_HOLIDAY, 0) : first + 1].any(axis=0)[columns]
+        full = self._priced[closes][:, columns].all(axis=0)
+        old_enough = self._priced[max(first - _LONGEST_HOLIDAY, 0) : first + 1, columns].any(axis=0)
         with_gaps, columns = columns[old_enough & ~full], columns[full]
         relatives = self.market.relatives[first:number].take(columns, axis=1)
         if len(relatives) > length:
