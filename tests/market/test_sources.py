@@ -254,3 +254,11 @@ def test_french_s_rf_is_a_monthly_percentage_known_as_its_month_opens(tmp_path):
     rates = rates_in(read_table(tmp_path / "f.csv"), in_percent=False)
     assert rates["2024-01-31"] == pytest.approx(1.002**12 - 1)
     assert rates["2024-03-29"] == pytest.approx(1.004**12 - 1)
+
+
+def test_the_column_adjusted_for_is_believed(read):
+    text = "date,close,dividends,adjusted_for\n2024-01-15,100,0,{}\n2024-01-16,100,5,{}\n"
+    assert growth(read(text.format("nothing", "nothing"))) == {"a": 1.05}
+    assert growth(read(text.format("both", "both"))) == {"a": 1}
+    with pytest.raises(InputError, match="holds both, nothing"):
+        read(text.format("nothing", "both"))

@@ -92,7 +92,7 @@ class Rates:
         lacking = (rows < 0) | (ages.days > MAX_SILENT_DAYS)
         if lacking.any():
             raise InputError(
-                f"There is no {''.join(pair)} rate for {show_date(days[lacking.argmax()])}: the "
+                f"There is no {''.join(pair)} rate for {show_date(days[lacking][0])}: the "
                 f"rates run from {show_date(series.index[0])} to {show_date(series.index[-1])}, "
                 f"and none stands for over {MAX_SILENT_DAYS} days. Give `rates` that cover it."
             )

@@ -126,7 +126,7 @@ class Quotes:
             prices = np.where(halted, np.nan, self.values)
             notes += (
                 "Halted where the price repeats with a volume of 0: "
-                f"{show_some(compress(names.values(), halted.any(axis=0)))} "
+                f"{show_some(compress(names.values(), np.ravel(halted.any(axis=0))))} "
                 f"({show_count(int(halted.sum()), 'close')}).",
             )
         if np.isinf(moves.relatives).any():

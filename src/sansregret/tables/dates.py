@@ -186,7 +186,8 @@ def _swapped_by_spreadsheet(dates: pd.DatetimeIndex, families: list[Integers]) -
     early = np.flatnonzero(dates.day <= 12)
     if not any(np.array_equal(early, members) for members in families):
         return None
-    return next((int(k) for k in early if dates[k].day != dates[k].month), None)
+    changed = early[(dates.day != dates.month)[early]]
+    return int(changed[0]) if len(changed) else None
 
 
 def _readings(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -192,7 +193,11 @@ def _adjusted_for(
     splits: Floats | None,
 ) -> str | None:
     """What the closes allow for already, or None if nothing tells."""
-    if stated := reader.hints.adjusted_for or reader.vendor.adjusted_for:
+    if (
+        stated := reader.hints.adjusted_for
+        or _stated_in_a_column(reader)
+        or reader.vendor.adjusted_for
+    ):
         return stated
     splits_show = None if splits is None else actions.splits_show(closes, splits, adjusted)
     if splits_show:
@@ -204,6 +209,17 @@ def _adjusted_for(
     if splits_show is None:
         return None if adjusted is None and dividends is None and splits is None else "nothing"
     return "splits"
+
+
+def _stated_in_a_column(reader: FieldReader) -> str | None:
+    """`sansregret prices` writes the column adjusted_for, and users add rows of their own."""
+    stated = sorted({word.lower() for _, word in reader.words(["adjustedfor"])})
+    if len(stated) > 1 or not set(stated) <= set(get_args(actions.AdjustedFor)):
+        raise InputError(
+            f"{reader.layout.table.source}: adjusted_for holds {show_some(stated)}. It must be "
+            "nothing, splits or both, throughout a file. Put other rows in a file of their own."
+        )
+    return stated[0] if stated else None
 
 
 def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> None:

@@ -115,9 +115,7 @@ VENDORS = (
         adjusted_for="nothing",
         dividends_a_year=12,
     ),
-    Vendor(
-        "sansregret prices", signs=({"adjusted_for"},), adjusted_for="nothing", checks_splits=True
-    ),
+    Vendor("sansregret prices", signs=({"adjusted_for"},), checks_splits=True),
 )
 
 
