@@ -15,7 +15,8 @@ def test_a_sale_of_shares_never_bought_needs_positions_that_agree(tmp_path):
     with pytest.raises(sr.InputError, match=r"rows 5, 8: .*BRVO.*`positions`"):
         sr.audit(late, MARKET)
     with pytest.raises(
-        sr.InputError, match=r"line 3: 100 shares of ALFA.*never bought.*`positions`"
+        sr.InputError,
+        match=r"line 3: The export sells.*100 shares of ALFA.*never bought.*`positions`",
     ):
         sr.audit(exports.export(exports.plain, tmp_path / "a.csv", HISTORY[14:]), MARKET)
     own_table = exports.export(exports.vanguard, tmp_path / "b.csv", late)

@@ -67,6 +67,11 @@ def test_saved_answers_take_a_newer_export_straight_to_the_audit(tmp_path):
     assert (sums(result), result.assumptions) == ((750, 700), ())
 
 
+def test_an_answer_still_serves_when_a_newer_export_makes_up_for_the_shares():
+    history = rows((1, "sell", "B", 10, 50), (30, "buy", "B", 15, 50))
+    assert sums(answered(history, MARKET, {MIDWAY: "opening"})) == (750, 750)
+
+
 def test_a_draft_keeps_the_layout_and_lets_no_text_become_a_setting():
     hostile = sr.Question(
         'a "key"\nx = 1', "Why?\n[actions]\rfee = 1", {"yes": "So.\nx = 2"}, "yes"

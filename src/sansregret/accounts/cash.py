@@ -108,13 +108,13 @@ def settle_overdrafts(
 
     `values` are the whole account's, at each close.
     """
-    kept = rows[[*_OF_CASH, "borrowed", "cash_balance", "opening"]]
+    kept = rows[[*_OF_CASH, "borrowed"]]
     # What the broker states of the cash leaves no doubt, whatever its sign.
     stating = {
         *stated["owner"][stated["asset"] == CASH],
         *rows["owner"][rows["cash_balance"].notna()].unique(),
     }
-    midway = kept["owner"][kept["opening"]].unique()
+    midway = rows["owner"][rows["file"].isin(rows["file"][rows["opening"]])].unique()
     allowed = np.maximum(OVERDRAFT * values, 1.0)
     added, borrows = [], False
     for owner, own in kept[~kept["cashless"]].groupby("owner"):

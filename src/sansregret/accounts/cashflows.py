@@ -65,17 +65,12 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     if afresh:
         flows[0] = values[0]
     commissions, turnover = total(np.where(traded, fees, 0.0)), abs(worth[traded]).sum()
-    booked = np.where(rows["cashless"], 0.0, amounts) + worth - rows["flow"].to_numpy()
-    booked[of_kind(rows, "split", "merger", "option", "transfer")] = 0.0
-    bought = total(np.where(of_kind(rows, "buy"), worth, 0.0))
     return Cashflows(
         values=values,
         positions=pd.DataFrame(book.positions[first:], columns=market.columns, copy=False),
         cash=book.cash[first:],
         flows=flows,
-        growth=daily_growth(
-            values, flows, total(booked), bought, book.positions[first:], market.index[first:]
-        ),
+        growth=_growth(rows, book, first, flows),
         entries=entries_of(rows, book, first, afresh),
         income={
             "dividends": of("dividend"),
@@ -90,6 +85,27 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
         opening_returns=_opening_returns(book, first),
         keeps_cash=not book.rows["cashless"].all(),
     )
+
+
+def _growth(rows: pd.DataFrame, book: Book, first: int, flows: Floats) -> Floats:
+    def total(amounts: Any) -> Floats:
+        return by_close(rows, amounts, book.valuation)[first:-1]
+
+    amounts, worth = (rows["amount"] * rows["rate"]).to_numpy(), rows["worth"].to_numpy()
+    booked = total(np.where(of_kind(rows, "dividend", "interest", "fee", "tax"), amounts, 0.0))
+    # In a list of trades alone, a round trip is paid for with money that no close sees.
+    unseen = rows["cashless"].to_numpy() & of_kind(rows, *TRADES, "option")
+    options, positions = book.options[first:], book.positions[first:]
+    booked += total(np.where(unseen, amounts + worth, 0.0))
+    if unseen.any():
+        booked += np.diff(options, prepend=options[0] if first else 0.0)
+    traded = np.maximum(
+        *(total(np.where(unseen, side, 0.0).clip(0)) for side in (amounts, -amounts))
+    )
+    longs = positions.sum(axis=1, where=positions > 0)
+    exposures = 2 * longs - positions.sum(axis=1) + abs(options)
+    dates = book.valuation.market.index[first:]
+    return daily_growth(book.values[first:], flows, booked, traded, exposures, dates)
 
 
 def _trades(book: Book, first: int) -> pd.DataFrame:

@@ -22,7 +22,7 @@ _OPENING = (
     "The export begins in the middle. The fewest shares that make it consistent count as paid in "
     "at its start, and so does a dividend of shares that it never shows."
 )
-_SHORT = "They were sold short, and are booked as they stand."
+_SHORT = "The shares were sold short, and are booked as they stand."
 
 
 def with_opening_shares(
@@ -54,35 +54,29 @@ def settle_shortfalls(
     unearned = _unearned_dividends(count.rows, short["column"], with_positions)
     if short.empty and unseen.empty and unearned.empty:
         return count
-    lasting = pd.concat([short[short["stays"]], unseen])
-    covered = short[~short["stays"] & ~short["column"].isin(lasting["column"])]
-    midway = bool(count.rows["opening"].any())
-    if len(lasting) or len(unearned):
-        lasting = pd.concat([lasting, short.drop(index=covered.index)])
-        lasting = _largest(lasting, count)
-        if _asked_about_midway(lasting, unearned, valuation, findings) == "opening":
-            count, midway = with_opening_shares(count, lasting, valuation), True
-            count = _with_dividends_paid_in(
-                count, unearned[~unearned["column"].isin(lasting["column"])]
-            )
-    # In an export that begins midway, a later purchase of more is no sign of a cover.
-    likely_held = midway & ~covered["exactly"] & ~covered["brief"]
-    for key, own, proposal in (
-        ("shares sold before they were bought", covered[likely_held], "opening"),
-        ("short sales", covered[~likely_held], "short"),
-    ):
-        if len(own):
-            answer = findings.ask(
-                key,
-                f"{_listed(own, valuation)} leave the account before they are bought, and later "
-                "rows make up for them. Were they sold short?",
-                {"short": _SHORT, "opening": "They were held before the export begins."},
-                proposal,
-                own,
-                _worth(own, valuation),
-            )
-            if answer == "opening":
-                count = with_opening_shares(count, own, valuation)
+    midway = short["stays"].any() or len(unseen) or len(unearned) or count.rows["opening"].any()
+    was_held = short["stays"] | short["column"].isin(unseen["column"])
+    if midway or MIDWAY in findings.doubts.answers:
+        # Then a later purchase of more shares is no sign of a cover.
+        was_held |= ~short["exactly"] & ~short["brief"]
+    lacking, covered = _largest(pd.concat([short[was_held], unseen]), count), short[~was_held]
+    if (len(lacking) or len(unearned)) and _begins_midway(lacking, unearned, valuation, findings):
+        count = with_opening_shares(count, lacking, valuation)
+        count = _with_dividends_paid_in(
+            count, unearned[~unearned["column"].isin(lacking["column"])]
+        )
+    if len(covered):
+        answer = findings.ask(
+            "short sales",
+            f"{_listed(covered, valuation)} left the account before being bought, and later rows "
+            "make up for that. Was it a short sale?",
+            {"short": _SHORT, "opening": "The shares were held before the export begins."},
+            "short",
+            covered,
+            _worth(covered, valuation),
+        )
+        if answer == "opening":
+            count = with_opening_shares(count, covered, valuation)
     return count
 
 
@@ -152,15 +146,17 @@ def _with_dividends_paid_in(count: ShareCount, unearned: pd.DataFrame) -> ShareC
     return replace(count, rows=changed(count.rows, unearned.index, **paid_in))
 
 
-def _asked_about_midway(
+def _begins_midway(
     lacking: pd.DataFrame,
     unearned: pd.DataFrame,
     valuation: Valuation,
     findings: Findings,
-) -> str | None:
+) -> bool:
     cases, choices = [], {"opening": _OPENING}
     if len(lacking):
-        cases.append(f"{_listed(lacking, valuation)} were never bought, but leave or split.")
+        cases.append(
+            f"The export sells or splits {_listed(lacking, valuation)} that it never bought."
+        )
         choices["short"] = _SHORT
     if (lacking["close"] >= len(valuation.days)).any():
         cases.append("If they come from a split after the prices end, add later prices.")
@@ -170,7 +166,7 @@ def _asked_about_midway(
         choices["income"] = "The export is whole, and the dividends are income."
     received = pd.Series(abs(in_money(unearned, unearned["amount"], valuation)))
     hidden = received.groupby(unearned["asset"].to_numpy()).max().sum() / _LOWEST_YIELD
-    return findings.ask(
+    answer = findings.ask(
         MIDWAY,
         f"{' '.join(cases)} Does the export begin in the middle? If so, it is best to export from "
         "the account's first day, or to give what it held at some date as `positions`.",
@@ -179,12 +175,15 @@ def _asked_about_midway(
         pd.concat([lacking, unearned]),
         _worth(lacking, valuation) + max(hidden, received.sum()),
     )
+    return answer == "opening"
 
 
 def _listed(lacking: pd.DataFrame, valuation: Valuation) -> str:
     names = valuation.market.columns[lacking["column"].to_numpy(np.int64)]
     counts = zip(lacking["shares"], names, strict=True)
-    return show_some(f"{shares:,.6g} shares of {name}" for shares, name in counts)
+    return show_some(
+        f"{shares:,.6g} share{'' if shares == 1 else 's'} of {name}" for shares, name in counts
+    )
 
 
 def _worth(lacking: pd.DataFrame, valuation: Valuation) -> float:

@@ -25,6 +25,7 @@ def with_own_rates(
     rows = account.movements
     # A trade's price needs no rate, unless the closes are in its currency too.
     needed = {*rows["currency"].unique(), *filter(None, market.currencies or ())}
+    needed |= set(rows["price_currency"][(rows["shares"] != 0) & (rows["amount"] == 0)])
     if market.currencies is None and market.assets != (market.cash,):
         needed |= set(account.currencies)
     lacking = {major_unit(code)[0] for code in needed if code}

@@ -15,7 +15,7 @@ _LATEST_PAYMENT = pd.Timedelta(days=92)
 
 
 def daily_growth(
-    values: Floats, flows: Floats, booked: Floats, bought: Floats, positions: Floats, dates: Any
+    values: Floats, flows: Floats, booked: Floats, traded: Floats, exposures: Floats, dates: Any
 ) -> Floats:
     """Each day's (value + net withdrawals) / (value before + net deposits).
 
@@ -25,9 +25,9 @@ def daily_growth(
     Args:
         values: At each close.
         flows: The net deposits of each day.
-        booked: What each day's income, charges and trades gained, apart from the market's moves.
-        bought: The value of each day's purchases.
-        positions: A row for each close, with what each holding was worth.
+        booked: What each day gained apart from its holdings' moves, as by income and charges.
+        traded: What each day's trades put to work beyond the account's own money.
+        exposures: What was invested at each close, with short positions counted above 0.
         dates: Of the closes.
     """
     before = np.append(0.0, values[:-1])
@@ -35,13 +35,15 @@ def daily_growth(
     returns = np.divide(gains, opening, out=np.zeros(len(values)), where=opening > EMPTY)
     emptied = opening < 0.01 * np.maximum.accumulate(values)
     large = abs(booked) > _LARGE_SUM * opening
-    for day in np.flatnonzero((abs(gains) > 1e-9) & (large | emptied | (returns < -1))):
-        exposed = abs(positions[day - 1]).sum() if day else 0.0
-        earner = opening[day]
+    exposed_before = np.append(0.0, exposures[:-1])
+    hollow = opening < _NEARLY_EMPTY * exposed_before  # as when shorts cancel the long holdings
+    for day in np.flatnonzero((abs(gains) > 1e-9) & (large | emptied | hollow)):
+        exposed = exposed_before[day]
+        earner = max(opening[day], exposed)
         if large[day] or not exposed:
             enough = max(abs(booked[day]) / _LARGE_SUM, opening[day] / _NEARLY_EMPTY)
-            earner = max(_value_when_last(enough, values[:day], dates), bought[day], exposed)
-        if opening[day] < _NEARLY_EMPTY * earner or returns[day] < -1:
+            earner = max(_value_when_last(enough, values[:day], dates), traded[day], exposed)
+        if opening[day] < _NEARLY_EMPTY * earner:
             moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)
             returns[day] = moved + booked[day] / max(earner, EMPTY)
     return np.maximum(1 + returns, 0.0)
