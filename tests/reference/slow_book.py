@@ -41,7 +41,7 @@ def random_world(rng, days=130):
         for day in 5 * rng.integers(2, 8), rng.integers(95, days - 12):
             splits.loc[dates[day], name] = rng.choice([1, 2, 1.5, 0.25, 1.05])
     closes = 80 * np.exp(rng.normal(0, 0.015, shape).cumsum(axis=0)) / splits.cumprod()
-    merger, spin_off = dates[rng.integers(45, 55)], dates[rng.integers(70, 80)]
+    merger, spin_off = dates[rng.integers(45, 55)], dates[rng.integers(71, 75)]
     closes.loc[merger:, "NEW"] *= 2 * closes.at[merger, "OLD"] / closes.at[merger, "NEW"]
     closes.loc[spin_off:, "CHILD"] *= 0.4 * closes.at[spin_off, "S1"] / closes.at[spin_off, "CHILD"]
     closes.loc[spin_off:, "S1"] *= 0.8

@@ -135,9 +135,11 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     pairs = pairs.assign(gap=abs(pairs["posted"] - pairs["date"])).sort_values("gap")
     called_split = pairs["kind"] == "split"
     near = (pairs["gap"] <= NEAR) | (pairs["posted_close"] == pairs["close"])
-    before = count.held(pairs, OPENING) - pairs["shares"] * (pairs["posted"] < pairs["date"])
-    due = before * (pairs["ratio"] - 1)
-    fits = abs(due - pairs["shares"]) < np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
+    early, fits = pairs["shares"] * (pairs["posted"] < pairs["date"]), False
+    # The export's own count serves too, since an earlier split may turn out to be a spin-off.
+    for counted in replace(count, splits=count.splits[:0]), count:
+        due = (counted.held(pairs, OPENING) - early) * (pairs["ratio"] - 1)
+        fits |= abs(due - pairs["shares"]) < np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
     untold = index_of(pairs).isin(index_of(count.untold))
     fits &= untold & (pairs["gap"] <= _LATEST_ROW)
     # Old shares can leave on one day, and the new ones come on another.
