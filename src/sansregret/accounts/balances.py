@@ -40,7 +40,7 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
         slack = 0.02 + 0.005 * np.sqrt(len(own))  # amounts are rounded to cents
         followed = _follow(own, own["cash_balance"], own["amount"].cumsum(), slack)
         if followed.opening:
-            first = own.iloc[[own["date"].argmin()]]
+            first = own.iloc[[int(own["date"].argmin())]]
             added.append(
                 rows_like(first, kind="deposit", asset=CASH, amount=followed.opening, opening=True)
             )
@@ -180,7 +180,7 @@ def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Foll
     )
     gaps, day = gaps[stated.notna()], day[stated.notna()]
 
-    def agreeing(opening: float) -> "pd.Series[bool]":
+    def agreeing(opening: float) -> Any:
         return (abs(gaps - opening) <= slack).any(axis=1).groupby(day).any()
 
     first_day = gaps[day == day.iloc[0]].to_numpy()

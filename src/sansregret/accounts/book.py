@@ -22,6 +22,7 @@ from sansregret.accounts.booked_rows import (
     placed,
     with_rows,
 )
+from sansregret.accounts.far_prices import PRICE_TOLERANCE, with_far_prices_settled
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.openings import settle_shortfalls
 from sansregret.accounts.options import open_options
@@ -29,7 +30,7 @@ from sansregret.accounts.position_units import as_checkpoints
 from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.share_counts import ShareCount, shares_by_close
 from sansregret.accounts.spin_offs import without_spin_offs
-from sansregret.accounts.trade_prices import PRICE_TOLERANCE, Priced
+from sansregret.accounts.trade_prices import Priced
 from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
 from sansregret.arrays import Floats
 from sansregret.display import show_count, show_date
@@ -139,7 +140,7 @@ def in_the_market(
     """Transactions and positions with their columns, in the market in the account's currency."""
     account.check_unread(market)
     market = _from_first_transaction(market, rows, stated)
-    if may_open_their_bars(pd.DatetimeIndex(market.dates), pd.DatetimeIndex(rows["date"])):
+    if may_open_their_bars(pd.DatetimeIndex(market.index), pd.DatetimeIndex(rows["date"])):
         raise ask_about_bars("the account")
     n_priced = market.n_assets
     (rows, stated), market = trade_prices.matched(
@@ -174,7 +175,7 @@ def _with_prices_and_splits_settled(
     """Trades are compared with the closes after their splits, and an answer can change either."""
     trial = findings.fork()
     count, valuation = splits.reconcile_splits(*priced, trial)
-    mended = trade_prices.with_far_prices_settled(priced, valuation, tolerance, findings)
+    mended = with_far_prices_settled(priced, valuation, tolerance, findings)
     if mended is None:
         findings.take_in(trial)
         return count, valuation, priced.trade_priced

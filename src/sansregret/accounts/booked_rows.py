@@ -77,7 +77,7 @@ def before_charges(rows: pd.DataFrame) -> Floats:
 
 def in_money(rows: pd.DataFrame, amounts: Any, valuation: Valuation) -> Floats:
     """Sums in each row's currency, as the account's currency at its close."""
-    return np.asarray(amounts) * valuation.rate(rows["currency"], closes_of(rows))
+    return np.asarray(np.asarray(amounts) * valuation.rate(rows["currency"], closes_of(rows)))
 
 
 def closes_of(rows: pd.DataFrame) -> Integers:
@@ -97,4 +97,4 @@ def unit_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
 
 def are_paid_in_kind(rows: pd.DataFrame) -> Mask:
     """Shares that come and go without a trade, and those of a split before the prices begin."""
-    return of_kind(rows, "transfer") | (of_kind(rows, "split") & (closes_of(rows) == 0))
+    return np.asarray(of_kind(rows, "transfer") | (of_kind(rows, "split") & (closes_of(rows) == 0)))

@@ -227,7 +227,7 @@ def _missing_cash(
         return None
     lacking = {code: -own[:-1].min() for code, own in _balances(rows, valuation).items()}
     lacking = {code: amount for code, amount in lacking.items() if amount > 0.005}
-    firsts = rows.iloc[[rows["date"].argmin()] * len(lacking)]
+    firsts = rows.iloc[[int(rows["date"].argmin())] * len(lacking)]
     amounts, codes = list(lacking.values()), list(lacking)
     return rows_like(firsts, kind="deposit", amount=amounts, currency=codes, opening=True)
 

@@ -1,6 +1,7 @@
 """Positions beside transactions: the book is rolled back from the first, and checked by all."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,9 @@ def dated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.
     """The positions with their day and their `close`. With no date they follow the last row."""
     dates = pd.DatetimeIndex(stated["date"]).tz_localize(None).normalize().as_unit("us")
     if dates.hasnans:
-        dates = dates.fillna(_day_of_undated(stated[dates.isna()], rows, valuation))
+        dates = pd.DatetimeIndex(
+            dates.fillna(_day_of_undated(stated[dates.isna()], rows, valuation))
+        )
     closes = rows_known_at(pd.DatetimeIndex(valuation.days), dates, "The positions", closing=True)
     return stated.assign(date=dates, close=np.maximum(closes, 0))
 
@@ -202,7 +205,7 @@ def _refuse_unseen_splits(gaps: pd.DataFrame, rows: pd.DataFrame, valuation: Val
         )
 
 
-def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.Timestamp:
+def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> Any:
     """That of the last transaction or, if a split came since, the one that their prices fit."""
     last_day, splits = rows["date"].max(), valuation.market.splits
     first = int(rows["close"].max())

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ class Findings:
         choices: Mapping[str, str],
         proposal: str | None,
         rows: pd.DataFrame | None,
-        stake: float | None = None,
+        stake: Any = None,
         typed: str = "",
     ) -> str | None:
         """The owner's answer to a question about these rows, or else its proposal."""
@@ -42,7 +42,7 @@ class Findings:
                 key, text, choices, proposal, source, lines, stake, typed=typed, line_word=word
             )
         )
-        if key in self.doubts.answers and answer in choices:
+        if key in self.doubts.answers and answer is not None and answer in choices:
             self.notes.append(f"As you answered to '{key}': {choices[answer]}")
         return answer
 

@@ -9,6 +9,7 @@ from sansregret.accounts.account import Account
 from sansregret.accounts.book import in_the_market, keep_book
 from sansregret.accounts.booked_rows import as_booked
 from sansregret.accounts.dated_positions import from_positions
+from sansregret.accounts.far_prices import misfit
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.own_rates import with_own_rates
 from sansregret.accounts.questions import Doubts
@@ -102,7 +103,7 @@ def _misfit(account: Account, market: Market, currency: str | None, rates: Rates
         rows, _, valuation = in_the_market(account, rows, account.holdings, market, currency, rates)
     except InputError:
         return np.inf
-    return float(np.nan_to_num(trade_prices.misfit(rows, valuation), nan=np.inf))
+    return float(np.nan_to_num(misfit(rows, valuation), nan=np.inf))
 
 
 def _without_prices(account: Account, findings: Findings) -> Market:

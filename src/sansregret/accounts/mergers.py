@@ -77,7 +77,9 @@ def counterpart(row: Any, others: pd.DataFrame, valuation: Valuation) -> Any:
 
 
 def _near(rows: pd.DataFrame, row: Any) -> pd.DataFrame:
-    return rows[(rows["owner"] == row["owner"]) & (abs(rows["date"] - row["date"]) <= NEAR)]
+    return pd.DataFrame(
+        rows[(rows["owner"] == row["owner"]) & (abs(rows["date"] - row["date"]) <= NEAR)]
+    )
 
 
 def _old_shares(

@@ -39,7 +39,9 @@ def with_own_rates(
         own = deals[(deals["base"] == code) & (deals["quote"] == home)]
         if len(own):
             known = own.groupby("date")["rate"].median()
-            pairs[code, home] = known.reindex(days.union(known.index)).ffill().bfill()
+            pairs[code, home] = (
+                known.reindex(days.union(pd.DatetimeIndex(known.index))).ffill().bfill()
+            )
     if pairs:
         findings.ask(
             "no exchange rates",
@@ -56,7 +58,7 @@ def with_own_rates(
 def _deals(rows: pd.DataFrame) -> pd.DataFrame:
     """Each `date` on which one `base` cost `rate` of the `quote`, both ways round."""
     trades = rows[of_kind(rows, *TRADES)]
-    sides = [
+    sides: list[Any] = [
         (
             trades["date"],
             (trades["price_currency"], trades["shares"] * trades["price"]),

@@ -133,8 +133,9 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def of_kind(rows: pd.DataFrame, *kinds: str) -> Mask:
-    own = rows["kind"].array
-    return np.array([kind in kinds for kind in own.categories.tolist()], bool)[own.codes]  # type: ignore[attr-defined]
+    own: Any = rows["kind"].array
+    wanted = np.array([kind in kinds for kind in own.categories.tolist()], bool)
+    return np.asarray(wanted[own.codes])
 
 
 def place(row: Any) -> str:

@@ -73,7 +73,7 @@ def _with_none_added(count: ShareCount, splits: list[dict[Any, Any]]) -> ShareCo
 
 def _near(received: pd.DataFrame, split: Any) -> pd.DataFrame:
     own = (received["owner"] == split["owner"]) & (split["ratio"] > 1)
-    return received[own & (abs(received["date"] - split["date"]) <= NEAR)]
+    return pd.DataFrame(received[own & (abs(received["date"] - split["date"]) <= NEAR)])
 
 
 def _spun_off(rows: pd.DataFrame) -> pd.DataFrame:

@@ -129,8 +129,8 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     if count.splits.empty or not of_kind(count.rows, "split", "merger", "transfer").any():
         return count.splits[:0]
     moves = count.moves[of_kind(count.moves, "split", "merger", "transfer")]
-    events = moves.groupby([*_EVENT, "kind"], as_index=False, observed=True)
-    events = events.agg({"shares": "sum", "close": "first"})
+    groups = moves.groupby([*_EVENT, "kind"], as_index=False, observed=True)
+    events = groups.agg({"shares": "sum", "close": "first"})
     pairs = events.rename(columns={"date": "posted", "close": "posted_close"}).merge(count.splits)
     pairs = pairs.assign(gap=abs(pairs["posted"] - pairs["date"])).sort_values("gap")
     called_split = pairs["kind"] == "split"
@@ -153,7 +153,7 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     pairs = pairs.drop_duplicates(["owner", "column", "posted", "kind"])
     pairs = pairs[(pairs["kind"] != "split") | (pairs["posted"] != pairs["date"])]
     # One match changes the shares that an asset's next split finds.
-    return pairs.drop_duplicates(["owner", "column"])
+    return pd.DataFrame(pairs.drop_duplicates(["owner", "column"]))
 
 
 def _with_rows_on_their_splits(count: ShareCount) -> ShareCount:
@@ -325,7 +325,7 @@ def index_of(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
 
 def _rows_of(event: Any, rows: pd.DataFrame, kind: str) -> pd.DataFrame:
     own = (rows["column"] == event["column"]) & (rows["owner"] == event["owner"])
-    return rows[own & (rows["date"] == event["date"]) & of_kind(rows, kind)]
+    return pd.DataFrame(rows[own & (rows["date"] == event["date"]) & of_kind(rows, kind)])
 
 
 def _closes_near(event: Any, valuation: Valuation) -> Integers:

@@ -46,7 +46,7 @@ def daily_growth(
         if opening[day] < _NEARLY_EMPTY * earner:
             moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)
             returns[day] = moved + booked[day] / max(earner, EMPTY)
-    return np.maximum(1 + returns, 0.0)
+    return np.asarray(np.maximum(1 + returns, 0.0))
 
 
 def _value_when_last(enough: float, values: Floats, dates: Any) -> float:

@@ -1,4 +1,4 @@
-"""The account's own prices: a test of the market's, and a stand-in where the market has none."""
+"""The prices of an account's own trades, which stand in where the market has none."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,24 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, closes_of, placed, unit_prices
+from sansregret.accounts.booked_rows import closes_of, unit_prices
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.repricing import with_prices, with_prices_times, with_unpriced_assets
-from sansregret.accounts.schema import CASH, TRADES, of_kind
+from sansregret.accounts.repricing import with_prices, with_unpriced_assets
+from sansregret.accounts.schema import CASH, of_kind
 from sansregret.accounts.securities import are_assets, asset_finder, find_assets, shown_asset
-from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.accounts.valuation import Valuation
+from sansregret.arrays import Floats, Integers
 from sansregret.display import show_count, show_date, show_some, without_numbers
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.market.actions import later_splits
 
-PRICE_TOLERANCE = 0.3
-"""By default, how far a trade's price may lie outside its day's close and the one before."""
 NO_PRICES = "no prices"
 _MOST_ASKED_SINGLY = 10
-_UNLISTED_COMMISSION = 25  # which can be most of a small trade
-_BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
+BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
 
 
 class Priced(NamedTuple):
@@ -86,7 +82,7 @@ def with_trade_prices(
     columns = np.union1d(rows["column"][early], held[firsts[held] > last]).astype(np.int64)
     if not len(columns):
         return Priced(rows, valuation, set())
-    prices = _own_prices(rows, stated, columns, valuation)
+    prices = own_prices(rows, stated, columns, valuation)
     unpriced = _Unpriced(rows, stated, valuation, prices, columns)
     together = len(columns) > _MOST_ASKED_SINGLY or NO_PRICES in {
         *findings.doubts.answers,
@@ -107,123 +103,7 @@ def with_trade_prices(
     return Priced(rows, replace(valuation, market=market), set(columns.tolist()))
 
 
-def with_far_prices_settled(
-    priced: Priced, seen: Valuation, tolerance: float, findings: Findings
-) -> Priced | None:
-    """Ask about trades far from the closes as `seen` with their splits. None if nothing changes."""
-    rows, valuation, trade_priced = priced
-    comparable = _are_comparable(rows, seen) & ~np.isin(rows["column"], list(trade_priced))
-    levels = _levels_if_far(rows, comparable, seen, tolerance)
-    if np.isnan(levels).all():
-        return None
-    doubtful = comparable & rows["column"].isin(rows["column"][~np.isnan(levels)])
-    for column, own in rows.assign(level=levels)[doubtful].groupby("column"):
-        column, wrong = int(str(column)), own[own["level"].notna()]
-        factors = _later_splits(seen, column)[closes_of(wrong)]
-        answer, market = _asked_about_far(own, wrong, factors, seen, findings), valuation.market
-        if answer == "unpaid":
-            rows = changed(rows, wrong.index, kind="transfer", assumed=True)
-        elif answer == "restated":
-            shares, prices = wrong["shares"] / factors, wrong["price"] * factors
-            rows = changed(rows, wrong.index, shares=shares, price=prices, assumed=True)
-        elif answer == "pence":
-            market = with_prices_times(market, column, 100 if wrong["level"].median() > 1 else 0.01)
-            valuation = replace(valuation, market=market)
-        elif answer == "trades":
-            columns, n_closes = np.array([column]), np.array([len(valuation.days)])
-            prices = _own_prices(rows, rows[:0].assign(value=0.0), columns, valuation)
-            valuation = replace(valuation, market=with_prices(market, columns, prices, n_closes))
-            trade_priced = trade_priced | {column}
-    if rows is priced.rows and valuation is priced.valuation:
-        return None
-    return Priced(placed(rows, valuation), valuation, trade_priced)
-
-
-def _levels_if_far(
-    trades: pd.DataFrame, comparable: Mask, valuation: Valuation, tolerance: float
-) -> Floats:
-    """Each trade's price over the close if it lies too far from it, and else NaN."""
-    closes = np.minimum(closes_of(trades), valuation.market.n_periods)
-    columns = trades["column"].to_numpy()
-    today = valuation.quotes[closes, columns]
-    before = valuation.quotes[np.maximum(closes - 1, 0), columns]
-    low, high = np.fmin(before, today) / (1 + tolerance), np.fmax(before, today) * (1 + tolerance)
-    shares, paid = abs(trades["shares"].to_numpy()), unit_prices(trades, valuation)
-    cents = 0.02 / np.where(comparable, shares, 1.0)
-    far = comparable & ((paid < low - cents) | (paid > high + cents))
-    if far.any():
-        odd = trades[far]
-        stated = odd["price"].to_numpy() * valuation.rate(odd["price_currency"], closes[far])
-        slack = _UNLISTED_COMMISSION * valuation.rate(odd["currency"], closes[far]) / shares[far]
-        near = (stated >= low[far]) & (stated <= high[far])
-        far[far.copy()] = ~(near & (abs(paid[far] - stated) <= slack))
-    return np.where(far & (today > 0), paid / np.where(today > 0, today, 1), np.nan)
-
-
-def misfit(rows: pd.DataFrame, valuation: Valuation) -> float:
-    """How far trades lie from the closes on average, as a logarithm. NaN if there are none."""
-    trades = rows[_are_comparable(rows, valuation)]
-    with np.errstate(all="ignore"):
-        levels = unit_prices(trades, valuation) / valuation.price(trades["close"], trades["column"])
-        return float(pd.Series(abs(np.log(levels))).clip(upper=1).mean())
-
-
-def _are_comparable(rows: pd.DataFrame, valuation: Valuation) -> Mask:
-    """The trades that have a close of their own. An option's exercise is at its strike."""
-    market, days = valuation.market, valuation.days
-    comparable = of_kind(rows, *TRADES) & (rows["shares"] != 0).to_numpy()
-    comparable &= (rows["close"] < len(days)).to_numpy() & (
-        rows["date"] >= days[0] - NEAR
-    ).to_numpy()
-    closes, columns = np.minimum(closes_of(rows), market.n_periods), rows["column"].to_numpy()
-    comparable &= (
-        market.tradable[closes, columns] | market.tradable[np.maximum(closes - 1, 0), columns]
-    )
-    exercised = rows["date"][of_kind(rows, "option") & (rows["amount"] == 0)]
-    return np.asarray(comparable & ~np.isin(rows["date"], exercised))
-
-
-def _later_splits(valuation: Valuation, column: int) -> Floats:
-    splits = valuation.market.splits
-    return np.ones(len(valuation.days)) if splits is None else later_splits(splits[:, column])
-
-
-def _asked_about_far(
-    trades: pd.DataFrame, wrong: pd.DataFrame, later: Floats, seen: Valuation, findings: Findings
-) -> str | None:
-    market, levels, row = seen.market, wrong["level"].to_numpy(), wrong.iloc[0]
-    name, close = market.assets[row["column"]], seen.quotes[row["close"], row["column"]]
-    choices = {"closes": "Both are right: the price moved that far within the day."}
-    choices["trades"] = f"The closes are not this asset's. {_BY_TRADES}"
-    proposal: str | None = "closes" if 2 * len(wrong) < len(trades) else None
-    cause = "The prices may be adjusted for splits or dividends, or be those of another asset."
-    if (levels < 1e-3).all():
-        choices["unpaid"] = "The shares were not paid for, and count as transferred."
-        proposal, cause = "unpaid", "No money moved, as when shares are granted."
-    elif len(wrong) == len(trades) and (abs(abs(np.log10(levels)) - 2) < 0.15).all():
-        choices["pence"] = "The closes are off by a factor of 100, and are rescaled."
-        proposal, cause = "pence", "One of them may be in pence."
-    elif (abs(levels * later - 1) < 0.2).all():
-        choices["restated"] = "The export gives today's shares, and the old counts are restored."
-        proposal, cause = "restated", "The export may be adjusted for later splits."
-    elif proposal is None and len(wrong) == len(trades) > 1:
-        proposal = "trades"
-    others = f" So it is in {show_count(len(wrong) - 1, 'more trade')}." if len(wrong) > 1 else ""
-    worth = abs(wrong["shares"]) * seen.price(wrong["close"], wrong["column"])
-    return findings.ask(
-        f"prices of {name}",
-        f"The price of {name} is {levels[0] * close:,.6g} {seen.currency}".rstrip()
-        + f", far from the close of {close:,.6g} on {show_date(market.index[row['close']])} in "
-        f"{market.name}.{others} {cause} To be sure of the money, give closes as they were quoted, "
-        "or the right name in `symbols`. On a day that really was wild, raise `price_tolerance`.",
-        choices,
-        proposal,
-        wrong,
-        (worth * np.maximum(levels, 1)).sum(),
-    )
-
-
-def _own_prices(
+def own_prices(
     rows: pd.DataFrame, stated: pd.DataFrame, columns: Integers, valuation: Valuation
 ) -> Floats:
     """A row for each close and a column for each of these. NaN where the account gives no price."""
@@ -247,8 +127,9 @@ def _own_prices(
     own = table.reindex(index=range(len(valuation.days)), columns=columns).to_numpy(
         float, copy=True
     )
+    first: Any
     for first in moves.drop_duplicates("column").itertuples():
-        k, close = int(np.searchsorted(columns, first.column)), min(first.close, len(own) - 1)  # type: ignore[type-var]
+        k, close = int(np.searchsorted(columns, first.column)), min(first.close, len(own) - 1)
         if np.isnan(own[: close + 1, k]).all():
             own[close, k] = _first_price(first, own[close:, k], rows, own, columns, valuation)
     return own
@@ -301,7 +182,7 @@ class _Unpriced(NamedTuple):
                 f"price in {market.name}, of {show_date(market.index[first])}. Add its earlier "
                 "prices, or go on without them."
             )
-            key, choices = f"early prices of {name}", {"trades": _BY_TRADES}
+            key, choices = f"early prices of {name}", {"trades": BY_TRADES}
             return findings.ask(key, text, choices, "trades", own, self._stake(k))
         priced = market.columns[self.valuation.first_priced <= market.n_periods]
         similar = get_close_matches(name.upper(), priced, n=1, cutoff=0.7)
@@ -312,7 +193,7 @@ class _Unpriced(NamedTuple):
             "fund, name it cash in `symbols`."
         )
         choices = {
-            "trades": _BY_TRADES,
+            "trades": BY_TRADES,
             "worthless": "The same, but what is left is worth nothing.",
         }
         choices |= {other: f"The prices call it {other}." for other in similar}
