@@ -160,3 +160,11 @@ def test_a_halt_goes_on_from_one_file_to_the_next(tmp_path):
     (tmp_path / "2023.csv").write_text(f"{heading}2023-12-29,A,10,900\n")
     (tmp_path / "2024.csv").write_text(f"{heading}2024-01-02,A,10,0\n2024-01-03,A,12,900\n")
     assert read_market(tmp_path).tradable[:, 0].tolist() == [True, False, True]
+
+
+def test_an_answer_reaches_the_benchmark_s_file(tmp_path):
+    TRUE.to_csv(tmp_path / "a.csv")
+    SPLIT["A"].to_csv(tmp_path / "index.csv")
+    command = ["compare", f"{tmp_path}/a.csv", "-s", "bah", "--benchmark", f"{tmp_path}/index.csv"]
+    assert "looks like a split" in str(CliRunner().invoke(commands, command).exception)
+    assert not CliRunner().invoke(commands, [*command, "--jumps", "splits"]).exit_code

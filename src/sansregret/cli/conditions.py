@@ -105,7 +105,14 @@ def benchmark_from(text: str | None, source: Source) -> "Market | str | None":
     if text is None or not _is_file(text):
         return text
     try:
-        index = read_market(text, date_format=source.date_format, decimal=source.decimal)
+        index = read_market(
+            text,
+            date_format=source.date_format,
+            decimal=source.decimal,
+            max_gap=source.max_gap,
+            jumps=source.jumps,
+            zeros=source.zeros,
+        )
     except InputError as error:
         raise InputError(f"--benchmark takes a file of one index's prices. {error}") from None
     for line in index.notes:
