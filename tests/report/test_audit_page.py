@@ -122,6 +122,29 @@ def test_a_swap_acts_on_all_that_was_bought_with_a_loan():
     assert audit.swap("A", "B").gain == pytest.approx(1000)
 
 
+def test_a_few_weeks_of_daily_trades_are_too_short_for_a_habit():
+    audit = switching(-1)
+    days = pd.date_range("2024-01-01", periods=61)
+    market = sr.Market.from_prices(pd.DataFrame(audit.market.prices, days, audit.market.assets))
+    daily = sr.audit(audit.weights.set_axis(days), market)
+    assert daily.habits()["p_value"].min() < 0.001
+    assert "too short" in findings(daily)[0]
+
+
+def test_a_habit_whose_range_holds_zero_does_not_stand_out():
+    review = AuditReview(switching(-1))
+    sure = min(review.verdicts, key=lambda verdict: verdict.p_value)
+    review.verdicts[:] = [sure._replace(low=-1.0)]
+    assert review.beyond_luck == []
+
+
+def test_an_export_that_begins_in_the_middle_speaks_only_of_what_it_shows():
+    rows = [(0, "deposit", 1000), (6, "sell", "A", 100)]
+    audit = account({"A": np.geomspace(10, 20, 25)}, rows, benchmark="A", accept=True)
+    assert "of the money that the export shows was in cash" in facts(audit)[1]
+    assert AuditReview(audit).verdicts[-1].note == "the export may not show the whole account"
+
+
 def test_a_certain_trifle_is_no_finding():
     audit = switching(-1, share=1e-4)
     assert audit.habits()["p_value"].min() < 0.001

@@ -1,5 +1,6 @@
 """Which asset of the market a row's names stand for."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from sansregret.arrays import Integers, Mask
 from sansregret.display import without_numbers
 from sansregret.market import Market
 
+_CODE = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d|\d{3}\w{6}")  # an ISIN, even a former one, or a CUSIP
 _NAMES = ["asset", "isin", "name"]
 _CLASS_MARKS = str.maketrans("./ ", "---")
 
@@ -66,7 +68,7 @@ def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     names = {}
     for row in latest.itertuples():
         asset, label, name = market.assets[int(str(row.column))], str(row.label), str(row.name)
-        if label in ("", row.isin, name) or (label[:3].isdigit() and len(label) == 9):
+        if label in ("", row.isin, name) or _CODE.fullmatch(label):
             label = without_numbers(name) or asset
         names[asset] = label
     return names

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.analysis.attribution import Attribution
-from sansregret.analysis.luck import LEVEL
+from sansregret.analysis.luck import FEWEST_PERIODS, LEVEL
 from sansregret.analysis.metrics import drawdowns
 from sansregret.analysis.trades import Disposition
 from sansregret.analysis.verdicts import Verdict
@@ -24,6 +24,8 @@ TRIFLE = 0.001  # of the money at its peak: so little is no news, however surely
 HEAVY_FEES = 0.1  # of the mean money: fees this large are the first thing to say
 MINOR = 0.03  # of the largest part of the gap: a part this small explains nothing
 MOST_PARTS = 3
+FEWEST_DAYS = 180  # the changes tried take a month or a year, so a shorter history says little
+PART_OF_ACCOUNT = "the export may not show the whole account"
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,17 @@ class AuditReview:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        return self.audit.verdicts(capital=self.capital)
+        verdicts = self.audit.verdicts(capital=self.capital)
+        if not self.audit.followed.covers:
+            return verdicts
+        unknown = Verdict("market-timing", note=PART_OF_ACCOUNT)
+        return [unknown if each.habit == unknown.habit else each for each in verdicts]
+
+    @property
+    def too_short(self) -> bool:
+        """Whether no habit can be told from luck, whatever its p-value."""
+        past = self.audit.decisions
+        return bool(past.periods < FEWEST_PERIODS or past.days[-1] < FEWEST_DAYS)
 
     @cached_property
     def traded_again(self) -> bool:
@@ -159,10 +171,13 @@ class AuditReview:
     @cached_property
     def beyond_luck(self) -> list[Verdict]:
         """The habits that luck does not explain and that matter, the most certain first."""
+        if self.too_short:
+            return []
         found = (
             verdict
             for verdict in self.verdicts
             if verdict.p_value < LEVEL
+            and not verdict.low < 0 < verdict.high
             and abs(verdict.money) > TRIFLE * self.peak
             and (self.traded_again or verdict.habit == "sizing")
         )

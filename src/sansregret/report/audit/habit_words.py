@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sansregret.analysis.luck import FEWEST_PERIODS
 from sansregret.analysis.verdicts import TOO_SHORT, Verdict
 from sansregret.auditing.review import AuditReview
-from sansregret.display import show_count, show_some
+from sansregret.display import show_some
 from sansregret.report.audit.amounts import cell, chance, listed, more_or_less, tone
 from sansregret.report.blocks import Row, Scale, Table
 from sansregret.report.numbers import UNKNOWN, percent
@@ -66,8 +66,8 @@ WORDINGS = {
     "market-timing": Wording(
         "Market timing",
         "keep cash steady",
-        "You held more cash before rises, and less before falls.",
-        "You held more cash before falls, and less before rises.",
+        "You held more cash before your own holdings rose, and less before they fell.",
+        "You held more cash before your own holdings fell, and less before they rose.",
         "Keeping your cash at its average share so far",
     ),
 }
@@ -114,8 +114,9 @@ def costs(review: AuditReview) -> Table:
     note = (
         "Each row replays your history with one change that needs no hindsight. The cost is how "
         "much more you would have, after fees: below 0, your own way did better. The rows overlap, "
-        "so do not add them up. p is how often luck alone would show as much; under 0.05 stands "
-        "out."
+        "so do not add them up. p is how often luck alone would show as much. It leaves out fees "
+        "and how much you had at the time, so it can differ from the range. A habit stands out if "
+        "p is under 0.05 and the range leaves out 0."
     )
     note += "".join(f" For {listed(names)}, {why}." for why, names in reasons.items())
     headings = ["habit", "change tried", "cost", "95% range", "p"]
@@ -175,11 +176,10 @@ def _turned_round(verdict: Verdict) -> str:
 
 
 def _none_found(review: AuditReview) -> str:
-    periods = review.audit.decisions.periods
-    if periods < FEWEST_PERIODS:
+    if review.too_short:
         return (
-            "The history is too short to tell a habit from luck: it has "
-            f"{show_count(periods, 'date')} to judge, and a test needs {FEWEST_PERIODS} or more."
+            "The history is too short to tell a habit from luck. That takes half a year, and "
+            f"{FEWEST_PERIODS} dates to judge."
         )
     return (
         "No habit of buying, selling or timing can be told from luck. That is usual, since a habit "

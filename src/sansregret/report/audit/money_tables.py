@@ -53,7 +53,7 @@ def waterfall(review: AuditReview, most_holdings: int) -> Table:
         lines.append((show_count(len(rest), "other holding"), rest.sum()))
     other = "Options and other" if review.audit.has_options else "Other"
     parts = {"Cash": found.cash, "Fees": found.fees, "Taxes": found.taxes, other: found.other}
-    lines += [(name, amount) for name, amount in parts.items() if abs(amount) >= 0.005]
+    lines += [(name, amount) for name, amount in parts.items() if cell(amount, review).strip("0.")]
 
     levels = list(accumulate((amount for _, amount in lines), initial=0.0))
     scale = Scale.around(levels)
@@ -84,6 +84,8 @@ def holdings(review: AuditReview, most: int | None = None) -> Table:
     if (table["income"].abs() >= 0.005).any():
         headings["income"] = "income"
     note = "The gain is over the whole time, with sales and income, and before fees and tax."
+    if table["weight"].clip(lower=0).sum() > 1.02:
+        note += " With a loan or a short sale, the holdings come to more than the total."
     if benchmark is not None:
         headings["attribution"] = f"against {_in_a_heading(benchmark)}"
 

@@ -16,6 +16,12 @@ TRADES_ALONE = (
 )
 CONCENTRATED = 0.4  # a holding with this mean share of the money is worth a word
 OF_WHICH = 0.1  # of a line: a smaller part of it is not worth a word
+_BELOW_ZERO = {
+    "dividends": "dividends paid",
+    "interest": "interest paid",
+    "fees": "refunded fees",
+    "taxes": "refunded taxes",
+}
 
 
 def outcome(review: AuditReview) -> str:
@@ -97,9 +103,13 @@ def returns(review: AuditReview) -> str:
     """The income, the two kinds of return, and the worst fall."""
     account, said = review.audit.money, []
     if account is not None:
-        names = "dividends", "interest", "fees", "taxes"
-        sums = {name: getattr(account, name) for name in names}
-        if counted := [f"{name} of {money(paid)}" for name, paid in sums.items() if abs(paid) >= 1]:
+        sums = {name: getattr(account, name) for name in _BELOW_ZERO}
+        counted = [
+            f"{name if amount > 0 else _BELOW_ZERO[name]} of {money(abs(amount))}"
+            for name, amount in sums.items()
+            if abs(amount) >= 1
+        ]
+        if counted:
             said.append(f"Your result counts {listed(counted)}.")
         if math.isfinite(account.time_weighted):
             said.append(
@@ -174,23 +184,28 @@ def _holdings(review: AuditReview) -> str:
         weights = table["mean_weight"][lines.index].fillna(0.0)
         if weights.max() >= CONCENTRATED:
             name = review.name(str(weights.idxmax()))
-            said.append(f"On average, {share(weights.max())} of your money was in {name}.")
+            said.append(f"On average, {share(weights.max())} of {_whole(review)} was in {name}.")
     if abs(found.currency) > max(OF_WHICH * abs(total), TRIFLE * review.peak):
         said.append(f"Within that result, exchange rates {_effect(found.currency)}.")
     return " ".join(said)
 
 
+def _whole(review: AuditReview) -> str:
+    """An export that begins in the middle hides whatever was never traded since."""
+    return "the money that the export shows" if review.audit.followed.covers else "your money"
+
+
 def _cash(review: AuditReview) -> str:
-    found = review.attribution
+    found, whole = review.attribution, _whole(review)
     if found.cash_share > 1.005:
         text = (
             "With what short sales or options brought in, your cash came to "
-            f"{share(found.cash_share)} of your money, on average."
+            f"{share(found.cash_share)} of {whole}, on average."
         )
     elif found.cash_share >= 0.005:
-        text = f"{share(found.cash_share)} of your money was in cash, on average."
+        text = f"{share(found.cash_share)} of {whole} was in cash, on average."
     elif found.cash_share <= -0.005:
-        text = f"On average, you had borrowed a further {share(-found.cash_share)} of your money."
+        text = f"On average, you had borrowed a further {share(-found.cash_share)} of {whole}."
     else:
         text = "You held little cash, on average."
     if found.benchmark is None:
@@ -209,8 +224,8 @@ def _cash(review: AuditReview) -> str:
     if abs(found.cash_timing) > max(OF_WHICH * abs(found.cash), TRIFLE * review.peak):
         steady = "cost" if found.cash_level < 0 else "added"
         text += (
-            f". A steady share would have {steady} {money(abs(found.cash_level))}, and the times "
-            f"at which you held more or less {_effect(found.cash_timing)}"
+            f". A steady share would have {steady} {money(abs(found.cash_level))}, and holding "
+            f"more or less as {found.benchmark} rose and fell {_effect(found.cash_timing)}"
         )
     return f"{text}."
 
@@ -236,16 +251,22 @@ def _payments(review: AuditReview, name: str, paid: float, line: float) -> str:
     text, growth = f"{name} cost you {money(-line)}", -line - paid
     if abs(growth) < 1:
         return f"{text}."
-    earned = "and what that would have earned" if growth > 0 else "less what that would have lost"
-    return f"{text}: the {money(paid)} that you paid, {earned} in {review.attribution.benchmark}."
+    benchmark = review.attribution.benchmark
+    if growth < 0:
+        return f"{text}. You paid {money(paid)}, but that sum would have shrunk in {benchmark}."
+    return (
+        f"{text}: the {money(paid)} that you paid, and what that would have earned in {benchmark}."
+    )
 
 
 def _other(review: AuditReview) -> str:
-    subject = "Entries that belong to no holding"
-    if review.audit.has_options:
-        subject = "Options, and other entries that belong to no holding,"
-    against = f", against {review.attribution.benchmark}" if review.attribution.benchmark else ""
-    return f"{subject} {_effect(review.attribution.other)}{against}."
+    found = review.attribution
+    subject = "Options and other entries" if review.audit.has_options else "Other entries"
+    against = f", against {found.benchmark}" if found.benchmark else ""
+    return (
+        f"{subject} {_effect(found.other)}{against}. The other entries are any currency exchanges, "
+        "and income or shares that came from no known holding."
+    )
 
 
 def _effect(amount: float) -> str:
