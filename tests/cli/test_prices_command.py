@@ -71,7 +71,8 @@ def test_failed_symbols_are_named_and_nothing_is_written(command, tmp_path):
     (tmp_path / "p.csv").write_text("the last download")
     done = command("prices ALFA GONE XX0000000009 --start 2024 --out p.csv")
     assert done.status == 2
-    assert all(word in done.err for word in ("GONE", "XX0000000009", "--partial"))
+    assert "GONE, XX0000000009 (Yahoo has no prices for it)" in " ".join(done.err.split())
+    assert "--partial" in done.err
     assert (tmp_path / "p.csv").read_text() == "the last download"
     done = command("prices ALFA GONE --start 2024 --out p.csv --partial")
     assert "partial. It lacks GONE" in done.err
@@ -140,6 +141,11 @@ def test_our_own_file_says_that_its_closes_are_as_quoted(command, yahoo):
     actions = {"dividends": {30: 25.0}, "splits": {30: 0.8}}
     yahoo.charts["X"] = chart(LONG, "USD", np.where(LATER, 100.0, 125.0), actions)
     assert growth(command, "X") == pytest.approx(1)
+
+
+def test_our_own_file_holds_prices_even_if_they_hover_around_one(command, yahoo):
+    yahoo.charts["COIN"] = chart(LONG, "USD", np.resize([0.999, 1.001], len(LONG)))
+    assert growth(command, "COIN") == pytest.approx(1, abs=0.003)
 
 
 def test_kuwaits_fils_are_thousandths(command, yahoo):

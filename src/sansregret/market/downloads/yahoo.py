@@ -58,7 +58,12 @@ class Yahoo:
         return [quote["symbol"] for quote in found.quotes]
 
     def _fetch(self, symbol: str) -> Listing:
-        ticker = self._yfinance.Ticker(symbol)
+        try:
+            ticker = self._yfinance.Ticker(symbol)
+        except json.JSONDecodeError:  # an outage, though it is a ValueError too
+            raise
+        except ValueError:  # yfinance calls an ISIN invalid if Yahoo's search does not find it
+            raise NoPrices("Yahoo has no prices for it") from None
         history = self._history(ticker)
         if history.empty:
             raise NoPrices("Yahoo has no prices for it")

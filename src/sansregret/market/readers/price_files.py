@@ -69,7 +69,7 @@ def read_market(
     """
     hints = Hints(kind, column, adjusted_for, date_format, decimal, sheet, zeros, jumps)
     quotes = from_files(source, hints)
-    check_kind(quotes, stated=kind is not None)
+    check_kind(quotes, stated=kind is not None or bool(quotes.vendors))
     whole = as_file(source if isinstance(source, str | PathLike) else quotes.source)
     name = table_stem(whole) or Path(whole).resolve().name
     exchange = read_rates(rates, date_format=date_format, decimal=decimal)
