@@ -96,9 +96,9 @@ POSITIONS: Schema = {
 """A row for what was held of one asset in one statement."""
 TOTALS: Schema = {
     "date": _NO_DATE,
-    "of": "amounts",  # "amounts": all those in the file. "value": the whole account on `date`
+    "of": "amounts",  # what it is the total of
     "stated": np.nan,
-    "counted": np.nan,  # for "amounts", what the file's own rows add up to
+    "counted": np.nan,  # what the file's own rows add up to
     "currency": "",
     **_ORIGIN,
 }
@@ -133,9 +133,9 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def of_kind(rows: pd.DataFrame, *kinds: str) -> Mask:
-    own: Any = rows["kind"].array
-    wanted = np.array([kind in kinds for kind in own.categories.tolist()], bool)
-    return np.asarray(wanted[own.codes])
+    found = pd.Categorical(rows["kind"], copy=False)  # `isin` would take ten times as long
+    mask: Mask = np.array([kind in kinds for kind in found.categories.tolist()], bool)[found.codes]
+    return mask
 
 
 def place(row: Any) -> str:
@@ -143,10 +143,15 @@ def place(row: Any) -> str:
     return f"{row.source}, {row.line_word} {row.line}"
 
 
+def repeated_word(word: str, count: int) -> "pd.Categorical[Any]":
+    codes = np.zeros(count, np.int8)
+    return pd.Categorical.from_codes(codes, pd.Index([word], dtype=str), validate=False)
+
+
 def _column(cells: Any, blank: Any, count: int) -> Any:
     single = not pd.api.types.is_list_like(cells)
     if isinstance(blank, str):
-        return _categorical([cells]).repeat(count) if single else _categorical(cells)
+        return repeated_word(cells, count) if single else _categorical(cells)
     if isinstance(blank, np.datetime64):
         return pd.DatetimeIndex([cells]).repeat(count) if single else pd.DatetimeIndex(cells)
     return np.full(count, cells, type(blank)) if single else np.asarray(cells, type(blank))
@@ -154,5 +159,7 @@ def _column(cells: Any, blank: Any, count: int) -> Any:
 
 def _categorical(words: Any) -> "pd.Categorical[Any]":
     """Its categories are always of one type, since pandas joins no others."""
-    found = pd.Categorical(words)
+    found = pd.Categorical(words, copy=False)
+    if found.categories.dtype == pd.Index([""]).dtype:
+        return found
     return found.rename_categories(found.categories.astype(str))

@@ -82,7 +82,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             "no quantity",
             trades & (shares == 0) & (rows["asset"] != CASH).to_numpy(),
             "the row has no quantity, so the trade cannot be booked. Give the shares in the file",
-            None,
+            None if section.find("action") else "cash",
             ("cash", "fee", "dividend", "ignore"),
         ),
         (
@@ -125,6 +125,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     if spent.any():
         # A dividend that is taken back mentions its shares too, but at far less than their price.
         spent &= ~(_size(rows) < 0.5 * shares * _usual_prices(rows))
+        spent &= (rows["price"] > 0).to_numpy() | (not section.find("price"))
         text = "a dividend takes cash and brings shares. Correct it in the file"
         doubts.append(("dividend that buys", spent, text, "reinvest", ("reinvest", "dividend")))
     for cause, faulty, text, proposal, offered in doubts:
@@ -220,6 +221,8 @@ def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool)
         return said
     if are_options(rows).all():
         return said if said in ("buy", "sell", "fee") else "option"
+    if said in ("buy", "sell") and (shares != 0).all() and not moves.any():
+        return said
     if not moves.any():
         if signed and said == "withdrawal":
             said = "transfer"  # its sign says more than its word
@@ -228,17 +231,25 @@ def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool)
         return _shares_proposal(said, shares[moves])
     with np.errstate(all="ignore"):
         ratios = (size / abs(shares) / usual_prices)[moves]
-    like_trades, unlike_trades = (ratios > 0.4).mean() > 0.5, (ratios < 0.4).mean() > 0.5
+    if (abs(shares) == 1).all():
+        ratios[:] = np.nan  # some brokers give every payment a quantity of 1
+    unlike_trades = (ratios < 0.15).mean() > 0.5
     if said in (*_INCOME, "reinvest"):
-        bought = like_trades or (said == "reinvest" and not unlike_trades)
-        return "reinvest" if bought else said.replace("reinvest", "dividend")
-    if said in ("fee", "tax", "merger", "reorganisation", "short", "cover", "sell"):
+        if ((ratios > 0.5) & (ratios < 2)).mean() > 0.5 or (
+            said == "reinvest" and not unlike_trades
+        ):
+            return "reinvest"
+        # No dividend is so large a part of the price, so these shares came with their value.
+        return "reorganisation" if (ratios > 0.15).all() else said.replace("reinvest", "dividend")
+    if said in ("fee", "tax", "merger", "reorganisation", "split_close", "short", "cover", "sell"):
         return said
     if said in ("deposit", "withdrawal", "transfer") and not (shares * cash < 0).all():
         return said
     if said == "buy" or ((cash[moves] < 0) & (shares[moves] > 0)).all():
         return "buy" if (shares >= 0).all() else "trade"
-    if unlike_trades:
+    if unlike_trades or (
+        np.isnan(ratios).all() and not (rows["price"] > 0).any() and (shares >= 0).all()
+    ):
         return "cash"
     if (shares[moves] < 0).all():
         return "sell"
@@ -260,7 +271,7 @@ def _cash_proposal(said: str, cash: Floats, named: bool) -> str:
 
 
 def _shares_proposal(said: str, shares: Floats) -> str:
-    if said in ("merger", "reorganisation", "deposit", "withdrawal", "transfer"):
+    if said in ("merger", "reorganisation", "split_close", "deposit", "withdrawal", "transfer"):
         return said
     if said == "sell" and (shares > 0).all():
         return "withdrawal"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.naming import CUSIP
+from sansregret.accounts.importers.naming import CUSIP, are_bonds
 from sansregret.accounts.importers.text import amend
 from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
 
@@ -16,6 +16,7 @@ _HOLDING = ["owner", "asset"]
 
 def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
+    _count_bonds_in_hundreds(rows)
     rows = _with_reinvested_dividends(rows)
     _count_funds_as_cash(rows)
     _close_options(rows)
@@ -23,6 +24,15 @@ def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     _tell_splits_from_mergers(rows)
     rows = _one_row_a_split(rows)
     return rows, _follow_renamings(rows)
+
+
+def _count_bonds_in_hundreds(rows: pd.DataFrame) -> None:
+    """A bond's price is for a hundred of its face value, though a repayment's can be for one."""
+    bonds = are_bonds(rows, rows["amount"].to_numpy())
+    if bonds.any():
+        per_unit = (rows["shares"] * rows["price"]).abs() < 2 * rows["amount"].abs()
+        amend(rows, bonds & per_unit, price=100 * rows["price"])
+        amend(rows, bonds, shares=rows["shares"] / 100, share_balance=rows["share_balance"] / 100)
 
 
 def _with_reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
@@ -106,6 +116,8 @@ def _close_options(rows: pd.DataFrame) -> None:
 def _apply_split_ratios(rows: pd.DataFrame) -> None:
     """A split that is given as a ratio adds its share of what was held the day before."""
     ratios = of_kind(rows, "split_ratio")
+    if not ratios.any():
+        return
     splits = rows[ratios].drop_duplicates([*_HOLDING, "date"])
     amend(rows, ratios, kind="ignore", shares=0.0)
     for label, split in splits.iterrows():

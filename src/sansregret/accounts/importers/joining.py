@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.history import resolve
-from sansregret.accounts.importers.text import distinct
+from sansregret.accounts.importers.text import alike, amend, distinct, reworded
 from sansregret.accounts.schema import (
     POSITIONS,
     TRADES,
@@ -52,6 +52,8 @@ def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]
         movements = _without_repeats(movements, notes)
     if len(positions) > 1:
         holdings = _without_copies(holdings, last_days)
+    if transactions and positions:
+        _name_as_in_positions(movements, holdings)
     if transactions:
         movements["sequence"] = np.arange(len(movements), dtype=float)
         if not movements["date"].is_monotonic_increasing:
@@ -72,12 +74,28 @@ def _with_owners(*tables: pd.DataFrame) -> list[pd.DataFrame]:
     unnamed = {broker for broker, account in pairs if not account}
     # A spreadsheet drops the zeros in front of a number.
     names = [(broker, "" if broker in unnamed else number.lstrip("0")) for broker, number in pairs]
+    names = [_in_full(name, names) for name in names]
     numbers = {name: k for k, name in enumerate(sorted(set(names)))}
     owners = np.array([numbers[name] for name in names], np.int64)[codes]
     return [
         rows.assign(owner=own, numbered=rows["account"] != "") if len(rows) else rows
         for rows, own in zip(tables, np.split(owners, [len(tables[0])]), strict=True)
     ]
+
+
+def _in_full(name: tuple[str, str], names: list[tuple[str, str]]) -> tuple[str, str]:
+    """A title gives only the end of a number, which another file may have whole."""
+    broker, end = name
+    longer = {x for x in names if x[0] == broker and len(x[1]) > 4 and x[1].endswith(end)}
+    return longer.pop() if end.isdigit() and len(end) < 4 and len(longer) == 1 else name
+
+
+def _name_as_in_positions(rows: pd.DataFrame, positions: pd.DataFrame) -> None:
+    """A fund that transactions know only by name has its ticker among the positions."""
+    listed = positions[(positions["name"] != "") & (positions["asset"] != "")]
+    assets = dict(zip(listed["name"], listed["asset"], strict=True))
+    found = reworded(rows["name"], lambda name: assets.get(name, ""))
+    amend(rows, alike(rows["asset"], rows["name"]) & (found != ""), asset=found)
 
 
 def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ _HEADINGS = (
     ("price_currency", r"(price|instrument|asset|stock|security|local|trade) (currency|ccy)|"
      r"currency (of )?(price|instrument)|instrumentvaluta|devise du prix|kurs ?wahrung"),
     ("fee_currency", r"(fee|commission|brokerage) (currency|ccy)"),
+    ("other", r"^currency .*(tax|fee|duty|charge)"),
     ("currency", r"currenc|\bccy\b|\bcurr?\b|wahrung|^valuta\b(?! ?dat)|transaktionsvaluta|"
      r"\bdevise\b|divisa|moneda|moeda|waluta|valuutta|^mena$"),
     ("settlement", r"settle|value date|valutadatum|wertstellung|date de (valeur|reglement)|"
@@ -29,6 +30,7 @@ _HEADINGS = (
      r"^day$|executed|created|^czas|^cas\b"),
     ("share_balance", r"totalt antal|(share|unit|quantity) balance|kokonaismaara|^bestand$"),
     ("cash_balance", r"balance|saldo|solde|zustatek|kontostand"),
+    ("amount", r"\b(total|amount|value)\b.*\b(incl\w*|ex|excl\w*|after|before|net of)\b"),
     ("tax", r"\btax(es)?\b|stamp|withh|steuer|belasting|\bimpots?\b|impuesto|impost|\btasse\b|"
      r"skatt|podatek|\bdan\b|\bgst\b|\bvat\b|\bstt\b|retencion|ritenut"),
     ("fee", r"\bfees?\b|commission|\bcomm\b|brokerage|charges?\b|^costs$|gebuhr|provision|kosten|"
@@ -63,15 +65,20 @@ _ACTIONS = (
      r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
      r"stamp duty|\bsdrt\b"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
-     r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody"),
+     r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b"),
+    ("buy", r"^(you )?(bought|buy)\b|^open position"),
+    ("sell", r"^(you )?(sold|sell)\b|^position closed"),
+    ("split_close", r"split.*\b(close|removal)\b"),
     ("reinvest", r"reinvest|\bdrip\b|\brei\b|wiederanlage|herbeleg|staking"),
     ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
      r"stock div|bonus (issue|share)"),
     ("dividend", r"dividen|\bdiv\b|\bcdiv\b|distribution|cap(ital)? gain|ausschuttung|ertrag|"
-     r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|return of capital"),
+     r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
+     r"return of capital|remboursement de capital"),
     ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),
     ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg"),
-    ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling"),
+    ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling|"
+     r"\bde change\b|de divisa|valuta (cred|deb)"),
     ("sell", r"\b(sell|sold|sale|sld|redemption)\b|^s$|verkauf|verkoop|\bvente\b|\bvend|\bventa\b|"
      r"\bsal[jgt]\b|solgt|myynti|sprzeda|prodej"),
     ("buy", r"\b(buy|bought|bot|purchase|savings plan)\b|^b$|kauf|koop|\bachat\b|acquist|compra|"

@@ -23,7 +23,7 @@ def refuse_other_files(table: Section) -> None:
         seems = "a report of realised gains, which leaves out what is still held"
     elif has("(prediction|forecast)s?$"):
         seems = "forecasts"
-    elif "date" not in roles or not roles & {"amount", "debit", "credit"}:
+    elif not roles & {"date", "settlement"} or not roles & {"amount", "debit", "credit"}:
         return
     elif roles & {"text", "action", "debit"} and not roles & {"shares", "symbol", "isin"}:
         seems = "a statement of cash, as of a bank or a card: no column has an asset or a quantity"

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 from typing import Any
 
@@ -17,7 +17,12 @@ from sansregret.accounts.importers.languages import (
 )
 from sansregret.accounts.importers.layouts import choices_in, find_headings
 from sansregret.accounts.importers.naming import ISIN
-from sansregret.accounts.importers.sections import Section, as_text, extracted
+from sansregret.accounts.importers.sections import (
+    Section,
+    as_text,
+    extracted,
+    numbers_with_both_marks,
+)
 from sansregret.accounts.importers.transactions import are_gross
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
@@ -32,7 +37,7 @@ _IN_TEXT = {
     "shares": (rf"{_DIGITS}(?:/[\d.]+)? [^@]*@", rf"^(?i:bought|sold|buy|sell) {_DIGITS} "),
     "price": (rf"@ ?[$€£]?{_DIGITS}",),
     "isin": (rf"\b({ISIN})\b",),
-    "symbol": (r"\(([A-Z][A-Z0-9.]{0,5})\)",),
+    "symbol": (r"\(([A-Z][A-Z0-9.]{0,5})\)", r"^([A-Z][A-Z0-9.]*)/[A-Z]{3}\b"),
 }
 
 
@@ -43,8 +48,8 @@ class Proposal:
     roles: dict[str, list[int]] = field(default_factory=dict)
     extract: dict[str, str] = field(default_factory=dict)
     skip: dict[int, list[str]] = field(default_factory=dict)
-    names_trades: bool = False
-    """Whether words such as buy and sell were found."""
+    shows_trades: bool = False
+    """Whether words such as buy, fees, or cash against the shares rule out positions."""
 
     @property
     def lacks(self) -> str:
@@ -96,8 +101,9 @@ def propose(table: Section) -> Proposal | None:
     _find_currencies(columns, proposal)
     roles = proposal.roles
     if proposal.lacks:
-        return proposal if proposal.names_trades else None
-    if "action" not in roles:
+        return proposal if proposal.shows_trades else None
+    _find_orders_that_failed(columns, proposal)
+    if "action" not in roles and not proposal.shows_trades:
         # With no words to go by, only signs tell trades from positions.
         signed = [role for role in ("shares", "amount", "gross") if role in roles]
         if not any((columns[roles[role][0]].numbers < 0).any() for role in signed):
@@ -115,7 +121,7 @@ def _sample(table: Section) -> Section:
 
 
 def _are_dates(cells: Any, heading: str) -> Mask:
-    pattern = rf"{DATE}|^\d{{8}};\d{{6}}$"
+    pattern = rf"{DATE}|^\d{{8}};\d{{6}}$|\d as of \d"
     if role_of(heading) in ("date", "settlement"):
         pattern += f"|{COMPACT_DAY}|{SERIAL_DAY}"
     return matches(cells, pattern)
@@ -142,10 +148,18 @@ def _profiles(table: Section) -> list[_Column]:
         elif matches(cells, NUMBER)[filled].mean() > 0.8:
             with suppress(InputError):
                 mark = table.decimal or find_decimal([cells]) or decimal
-                only = pc.if_else(matches(cells, NUMBER), cells, None)
-                numbers, holds = numbers_in(only, mark, str), "number"
+                only = pc.if_else(matches(cells, NUMBER) & ~matches(cells, r"\d\pL$"), cells, None)
+                numbers, holds = numbers_with_both_marks(only, mark, str), "number"
+        if holds == "number" and not heading and _heads_its_neighbour(columns[-1]):
+            said, heading = columns[-1].said, columns[-1].heading
+            columns[-1] = replace(columns[-1], said="currency", holds="currency")
         columns.append(_Column(position, heading, said, holds, words, numbers))
     return columns
+
+
+def _heads_its_neighbour(column: _Column) -> bool:
+    """A sum's heading can stand over its currency, with its numbers in the next column."""
+    return bool(column.said) and all(re.fullmatch("([A-Z]{3})?", word) for word in column.words)
 
 
 def _free(columns: list[_Column], proposal: Proposal, holds: str, *said: str) -> list[_Column]:
@@ -162,7 +176,10 @@ def _find_date(columns: list[_Column], proposal: Proposal) -> bool:
 
     dated = _free(columns, proposal, "date")
     if dated:
-        proposal.roles["date"] = [max(dated, key=rank).position]
+        best = max(dated, key=rank)
+        proposal.roles["date"] = [best.position]
+        if any(" as of " in word for word in best.words):
+            proposal.extract["date"] = "^(?:.* as of )?(.*)$"
     return bool(dated)
 
 
@@ -170,7 +187,10 @@ def _find_names(columns: list[_Column], proposal: Proposal) -> None:
     def are_tickers(column: _Column) -> bool:
         words = column.words[column.words != ""]
         ticker_like = np.mean([bool(re.fullmatch(r"[A-Z][A-Z0-9.:/-]{0,11}", w)) for w in words])
-        return bool(ticker_like > 0.7 and np.mean([bool(meaning_of(w)) for w in words]) < 0.3)
+        return bool(
+            ticker_like > 0.7
+            and np.mean([meaning_of(w) not in ("", "option") for w in words]) < 0.3
+        )
 
     def take(role: str, found: list[_Column]) -> None:
         if found:
@@ -189,6 +209,14 @@ def _find_names(columns: list[_Column], proposal: Proposal) -> None:
         symbols += [each for each in _free(columns, proposal, "text", "") if are_tickers(each)]
     take("symbol", sorted(symbols, key=lambda each: "symbol" not in plain(each.heading)))
     take("name", _free(columns, proposal, "text", "name"))
+
+
+def _find_orders_that_failed(columns: list[_Column], proposal: Proposal) -> None:
+    """An order that was cancelled can be partly filled, if a column counts the filled shares."""
+    shares = columns[proposal.roles["shares"][0]]
+    if "fill" in simplified(shares.heading) and (shares.numbers == 0).any():
+        proposal.skip[shares.position] = sorted(set(shares.words[shares.numbers == 0]))
+        return
     for column in _free(columns, proposal, "text", "status"):
         if words := sorted(w for w in set(column.words) if re.search(NOT_EXECUTED, simplified(w))):
             proposal.skip[column.position] = words
@@ -229,7 +257,7 @@ def _find_actions(columns: list[_Column], proposal: Proposal) -> tuple[Mask, Mas
         proposal.roles["detail"] = [second]
         meanings = np.where(unclear, seconds[second], meanings)
     trades = np.isin(meanings, _TRADE_WORDS)
-    proposal.names_trades = bool(np.isin(meanings, ["buy", "sell"]).any())
+    proposal.shows_trades = bool(np.isin(meanings, ["buy", "sell"]).any())
     if not (meanings != "").any() and len(set(first.words)) < 2:
         del proposal.roles["action"]
     return trades, np.isin(meanings, ["sell", "short"])
@@ -285,9 +313,14 @@ def _find_sums(
         best = _best_amount([columns[roles["amount"][0]], *rivals], worth, sells, charges, balance)
         roles["amount"], found["amount"] = [best.position], best.numbers
     amount = found.get("amount", np.full(len(rows), np.nan))
+    proposal.shows_trades |= bool((shares * amount < 0).mean() > 0.5)
+    charges = [x for x in charges if not _repeats_amounts(x, amount, shares)]
     charges = _paid_charges(charges, amount, worth, sells)
     for column in charges:
         roles.setdefault(column.said, []).append(column.position)
+    proposal.shows_trades |= bool(
+        "fee" in roles and np.nansum(abs(columns[roles["fee"][0]].numbers))
+    )
     paid = _sum(charges, len(rows))
     if "amount" in roles:
         said_gross = re.search(
@@ -303,6 +336,13 @@ def _find_sums(
         and max(_follows(balance, amount), _follows(balance, amount - paid)) < 0.5
     ):
         del roles["cash_balance"]
+
+
+def _repeats_amounts(charge: _Column, amount: Floats, shares: Floats) -> bool:
+    """A column such as Charge amount can be what a card was charged for a deposit."""
+    given = abs(charge.numbers) > 0
+    repeats = abs(abs(charge.numbers) - abs(amount)) < 0.1 * abs(amount)
+    return bool((repeats & (amount > 0) & ~(abs(shares) > 0))[given].all() and given.any())
 
 
 def _is_a_count(column: _Column) -> bool:
@@ -332,6 +372,7 @@ def _best_product(
         numbers = {role: abs(x[rows]) for role, x in known.items()}
         numbers |= {role: abs(column.numbers[rows]) for role, column in chosen.items()}
         hints = sum(1.0 if x.said == role else -0.6 for role, x in chosen.items())
+        hints += sum(0.3 for x in chosen.values() if re.search("(?i)fill|exec", x.heading))
         hints += sum(0.2 * (numbers[role] > 0).mean() for role in chosen)
         if len(numbers) < 3:
             return float(hints - 9 * any(x.said != role for role, x in chosen.items()))
@@ -361,8 +402,10 @@ def _best_amount(
 
     def score(column: _Column) -> float:
         heading = simplified(column.heading)
-        said_net = bool(re.search(r"\bnet|total|settle|cash|belopp|bedrag|operation", heading))
-        said_gross = bool(re.search(r"gross|brut|principal|sub ?total|local|foreign", heading))
+        said_net = bool(
+            re.search(r"\bnet|tota+l|gesamt|settle|cash|belopp|bedrag|operation", heading)
+        )
+        said_gross = bool(re.search(r"gross|brut|principal|sub ?total|lo[ck]al|foreign", heading))
         follows = 0.0 if balance is None else _follows(balance, column.numbers)
         fits = (abs(abs(column.numbers) - net) < 0.02).sum() / max(np.isfinite(net).sum(), 1)
         given = (abs(column.numbers) > 0).mean()
@@ -419,7 +462,7 @@ def _find_currencies(columns: list[_Column], proposal: Proposal) -> None:
     beside = [each for each in free if abs(each.position - price.position) == 1]
     if beside:
         roles["price_currency"] = [beside[-1].position]
-    elif cash is not None and not free and "shares" in roles and not proposal.extract:
+    elif cash is not None and not free and "shares" in roles and price.holds == "number":
         # One column of currencies is the price's, if trades do not come to shares times price.
         worth = abs(columns[roles["shares"][0]].numbers * price.numbers)
         with np.errstate(all="ignore"):

@@ -64,6 +64,7 @@ class Reader:
     totals: list[pd.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     n_files: int = 0
+    own_columns: list[Mapping[str, Sequence[str]]] = field(default_factory=list)
     layouts_used: set[str] = field(default_factory=set)
 
     def read(self, export: Any, name: str) -> None:
@@ -144,7 +145,7 @@ class Reader:
         if proposal is None or not sections:
             return proposal
         if layout.lists == "positions" or layout.name != PLAIN:
-            return proposal if proposal.names_trades else None
+            return proposal if proposal.shows_trades else None
         if proposal.lacks:
             return None
         telling = {"shares", "price", "amount", "gross", "debit", "credit", "detail", "currency"}
@@ -153,7 +154,7 @@ class Reader:
         if not table.find("amount") or "gross" in proposal.roles:
             telling |= {"fee", "tax"}
         missed = any(set(proposal.roles.get(role, ())) - named for role in telling)
-        return proposal if missed or proposal.skip else None
+        return proposal if missed or proposal.skip or proposal.extract else None
 
     def _read_as_proposed(
         self, cells: _Cells, table: Section, proposal: Proposal, file_name: str
@@ -259,9 +260,17 @@ class Reader:
         """With their file, their broker, and the end of the account's number if a title has it."""
         titles = [*(" ".join(row) for row in (section.titles[::-1] if section else ())), file_name]
         number = next((x[1][-3:] for x in map(_ACCOUNT_IN_TITLE.search, titles) if x), "")
-        broker = PLAIN if section is None else section.layout.name
+        broker = PLAIN if section is None else self._broker_of(section.layout)
         account = filled(rows["account"], number) if number else rows["account"]
         return rows.assign(account=account, broker=repeated(broker, len(rows)), file=self.n_files)
+
+    def _broker_of(self, layout: Layout) -> str:
+        """Two layouts of the user's are two brokers, whose rows never repeat each other."""
+        if layout.name not in (OWN, PROPOSED):
+            return layout.name
+        if layout.columns not in self.own_columns:
+            self.own_columns.append(layout.columns)
+        return f"own layout {self.own_columns.index(layout.columns) + 1}"
 
     def _refuse_unused_layout(self, name: str) -> None:
         """A mapping whose columns fit no file has a typo, which must not pass unseen."""

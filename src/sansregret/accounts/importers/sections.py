@@ -92,7 +92,9 @@ class Section:
     def only(self, kept: Mask) -> "Section":
         if kept.all():
             return self
-        columns = [cells.filter(kept) for cells in self.columns]
+        count = int(kept.sum())
+        at_the_top = kept[:count].all()  # as where only a footer goes, which needs no copy
+        columns = [cells[:count] if at_the_top else cells.filter(kept) for cells in self.columns]
         whole = self if self.whole is None else self.whole
         return replace(self, columns=columns, lines=self.lines[kept], whole=whole)
 
@@ -167,7 +169,7 @@ class Section:
             except InputError:
                 if not is_text(cells):
                     raise
-                return _numbers_with_both_marks(cells, chosen or stated, place)
+                return numbers_with_both_marks(cells, chosen or stated, place)
 
         numbers = self._settled("decimal mark", read)
         if (huge := abs(numbers) > 1e18).any():
@@ -199,7 +201,8 @@ class Section:
             own.append(position + 1)
         if not shared and list(self.headings[position + 1 : position + 2]) == [""]:
             own.append(position + 1)
-        if not shared and matches(as_text(self.columns[position][:200]), "[€£]|[A-Z]{3}").any():
+        in_cell = not shared and role not in self.layout.extract
+        if in_cell and matches(as_text(self.columns[position][:200]), "[€£]|[A-Z]{3}").any():
             own.append(position)
         if not own:
             return self._usual_currencies
@@ -242,7 +245,10 @@ class Section:
                     raise
                 return read_dates(cells, usual, place)  # a spelling that only the mapping knows
 
-        return self._settled(f"dates under {self.heading('date')}", read)
+        dates = self._settled(f"dates under {self.heading('date')}", read)
+        if (odd := dates.tz_localize(None).to_numpy() < np.datetime64("1800-01-01")).any():
+            raise InputError(f"{place(int(odd.argmax()))}: the cell is not a date. Correct it.")
+        return dates
 
     def _settled(self, key: str, read: Callable[[str | None], Result]) -> Result:
         """What `read` gives, on the owner's answer if its cells read two ways."""
@@ -305,7 +311,7 @@ def extracted(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.if_else(found, parts, None).take(codes)
 
 
-def _numbers_with_both_marks(
+def numbers_with_both_marks(
     cells: pa.Array, decimal: str | None, place: Callable[[int], str]
 ) -> Floats:
     """Each cell by the mark that it shows. `decimal` is for those such as 1,234 that show none."""

@@ -34,7 +34,7 @@ def transactions_note(rows: pd.DataFrame, sections: list[Section]) -> str:
     lines = np.concatenate([_unread_lines(section, rows) for section in sections])
     if len(lines):
         note += (
-            f" Left out {first.line_word} {show_some(lines.tolist())}: text, totals, or rows "
+            f" Left out {first.line_word}{'s' if len(lines) > 1 else ''} {show_some(lines.tolist())}: text, totals, or rows "
             "that the layout skips."
         )
     return note

@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from sansregret.accounts.schema import repeated_word
 from sansregret.arrays import Mask
 
 Text: TypeAlias = "pd.Series[Any]"
 
 
 def repeated(word: str, count: int) -> Text:
-    return pd.Series(pd.Categorical(pd.Index([word], dtype=str)).repeat(count))
+    return pd.Series(repeated_word(word, count), copy=False)
 
 
 def each(text: Text, test: Callable[[str], object]) -> Mask:
     """Where the text passes a test, which sees each distinct word once."""
-    passed: Mask = np.array([bool(test(word)) for word in text.cat.categories], bool)
+    passed: Mask = np.array([bool(test(word)) for word in text.cat.categories.tolist()], bool)
     return passed[text.cat.codes.to_numpy()]
 
 
@@ -31,7 +32,9 @@ def masked(cells: Text, where: Any, others: Any) -> Text:
     given = repeated(others, 1) if isinstance(others, str) else others
     both, count = union_categoricals([cells, given]), len(cells)
     codes = np.where(where, both.codes[count:], both.codes[:count])
-    return pd.Series(pd.Categorical.from_codes(codes, dtype=both.dtype), cells.index)
+    return pd.Series(
+        pd.Categorical.from_codes(codes, dtype=both.dtype, validate=False), cells.index
+    )
 
 
 def filled(text: Text, others: Any) -> Text:
@@ -41,8 +44,10 @@ def filled(text: Text, others: Any) -> Text:
 
 def amend(rows: pd.DataFrame, where: Any, **values: Any) -> None:
     """Set these columns in the rows of a mask. Each value is a whole column, or a single one."""
-    for column, value in values.items():
-        rows[column] = masked(rows[column], np.asarray(where), value)
+    where = np.asarray(where)
+    if where.any():
+        for column, value in values.items():
+            rows[column] = masked(rows[column], where, value)
 
 
 def alike(text: Text, other: Text) -> Mask:
@@ -54,7 +59,10 @@ def alike(text: Text, other: Text) -> Mask:
 
 def distinct(table: pd.DataFrame) -> tuple[list[Any], Any]:
     """The different rows of a table as tuples, and each row's place among them."""
-    codes = table.groupby(list(table), observed=True).ngroup().to_numpy()
+    codes = np.zeros(len(table), np.int64)
+    for _, cells in table.items():
+        if (count := len(cells.cat.categories)) > 1:
+            codes = pd.factorize(codes * count + cells.cat.codes.to_numpy())[0]
     firsts = np.empty(codes.max(initial=-1) + 1, np.int64)
     firsts[codes] = np.arange(len(codes))
     columns = (cells.iloc[firsts].tolist() for _, cells in table.items())
@@ -68,5 +76,5 @@ def spread(words: list[str], codes: Any) -> Text:
 
 def reworded(text: Text, meaning: Callable[[str], str]) -> Text:
     """As `text.map(meaning)`, but categorical even where two words get one meaning."""
-    words = [meaning(word) for word in text.cat.categories]
+    words = [meaning(word) for word in text.cat.categories.tolist()]
     return spread(words, text.cat.codes.to_numpy()).set_axis(text.index)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sansregret.accounts.importers.actions import TRADING, cash_of, settle_actions
 from sansregret.accounts.importers.drafts import cash_rows
-from sansregret.accounts.importers.naming import are_bonds, are_options, name_assets
+from sansregret.accounts.importers.naming import are_options, name_assets
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import alike, amend, each, repeated
 from sansregret.accounts.questions import Question
@@ -138,9 +138,7 @@ def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     amount = np.where(np.isnan(amount), -direction * worth - charges, stated)
     amend(rows, trades, amount=amount, shares=direction * abs(shares))
 
-    bonds = are_bonds(rows, rows["amount"].to_numpy()) & ~options
-    amend(rows, bonds, shares=rows["shares"] / 100)
-    _add_unlisted_commissions(rows, trades & ~options & ~bonds)
+    _add_unlisted_commissions(rows, trades & ~options)
     amend(rows, trades & ~of_kind(rows, "reinvest"), kind="buy")
     amend(rows, trades & (direction < 0), kind="sell")
     amend(rows, options, kind="option", contracts=rows["shares"], shares=0.0)
@@ -244,12 +242,14 @@ def _cash_of_others(rows: pd.DataFrame, section: Section, others: Mask, of_stock
 
 def _in_order(rows: pd.DataFrame, section: Section) -> pd.DataFrame:
     """Oldest first. Of the rows that one line became, the last has its balances."""
-    own = rows.iloc[: len(section)]
+    own = rows[["date", "amount", "cash_balance"]].iloc[: len(section)]
     steps = np.sign(np.diff(own["date"].to_numpy()).astype(np.int64)).sum()
     if (stated := own[own["cash_balance"].notna()]).size:
         changes, amounts = np.diff(stated["cash_balance"]), stated["amount"].to_numpy()
         forwards = np.isclose(changes, amounts[1:], atol=0.011).sum()
         steps = forwards - np.isclose(-changes, amounts[:-1], atol=0.011).sum() or steps
+    if len(rows) == len(section) and rows["line"].is_monotonic_increasing:
+        return rows.iloc[:: -1 if steps < 0 else 1].reset_index(drop=True)
     lines = rows["line"].to_numpy() * (-1 if steps < 0 else 1)
     is_own = np.arange(len(rows)) < len(section)
     return rows.iloc[np.lexsort((is_own, lines))].reset_index(drop=True)

@@ -1,0 +1,259 @@
+"""Unknown layouts and actions: what is proposed, and what a mapping file can say."""
+# ruff: noqa: E501
+
+import json
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import exports
+
+import sansregret as sr
+from sansregret.accounts.importers import mappings
+from sansregret.accounts.importers.exports import read_provisionally
+from sansregret.accounts.mapping_file import as_toml, with_answers
+
+# In each, 1,000 is paid in, ten shares are bought for 501, and four are sold for 239.
+UNKNOWN = {
+    "before fees": """Buchtag;Vorgang;Ticker;Stück;Kurs;Betrag;Provision;Depot
+15.01.2024;Einzahlung;;;;1.000,00;;87654321
+16.01.2024;Kauf;ALFA;10;50,00;-500,00;1,00;87654321
+16.09.2024;Verkauf;ALFA;4;60,00;240,00;1,00;87654321""",
+    "inside text": """When,Details,Debit,Credit,Balance
+16/09/2024,Sold 4 Alfa Inc (ALFA) @ 59.75,,239.00,738.00
+16/01/2024,Bought 10 Alfa Inc (ALFA) @ 50.10,501.00,,499.00
+15/01/2024,Deposit from 87654321,,1000.00,1000.00""",
+    "two columns of actions": """Fecha,Tipo,Sentido,Símbolo,Cantidad,Importe,Estado
+2024-01-15,Ingreso,,,,1000,Hecho
+2024-01-16,Orden,Compra,ALFA,10,501,Hecho
+2024-02-16,Orden,Compra,ALFA,9,450,Cancelada
+2024-09-16,Orden,Venta,ALFA,4,239,Hecho""",
+    "headings that say nothing": """a,b,c,d,e,f
+2024-01-15,Deposit,,,,1000
+2024-01-16,Bought,ALFA,10,50.10,-501
+2024-09-16,Sold,ALFA,4,59.75,239""",
+    "plain but for the net amount": """Date,Type,Symbol,Quantity,Price,Amount,Brokerage,Net cash
+2024-01-15,Deposit,,,,1000,,1000
+2024-01-16,Buy,ALFA,10,50,500,1,-501
+2024-09-16,Sell,ALFA,4,60,240,1,239""",
+}
+RIGHT = [["deposit", 0, 1000], ["buy", 10, -501], ["sell", -4, 239]]
+
+
+def moves(path, **options):
+    rows = sr.read_account(path, **options).transactions
+    return rows[["kind", "shares", "amount"]].round(6).to_numpy().tolist()
+
+
+def questions(path, **options):
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.read_account(path, **options)
+    return error.value.questions
+
+
+@pytest.mark.parametrize("case", UNKNOWN)
+def test_an_unknown_layout_takes_one_round_of_answers(write, case):
+    path = write(UNKNOWN[case])
+    asked = questions(path)
+    assert isinstance(asked[0], sr.LayoutQuestion)
+    assert asked[0].stake is None
+    assert "87654321" not in json.dumps([question.to_dict() for question in asked])
+    accepted = sr.read_account(path, accept=True)
+    assert accepted.symbols == ("ALFA",)
+    assert accepted.transactions["assumed"].all()
+    assert moves(path, accept=True) == RIGHT
+    assert moves(path, layout=tomllib.loads(as_toml(None, asked))) == RIGHT
+
+
+def test_the_question_shows_the_columns_and_takes_other_roles(write):
+    path = write(UNKNOWN["before fees"])
+    asked = questions(path)
+    layout = asked[0]
+    assert layout.headings[:2] == ("Buchtag", "Vorgang")
+    assert layout.roles == (
+        "date",
+        "action",
+        "symbol",
+        "shares",
+        "price",
+        "gross",
+        "fee",
+        "account",
+    )
+    assert layout.rows[1] == ("16.01.2024", "Kauf", "ALFA", "10", "50,00", "-500,00", "1,00", "…")
+    assert layout.understood[1] == "2024-01-16 buy 10 ALFA, cash -501.00, fee 1.00"
+    no_fees = with_answers(None, asked, {layout.key: "date,action,symbol,shares,price,amount,,"})
+    assert [amount for *_, amount in moves(path, layout=no_fees)] == [1000, -500, 240]
+    with pytest.raises(sr.InputError, match="The roles are"):
+        layout.answered("date,nonsense")
+
+
+def test_two_unknown_layouts_share_one_mapping_file(write):
+    paths = [write(UNKNOWN["before fees"], "a.csv"), write(UNKNOWN["inside text"], "b.csv")]
+    mapping = tomllib.loads(as_toml(None, questions(paths)))
+    assert sorted(moves(paths, layout=mapping)) == sorted(2 * RIGHT)
+
+
+@pytest.mark.parametrize("broker", [exports.schwab, exports.fidelity, exports.revolut])
+def test_brokers_whose_layouts_are_switched_off(broker, tmp_path, monkeypatch):
+    path = exports.export(broker, tmp_path / "activity.csv")
+    declared = sr.read_account(path).transactions
+    plain = [each for each in mappings.declared_layouts() if each.name == "plain"]
+    monkeypatch.setattr(mappings, "declared_layouts", lambda: plain)
+    proposed = sr.read_account(path, accept=True).transactions
+    columns = ["date", "kind", "shares", "amount"]
+    assert proposed[columns].to_numpy().tolist() == declared[columns].to_numpy().tolist()
+
+
+def test_the_arithmetic_finds_the_columns_in_any_order():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        shares, price = rng.integers(1, 99, 20) * rng.choice([-1, 1], 20), rng.uniform(5, 90, 20)
+        columns = {
+            "x": shares,
+            "y": price.round(2),
+            "z": -shares * price.round(2),
+            "w": rng.random(20),
+        }
+        frame = pd.DataFrame({key: columns[key] for key in rng.permutation(list(columns))})
+        frame = frame.assign(Day=pd.date_range("2024-01-01", periods=20), Ticker="ALFA")
+        rows = sr.read_account(frame, accept=True).movements
+        assert rows["shares"].tolist() == shares.tolist()
+        assert rows["amount"].tolist() == pytest.approx(columns["z"])
+
+
+def test_all_unknown_actions_are_asked_at_once_and_doubt_is_no_gain(write):
+    path = write("""
+        Run Date,Action,Symbol,Description,Price ($),Quantity,Amount ($)
+        01/02/2024,YOU BOUGHT A INC (A) (Cash),A,A INC,10,5,-50
+        01/03/2024,FROBNICATED A INC (A) (Cash),A,A INC,10,5,-50
+        01/04/2024,FROBNICATED B INC (B) (Cash),B,B INC,20,1,-20
+        01/05/2024,WINDFALL 87654321 (Cash),,No Description,,0,700
+        01/08/2024,MANNA A INC (A) (Cash),A,A INC,,0,9
+        01/09/2024,SPECIAL DIV A INC (A) (Cash),A,A INC,,0,3
+        01/10/2024,YEARLY FEE (Cash),,No Description,,0,-4
+        01/11/2024,ARRIVAL B INC (B) (Cash),B,B INC,,2,
+        01/12/2024,NOTICE (Cash),,No Description,,0,
+    """)
+    asked = {
+        question.key: (question.proposal, question.lines, question.stake)
+        for question in questions(path)
+    }
+    assert asked == {
+        "action: FROBNICATED": ("buy", (3, 4), 70),
+        "action: WINDFALL": ("deposit", (5,), 700),
+        "action: MANNA": ("deposit", (6,), 9),
+        "action: SPECIAL DIV": ("dividend", (7,), 3),
+        "action: YEARLY FEE": ("fee", (8,), 4),
+        "action: ARRIVAL": ("transfer", (9,), 0),
+    }
+    rows = sr.read_account(
+        path, layout={"answers": {"action: MANNA": "dividend"}}, accept=True
+    ).transactions
+    assert rows.loc[4, ["kind", "assumed"]].tolist() == ["dividend", False]
+    assert rows["assumed"].sum() == 6
+
+
+def test_plain_amounts_before_fees_are_asked_about(write):
+    path = write("date,action,symbol,quantity,price,fee,amount\n2024-01-16,buy,A,10,50,1,-500")
+    (question,) = questions(path)
+    assert moves(path, accept=True) == [["buy", 10, -501]]
+    assert moves(path, layout=question.answered("net")) == [["buy", 10, -500]]
+
+
+def test_dates_that_read_two_ways_keep_both_readings(write):
+    path = write("date,action,symbol,quantity,price\n01/02/2024,buy,A,10,50")
+    (readings,) = read_provisionally(path).readings.values()
+    assert {form: each.span[0].month for form, each in readings.items()} == {
+        "%d/%m/%Y": 2,
+        "%m/%d/%Y": 1,
+    }
+    (question,) = questions(path, accept=True)
+    for layout in question.answered("%d/%m/%Y"), {"date_format": "%d/%m/%Y"}:
+        assert sr.read_account(path, layout=layout).span[0].month == 2
+
+
+def test_amounts_in_a_currency_that_is_not_named(write):
+    path = write(
+        "ID;Type;Time;Symbol;Comment;Amount\n1;Stock purchase;16.01.2024;A.US;OPEN BUY 1 @ 50.5;-46.5"
+    )
+    (question,) = questions(path, accept=True)
+    for layout in question.answered("chf"), {"currency": "CHF"}:
+        assert sr.read_account(path, layout=layout).currencies == ("CHF", "USD")
+
+
+def test_all_that_a_mapping_can_say(write):
+    path = write("""
+        Tag;Art;Seite;Text;Whg;Wert;Whg;Wert;Spesen;Status;Saldo
+        16.01.2024;Order;K;Stk 10 ALFA;USD;550,00;EUR;500,00;1,00;ok;499,00
+        17.01.2024;Order;K;Stk 7 ALFA;USD;385,00;EUR;350,00;1,00;storniert;
+        16.09.2024;Order;V;Stk 4 ALFA;USD;264,00;EUR;240,00;1,00;ok;738,00
+    """)
+    columns = {
+        "date": "Tag",
+        "action": "Art",
+        "detail": "Seite",
+        "shares": "Text",
+        "symbol": "Text",
+    }
+    columns |= {"gross": "Wert#2", "currency": "#7", "fee": "Spesen", "cash_balance": "Saldo"}
+    layout = {
+        "columns": columns,
+        "extract": {"shares": r"Stk (\d+)", "symbol": r"(\w+)$"},
+        "skip": {"Status": "storn*"},
+        "actions": {"buy": "Order + K", "sell": "Order + V"},
+        "symbols": {"ALFA": "ALFA.DE"},
+    }
+    account = sr.read_account(path, layout=layout)
+    assert account.movements[
+        ["asset", "shares", "amount", "currency", "cash_balance"]
+    ].to_numpy().tolist() == [
+        ["ALFA.DE", 10, -501, "EUR", 499],
+        ["ALFA.DE", -4, 239, "EUR", 738],
+    ]
+    assert "Left out line 3" in account.notes[0]
+    for wrong, message in [
+        ({"extract": {"shares": "("}}, "no regular expression"),
+        ({"skip": {"State": "x"}}, "no column State"),
+        ({"hook": "degiro.transactions"}, "no key 'hook'"),
+        ({"columns": {"action": "Art"}}, "no column of dates"),
+    ]:
+        with pytest.raises(sr.InputError, match=message):
+            sr.read_account(path, layout=layout | wrong)
+
+
+def test_a_sale_is_not_taken_for_a_purchase(write):
+    path = write(
+        "Day,What,Way,Paper,Count,Sum\n2024-01-16,ORDER,BUY,A,10,501\n2024-09-16,ORDER,SELL,A,4,239"
+    )
+    columns = {
+        "date": "Day",
+        "action": "What",
+        "symbol": "Paper",
+        "shares": "Count",
+        "amount": "Sum",
+    }
+    with pytest.raises(sr.InputError, match='line 3.*detail = "Way"'):
+        sr.read_account(path, layout={"columns": columns, "actions": {"buy": "ORDER"}})
+    actions = {"buy": "ORDER + BUY", "sell": "ORDER + SELL"}
+    assert (
+        moves(path, layout={"columns": columns | {"detail": "Way"}, "actions": actions})
+        == RIGHT[1:]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Date,Open,High,Low,Close,Volume\n2024-01-02,1,2,1,2,9\n2024-01-03,1,2,1,2,9", "seems to hold prices"),
+        ("date,ticker,close\n2024-01-02,A,2\n2024-01-03,A,3", "seems to hold prices"),
+        ("Date,Description,Amount,Balance\n2024-01-02,Groceries,-5,95", "statement of cash"),
+        ("Symbol,Date Acquired,Date Sold,Proceeds,Gain\nA,2024-01-02,2024-02-20,9,1", "realised gains"),
+        ("Day,Way,Total\n2024-01-02,Buy,-5\n2024-01-03,Buy,-6", "no column was found for the asset"),
+        ("date,action,amount\n-0,deposit,5", "line 2"),
+    ],
+)  # fmt: skip
+def test_a_file_that_is_no_export_says_what_it_seems_to_be(write, text, message):
+    with pytest.raises(sr.InputError, match=message):
+        sr.read_account(write(text), accept=True)
