@@ -122,7 +122,7 @@ def test_holdings_in_two_currencies():
         (DEGIRO.replace('"300,00",EUR', '"300,00",USD'), "exchange rate"),
         (re.sub(r'EUR,"[^"]*"', "USD 1.00", DEGIRO.replace(",,Value", ",Value")), "exchange rate"),
         (TRADES.replace("Type", "Art"), "the layout is not known"),
-        (TRADES.replace("Buy", "1").replace("Type", "Lot"), "If the rows are trades"),
+        (TRADES.replace("Buy", "1").replace("Type", "Lot"), "the layout is not known"),
         ("symbol,shares\nALFA,1\nalfa,2", "line 3: alfa is listed twice"),
         ("symbol,weight\nALFA,0.4\nBRVO,0.6", "shares or value"),
     ],

@@ -234,7 +234,7 @@ def test_a_sale_is_not_taken_for_a_purchase(write):
         "shares": "Count",
         "amount": "Sum",
     }
-    with pytest.raises(sr.InputError, match='line 3.*detail = "Way"'):
+    with pytest.raises(sr.InputError, match=r'line 3.*detail = "Way"'):
         sr.read_account(path, layout={"columns": columns, "actions": {"buy": "ORDER"}})
     actions = {"buy": "ORDER + BUY", "sell": "ORDER + SELL"}
     assert (

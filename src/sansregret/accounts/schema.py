@@ -162,4 +162,4 @@ def _categorical(words: Any) -> "pd.Categorical[Any]":
     found = pd.Categorical(words, copy=False)
     if found.categories.dtype == pd.Index([""]).dtype:
         return found
-    return found.rename_categories(found.categories.astype(str))
+    return pd.Categorical.from_codes(found.codes, found.categories.astype(str))

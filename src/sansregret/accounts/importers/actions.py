@@ -62,7 +62,7 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
         if known and not doubted and key not in section.doubts.answers:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"
-        offered = _OF_SHARES if not (_size(group) > 0).any() else _OF_CASH
+        offered: Sequence[str] = _OF_SHARES if not (_size(group) > 0).any() else _OF_CASH
         if (group["shares"] != 0).any() and (_size(group) > 0).any():
             offered = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
         text += f". {_what_they_do(group)} What does it mean?"
@@ -148,6 +148,7 @@ def _ask(
     moved = group[(group["shares"] != 0) & (group["asset"] != "")]
     if proposal in _OF_CASH and (_size(group) > 0).all():
         moved = moved[:0]  # these shares are only mentioned
+    counts = moved["shares"].abs().groupby(moved["asset"], observed=True).sum()
     currencies = group["currency"].unique()
     question = Question(
         key,
@@ -158,7 +159,7 @@ def _ask(
         tuple(group["line"].tolist()),
         stake=float(np.nansum(_size(group))) if len(currencies) == 1 else None,
         currency=currencies[0],
-        shares=moved["shares"].abs().groupby(moved["asset"].astype(str)).sum().to_dict(),
+        shares={str(asset): count for asset, count in counts.items()},
         line_word=section.line_word,
         typed="another kind of action",
     )
@@ -214,7 +215,7 @@ def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool)
     said = meaning_of(word) or meaning_of(detail)
     if said in ("dividend", "interest", "transfer") and meaning_of(detail):
         said = meaning_of(detail) if meaning_of(detail) != "transfer" else said
-    cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
+    cash, shares = np.asarray(cash_of(rows), float), rows["shares"].to_numpy()
     size, named = _size(rows), ~rows["asset"].isin(["", CASH]).to_numpy()
     moves = named & (shares != 0)
     if said in ("option", "sweep") or (said == "ignore" and not moves.any()):
@@ -287,7 +288,7 @@ def _agree(known: set[str], proposal: str) -> bool:
 def _size(rows: pd.DataFrame) -> Floats:
     """How much money each row is about."""
     size = cash_of(rows).abs().fillna((rows["shares"] * rows["price"]).abs())
-    return size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()).to_numpy()
+    return np.asarray(size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()), float)
 
 
 def _usual_prices(rows: pd.DataFrame) -> Floats:
@@ -297,7 +298,8 @@ def _usual_prices(rows: pd.DataFrame) -> Floats:
     traded = of_kind(rows, "buy", "sell", "trade") | said
     if not traded.any():
         traded = (rows["shares"] < 0).to_numpy() | (cash_of(rows) < 0).to_numpy()
-    return paid.where(traded).groupby(rows["asset"], observed=True).transform("median").to_numpy()
+    medians = paid.where(traded).groupby(rows["asset"], observed=True).transform("median")
+    return np.asarray(medians, float)
 
 
 def _what_they_do(rows: pd.DataFrame) -> str:

@@ -108,7 +108,7 @@ def _close_options(rows: pd.DataFrame) -> None:
         rows["contracts"].where(~closing, 0.0).groupby(holdings, observed=True).transform("sum")
     )
     wanted = rows["contracts"].where(rows["contracts"] > 0, opened.abs()).where(closing, 0.0)
-    closed = np.minimum(wanted.groupby(holdings, observed=True).cumsum(), opened.abs())
+    closed = wanted.groupby(holdings, observed=True).cumsum().clip(upper=opened.abs())
     each = closed - closed.groupby(holdings, observed=True).shift(fill_value=0.0)
     amend(rows, closing, kind="option", contracts=-np.sign(opened) * each)
 
@@ -147,7 +147,7 @@ def _tell_splits_from_mergers(rows: pd.DataFrame) -> None:
 
 def _held_before(rows: pd.DataFrame, event: Any) -> "pd.Series[float]":
     before = rows.loc[(rows["date"] < event["date"]) & (rows["owner"] == event["owner"])]
-    held = before.groupby("asset", observed=True)["shares"].sum()
+    held: pd.Series[float] = before.groupby("asset", observed=True)["shares"].sum()
     return held.set_axis(held.index.astype(str))
 
 

@@ -50,7 +50,7 @@ def own_layout(entry: Mapping[str, Any], source: str) -> Layout:
 
 
 def _amended(layout: Layout, given: Layout, settings: Mapping[str, Any]) -> Layout:
-    changes = {
+    changes: dict[str, Any] = {
         key: {**getattr(layout, key), **value} if isinstance(value, Mapping) else value
         for key, value in settings.items()
     }

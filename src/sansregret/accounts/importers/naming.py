@@ -34,7 +34,7 @@ def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:
     `symbols` has the user's own names for some, by the broker's in lower case.
     """
     spellings, codes = distinct(rows[["symbol", "isin", "name"]])
-    named = [_named(*names, symbols) for names in spellings]
+    named = [_named(symbol, isin, name, symbols) for symbol, isin, name in spellings]
     for k, column in enumerate(("asset", "label", "isin")):
         rows[column] = spread([names[k] for names in named], codes).array
     # CASH is a stock's ticker too.

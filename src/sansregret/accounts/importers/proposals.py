@@ -131,7 +131,7 @@ def _profiles(table: Section) -> list[_Column]:
     texts = [as_text(cells) for cells in table.columns]
     numeric = [cells for cells in texts if matches(cells, NUMBER).any()]
     decimal = table.decimal or find_decimal(numeric) or table.usual_decimal or "."
-    columns = []
+    columns: list[_Column] = []
     for position, (heading, cells) in enumerate(zip(table.headings, texts, strict=True)):
         words = np.array(cells.to_pylist(), object)
         filled = np.array([word.lower() not in MISSING for word in words], bool)
@@ -358,7 +358,7 @@ def _distinct(columns: list[_Column]) -> list[_Column]:
 
 
 def _sum(charges: Any, count: int) -> Floats:
-    return np.sum([np.zeros(count), *(abs(np.nan_to_num(x.numbers)) for x in charges)], axis=0)
+    return sum((abs(np.nan_to_num(each.numbers)) for each in charges), np.zeros(count))
 
 
 def _best_product(

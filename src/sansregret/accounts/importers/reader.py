@@ -110,8 +110,9 @@ class Reader:
     def _cells(self, export: Any, name: str) -> _Cells:
         if not _is_file(export):
             table = cutting.frame_table(export, name)
-            cut = (lambda _: []) if table is None else partial(cutting.frame_sections, table)
-            return _Cells(cut, lambda: table)
+            if table is None:
+                return _Cells(lambda _: [], lambda: None)
+            return _Cells(partial(cutting.frame_sections, table), lambda: table)
         with _named(export, name):
             cells = read_rectangle(export, self._sheet_of(export))
         return _Cells(

@@ -33,10 +33,9 @@ def transactions_note(rows: pd.DataFrame, sections: list[Section]) -> str:
     note = f"{first.source}: read {_whose(first)}transactions{_span(rows)}: {', '.join(parts)}."
     lines = np.concatenate([_unread_lines(section, rows) for section in sections])
     if len(lines):
-        note += (
-            f" Left out {first.line_word}{'s' if len(lines) > 1 else ''} {show_some(lines.tolist())}: text, totals, or rows "
-            "that the layout skips."
-        )
+        word = first.line_word if len(lines) == 1 else f"{first.line_word}s"
+        listed = show_some(lines.tolist())
+        note += f" Left out {word} {listed}: text, totals, or rows that the layout skips."
     return note
 
 
@@ -63,14 +62,14 @@ def stated_total(section: Section) -> dict[str, Any] | None:
     """A single row of totals under the amounts, beside what they add up to."""
     remarks = section.left_out()
     totals = remarks.only(remarks.are_totals())
-    currencies = section.currencies("amount").unique() if len(totals) == 1 else []
-    if len(currencies) != 1 or not section.find("amount"):
+    if len(totals) != 1 or not section.find("amount"):
         return None
+    currencies = section.currencies("amount").unique()
     try:
         stated = totals.numbers("amount")[0]
     except InputError:
         return None
-    if np.isnan(stated):
+    if np.isnan(stated) or len(currencies) > 1:
         return None
     return {
         "stated": [stated],

@@ -61,8 +61,8 @@ def are_gross(shares: Floats, prices: Floats, amounts: Floats, charges: Floats) 
 def _ask_if_gross(rows: pd.DataFrame, section: Section) -> None:
     charges = (rows["fee"] + rows["tax"]).to_numpy()
     trades = of_kind(rows, *TRADING) & (charges != 0)
-    numbers = (rows[key].to_numpy()[trades] for key in ("shares", "price", "amount"))
-    if not are_gross(*numbers, charges[trades]):
+    shares, prices, amounts = (rows[x].to_numpy()[trades] for x in ("shares", "price", "amount"))
+    if not are_gross(shares, prices, amounts, charges[trades]):
         return
     heading = section.heading("amount") or section.heading("debit")
     question = Question(

@@ -1,6 +1,7 @@
 """Interactive Brokers: Flex queries, the activity statement and the transaction history."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,7 @@ def _with_exchanges(rows: pd.DataFrame, unnamed: "Mask | pd.Series[bool]") -> pd
 
 def _with_statements_names(rows: pd.DataFrame, section: Section) -> pd.DataFrame:
     """With the account's number and each symbol's ISIN, which other tables of the file give."""
-    isins = {}
+    isins: dict[str, str] = {}
     for table in section.siblings:
         if table.headings[0] == "Financial Instrument Information":
             listed = zip(table.text_under("Symbol"), table.text_under("Security ID"), strict=True)
@@ -112,7 +113,7 @@ def _stated(section: Section, field: str) -> str:
     return ""
 
 
-def _last_day(section: Section) -> pd.Timestamp:
+def _last_day(section: Section) -> Any:
     """From a period such as "January 1, 2024 - December 31, 2024"."""
     last = _stated(section, "Period").rpartition(" - ")[2]
     return pd.to_datetime(last, format="%B %d, %Y", errors="coerce")
