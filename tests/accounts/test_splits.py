@@ -28,6 +28,8 @@ def test_a_split_counts_once_whenever_it_is_posted(day, ratio):
     [
         [(11, "merger", "A", -100), (11, "merger", "A", 400)],
         [(11, "transfer", "A", 300)],
+        [(9, "split", "A", 2), (10, "split", "A", 298)],
+        [(11, "split", "A", 2), (12, "split", "A", 298)],
         [(9, "split", "A", -100), (11, "split", "A", 400)],
     ],
 )
@@ -121,3 +123,15 @@ def test_the_two_sides_of_a_merger_take_effect_together():
     prices = long_market(A=step(10, 100, np.nan), B=step(12, np.nan, 50))
     assert stays_at(rows(*BOUGHT, (10, "merger", "A", -100), (11, "merger", "B", 200)), prices)
     assert stays_at(rows(*BOUGHT, (11, "merger", "B", 200)), prices, accept=True)
+
+
+def test_half_a_merger_makes_no_gain_and_no_loss():
+    prices = long_market(A=100, B=50)
+    assert sums(sr.audit(rows(*BOUGHT, (10, "merger", "A", -100)), prices, accept=True)) == (0, 0)
+    unseen = rows(deposit(0, 10), (10, "merger", "UNPRICED", -5), (10, "merger", "B", 2))
+    assert sums(sr.audit(unseen, prices, accept=True)) == (110, 110)
+
+
+def test_a_split_in_two_rows_that_the_prices_do_not_list():
+    history = rows(*BOUGHT, (9, "split", "A", 30), (10, "split", "A", 270))
+    assert stays_at(history, long_market(A=step(10, 100, 25), jumps=None))

@@ -69,10 +69,12 @@ def dividends_by_prices(
             ending = "and the prices' dividends as paid out."
         else:
             ending = "as paid out. No dividends are known."
+        files = show_some(filter(None, own["source"].unique()))
+        if not files or (rows["source"].isin(own["source"].unique()) & ~rows["cashless"]).any():
+            files = f"One account in {files or 'the export'}"
         findings.notes.append(
-            f"{show_some(filter(None, own['source'].unique())) or 'One account'} lists no "
-            "deposits, so it is taken as trades alone, with no cash: purchases count as paid in, "
-            f"and sales {ending}"
+            f"{files} lists no deposits, so it is taken as trades alone, with no cash: purchases "
+            f"count as paid in, and sales {ending}"
         )
     if paid is None:
         return rows[:0]

@@ -48,7 +48,32 @@ def settle_half_mergers(
                 replace(count, rows=with_rows(count.rows, added)),
                 pd.concat([given, added]),
             )
-    return count
+    return _with_lost_shares_settled(count, mergers, valuation, findings)
+
+
+def _with_lost_shares_settled(
+    count: ShareCount, mergers: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> ShareCount:
+    """Shares that leave for nothing are lost if their prices end there, and else in doubt."""
+    market, rows = valuation.market, count.rows
+    returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
+    for label, row in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
+        later = valuation.days > row["date"] + NEAR
+        if len(_near(returns, row)) or not market.tradable[later, row["column"]].any():
+            continue
+        name = market.assets[row["column"]]
+        answer = findings.ask(
+            f"removal of {name}",
+            f"On {show_date(row['date'])}, {-row['shares']:g} shares of {name} leave as in a "
+            "merger, but nothing comes in return, and its prices go on. Where did they go?",
+            {"transfer": "They were taken out of the account.", "lost": "They were lost."},
+            "transfer",
+            mergers.loc[[label]],
+            row["shares"] * valuation.price(row["close"], row["column"]),
+        )
+        if answer == "transfer":
+            rows = changed(rows, [label], kind="transfer", assumed=True)
+    return count if rows is count.rows else replace(count, rows=rows)
 
 
 def with_both_sides_at_once(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:

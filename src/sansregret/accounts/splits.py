@@ -135,20 +135,19 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     pairs = pairs.assign(gap=abs(pairs["posted"] - pairs["date"])).sort_values("gap")
     called_split = pairs["kind"] == "split"
     near = (pairs["gap"] <= NEAR) | (pairs["posted_close"] == pairs["close"])
-    early, fits = pairs["shares"] * (pairs["posted"] < pairs["date"]), False
+    early = pairs["shares"] * (pairs["posted"] < pairs["date"])
+    fits = np.zeros(len(pairs), bool)
     # The export's own count serves too, since an earlier split may turn out to be a spin-off.
     for counted in replace(count, splits=count.splits[:0]), count:
         due = (counted.held(pairs, OPENING) - early) * (pairs["ratio"] - 1)
-        fits |= abs(due - pairs["shares"]) < np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
+        slack = np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
+        fits |= np.asarray(abs(due - pairs["shares"]) < slack)
     untold = index_of(pairs).isin(index_of(count.untold))
-    fits &= untold & (pairs["gap"] <= _LATEST_ROW)
-    # Old shares can leave on one day, and the new ones come on another.
-    told = count.held(pairs, SPLIT) - count.held(pairs, OPENING)
-    near &= (
-        untold
-        | (pairs["gap"] == pd.Timedelta(0))
-        | (told * pairs["shares"] < 0) & (abs(told - due) > 1)
-    )
+    fits &= untold & np.asarray(pairs["gap"] <= _LATEST_ROW)
+    # One split can come in several rows, on different days.
+    lacking = due - (count.held(pairs, SPLIT) - count.held(pairs, OPENING))
+    completes = abs(lacking - pairs["shares"]) < abs(lacking)
+    near &= untold | completes | (pairs["gap"] == pd.Timedelta(0))
     pairs = pairs[(called_split & (near | fits)) | (near & fits)]
     pairs = pairs.drop_duplicates(["owner", "column", "posted", "kind"])
     pairs = pairs[(pairs["kind"] != "split") | (pairs["posted"] != pairs["date"])]

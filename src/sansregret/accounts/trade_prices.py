@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import closes_of, unit_prices
+from sansregret.accounts.booked_rows import closes_of, in_money, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_prices, with_unpriced_assets
 from sansregret.accounts.schema import CASH, of_kind
@@ -111,6 +111,8 @@ def own_prices(
     prices = unit_prices(moves, valuation)
     unpaid = ~(prices > 0) & (moves["price"] > 0).to_numpy()
     prices[unpaid] = _stated_prices(moves[unpaid], valuation)
+    for k in np.flatnonzero(~(prices > 0) & of_kind(moves, "merger") & (moves["shares"] < 0)):
+        prices[k] = _price_in_merger(moves.iloc[k], rows, valuation)
     positions = stated[stated["column"].isin(columns)]
     worth = positions["value"] * valuation.rate(positions["currency"], closes_of(positions))
     shown = (worth / positions["shares"]).to_numpy(copy=True)
@@ -121,7 +123,6 @@ def own_prices(
             positions[["close", "column"]].assign(price=shown),
         ]
     )
-    known = known.assign(close=known["close"].clip(upper=valuation.market.n_periods))
     known = known[known["price"].between(0, np.inf, inclusive="neither")]
     table = known.groupby(["close", "column"])["price"].last().unstack()
     own = table.reindex(index=range(len(valuation.days)), columns=columns).to_numpy(
@@ -137,6 +138,17 @@ def own_prices(
 
 def _stated_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
     return np.asarray(rows["price"] * valuation.rate(rows["price_currency"], closes_of(rows)))
+
+
+def _price_in_merger(old: Any, rows: pd.DataFrame, valuation: Valuation) -> float:
+    """Shares that were given up alone are worth what came for them."""
+    same_day = of_kind(rows, "merger") & (rows["date"] == old["date"])
+    both = rows[same_day & (rows["owner"] == old["owner"])]
+    new = both[both["shares"] >= 0]
+    worth = new["shares"] * valuation.price(closes_of(new), new["column"].to_numpy())
+    if len(both) > len(new) + 1 or (worth[new["shares"] > 0] == 0).any():
+        return np.nan
+    return float((worth.sum() + in_money(new, new["amount"], valuation).sum()) / -old["shares"])
 
 
 def _first_price(

@@ -13,7 +13,7 @@ from sansregret.accounts.position_units import UNITS
 from sansregret.accounts.securities import asset_finder
 from sansregret.accounts.valuation import rates_for, value_in
 from sansregret.auditing.audit import Audit
-from sansregret.engine import Fee, Replay, fees_for, simulate
+from sansregret.engine import Fee, Replay, Strategy, fees_for, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
@@ -21,6 +21,7 @@ from sansregret.market.jumps import check_jumps
 from sansregret.parameters import look_up
 from sansregret.run.baseline import baseline_for
 from sansregret.run.result import require_market
+from sansregret.strategies import parse
 
 
 def audit(
@@ -100,6 +101,8 @@ def audit(
     if isinstance(benchmark, str) and (column := asset_finder(statements.market)(benchmark)) >= 0:
         benchmark = statements.market.select(statements.market.assets[column])
         check_jumps(benchmark.jumps)
+    elif isinstance(benchmark, str):
+        benchmark = _strategy_named(benchmark, statements.market)
     elif isinstance(benchmark, Market) and statements.currency:
         benchmark = value_in(benchmark, statements.currency, rates).market
     if assets is not None:
@@ -115,3 +118,13 @@ def audit(
         followed=statements,
         account_notes=account.notes,
     )
+
+
+def _strategy_named(benchmark: str, market: Market) -> Strategy:
+    try:
+        return parse(benchmark)
+    except InputError as error:
+        raise InputError(
+            f"There is no asset '{benchmark}' in {market.name} to take as the `benchmark`. Add its "
+            f"prices, or name another. It can be a strategy too: {error}"
+        ) from None
