@@ -150,6 +150,30 @@ PARTICULARS = {
             ["sell", "A FUND", -0.02, 0.96],
         ],
     ),
+    "rows that slipped by a column": (
+        """Run Date,Account,Account Number,Action,Symbol,Description,Type,Price ($),Quantity,Amount ($)
+11/21/2025,Crypto 87654321,2.00000000 BTC deposited,BTC,BITCOIN,Deposit,2,,+170.00""",
+        [["transfer", "BTC", 2, 0]],
+    ),
+    "a redemption in two rows": (
+        f"""Bokføringsdag;Transaksjonstype;ISIN;Antall;Beløp
+2022-04-14;INNL. VP LIKVID;{ALFA};70;700
+2022-04-14;INNLØSN. UTTAK VP;{ALFA};70;700""",
+        [["merger", ALFA, -70, 0], ["merger", ALFA, 0, 700]],
+    ),
+    "rights that become a stock dividend": (
+        f"""Datum,Product,ISIN,Omschrijving,Mutatie,,Saldo,,Order Id
+04-06-2024,ALFA NV,{ALFA},STOCK DIVIDEND: Koop 1 @ 0 EUR,EUR,0,EUR,0,
+04-06-2024,ALFA NV - RIGHTS,{NEW},STOCK DIVIDEND: Verkoop 35 @ 0 EUR,EUR,0,EUR,0,
+13-05-2024,ALFA NV - RIGHTS,{NEW},CLAIMEMISSIE: Koop 35 @ 0 EUR,EUR,0,EUR,0,
+16-01-2024,ALFA NV,{ALFA},Koop 35 @ 2 EUR,EUR,-70,EUR,0,a""",
+        [
+            ["buy", ALFA, 35, -70],
+            ["merger", NEW, 35, 0],
+            ["merger", NEW, -35, 0],
+            ["merger", ALFA, 1, 0],
+        ],
+    ),
     "conversions": (
         VANGUARD
         + """2024-03-01,Conversion (incoming),CASH,,0,1,7000

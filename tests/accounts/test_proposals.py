@@ -134,6 +134,7 @@ def test_all_unknown_actions_are_asked_at_once_and_doubt_is_no_gain(write):
         01/09/2024,SPECIAL DIV A INC (A) (Cash),A,A INC,,0,3
         01/10/2024,YEARLY FEE (Cash),,No Description,,0,-4
         01/11/2024,ARRIVAL B INC (B) (Cash),B,B INC,,2,
+        01/11/2024,CRUMB A INC (A) (Cash),A,A INC,,0,1
         01/12/2024,NOTICE (Cash),,No Description,,0,
     """)
     asked = {
@@ -147,12 +148,19 @@ def test_all_unknown_actions_are_asked_at_once_and_doubt_is_no_gain(write):
         "action: SPECIAL DIV": ("dividend", (7,), 3),
         "action: YEARLY FEE": ("fee", (8,), 4),
         "action: ARRIVAL": ("transfer", (9,), 0),
+        "action: CRUMB": ("dividend", (10,), 1),
     }
     rows = sr.read_account(
         path, layout={"answers": {"action: MANNA": "dividend"}}, accept=True
     ).transactions
     assert rows.loc[4, ["kind", "assumed"]].tolist() == ["dividend", False]
-    assert rows["assumed"].sum() == 6
+    assert rows["assumed"].sum() == 7
+
+
+def test_a_row_whose_sum_has_slipped_is_asked_about(write):
+    path = write("Run Date,Action,Symbol,Accrued Interest,Amount\n01/02/2024,COINS,A,170.50,")
+    (question,) = questions(path, accept=True)
+    assert (question.lines, question.proposal) == ((2,), None)
 
 
 def test_plain_amounts_before_fees_are_asked_about(write):

@@ -10,19 +10,21 @@ import pandas as pd
 from sansregret.accounts.importers.languages import meaning_of
 from sansregret.accounts.importers.layouts import ACTIONS, PROPOSED
 from sansregret.accounts.importers.naming import are_options
-from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, distinct, each, spread
 from sansregret.accounts.questions import Question, show_money
 from sansregret.accounts.schema import CASH, of_kind
 from sansregret.arrays import Floats, Mask
 from sansregret.display import show_count, without_numbers
 from sansregret.errors import InputError
+from sansregret.tables.cells import matches
 
 TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
 _INCOME = ("dividend", "interest")
 _OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
 _OF_SHARES = ("transfer", "split", "merger", "ignore")
 _MOST_WORDS = 5
+_LARGEST_YIELD = 0.15  # of one dividend
 
 
 def settle_actions(rows: pd.DataFrame, section: Section) -> None:
@@ -43,6 +45,7 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
     unknown = of_kind(rows, "", "ask").copy()
     if unknown.any():
         idle = unknown & ~(_size(rows) > 0) & (rows["shares"] == 0).to_numpy()
+        idle &= ~rows["line"].isin(_lines_with_stray_sums(section, rows["line"][idle])).to_numpy()
         amend(rows, idle, kind="ignore", cash_balance=np.nan)
         unknown &= ~idle
     # In a layout that is no broker's, even a familiar word can mean something else.
@@ -51,11 +54,12 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
         unknown |= (rows["word"] != "").to_numpy() & ~of_kind(rows, "ignore")
     if not unknown.any():
         return
-    prices, signed = _usual_prices(rows), bool((cash_of(rows) < 0).any())
+    evidence = rows.assign(usual_price=_usual_prices(rows), traded_for=_traded_for(rows))
+    signed = bool((cash_of(rows) < 0).any())
     for stem, own in _by_stem(rows, unknown, section):
         key, group = f"action: {stem or 'none'}", rows[own]
         proposal, known = (
-            _proposal(stem, group, prices[own], signed),
+            _proposal(stem, evidence[own], signed),
             set(group["kind"]) - {"", "ask"},
         )
         doubted = layout.name == PROPOSED and not _agree(known, proposal)
@@ -67,6 +71,16 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
             offered = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
         text += f". {_what_they_do(group)} What does it mean?"
         _ask(rows, own, section, key, text, proposal, offered)
+
+
+def _lines_with_stray_sums(section: Section, lines: "pd.Series[int]") -> Any:
+    """Those with a sum under a heading that has no role, as where a row's cells have slipped."""
+    part = section.only(np.isin(section.lines, lines))
+    stray = np.zeros(len(part), bool)
+    for position in set(range(len(part.headings))) - part.layout.named(part.headings):
+        cells = as_text(part.columns[position])
+        stray |= matches(cells, r"^[-+]?\d+[.,]\d+$") & matches(cells, "[1-9]")
+    return part.lines[stray]
 
 
 def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
@@ -157,7 +171,7 @@ def _ask(
         proposal,
         section.source,
         tuple(group["line"].tolist()),
-        stake=float(np.nansum(_size(group))) if len(currencies) == 1 else None,
+        stake=float(np.nansum(_size(group))) if len(currencies) == 1 and proposal else None,
         currency=currencies[0],
         shares={str(asset): count for asset, count in counts.items()},
         line_word=section.line_word,
@@ -206,10 +220,11 @@ def _stem(text: str, names: Sequence[str]) -> str:
     return without_numbers(" ".join(words)).rstrip(" (:,-–")
 
 
-def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool) -> str:
-    """From the words and from what the rows do. Only words make a gain of them.
+def _proposal(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
+    """From the words and from what the rows do. A doubt is never taken for gain.
 
-    In a `signed` file, some cash is below 0.
+    Each row has its asset's `usual_price`, and all that it was `traded_for`. In a `signed` file,
+    some cash is below 0.
     """
     word, _, detail = stem.partition(" + ")
     said = meaning_of(word) or meaning_of(detail)
@@ -222,26 +237,36 @@ def _proposal(stem: str, rows: pd.DataFrame, usual_prices: Floats, signed: bool)
         return said
     if are_options(rows).all():
         return said if said in ("buy", "sell", "fee") else "option"
-    if said in ("buy", "sell") and (shares != 0).all() and not moves.any():
-        return said
+    if said in ("buy", "sell") and not moves.any() and ((shares != 0) | (rows["isin"] != "")).all():
+        return said  # which the question on what the row lacks then follows
+    if not (size > 0).any() and not (shares != 0).any():
+        return None
     if not moves.any():
+        if not said and rows["currency"].nunique() > 1 and cash.min() < 0 < cash.max():
+            return "exchange"
+        if not said and (named & (cash > 0) & (cash < _LARGEST_YIELD * rows["traded_for"])).all():
+            return "dividend"
         if signed and said == "withdrawal":
             said = "transfer"  # its sign says more than its word
         return _cash_proposal(said, cash, bool(named.all()))
     if not (size[moves] > 0).any():
         return _shares_proposal(said, shares[moves])
     with np.errstate(all="ignore"):
-        ratios = (size / abs(shares) / usual_prices)[moves]
+        ratios = (size / abs(shares) / rows["usual_price"].to_numpy())[moves]
     if (abs(shares) == 1).all():
         ratios[:] = np.nan  # some brokers give every payment a quantity of 1
-    unlike_trades = (ratios < 0.15).mean() > 0.5
+    unlike_trades = (ratios < _LARGEST_YIELD).mean() > 0.5
     if said in (*_INCOME, "reinvest"):
         if ((ratios > 0.5) & (ratios < 2)).mean() > 0.5 or (
             said == "reinvest" and not unlike_trades
         ):
             return "reinvest"
         # No dividend is so large a part of the price, so these shares came with their value.
-        return "reorganisation" if (ratios > 0.15).all() else said.replace("reinvest", "dividend")
+        return (
+            "reorganisation"
+            if (ratios > _LARGEST_YIELD).all()
+            else said.replace("reinvest", "dividend")
+        )
     if said in ("fee", "tax", "merger", "reorganisation", "split_close", "short", "cover", "sell"):
         return said
     if said in ("deposit", "withdrawal", "transfer") and not (shares * cash < 0).all():
@@ -279,7 +304,7 @@ def _shares_proposal(said: str, shares: Floats) -> str:
     return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
 
 
-def _agree(known: set[str], proposal: str) -> bool:
+def _agree(known: set[str], proposal: str | None) -> bool:
     """Whether a word's plain meaning books its rows as the proposal would."""
     by_sign = {"transfer", "deposit", "withdrawal", "cash"}
     return known == {proposal} or (known <= by_sign and proposal in by_sign)
@@ -291,11 +316,20 @@ def _size(rows: pd.DataFrame) -> Floats:
     return np.asarray(size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()), float)
 
 
+def _are_trades(rows: pd.DataFrame) -> Mask:
+    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
+    return of_kind(rows, "buy", "sell", "trade") | said
+
+
+def _traded_for(rows: pd.DataFrame) -> "pd.Series[float]":
+    sums = pd.Series(np.where(_are_trades(rows), _size(rows), 0.0), rows.index)
+    return sums.groupby(rows["asset"], observed=True).transform("sum")
+
+
 def _usual_prices(rows: pd.DataFrame) -> Floats:
     """The median that a share of each row's asset was traded for, and NaN if it never was."""
-    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
     paid = (_size(rows) / rows["shares"].abs()).where(rows["shares"] != 0)
-    traded = of_kind(rows, "buy", "sell", "trade") | said
+    traded = _are_trades(rows)
     if not traded.any():
         traded = (rows["shares"] < 0).to_numpy() | (cash_of(rows) < 0).to_numpy()
     medians = paid.where(traded).groupby(rows["asset"], observed=True).transform("median")
@@ -303,11 +337,11 @@ def _usual_prices(rows: pd.DataFrame) -> Floats:
 
 
 def _what_they_do(rows: pd.DataFrame) -> str:
-    cash, currency = cash_of(rows), rows["currency"].iloc[0]
-    parts: list[Any] = []
-    for verb, total in (("in", cash[cash > 0].sum()), ("out", -cash[cash < 0].sum())):
-        if total:
-            parts.append(f"{show_money(total, currency)} {verb}")
+    parts = []
+    for currency, cash in cash_of(rows).groupby(rows["currency"], observed=True):
+        for verb, total in (("in", cash[cash > 0].sum()), ("out", -cash[cash < 0].sum())):
+            if total:
+                parts.append(f"{show_money(total, str(currency))} {verb}")
     if (rows["shares"] != 0).any():
         parts.append(f"{rows['shares'].abs().sum():,.6g} shares")
     return f"It has {show_count(len(rows), 'row')}, with {' and '.join(parts) or 'no sum'}."

@@ -138,7 +138,8 @@ def _tell_splits_from_mergers(rows: pd.DataFrame) -> None:
     for _, legs in events.groupby(["owner", "date", companies]):
         shares = legs["shares"]
         held = _held_before(rows, legs.iloc[0]).reindex(legs["asset"].unique(), fill_value=0.0)
-        both_ways = shares.min() < 0 < shares.max() and len(held) <= 2
+        # Rights that turn into shares of a stock that is held are no split of it.
+        both_ways = shares.min() < 0 < shares.max() and len(held) <= 2 and (held > 1e-9).sum() <= 1
         of_one_holding = len(held) == 1 and held.iloc[0] > 0 and held.iloc[0] + shares.sum() > 1e-6
         changed = abs(shares.sum()) > 1e-9 and (legs["amount"] == 0).all()
         if (both_ways or of_one_holding) and changed:

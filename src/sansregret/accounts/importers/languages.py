@@ -31,6 +31,7 @@ _HEADINGS = (
     ("share_balance", r"totalt antal|(share|unit|quantity) balance|kokonaismaara|^bestand$"),
     ("cash_balance", r"balance|saldo|solde|zustatek|kontostand"),
     ("amount", r"\b(total|amount|value)\b.*\b(incl\w*|ex|excl\w*|after|before|net of)\b"),
+    ("fee", r"^(brokerage|commission)"),
     ("tax", r"\btax(es)?\b|stamp|withh|steuer|belasting|\bimpots?\b|impuesto|impost|\btasse\b|"
      r"skatt|podatek|\bdan\b|\bgst\b|\bvat\b|\bstt\b|retencion|ritenut"),
     ("fee", r"\bfees?\b|commission|\bcomm\b|brokerage|charges?\b|^costs$|gebuhr|provision|kosten|"
@@ -61,18 +62,21 @@ _ACTIONS = (
     ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$"),
     ("cover", r"\bcover\b"),
     ("sweep", r"\bsweep"),
-    ("tax", r"\btax(es?)?\b|withh|\bwht\b|\bnra\b|steuer|belasting|\bimpots?\b|retenue|impuesto|"
+    ("tax", r"\btax(es?)?\b|withh|\bwht\b|nra\b|steuer|belasting|\bimpots?\b|retenue|impuesto|"
      r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
      r"stamp duty|\bsdrt\b"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
      r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b"),
+    ("buy", r"sell cancel|cancel\w* sell"),
+    ("sell", r"buy cancel|cancel\w* buy"),
     ("buy", r"^(you )?(bought|buy)\b|^open position"),
     ("sell", r"^(you )?(sold|sell)\b|^position closed"),
     ("split_close", r"split.*\b(close|removal)\b"),
     ("reinvest", r"reinvest|\bdrip\b|\brei\b|wiederanlage|herbeleg|staking"),
     ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
      r"stock div|bonus (issue|share)"),
-    ("dividend", r"dividen|\bdiv\b|\bcdiv\b|distribution|cap(ital)? gain|ausschuttung|ertrag|"
+    ("dividend", r"dividen|\bdiv(roc|cg[ls])?\b|\bcdiv\b|distribution|cap(ital)? gain|"
+     r"ausschuttung|ertrag|"
      r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
      r"return of capital|remboursement de capital"),
     ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),

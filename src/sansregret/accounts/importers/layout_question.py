@@ -17,7 +17,7 @@ from sansregret.tables import plain
 
 PROPOSED_ANSWER = "proposed"
 _SHOWN_ROWS = 6
-_SHOWN_WHOLE = {*NUMERIC_ROLES, "date", "isin", "cash_balance", "share_balance"}
+_SHOWN_WHOLE = {*NUMERIC_ROLES, "date", "symbol", "isin", "cash_balance", "share_balance"}
 
 
 @dataclass(frozen=True)

@@ -238,8 +238,8 @@ def _find_actions(columns: list[_Column], proposal: Proposal) -> tuple[Mask, Mas
         hinted = 0.3 * (column.said == "action") * (column.words != "").mean()
         return float((_meanings(column) != "").mean() * (1 + brief) / 2 + hinted)
 
-    texts = _free(columns, proposal, "text", "action", "text", "", "symbol")
-    texts = [x for x in texts if x.said == "action" or (_meanings(x) != "").mean() > 0.2]
+    free = _free(columns, proposal, "text", "action", "text", "", "symbol")
+    texts = [x for x in free if x.said == "action" or (_meanings(x) != "").mean() > 0.2]
     nothing = np.zeros(len(columns[0].words), bool)
     if not texts:
         return nothing, nothing
@@ -247,7 +247,7 @@ def _find_actions(columns: list[_Column], proposal: Proposal) -> tuple[Mask, Mas
     meanings = _meanings(first)
     proposal.roles["action"] = [first.position]
     # A second column can say which way an order went, or what the rows of a catch-all word are.
-    seconds = {each.position: _meanings(each) for each in texts if each is not first}
+    seconds = {each.position: _meanings(each) for each in free if each is not first}
     unclear = np.isin(meanings, ["", "transfer"])
     gains = {k: (unclear & np.isin(said, _TRADE_WORDS)).sum() for k, said in seconds.items()}
     for k, said in seconds.items():
@@ -275,8 +275,9 @@ def _find_in_text(table: Section, columns: list[_Column], proposal: Proposal, tr
             fitting = (x for x in _IN_TEXT[role] if matches(cells, x).mean() > 0.7)
             if role not in proposal.roles and (pattern := next(fitting, None)):
                 proposal.roles[role], proposal.extract[role] = [column.position], pattern
-    if not proposal.roles.keys() & {"symbol", "isin", "name"}:
-        for column in _free(columns, proposal, "text", "text", "")[:1]:
+    if not proposal.roles.keys() & {"symbol", "name"}:
+        hints = ("text",) if "isin" in proposal.roles else ("text", "")
+        for column in _free(columns, proposal, "text", *hints)[:1]:
             proposal.roles["name"] = [column.position]
 
 
@@ -378,6 +379,7 @@ def _best_product(
             return float(hints - 9 * any(x.said != role for role, x in chosen.items()))
         worth, amount = numbers["shares"] * numbers["price"], numbers["amount"]
         fits = (abs(worth - amount) <= slack + 0.02 * amount) & (amount > 0)
+        fits &= (numbers["shares"] != 1) & (numbers["price"] != 1)  # a factor of 1 proves nothing
         # With no headings to go by, shares are the rounder of the two factors.
         return float(hints + 4 * fits.mean() + 0.01 * (numbers["shares"] % 1 == 0).mean())
 

@@ -51,8 +51,8 @@ def positions_note(rows: pd.DataFrame, source: str, section: Section | None) -> 
 def in_words(row: Any) -> str:
     """One transaction, as in "2024-01-16 buy 10 ALFA, cash -501.00 EUR, fee 1.00"."""
     shares = f"{abs(row.shares):g}" if row.shares else ""
-    what = " ".join(filter(None, [show_date(row.date), row.kind, shares, row.asset]))
-    parts = [what if row.isin else without_numbers(what)]
+    asset = without_numbers(row.asset) if row.asset == row.name else row.asset
+    parts = [" ".join(filter(None, [show_date(row.date), row.kind, shares, asset]))]
     parts.append(f"cash {show_money(row.amount, row.currency)}")
     parts += [f"{name} {paid:,.2f}" for name, paid in (("fee", row.fee), ("tax", row.tax)) if paid]
     return ", ".join(parts)

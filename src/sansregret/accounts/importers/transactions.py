@@ -164,13 +164,18 @@ def _directions(rows: pd.DataFrame, options: Mask) -> Floats:
 def _add_unlisted_commissions(rows: pd.DataFrame, trades: Mask) -> None:
     """What a trade cost beyond its shares times its price, unless rounding could explain it."""
     unlisted = trades & (rows["fee"] == 0) & alike(rows["price_currency"], rows["currency"])
-    if not unlisted.any():
+    # An export that lists the fees of trades, in a column or in rows, lists them all.
+    charges = rows.loc[of_kind(rows, "fee"), ["date", "asset"]]
+    in_rows = len(charges) and len(
+        charges.merge(rows.loc[trades, ["date", "asset"]].drop_duplicates())
+    )
+    if not unlisted.any() or (rows["fee"][trades] != 0).any() or in_rows > 0.5 * trades.sum():
         return
     worth = rows["shares"] * rows["price"]
     extra = (-rows["amount"] - (worth + 1e-9).round(2) - rows["tax"]).round(2)
     rounding = 0.011 + 0.005 * rows["shares"].abs()
     # A gap that is a gain, or that no broker would charge, shows a price in other units.
-    odd = unlisted & ((extra < -rounding - 0.02 * worth.abs()) | (extra > 50 + 0.25 * worth.abs()))
+    odd = unlisted & ((extra < -rounding - 0.02 * worth.abs()) | (extra > 50 + 0.1 * worth.abs()))
     amend(rows, unlisted & (extra > rounding) & ~rows["asset"].isin(rows["asset"][odd]), fee=extra)
 
 

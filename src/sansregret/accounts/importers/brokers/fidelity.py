@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from sansregret.accounts.importers.drafts import draft_rows
-from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, each, reworded
 from sansregret.accounts.schema import of_kind
 
@@ -16,6 +17,7 @@ _AS_OF = re.compile(
 
 
 def transactions(section: Section) -> pd.DataFrame:
+    section = _realigned(section)
     rows = draft_rows(section)
     _backdate(rows)
     # Some rows of a 401(k) have their shares under Price, and nothing under Quantity.
@@ -35,6 +37,23 @@ def transactions(section: Section) -> pd.DataFrame:
     reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
     amend(rows, of_a_money_fund & reinvested, kind="sweep")
     return rows
+
+
+def _realigned(section: Section) -> Section:
+    """Rows of a crypto account keep an older layout, with its number in the cell of its name."""
+    numbers = section.headed("Account Number")
+    if not numbers:
+        return section
+    slipped = each(section.text_at(numbers[0]), lambda cell: " " in cell)
+    if not slipped.any():
+        return section
+    old = [as_text(cells) for cells in section.columns]
+    sources = {position: position - 1 for position in range(numbers[0], len(old))}
+    first, second = sorted(section.find("shares")[:1] + section.find("price")[:1])
+    sources |= {section.find("shares")[0]: first - 1, section.find("price")[0]: second - 1}
+    for position, source in sources.items():
+        section = section.with_cells(position, pc.if_else(slipped, old[source], old[position]))
+    return section
 
 
 def _backdate(rows: pd.DataFrame) -> None:

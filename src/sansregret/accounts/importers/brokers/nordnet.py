@@ -27,6 +27,9 @@ def transactions(section: Section) -> pd.DataFrame:
     rows["price_currency"] = section.currencies_at(cost[0], "price") if cost else unknown
     leaving = each(rows["word"], lambda word: re.search("UTTA[GK] VP", word))
     amend(rows, leaving, shares=-rows["shares"].abs())
-    amend(rows, of_kind(rows, "dividend", "tax", "fee"), shares=0.0)
+    # A redemption has a row for its shares and one for its cash, and each mentions the other's.
+    amend(rows, leaving, amount=0.0)
+    of_cash = each(rows["word"], lambda word: word.endswith("LIKVID"))
+    amend(rows, of_cash | of_kind(rows, "dividend", "tax", "fee"), shares=0.0)
     amend(rows, ~trades, share_balance=np.nan)
     return rows
