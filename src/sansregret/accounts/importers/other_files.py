@@ -7,22 +7,29 @@ from sansregret.accounts.importers.sections import Section
 from sansregret.errors import InputError
 
 _WANTED = "An audit takes your broker's list of transactions, or the positions that you held."
+_GAINS = "a report of realised gains, which leaves out what is still held"
+_BOUGHT = "acquired|open date|buy (date|price)"
+
+
+def refuse_sold_lots(table: Section) -> None:
+    """With a symbol and a quantity in each row, they would pass for positions."""
+    if _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)"):
+        raise _refusal(table, _GAINS)
 
 
 def refuse_other_files(table: Section) -> None:
     """For a table that no layout fits, and for which none can be proposed."""
-    headings = [simplified(heading) for heading in table.headings]
     roles = {role_of(heading) for heading in table.headings}
-
-    def has(pattern: str) -> bool:
-        return any(re.search(pattern, heading) for heading in headings)
-
-    if has(r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
+    weighs = _has(table, "weight|alloc|fraction|percent|pct") or "%" in "".join(table.headings)
+    says_how_much = weighs or roles & {"date", "shares", "amount"}
+    if _has(table, r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
         seems = "prices. Give it as the prices, after the account"
-    elif has("acquired|open date|buy (date|price)") and has("gain|profit|proceeds|sell price"):
-        seems = "a report of realised gains, which leaves out what is still held"
-    elif has("(prediction|forecast)s?$"):
+    elif _has(table, _BOUGHT) and _has(table, "gain|profit"):
+        seems = _GAINS
+    elif _has(table, "(prediction|forecast)s?$"):
         seems = "forecasts"
+    elif _has(table, "^(symbol|ticker)$") and len(table.headings) > 3 and not says_how_much:
+        seems = "a list of securities, as from a screener: no column says how much was held"
     elif not roles & {"date", "settlement"} or not roles & {"amount", "debit", "credit"}:
         return
     elif roles & {"text", "action", "debit"} and not roles & {"shares", "symbol", "isin"}:
@@ -31,7 +38,15 @@ def refuse_other_files(table: Section) -> None:
         seems = "a list of payments, such as dividends: no column has a quantity of shares"
     else:
         return
-    raise InputError(
+    raise _refusal(table, seems)
+
+
+def _has(table: Section, pattern: str) -> bool:
+    return any(re.search(pattern, simplified(heading)) for heading in table.headings)
+
+
+def _refusal(table: Section, seems: str) -> InputError:
+    return InputError(
         f"{table.source} seems to hold {seems}. {_WANTED} If it is one of those, name its columns "
         "in a mapping file, `layout`."
     )

@@ -20,7 +20,7 @@ from sansregret.accounts.importers.joining import join
 from sansregret.accounts.importers.layout_question import layout_question
 from sansregret.accounts.importers.layouts import OWN, PLAIN, PROPOSED, Layout
 from sansregret.accounts.importers.mappings import own_layout
-from sansregret.accounts.importers.other_files import refuse_other_files
+from sansregret.accounts.importers.other_files import refuse_other_files, refuse_sold_lots
 from sansregret.accounts.importers.positions import (
     NEEDED,
     PYFOLIO_INDEX,
@@ -80,6 +80,8 @@ class Reader:
         if all(section.layout.lists == "remarks" for section in sections):
             sections = []
         table = _doubtful_table(cells, sections)
+        if table is not None and not table.find("action"):
+            refuse_sold_lots(table)
         if table is not None and (proposal := self._better_proposal(table, sections)):
             self._read_as_proposed(cells, table, proposal, file_name)
         elif sections:

@@ -1,0 +1,72 @@
+"""Statements of several tables, and files that could pass for positions."""
+
+import pandas as pd
+import pytest
+
+import sansregret as sr
+
+THINKORSWIM = """\
+Cash Balance
+DATE,TIME,TYPE,REF #,DESCRIPTION,Misc Fees,Commissions & Fees,AMOUNT,BALANCE
+1/2/24,1:00:00,BAL,,Cash balance at the start of business day 02.01 CST,,,,0
+1/2/24,1:00:00,EFN,1,CLIENT REQUESTED ELECTRONIC FUNDING RECEIPT,,,"5,000.00","5,000.00"
+1/3/24,9:30:00,TRD,2,"BOT +1,000 ALFA @2.50",,-1.00,"-2,500.00","2,499.00"
+1/4/24,9:30:00,TRD,3,SOLD -400 ALFA @3,-0.25,-1.00,"1,200.00","3,697.75"
+1/5/24,1:00:00,DOI,4,ORDINARY DIVIDEND~ALFA,,,6.00,"3,703.75"
+{more}
+,,,,TOTAL,($0.25),($2.00),"$3,706.00","$3,703.75"
+
+Account Trade History
+,Exec Time,Spread,Side,Qty,Pos Effect,Symbol,Type,Price
+,1/3/24 9:30,STOCK,BUY,1000,TO OPEN,ALFA,STOCK,2.50
+
+Equities
+Symbol,Description,Qty,Trade Price,Mark,Mark Value
+ALFA,ALFA INC,600,2.50,3,"$1,800.00"
+,OVERALL TOTALS,,,,"$1,800.00"
+
+Profits and Losses
+Symbol,Description,P/L Open,P/L %,P/L Day,P/L YTD
+ALFA,ALFA INC,$300.00,20%,$0.00,$500.00
+"""
+MARKET = sr.Market.from_prices(
+    pd.DataFrame({"ALFA": [2.5, 2.5, 3, 3]}, pd.bdate_range("2024-01-02", periods=4))
+)
+
+
+def test_a_thinkorswim_statement_needs_no_question(write):
+    result = sr.audit(sr.read_account(write(THINKORSWIM.format(more=""))), MARKET)
+    money = result.money
+    figures = money.net_deposits, money.value, money.fees, money.dividends
+    assert figures == pytest.approx((5000, 3703.75 + 1800, 2.25, 6))
+    assert not result.assumptions
+    assert len(result.checks) > 1
+
+
+def test_thinkorswims_options_are_not_taken_for_shares(write):
+    option = "1/5/24,9:30:00,TRD,5,BOT +1 ALFA 100 19 JAN 24 3 CALL @.50,,,-50.00,"
+    with pytest.raises(sr.OpenQuestions, match="names no asset"):
+        sr.read_account(write(THINKORSWIM.format(more=option)), accept=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "seems"),
+    [
+        ("Date acquired,Date sold,Symbol,Quantity\n2024-01-15,2024-02-20,A,5", "realised gains"),
+        ("Symbol,Description,Exchange,Beta\nA,Alfa,NYSE,1.2\nB,Bravo,NYSE,0.8", "screener"),
+    ],
+)
+def test_a_symbol_and_a_number_do_not_make_a_position(write, text, seems):
+    with pytest.raises(sr.InputError, match=seems):
+        sr.read_account(write(text), accept=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Symbol,Date acquired,Quantity,Gain\nA,2024-01-15,5,2",
+        "Symbol,Name,Sector,Target %\nA,B,C,100",
+    ],
+)
+def test_lots_that_are_held_and_weights_are_positions(write, text):
+    assert sr.read_account(write(text)).symbols == ("A",)
