@@ -8,6 +8,7 @@ import pytest
 
 from sansregret import InputError
 from sansregret.experts import Logbook, read_forecasts
+from sansregret.report.blend.sentences import findings
 
 WEEKS = pd.date_range("2031-01-04", periods=8, freq="7D")
 
@@ -140,3 +141,30 @@ def test_a_state_reads_only_the_rounds_that_are_new_or_have_changed(tmp_path):
     assert sorted(set(table.keys["reference_date"])) == list(WEEKS[[0, 3]])
     assert logbook.add(table)[:2] == (2, 5)
     assert logbook.combine().comparisons["rows"].tolist() == [8, 8, 2]
+
+
+@pytest.mark.parametrize("rule", ["auto", "mlpoly"])
+def test_a_backtest_learns_the_first_version_of_an_outcome_and_is_scored_on_the_last(
+    tmp_path, rule
+):
+    models = {"A-x": 10, "B-x": 20}
+    unrevised = read_forecasts(write_hub(tmp_path, models, rounds=6, outcomes=11)).combine(rule)
+    assert "may be too good" in findings(unrevised)[-1]
+    write_hub(tmp_path, models, rounds=6, outcomes=19)
+    versions = pd.concat(
+        pd.DataFrame({"as_of": WEEKS + pd.Timedelta(days=late), "date": WEEKS, "observation": y})
+        for late, y in ((30, 19), (4, 11))
+    )
+    versions.to_csv(tmp_path / "target-data/time-series.csv", index=False)
+    for outcomes in None, versions:
+        mix = read_forecasts(tmp_path, outcomes=outcomes).combine(rule)
+        assert mix.predictions.equals(unrevised.predictions)
+        assert mix.mean_loss == pytest.approx((19 - mix.predictions).mean() / 2)
+        assert "earliest version" in findings(mix)[-1]
+
+    logbook = Logbook(rule)
+    logbook.add(logbook.read(tmp_path))
+    logbook.add(logbook.read(write_hub(tmp_path, models, rounds=7, outcomes=19)))
+    issued = logbook.combine().predictions.sort_index(level="reference_date")
+    assert issued[:12].tolist() == unrevised.predictions.tolist()
+    assert (issued[12:] > 15).all()

@@ -91,7 +91,7 @@ def test_columns_that_behave_like_keys_are_asked_about(frame):
 def test_rows_that_look_far_ahead_need_their_timing(frame):
     with pytest.raises(InputError, match="more than one step ahead"):
         read_forecasts(frame.drop(columns="cutoff"), time="ds")
-    with pytest.raises(InputError, match="dates in made too"):
+    with pytest.raises(InputError, match="dates in both ds and made"):
         read_forecasts(frame.rename(columns={"cutoff": "made"}), time="ds")
     with pytest.raises(InputError, match="share their cutoff"):
         read_forecasts(frame.drop(columns=["ds", "horizon"]))

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from sansregret import InputError
-from sansregret.experts import combine
+from sansregret.experts import ForecastTable, Logbook, combine, read_forecasts
 from sansregret.experts.combining import batch
 
 MODELS = ["a", "b", "c"]
@@ -56,12 +56,45 @@ def test_an_outcome_that_was_not_yet_known_changes_no_prediction(seed, start, is
     frame = ragged(seed, start)
     local = {key: frame[key].dt.tz_localize(None) for key in ("ds", "cutoff")}
     shown = frame if zoned else frame.assign(**local)
-    before = blend(shown, issued=issued).predictions
+
+    def run(rows):
+        if zoned:
+            return blend(rows, issued=issued)
+        # As a state that is running blends them, since it cannot take on a time zone.
+        keys = rows[["shop", "ds", "cutoff"] if issued else ["shop", "ds"]]
+        return ForecastTable(keys, rows[MODELS], rows["y"], ("shop",), "ds", issued).combine()
+
+    before = run(shown).predictions.set_axis(frame.index)
     for moment in frame["ds"].drop_duplicates().sort_values()[2:10]:
-        after = blend(shown.assign(y=frame["y"] + 5 * (frame["ds"] >= moment)), issued=issued)
+        after = run(shown.assign(y=frame["y"] + 5 * (frame["ds"] >= moment)))
+        after = after.predictions.set_axis(frame.index)
         unaware = (frame["ds"] <= moment) | (frame[issued or "ds"] < moment)
-        assert after.predictions[unaware].equals(before[unaware])
-        assert not after.predictions.equals(before)
+        assert after[unaware].equals(before[unaware])
+        assert not after.equals(before)
+
+
+@pytest.mark.parametrize("issued", [True, False])
+def test_rows_that_are_issued_in_a_repeated_hour_need_a_time_zone(issued):
+    times = pd.date_range("2024-10-26 22:00", periods=20, freq="30min", tz="Europe/Paris")
+    zoned = with_numbers(pd.DataFrame({"series": "N", "ds": times[1:], "cutoff": times[:-1]}))
+    zoned = zoned if issued else zoned.drop(columns="cutoff")
+    local = zoned.apply(lambda key: key.dt.tz_localize(None) if key.dtype.kind == "M" else key)
+    with pytest.raises(InputError, match=r"2024-10-27 02:00.*time zone"):
+        read_forecasts(local)
+    with pytest.raises(InputError, match="time zone"):
+        blend(local, by=["series"], issued="cutoff" if issued else None)
+    assert read_forecasts(zoned.astype({"ds": str})).combine().rows_scored == 19
+    logbook = Logbook()
+    for rows in local[:4], local:
+        logbook.add(logbook.read(rows))
+    assert logbook.combine().rows_scored == 19
+
+
+def test_a_busy_hour_of_the_night_is_not_taken_for_a_repeated_one():
+    minutes = np.random.default_rng(0).choice(30 * 24 * 60, 2000, replace=False)
+    times = pd.Timestamp("2024-10-01") + pd.to_timedelta(minutes, "min")
+    frame = with_numbers(pd.DataFrame({"shop": "N", "ds": times}))
+    assert blend(frame, issued=None).rows_scored == 2000
 
 
 @pytest.mark.parametrize("issued", ["cutoff", None])

@@ -15,7 +15,7 @@ from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.experts import oracles
 from sansregret.experts.combining.comparisons import compare, medians, ranges_held
-from sansregret.experts.combining.intervals import Intervals, track_intervals
+from sansregret.experts.combining.intervals import Intervals, track_bounds
 from sansregret.experts.combining.quantiles import forecast_numbers
 from sansregret.experts.inputs.arrays import ExpertMatrix
 from sansregret.experts.inputs.keys import RowKeys
@@ -43,6 +43,7 @@ class Combination:
         predictions: One for each row, in the order given. NaN where every expert is absent.
         weights: Those behind each prediction, which is the weighted forecasts plus `corrections`.
         target: The name of the outcomes, if they have one.
+        first_outcomes: If the outcomes came in several versions: the earliest, which it learned.
         live: From a `Logbook`: whether each prediction was issued before its outcome was known.
 
     Examples:
@@ -62,6 +63,7 @@ class Combination:
         blends: Blends,
         target: Hashable,
         rivals: pd.DataFrame | None = None,
+        first_outcomes: Floats | None = None,
     ) -> None:
         self.rule, self.loss, self.keys, self.target = rule, loss.name, keys, target
         self.predictions = pd.Series(
@@ -70,6 +72,7 @@ class Combination:
         self.weights = forecasts.frame(blends.weights)
         self._criterion, self._forecasts, self._outcomes = loss, forecasts, outcomes
         self._timetable, self._blends, self._rivals = timetable, blends, rivals
+        self.first_outcomes = first_outcomes
         self.live: pd.Series[bool] | None = None
 
     @property
@@ -248,8 +251,14 @@ class Combination:
         """
         if isinstance(self.keys.tau, np.ndarray):
             raise InputError("These predictions are quantiles already, and need no `coverage`.")
-        return track_intervals(
-            self.predictions, self._outcomes, self.keys, self._timetable, coverage
+        lower, upper = self._bounds(coverage)
+        inside = (lower <= self._outcomes) & (self._outcomes <= upper)
+        covered = np.where(np.isnan(lower + self._outcomes), np.nan, inside)
+        table = pd.DataFrame(
+            {"lower": lower, "upper": upper, "covered": covered}, self._forecasts.rounds
+        )
+        return Intervals(
+            coverage, table["lower"], table["upper"], table["covered"], self.keys.moments
         )
 
     @property
@@ -376,6 +385,10 @@ class Combination:
         weights, filled = np.zeros(len(self._seen)), self._filled[:, self._seen]
         weights[self._seen] = self._scored_criterion.best_blend(filled, self._scored_outcomes)
         return weights
+
+    def _bounds(self, coverage: float) -> Floats:
+        taught = self._outcomes if self.first_outcomes is None else self.first_outcomes
+        return track_bounds(self._blends.predictions, taught, self.keys, self._timetable, coverage)
 
     def _loss_of(self, predictions: Floats) -> Floats:
         """Given one for each scored row."""

@@ -21,6 +21,7 @@ from sansregret.experts.inputs.arrays import (
     labelled,
     unordered_matrix,
 )
+from sansregret.experts.inputs.chronology import check_order_of_hours
 from sansregret.experts.inputs.keys import Delay, RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
 from sansregret.experts.losses import AnyLoss, as_criterion
@@ -60,8 +61,8 @@ def combine(
         by: One key or several, such as the series and the horizon. Each group has its own weights.
         time: The moment that each row forecasts: a date or a number. Rows may be in any order.
         issued: The moment at which each row's forecasts were made.
-        tau: The quantile to aim at, with the pinball loss. With one for each row, each quantile
-            has its own weights, and each forecast's quantiles are then sorted, so none cross.
+        tau: The quantile to aim at, with the pinball loss. With one for each row, a
+            forecast's quantiles never cross, and under "auto" all groups learn from each other.
         prior: The weights to start from, in order or by name.
         rival: A forecast to compare the blend with, or a frame of several. It is no part of the
             blend. The name of a column of `forecasts` takes that column out of the experts.
@@ -90,18 +91,11 @@ def combine(
             matrix = matrix._replace(rounds=outcomes.index)
         rows = matrix.frame(matrix.values) if isinstance(outcomes, pd.Series) else matrix.values
         _, keys = read_keys(rows, by, time, issued, tau, block, delay)
-    return blend(
-        matrix,
-        as_outcomes(outcomes, keys.rows),
-        keys,
-        rule,
-        loss,
-        prior,
-        getattr(outcomes, "name", None),
-        None
-        if rival is None
-        else _as_rivals(rival, matrix.rounds, isinstance(forecasts, pd.DataFrame)),
-    )
+    values = as_outcomes(outcomes, keys.rows)
+    check_order_of_hours(keys.time, keys.issued, keys.by, values)
+    if rival is not None:
+        rival = _as_rivals(rival, matrix.rounds, isinstance(forecasts, pd.DataFrame))
+    return blend(matrix, values, keys, rule, loss, prior, getattr(outcomes, "name", None), rival)
 
 
 def blend(
@@ -113,18 +107,31 @@ def blend(
     prior: Data | None,
     target: Hashable = None,
     rivals: pd.DataFrame | None = None,
+    first_outcomes: Floats | None = None,
 ) -> Combination:
-    """`combine`, on inputs that have been read."""
+    """`combine`, on inputs that have been read. It learns from `first_outcomes`, if given."""
+    taught = outcomes if first_outcomes is None else first_outcomes
     recipe, criterion = parse(rule), as_criterion(loss, keys.tau)
     criterion.check(outcomes)
+    if first_outcomes is not None:
+        criterion.check(first_outcomes)
     criterion.check_forecasts(matrix.values)
     if rivals is not None:
         criterion.check_forecasts(rivals.to_numpy(), "rivals")
     weights = as_prior(prior, matrix.experts)
-    timetable = timetable_of(keys, lambda: [outcomes, *matrix.values.T])
-    blends = blend_table(recipe, criterion, weights, matrix.values, outcomes, keys, timetable)
+    timetable = timetable_of(keys, lambda: [taught, *matrix.values.T])
+    blends = blend_table(recipe, criterion, weights, matrix.values, taught, keys, timetable)
     return Combination(
-        str(recipe), criterion, matrix, outcomes, keys, timetable, blends, target, rivals
+        str(recipe),
+        criterion,
+        matrix,
+        outcomes,
+        keys,
+        timetable,
+        blends,
+        target,
+        rivals,
+        first_outcomes,
     )
 
 

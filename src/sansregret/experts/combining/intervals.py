@@ -75,34 +75,26 @@ class _Runner(NamedTuple):
             places[0] += 1
 
 
-def track_intervals(
-    predictions: "pd.Series[float]",
+def track_bounds(
+    predictions: Floats,
     outcomes: Floats,
     keys: RowKeys,
     timetable: Timetable,
     coverage: float,
-) -> Intervals:
+) -> Floats:
+    """The lower bounds, and the upper ones."""
     if not (isinstance(coverage, Real) and 0 < coverage <= 0.999):
         raise InputError(
             f"`coverage` is a share above 0, up to 0.999, such as 0.9, not {coverage!r}."
         )
     order = timetable.rows
     tracker = IntervalTracker.create(
-        float(coverage), predictions.to_numpy()[order], outcomes[order], _leads(keys, timetable)
+        float(coverage), predictions[order], outcomes[order], _leads(keys, timetable)
     )
     Loop(_Runner(tracker, timetable, np.zeros(2, np.int64))).run(len(order), "Intervals", 8)
-    lower, upper = np.empty((2, len(order)))
-    lower[order], upper[order] = tracker.lower, tracker.upper
-    covered = np.where(
-        np.isnan(lower + outcomes), np.nan, (lower <= outcomes) & (outcomes <= upper)
-    )
-    return Intervals(
-        coverage,
-        pd.Series(lower, predictions.index, name="lower"),
-        pd.Series(upper, predictions.index, name="upper"),
-        pd.Series(covered, predictions.index, name="covered"),
-        keys.moments,
-    )
+    bounds = np.empty((2, len(order)))
+    bounds[:, order] = tracker.lower, tracker.upper
+    return bounds
 
 
 def _leads(keys: RowKeys, timetable: Timetable) -> Floats:

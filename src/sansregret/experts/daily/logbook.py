@@ -123,8 +123,9 @@ class Logbook(Resumable):
         """
         with self._lock:
             if (old := self.table) is None:
-                self._replay = self.backtest(table)
-                self.table, self._record = _private(table), Record.of(self._replay)
+                replay = self.backtest(table)
+                self.table, self._record = _private(table), Record.of(replay)
+                self._replay = replay if table.first_outcomes is None else None
                 return News(len(table.outcomes), int(table.outcomes.count()), 0, [])
             table, origins, notes = merged(old, table)
             replay = self.backtest(table)
@@ -234,5 +235,8 @@ def _stored_delay(delay: Delay | None) -> int | str | None:
 
 
 def _private(table: ForecastTable) -> ForecastTable:
-    """A copy, which later changes to the caller's table cannot reach."""
-    return table.take(np.arange(len(table.keys)))
+    """A copy, which later changes to the caller's table cannot reach.
+
+    Rows that are added from now on know the latest outcomes, so the first ones are not kept.
+    """
+    return replace(table, first_outcomes=None).take(np.arange(len(table.keys)))

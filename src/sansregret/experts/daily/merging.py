@@ -66,6 +66,7 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
         forecasts=pd.DataFrame(forecasts, columns=experts, copy=False),
         rivals=_rivals(old, new, gone, places),
         rounds=old.rounds | new.rounds,
+        first_outcomes=None,  # new rows know the latest
     )
     table = replace(table, outcomes=_latest_outcomes(table, old, new, origins))
     if new.find_outcomes is not None and len(gone):

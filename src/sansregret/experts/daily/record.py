@@ -1,6 +1,5 @@
 """What a daily job has issued. Nothing in it is ever changed."""
 
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.experts.combining.combination import Combination
-from sansregret.experts.combining.intervals import Intervals
 from sansregret.experts.daily.merging import rows_of
 
 _BOUNDS = "bounds/"
@@ -77,21 +75,12 @@ class IssuedBlend(Combination):
             replay.rule, *inputs, replay._timetable, blends, replay.target, replay._rivals
         )
         self.live = pd.Series(record.live, self.predictions.index, name="live", copy=True)
-        self._bounds = record.bounds
+        self._issued_bounds = record.bounds
 
-    def intervals(self, coverage: float = 0.9) -> Intervals:
+    def _bounds(self, coverage: float) -> Floats:
         """A row's bounds are issued when they are first asked for, and then kept."""
-        fresh = super().intervals(coverage)
-        bounds = np.c_[fresh.lower, fresh.upper, np.ones(len(fresh.lower))]
-        if (kept := self._bounds.get(float(coverage))) is not None:
+        bounds: Floats = np.c_[super()._bounds(coverage).T, np.ones(self.keys.rows)]
+        if (kept := self._issued_bounds.get(float(coverage))) is not None:
             bounds = np.where(kept[:, 2:] == 1, kept, bounds)
-        self._bounds[float(coverage)] = bounds
-        lower, upper, outcomes = bounds[:, 0], bounds[:, 1], self._outcomes
-        inside = (lower <= outcomes) & (outcomes <= upper)
-        columns = {
-            "lower": lower,
-            "upper": upper,
-            "covered": np.where(np.isnan(lower + outcomes), np.nan, inside),
-        }
-        table = pd.DataFrame(columns, self.predictions.index)
-        return replace(fresh, lower=table["lower"], upper=table["upper"], covered=table["covered"])
+        self._issued_bounds[float(coverage)] = bounds
+        return bounds[:, :2].T

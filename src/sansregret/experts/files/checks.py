@@ -8,9 +8,15 @@ import pandas as pd
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.experts.files.columns import Column, Columns
+from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.roles import Choices, Roles, looks_like_key
 from sansregret.experts.inputs import headings
-from sansregret.experts.inputs.chronology import period_numbers, runs_forward, tells_rows_apart
+from sansregret.experts.inputs.chronology import (
+    check_order_of_hours,
+    period_numbers,
+    runs_forward,
+    tells_rows_apart,
+)
 from sansregret.experts.inputs.keys import looks_far_ahead, number
 from sansregret.tables import plain
 
@@ -54,8 +60,14 @@ def check_one_step_ahead(
     keys: pd.DataFrame, columns: Columns, roles: Roles, choices: Choices, notes: list[str]
 ) -> None:
     """Without `issued`, each row uses the outcome of the row before. Refuse any sign against it."""
-    if choices.experts is None:
-        _check_no_issue_dates(keys, columns, roles)
+    others = list(filter(columns.is_dated, roles.spare))
+    is_settled = choices.experts and (choices.time or plain(roles.time) in headings.TIME)
+    if others and keys[roles.time].dtype.kind == "M" and not is_settled:
+        raise InputError(
+            f"{columns.source} has dates in both {roles.time} and {others[0]}. Name the one that "
+            "is forecast in `time`. If the other says when the forecasts were made, name it in "
+            "`issued`, and if not, in `exclude`."
+        )
     for label in columns.among(headings.HORIZON):
         if label not in keys or not looks_far_ahead(columns.frame[label]):
             continue
@@ -75,26 +87,6 @@ def check_one_step_ahead(
         )
 
 
-def _check_no_issue_dates(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
-    if roles.time is None or keys[roles.time].dtype.kind != "M":
-        return
-    for label in roles.spare:
-        if not columns.is_dated(label) or columns.frame[label].hasnans:
-            continue
-        due, made = (
-            pd.to_datetime(moments, utc=True).to_numpy("datetime64[us]")
-            for moments in (keys[roles.time], columns.moments(label))
-        )
-        times = np.unique(due)
-        if (made <= due).all() and (
-            times.searchsorted(due) > times.searchsorted(made, "right")
-        ).any():
-            raise InputError(
-                f"{columns.source} has dates in {label} too, before those in {roles.time}. If they "
-                "say when the forecasts were made, name it in `issued`. If not, in `exclude`."
-            )
-
-
 def check_periods_run_forward(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
     """Years that repeat, and labels like 2031-W05, are no `time`. But they show the order."""
     groups = number([keys[name] for name in (*roles.by, roles.tau) if name in keys], len(keys))
@@ -107,6 +99,15 @@ def check_periods_run_forward(keys: pd.DataFrame, columns: Columns, roles: Roles
                 f"{columns.source} does not run oldest first, by its {label}. Sort it, with one "
                 "series to a file or with the column of series named in `by`."
             )
+
+
+def check_local_hours(table: ForecastTable) -> None:
+    """The rows of one series are in order already, which settles the hour that a clock repeats."""
+    if table.time and (table.by or table.issued or table.tau):
+        keys = {name: pd.Index(column) for name, column in table.keys.items()}
+        series = [keys[name] for name in (*table.by, *table.pooled) if name in keys]
+        outcomes = table.outcomes.to_numpy()
+        check_order_of_hours(keys[table.time], keys.get(table.issued), series, outcomes)
 
 
 def oldest_first(clock: pd.Index, source: str, is_time: bool) -> np.ndarray:

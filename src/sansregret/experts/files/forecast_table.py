@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from sansregret.arrays import Floats
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
@@ -41,6 +42,7 @@ class ForecastTable:
         rivals: A column for each forecast that the blend is compared with, if there are any.
         delay: How late the outcomes are published, if the table's schema says so.
         rounds: Of a hub, a checksum for each round, by which a `Logbook` skips those that it has.
+        first_outcomes: If outcomes were revised, their earliest versions, which the blend learns.
 
     Examples:
         >>> table = sr.experts.read_forecasts({"ds": [1], "y": [2], "ETS": [3], "ETS-lo-80": [1]})
@@ -61,6 +63,7 @@ class ForecastTable:
     rivals: pd.DataFrame | None = None
     delay: pd.Timedelta | None = None
     rounds: dict[str, int] = field(default_factory=dict)
+    first_outcomes: Floats | None = None
 
     @property
     def pooled(self) -> list[str]:
@@ -123,6 +126,7 @@ class ForecastTable:
             prior,
             self.outcomes.name,
             self.rivals,
+            self.first_outcomes,
         )
 
     def take(self, rows: np.ndarray) -> "ForecastTable":
@@ -137,6 +141,7 @@ class ForecastTable:
             forecasts=self.forecasts.iloc[rows].reset_index(drop=True),
             outcomes=self.outcomes.iloc[rows].reset_index(drop=True),
             rivals=None if self.rivals is None else self.rivals.iloc[rows].reset_index(drop=True),
+            first_outcomes=None if self.first_outcomes is None else self.first_outcomes[rows],
         )
 
     def __repr__(self) -> str:

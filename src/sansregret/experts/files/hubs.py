@@ -33,8 +33,9 @@ from sansregret.pool import run_jobs
 from sansregret.tables import check_count, plain, table_stem
 
 ROUNDS = ("referencedate", "origindate", "forecastdate")
+TIME_SERIES = "time-series*"
+"""The file in which a hub may keep every version of its outcomes."""
 _SUBMISSION = re.compile(r"\d{4}-\d\d-\d\d-(.+)")
-_OUTCOME_FILES = ("oracle-output*", "time-series*", "latest-*")
 _OUTPUT_TYPES = ("quantile", "mean", "median")
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _UNITS = {"day": "days", "week": "weeks", "wk": "weeks", "month": "months"}
@@ -90,13 +91,16 @@ class Hub(NamedTuple):
         files = {file: name for file, name in self.submissions.items() if _round_of(file) in fresh}
         return self._replace(submissions=files)
 
+    def target_data(self, pattern: str) -> list[Path]:
+        files = sorted(self.folder.glob(f"target-data/{pattern}"))
+        return [file for file in files if table_stem(file) or file.is_dir()]
+
     def outcome_files(self) -> list[Path]:
         """Those that hubverse names, or RespiCast's, or else the only table in target-data."""
-        files = sorted(self.folder.glob("target-data/*"))
-        tables = [file for file in files if table_stem(file) or file.is_dir()]
-        for pattern in _OUTCOME_FILES:
-            if found := [file for file in tables if file.match(pattern)]:
+        for pattern in "oracle-output*", TIME_SERIES, "latest-*":
+            if found := self.target_data(pattern):
                 return found
+        tables = self.target_data("*")
         return tables if len(tables) == 1 and tables[0].is_file() else []
 
     def time_units(self) -> dict[str, str]:

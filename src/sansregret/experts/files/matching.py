@@ -42,7 +42,18 @@ def with_outcomes(table: ForecastTable, truths: list[Columns], target: str | Non
     return replace(table, outcomes=found.fillna(table.outcomes), notes=notes)
 
 
-def _outcomes_in(truth: Columns, table: ForecastTable, target: str | None) -> "pd.Series[float]":
+def with_first_outcomes(table: ForecastTable, truth: Columns, target: str | None) -> ForecastTable:
+    """The table, with its outcomes as they were first published, if `truth` has their versions."""
+    if not truth.has("as_of"):
+        return table
+    latest = table.outcomes
+    first = _outcomes_in(truth, table, target, "first").fillna(latest).where(latest.notna())
+    return table if first.equals(latest) else replace(table, first_outcomes=first.to_numpy())
+
+
+def _outcomes_in(
+    truth: Columns, table: ForecastTable, target: str | None, version: str = "last"
+) -> "pd.Series[float]":
     for label in truth.among(headings.OUTPUT_TYPE):  # these hold indicators, not outcomes
         truth = truth.where(~truth.frame[label].isin(["pmf", "cdf"]))
     values = [truth.find(target)] if target else truth.among((*headings.OUTCOME, "value"))
@@ -52,16 +63,14 @@ def _outcomes_in(truth: Columns, table: ForecastTable, target: str | None) -> "p
             f"It has {show_some(truth.frame)}."
         )
     versions = truth.among(["asof"])
-    dates = [label for label in truth.frame.columns if label not in versions]
-    dates = truth.among([plain(table.time), *headings.TIME, "date"]) or [
-        *filter(truth.is_dated, dates)
-    ]
+    dated = [label for label in truth.frame.columns.drop(versions) if truth.is_dated(label)]
+    dates = truth.among([plain(table.time), *headings.TIME, "date"]) or dated
     if table.time is None or not dates:
         raise InputError(f"The forecasts and {truth.source} both need a `time`, to be matched by.")
     truth = truth.where(~is_blank(truth.frame[dates[0]]))  # as a season's peak has none
     if truth.frame.empty:
         return pd.Series(np.nan, table.keys.index, name=values[0])
-    for label in versions:  # the latest counts
+    for label in versions:
         truth = truth._replace(frame=truth.frame.iloc[truth.moments(label).argsort(kind="stable")])
     keys = pd.DataFrame({table.time: truth.moments(dates[0])})
     for name in table.keys.columns.drop([table.time, table.issued, table.tau], errors="ignore"):
@@ -78,5 +87,5 @@ def _outcomes_in(truth: Columns, table: ForecastTable, target: str | None) -> "p
         known = outcomes.groupby(theirs)
         editions = [theirs, *(truth.frame[label].to_numpy() for label in versions)]
         if (outcomes.groupby(editions).nunique() <= 1).all():
-            return pd.Series(known.last().reindex(ours).to_numpy(), name=values[0])
+            return pd.Series(known.agg(version).reindex(ours).to_numpy(), name=values[0])
     raise InputError(f"{truth.source} has different outcomes for one {', '.join(keys.columns)}.")

@@ -1,8 +1,9 @@
 """`read_forecasts`: from a file, a frame or a hub to a `ForecastTable`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from sansregret.errors import InputError
 from sansregret.experts.files import checks, hubs
 from sansregret.experts.files.columns import Columns, Spelling, read_columns
 from sansregret.experts.files.forecast_table import ForecastTable
-from sansregret.experts.files.matching import with_outcomes
+from sansregret.experts.files.matching import with_first_outcomes, with_outcomes
+from sansregret.experts.files.plausibility import check_plausible
 from sansregret.experts.files.roles import (
     Choices,
     Memory,
@@ -21,7 +23,7 @@ from sansregret.experts.files.roles import (
     find_roles,
     read_key_columns,
 )
-from sansregret.experts.files.schemas import HUBVERSE, schema_of
+from sansregret.experts.files.schemas import HUB_DELAY, Schema, schema_of
 from sansregret.experts.files.selection import Selection
 from sansregret.experts.files.shapes import with_models_in_columns, with_quantiles_in_rows
 from sansregret.experts.inputs import headings
@@ -88,40 +90,46 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
     spelling = Spelling(*(keywords.pop(key, None) for key in Spelling._fields))
     keywords |= {key: as_names(keywords.get(key)) for key in ("experts", "by", "exclude", "rival")}
     choices = Choices(**{key: value for key, value in keywords.items() if value is not None})
-    text, hub, notes = _text_headings(choices), hubs.find_hub(source), list[str]()
+    text, target, hub = _text_headings(choices), choices.target, hubs.find_hub(source)
+    notes: list[str] = []
     if hub is None:
-        columns = read_columns(source, "forecasts", text, spelling)
+        rounds, columns = {}, read_columns(source, "forecasts", text, spelling)
         notes += columns.table.notes if columns.table else ()
     else:
         rounds, columns = hub.rounds(), hub.since(memory.rounds).read(text, spelling, notes)
-    schema = HUBVERSE if hub else schema_of(columns.frame.columns)
+    schema = Schema.HUBVERSE if hub else schema_of(columns.frame.columns)
     truths = [outcomes] if outcomes is not None else hub.outcome_files() if hub else []
-    target = choices.target
-    columns, choices = _without_exclusions(columns, choices)
-    choices = _without_absent(columns, choices, memory, bool(truths))
-    if schema is HUBVERSE:
+    columns, choices = _without_absent(columns, choices, memory, bool(truths))
+    if schema is Schema.HUBVERSE:
         columns, choices = _as_hubverse(columns, choices, hub, bool(truths), notes)
     roles = find_roles(columns, choices, all_are_keys=hub is not None)
     selection = Selection(columns, roles, choices, schema, memory, notes)
     table = selection.parted(_table(selection), hub)
-    if roles.outcome is None and not truths:
-        _check_outcomes_can_wait(table, selection)
+
     if table.time and str(getattr(table.keys[table.time].dtype, "tz", None)) == "UTC":
-        if columns.table and columns.frame[table.time].dtype.kind == "M":
+        if columns.table and columns.frame[table.time].dtype.kind == "M":  # the offsets are lost
             columns = read_columns(source, "forecasts", [*text, table.time], spelling)
-        table = replace(
-            table, offsets_vary=offsets_vary(columns.frame.get(table.time, table.keys[table.time]))
-        )
-    if table.issued and table.keys[table.issued].dtype.kind == "M":
-        table = replace(table, delay=schema.delay)
+        table = replace(table, offsets_vary=offsets_vary(columns.frame[table.time]))
+    if schema is Schema.HUBVERSE and table.issued and table.keys[table.issued].dtype.kind == "M":
+        table = replace(table, delay=HUB_DELAY)
+
     if truths:
-        tables = [
-            read_columns(each, "outcomes", text, spelling._replace(sheet=None)) for each in truths
-        ]
+        read = partial(
+            read_columns, what="outcomes", text=text, spelling=spelling._replace(sheet=None)
+        )
+        tables = list(map(read, truths))
         find = partial(with_outcomes, truths=tables, target=target)
-        table = replace(find(table), find_outcomes=find)
-    selection.check_plausible(table)
-    return replace(table, notes=(*notes, *table.notes), rounds=rounds if hub else {})
+        table = with_first_outcomes(replace(find(table), find_outcomes=find), tables[0], target)
+        if hub and outcomes is None and not memory.is_running:
+            table = _with_hubs_versions(table, hub, read, notes)
+    elif roles.outcome is None:
+        _check_outcomes_can_wait(table, selection)
+
+    if not memory.is_running:  # which could not take on a time zone
+        checks.check_local_hours(table)
+    if not (roles.model or choices.experts):
+        check_plausible(table, columns.source, schema, memory, notes)
+    return replace(table, notes=(*notes, *table.notes), rounds=rounds)
 
 
 def _text_headings(choices: Choices) -> list[str]:
@@ -132,23 +140,19 @@ def _text_headings(choices: Choices) -> list[str]:
     return [name for name in names if plain(name) not in (*numeric, *headings.HORIZON)]
 
 
-def _without_exclusions(columns: Columns, choices: Choices) -> tuple[Columns, Choices]:
-    """The names that are left in `exclude` are those of models."""
-    frame = columns.frame.drop(columns=columns.among(map(plain, choices.exclude)))
-    models = [name for name in choices.exclude if not columns.has(name)]
-    return columns._replace(frame=frame), choices._replace(exclude=models)
-
-
 def _without_absent(
     columns: Columns, choices: Choices, memory: Memory, has_truths: bool
-) -> Choices:
-    """A day's table may lack the outcomes, and the time of issue."""
+) -> tuple[Columns, Choices]:
+    """Drop the excluded columns. A day's table may also lack its outcomes and its time of issue."""
     target, issued = choices.target, choices.issued
     if target and not columns.has(target) and (has_truths or memory.knows(target)):
         target = None
     if issued and not columns.has(issued) and memory.knows(issued):
         issued = None
-    return choices._replace(target=target, issued=issued)
+    frame = columns.frame.drop(columns=columns.among(map(plain, choices.exclude)))
+    models = [name for name in choices.exclude if not columns.has(name)]
+    choices = choices._replace(target=target, issued=issued, exclude=models)
+    return columns._replace(frame=frame), choices
 
 
 def _as_hubverse(
@@ -163,15 +167,28 @@ def _as_hubverse(
     return columns, choices
 
 
+def _with_hubs_versions(
+    table: ForecastTable, hub: hubs.Hub, read: Callable[[Path], Columns], notes: list[str]
+) -> ForecastTable:
+    """A hub's oracle-output has the latest outcomes, and its time-series may have every version."""
+    for file in hub.target_data(hubs.TIME_SERIES):
+        if file not in hub.outcome_files():
+            try:
+                return with_first_outcomes(table, read(file), None)
+            except InputError as error:
+                notes.append(f"The earlier versions of the outcomes are not used. {error}")
+    return table
+
+
 def _table(selection: Selection) -> ForecastTable:
     """With a column for each model that may be an expert or a rival."""
-    columns, roles, choices, _, _, notes = selection
+    columns, roles, notes = selection.columns, selection.roles, selection.notes
     keys = read_key_columns(columns, roles)
     outcomes = pd.Series(np.nan, keys.index, name="outcome")
     if roles.outcome:
         outcomes = columns.numbers([roles.outcome])[roles.outcome]
     if roles.issued is None:
-        checks.check_one_step_ahead(keys, columns, roles, choices, notes)
+        checks.check_one_step_ahead(keys, columns, roles, selection.choices, notes)
     if roles.model and roles.value:
         keys, forecasts, outcomes = with_models_in_columns(
             columns, keys, outcomes, roles.model, roles.value
@@ -200,15 +217,15 @@ def _table(selection: Selection) -> ForecastTable:
 
 def _check_outcomes_can_wait(table: ForecastTable, selection: Selection) -> None:
     """Without a column of outcomes, an unknown column could be theirs under another name."""
-    columns, roles, _, schema, memory, notes = selection
-    declared = schema.declares_columns or (schema is HUBVERSE and roles.model)
-    known = declared or all(map(memory.knows, table.forecasts.columns))
+    columns, schema = selection.columns, selection.schema
+    declared = schema is Schema.NIXTLA or (schema is Schema.HUBVERSE and selection.roles.model)
+    known = declared or all(map(selection.memory.knows, table.forecasts.columns))
     if not known or columns.among(headings.OUTCOME):
         raise InputError(
             f"Which column of {columns.source} holds the outcomes? Name it in `target`, or give a "
             f"table of them in `outcomes`. It has {show_some(columns.frame)}."
         )
-    notes.append(
+    selection.notes.append(
         f"No column of {columns.source} is known for the outcomes, so they are taken as still to "
         "come. Otherwise, name it in `target`, or give a table of them in `outcomes`."
     )

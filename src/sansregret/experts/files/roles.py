@@ -40,6 +40,10 @@ class Memory(NamedTuple):
     names: frozenset[str] = frozenset()  # columns and models that are settled, and may be absent
     rounds: Mapping[str, int] = MappingProxyType({})
 
+    @property
+    def is_running(self) -> bool:
+        return bool(self.names)
+
     def knows(self, name: str) -> bool:
         return plain(name) in self.names
 
@@ -123,16 +127,9 @@ def _time_and_issued(free: _FreeColumns, choices: Choices) -> tuple[str | None, 
     numeric = filter(columns.is_numeric, free.among(["time", "date"] if issued else ["date"]))
     likely = [label for label in free.among(["time", "date"]) if label in dated]
     time = free.take(choices.time, headings.TIME, [*likely, *dated, *numeric])
-    if time is None:
-        if choices.issued:
-            raise InputError("`issued` needs `time` too: the column that says what is forecast.")
-        return issued, None
-    if len(dated) > 1 and not (issued or choices.time or plain(time) in headings.TIME):
-        raise InputError(
-            f"{columns.source} has dates in both {dated[0]} and {dated[1]}. Name the one that is "
-            "forecast in `time` and, if the other says when, that one in `issued`."
-        )
-    return time, issued
+    if time is None and choices.issued:
+        raise InputError("`issued` needs `time` too: the column that says what is forecast.")
+    return (time, issued) if time else (issued, None)
 
 
 def _model_and_value(free: _FreeColumns, choices: Choices) -> tuple[str | None, str | None]:
@@ -178,9 +175,8 @@ def looks_like_key(column: Column, repeats: bool = True) -> bool:
 
 def _group_key(columns: Columns, label: str) -> Column:
     key = columns.key(label)
-    if (
-        plain(label) in headings.HORIZON and key.dtype.kind == "f" and key.hasnans
-    ):  # a target may have no horizon
+    # A target may have no horizon.
+    if plain(label) in headings.HORIZON and key.dtype.kind == "f" and key.hasnans:
         return key.map("{:g}".format, na_action="ignore").fillna("")
     return key
 

@@ -2,34 +2,27 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from enum import Enum
 
 import pandas as pd
 
 from sansregret.tables import plain
 
-
-class Schema(NamedTuple):
-    """The headings of keys are common to all, and are in `inputs.headings`."""
-
-    name: str
-    marks: tuple[set[str], ...]
-    """A table that has all the headings of one of these sets follows the schema."""
-    declares_columns: bool = False
-    """Whether any other column of numbers is a model, and the outcomes may be still to come."""
-    delay: pd.Timedelta | None = None
-    """How long after its date an outcome reaches the forecasters."""
+HUB_DELAY = pd.Timedelta(days=7)
+"""FluSight's forecasts are due three days before their reference week ends, and RespiCast's before
+the week that has just ended is reported. In both, the last outcome known is at least a week old."""
 
 
-# FluSight's forecasts are due three days before their reference week ends, and RespiCast's before
-# the week that has just ended is reported. In both, the last outcome known is at least a week old.
-HUBVERSE = Schema(
-    "hubverse",
-    ({"outputtype"}, {"outputtypeid"}, {"targetenddate"}),
-    delay=pd.Timedelta(days=7),
-)
-NIXTLA = Schema("Nixtla", ({"uniqueid", "ds"}, {"cutoff", "ds"}), declares_columns=True)
-PLAIN = Schema("plain", (set(),))
+class Schema(Enum):
+    """A table follows the first schema of which it has one whole set of headings.
+
+    The headings of keys are common to all, and are in `inputs.headings`.
+    """
+
+    HUBVERSE = ({"outputtype"}, {"outputtypeid"}, {"targetenddate"})
+    NIXTLA = ({"uniqueid", "ds"}, {"cutoff", "ds"})
+    PLAIN = (set[str](),)
+
 
 _NIXTLA_EXTRA = re.compile(
     r"(.+)-((lo|hi)-\d[\d.]*|(?P<beside>median|loc|scale|df|logits|total_count|log_mu))"
@@ -38,8 +31,7 @@ _NIXTLA_EXTRA = re.compile(
 
 def schema_of(labels: Iterable[str]) -> Schema:
     present = set(map(plain, labels))
-    schemas = HUBVERSE, NIXTLA, PLAIN
-    return next(schema for schema in schemas if any(mark <= present for mark in schema.marks))
+    return next(schema for schema in Schema if any(marks <= present for marks in schema.value))
 
 
 def nixtla_extras(labels: list[str]) -> list[str]:

@@ -2,12 +2,14 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.tables import as_dates
 from sansregret.tables.cells import Look, look_of
@@ -109,6 +111,30 @@ def repeated_hours(moments: pd.DatetimeIndex, counts: Integers) -> pd.Index:
     hours = pd.DatetimeIndex(rows.index[rows > 1.25 * around])
     night = hours.hour.isin([23, 0, 1, 2, 3]) & (hours.day_of_week >= 3)
     return hours[night & hours.month.isin([2, 3, 4, 9, 10, 11])]
+
+
+def check_order_of_hours(
+    time: pd.Index | None, issued: pd.Index | None, series: Sequence[pd.Index], outcomes: Floats
+) -> None:
+    """Refuse rows that are issued within a repeated hour: nothing tells which 02:30 came first."""
+    if not isinstance(time, pd.DatetimeIndex) or time.tz or time.is_normalized:
+        return
+    ranks, moments = pd.factorize(time, sort=True)
+    repeated = repeated_hours(pd.DatetimeIndex(moments), np.bincount(ranks))
+    made = time if issued is None else pd.DatetimeIndex(issued)
+    if repeated.empty or not made.floor("h").isin(repeated).any():
+        return
+    # The proof is that a series has two outcomes for one time in those hours, and in no others.
+    counts = pd.Series(outcomes).groupby([time, *series], observed=True).nunique()
+    twice = pd.DatetimeIndex(counts.index.get_level_values(0)[counts > 1])
+    # Without `issued`, a row at 02:00 knows only the hours before, whichever 02:00 it is.
+    matters = issued is not None or (twice > twice.floor("h")).any()
+    if len(twice) and matters and twice.floor("h").isin(repeated).all():
+        raise InputError(
+            f"{show_date(twice[0])} comes twice, as when the clocks go back, so the order of the "
+            "rows in that hour is unknown. Give the times a time zone or, in a file, an offset "
+            "such as +01:00."
+        )
 
 
 def runs_forward(dates: pd.DatetimeIndex) -> bool:

@@ -102,7 +102,8 @@ def _around_repeated_hours(
 ) -> Integers:
     """When a local clock goes back, nothing tells which of two 02:30s came first.
 
-    So a row that is issued within such an hour uses only the outcomes from before it.
+    `check_order_of_hours` asks for a time zone, but a running state cannot take one on. There, a
+    row that is issued within such an hour uses only the outcomes from before it.
     """
     if not isinstance(moments, pd.DatetimeIndex) or moments.tz or moments.is_normalized:
         return usable

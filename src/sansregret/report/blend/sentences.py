@@ -67,6 +67,15 @@ def findings(mix: Combination, intervals: Intervals | None = None) -> list[str]:
     )
     if mix.live is not None:
         lines.append(_live_record(mix.losses[mix.live.to_numpy()].dropna(), mix.rows_scored))
+    elif mix.first_outcomes is not None:
+        lines.append(
+            "It learned from each outcome's earliest version, and is scored on the latest."
+        )
+    elif mix.keys.lag:
+        lines.append(
+            "It learned from the outcomes as they stand today. If they were revised after they "
+            "were first published, this score may be too good."
+        )
     return lines
 
 
