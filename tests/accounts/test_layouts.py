@@ -174,6 +174,12 @@ PARTICULARS = {
             ["merger", ALFA, 1, 0],
         ],
     ),
+    "fractions of a cent in a cash fund": (
+        """Datum,Product,ISIN,Omschrijving,Mutatie,,Saldo,,Order Id
+14-05-2019,FUND,,Koersverandering geldmarktfonds (EUR),EUR,-0.00,EUR,99.99,
+13-05-2019,,,Storting,EUR,100.00,EUR,100.00,""",
+        [["deposit", "", 0, 100], ["interest", "", 0, -0.01]],
+    ),
     "conversions": (
         VANGUARD
         + """2024-03-01,Conversion (incoming),CASH,,0,1,7000

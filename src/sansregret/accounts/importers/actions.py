@@ -7,24 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.languages import meaning_of
+from sansregret.accounts.importers.drafts import cash_of, size_of
 from sansregret.accounts.importers.layouts import ACTIONS, PROPOSED
 from sansregret.accounts.importers.naming import are_options
+from sansregret.accounts.importers.proposing.action import (
+    INCOME,
+    propose_action,
+    traded_for,
+    usual_prices,
+)
 from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, distinct, each, spread
 from sansregret.accounts.questions import Question, show_money
 from sansregret.accounts.schema import CASH, of_kind
-from sansregret.arrays import Floats, Mask
+from sansregret.arrays import Mask
 from sansregret.display import show_count, without_numbers
 from sansregret.errors import InputError
 from sansregret.tables.cells import matches
 
 TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
-_INCOME = ("dividend", "interest")
 _OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
 _OF_SHARES = ("transfer", "split", "merger", "ignore")
 _MOST_WORDS = 5
-_LARGEST_YIELD = 0.15  # of one dividend
 
 
 def settle_actions(rows: pd.DataFrame, section: Section) -> None:
@@ -35,16 +39,11 @@ def settle_actions(rows: pd.DataFrame, section: Section) -> None:
         _refuse_contradictions(rows, section)
 
 
-def cash_of(rows: pd.DataFrame) -> "pd.Series[float]":
-    """As written: the amount, or else the gross sum. NaN where there is neither."""
-    return rows["amount"].fillna(rows["gross"])
-
-
 def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
     layout = section.layout
     unknown = of_kind(rows, "", "ask").copy()
     if unknown.any():
-        idle = unknown & ~(_size(rows) > 0) & (rows["shares"] == 0).to_numpy()
+        idle = unknown & ~(size_of(rows) > 0) & (rows["shares"] == 0).to_numpy()
         idle &= ~rows["line"].isin(_lines_with_stray_sums(section, rows["line"][idle])).to_numpy()
         amend(rows, idle, kind="ignore", cash_balance=np.nan)
         unknown &= ~idle
@@ -54,20 +53,20 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
         unknown |= (rows["word"] != "").to_numpy() & ~of_kind(rows, "ignore")
     if not unknown.any():
         return
-    evidence = rows.assign(usual_price=_usual_prices(rows), traded_for=_traded_for(rows))
+    evidence = rows.assign(usual_price=usual_prices(rows), traded_for=traded_for(rows))
     signed = bool((cash_of(rows) < 0).any())
     for stem, own in _by_stem(rows, unknown, section):
         key, group = f"action: {stem or 'none'}", rows[own]
         proposal, known = (
-            _proposal(stem, evidence[own], signed),
+            propose_action(stem, evidence[own], signed),
             set(group["kind"]) - {"", "ask"},
         )
         doubted = layout.name == PROPOSED and not _agree(known, proposal)
         if known and not doubted and key not in section.doubts.answers:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"
-        offered: Sequence[str] = _OF_SHARES if not (_size(group) > 0).any() else _OF_CASH
-        if (group["shares"] != 0).any() and (_size(group) > 0).any():
+        offered: Sequence[str] = _OF_SHARES if not (size_of(group) > 0).any() else _OF_CASH
+        if (group["shares"] != 0).any() and (size_of(group) > 0).any():
             offered = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
         text += f". {_what_they_do(group)} What does it mean?"
         _ask(rows, own, section, key, text, proposal, offered)
@@ -87,10 +86,11 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
     trades, named = of_kind(rows, *TRADING) & ~are_options(rows), (rows["asset"] != "").to_numpy()
     of_stock, paid = named & (rows["asset"] != CASH).to_numpy(), abs(cash) > 0
-    unpaid = np.isnan(cash) & ~(_size(rows) > 0)
-    needs_cash = of_kind(rows, *_INCOME, "fee", "tax") | (trades & (shares != 0))
+    unpaid = np.isnan(cash) & ~(size_of(rows) > 0)
+    needs_cash = of_kind(rows, *INCOME, "fee", "tax") | (trades & (shares != 0))
     if not section.layout.is_brokers:  # a broker's exchange can leave one side unsaid
         needs_cash |= of_kind(rows, "exchange")
+        needs_cash |= of_kind(rows, "deposit", "withdrawal", "transfer", "cash") & (shares == 0)
     doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
         (
             "no quantity",
@@ -138,7 +138,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     spent = of_kind(rows, "dividend") & (cash < 0) & (shares > 0)
     if spent.any():
         # A dividend that is taken back mentions its shares too, but at far less than their price.
-        spent &= ~(_size(rows) < 0.5 * shares * _usual_prices(rows))
+        spent &= ~(size_of(rows) < 0.5 * shares * usual_prices(rows))
         spent &= (rows["price"] > 0).to_numpy() | (not section.find("price"))
         text = "a dividend takes cash and brings shares. Correct it in the file"
         doubts.append(("dividend that buys", spent, text, "reinvest", ("reinvest", "dividend")))
@@ -160,7 +160,7 @@ def _ask(
     """Give these rows the kind that the owner chose, or else the proposal."""
     group = rows[own]
     moved = group[(group["shares"] != 0) & (group["asset"] != "")]
-    if proposal in _OF_CASH and (_size(group) > 0).all():
+    if proposal in _OF_CASH and (size_of(group) > 0).all():
         moved = moved[:0]  # these shares are only mentioned
     counts = moved["shares"].abs().groupby(moved["asset"], observed=True).sum()
     currencies = group["currency"].unique()
@@ -171,7 +171,7 @@ def _ask(
         proposal,
         section.source,
         tuple(group["line"].tolist()),
-        stake=float(np.nansum(_size(group))) if len(currencies) == 1 and proposal else None,
+        stake=float(np.nansum(size_of(group))) if len(currencies) == 1 and proposal else None,
         currency=currencies[0],
         shares={str(asset): count for asset, count in counts.items()},
         line_word=section.line_word,
@@ -220,120 +220,10 @@ def _stem(text: str, names: Sequence[str]) -> str:
     return without_numbers(" ".join(words)).rstrip(" (:,-–")
 
 
-def _proposal(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
-    """From the words and from what the rows do. A doubt is never taken for gain.
-
-    Each row has its asset's `usual_price`, and all that it was `traded_for`. In a `signed` file,
-    some cash is below 0.
-    """
-    word, _, detail = stem.partition(" + ")
-    said = meaning_of(word) or meaning_of(detail)
-    if said in ("dividend", "interest", "transfer") and meaning_of(detail):
-        said = meaning_of(detail) if meaning_of(detail) != "transfer" else said
-    cash, shares = np.asarray(cash_of(rows), float), rows["shares"].to_numpy()
-    size, named = _size(rows), ~rows["asset"].isin(["", CASH]).to_numpy()
-    moves = named & (shares != 0)
-    if said in ("option", "sweep") or (said == "ignore" and not moves.any()):
-        return said
-    if are_options(rows).all():
-        return said if said in ("buy", "sell", "fee") else "option"
-    if said in ("buy", "sell") and not moves.any() and ((shares != 0) | (rows["isin"] != "")).all():
-        return said  # which the question on what the row lacks then follows
-    if not (size > 0).any() and not (shares != 0).any():
-        return None
-    if not moves.any():
-        if not said and rows["currency"].nunique() > 1 and cash.min() < 0 < cash.max():
-            return "exchange"
-        if not said and (named & (cash > 0) & (cash < _LARGEST_YIELD * rows["traded_for"])).all():
-            return "dividend"
-        if signed and said == "withdrawal":
-            said = "transfer"  # its sign says more than its word
-        return _cash_proposal(said, cash, bool(named.all()))
-    if not (size[moves] > 0).any():
-        return _shares_proposal(said, shares[moves])
-    with np.errstate(all="ignore"):
-        ratios = (size / abs(shares) / rows["usual_price"].to_numpy())[moves]
-    if (abs(shares) == 1).all():
-        ratios[:] = np.nan  # some brokers give every payment a quantity of 1
-    unlike_trades = (ratios < _LARGEST_YIELD).mean() > 0.5
-    if said in (*_INCOME, "reinvest"):
-        if ((ratios > 0.5) & (ratios < 2)).mean() > 0.5 or (
-            said == "reinvest" and not unlike_trades
-        ):
-            return "reinvest"
-        # No dividend is so large a part of the price, so these shares came with their value.
-        return (
-            "reorganisation"
-            if (ratios > _LARGEST_YIELD).all()
-            else said.replace("reinvest", "dividend")
-        )
-    if said in ("fee", "tax", "merger", "reorganisation", "split_close", "short", "cover", "sell"):
-        return said
-    if said in ("deposit", "withdrawal", "transfer") and not (shares * cash < 0).all():
-        return said
-    if said == "buy" or ((cash[moves] < 0) & (shares[moves] > 0)).all():
-        return "buy" if (shares >= 0).all() else "trade"
-    if unlike_trades or (
-        np.isnan(ratios).all() and not (rows["price"] > 0).any() and (shares >= 0).all()
-    ):
-        return "cash"
-    if (shares[moves] < 0).all():
-        return "sell"
-    return "trade" if (shares < 0).any() or (cash < 0).any() else "transfer"
-
-
-def _cash_proposal(said: str, cash: Floats, named: bool) -> str:
-    if said in (*_INCOME, "fee", "tax", "exchange"):
-        return said
-    if said in ("merger", "reorganisation", "reinvest") and named:
-        return "dividend" if said == "reinvest" else "merger"
-    if said == "withdrawal" and not (cash < 0).any():
-        return said
-    if named and not said and (cash < 0).all():
-        return "fee"
-    if (cash < 0).all():
-        return "withdrawal"
-    return "cash" if (cash < 0).any() else "deposit"
-
-
-def _shares_proposal(said: str, shares: Floats) -> str:
-    if said in ("merger", "reorganisation", "split_close", "deposit", "withdrawal", "transfer"):
-        return said
-    if said == "sell" and (shares > 0).all():
-        return "withdrawal"
-    return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
-
-
 def _agree(known: set[str], proposal: str | None) -> bool:
     """Whether a word's plain meaning books its rows as the proposal would."""
     by_sign = {"transfer", "deposit", "withdrawal", "cash"}
     return known == {proposal} or (known <= by_sign and proposal in by_sign)
-
-
-def _size(rows: pd.DataFrame) -> Floats:
-    """How much money each row is about."""
-    size = cash_of(rows).abs().fillna((rows["shares"] * rows["price"]).abs())
-    return np.asarray(size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()), float)
-
-
-def _are_trades(rows: pd.DataFrame) -> Mask:
-    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
-    return of_kind(rows, "buy", "sell", "trade") | said
-
-
-def _traded_for(rows: pd.DataFrame) -> "pd.Series[float]":
-    sums = pd.Series(np.where(_are_trades(rows), _size(rows), 0.0), rows.index)
-    return sums.groupby(rows["asset"], observed=True).transform("sum")
-
-
-def _usual_prices(rows: pd.DataFrame) -> Floats:
-    """The median that a share of each row's asset was traded for, and NaN if it never was."""
-    paid = (_size(rows) / rows["shares"].abs()).where(rows["shares"] != 0)
-    traded = _are_trades(rows)
-    if not traded.any():
-        traded = (rows["shares"] < 0).to_numpy() | (cash_of(rows) < 0).to_numpy()
-    medians = paid.where(traded).groupby(rows["asset"], observed=True).transform("median")
-    return np.asarray(medians, float)
 
 
 def _what_they_do(rows: pd.DataFrame) -> str:

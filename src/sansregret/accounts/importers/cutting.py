@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sansregret.accounts.importers.languages import role_of
 from sansregret.accounts.importers.layouts import PLAIN, PROPOSED, Layout
+from sansregret.accounts.importers.proposing.languages import role_of
 from sansregret.accounts.importers.sections import Row, Section
 from sansregret.arrays import Integers
 from sansregret.errors import InputError

@@ -72,6 +72,17 @@ def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> p
     return rows.assign(kind=kind, amount=amounts, currency=currencies, **nothing, **unknown)
 
 
+def cash_of(rows: pd.DataFrame) -> "pd.Series[float]":
+    """As written: the amount, or else the gross sum. NaN where there is neither."""
+    return rows["amount"].fillna(rows["gross"])
+
+
+def size_of(rows: pd.DataFrame) -> Floats:
+    """How much money each row is about."""
+    size = cash_of(rows).abs().fillna((rows["shares"] * rows["price"]).abs())
+    return np.asarray(size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()), float)
+
+
 def _actions(section: Section) -> dict[str, Any]:
     """With no column of actions, every row is a trade of signed shares."""
     columns = section.find("action")

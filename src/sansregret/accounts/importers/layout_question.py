@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sansregret.accounts.importers.layouts import ROLES
-from sansregret.accounts.importers.proposals import Proposal
+from sansregret.accounts.importers.proposing.columns import Proposal
 from sansregret.accounts.importers.sections import NUMERIC_ROLES, Row, Section
 from sansregret.accounts.questions import Question
 from sansregret.display import without_numbers

@@ -2,7 +2,7 @@
 
 import re
 
-from sansregret.accounts.importers.languages import role_of, simplified
+from sansregret.accounts.importers.proposing.languages import role_of, simplified
 from sansregret.accounts.importers.sections import Section
 from sansregret.errors import InputError
 

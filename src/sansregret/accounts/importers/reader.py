@@ -30,7 +30,8 @@ from sansregret.accounts.importers.positions import (
     read_positions,
     table_positions,
 )
-from sansregret.accounts.importers.proposals import Proposal, propose
+from sansregret.accounts.importers.proposing.columns import Proposal
+from sansregret.accounts.importers.proposing.layout import propose
 from sansregret.accounts.importers.sections import Section, TwoReadings
 from sansregret.accounts.importers.text import filled, repeated
 from sansregret.accounts.importers.transactions import read_transactions

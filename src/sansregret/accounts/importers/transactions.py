@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.actions import TRADING, cash_of, settle_actions
-from sansregret.accounts.importers.drafts import cash_rows
+from sansregret.accounts.importers.actions import TRADING, settle_actions
+from sansregret.accounts.importers.drafts import cash_of, cash_rows
 from sansregret.accounts.importers.naming import are_options, name_assets
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import alike, amend, each, repeated

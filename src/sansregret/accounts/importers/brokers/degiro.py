@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sansregret.accounts.importers.drafts import cash_rows, draft_rows
-from sansregret.accounts.importers.languages import meaning_of
+from sansregret.accounts.importers.proposing.languages import meaning_of
 from sansregret.accounts.importers.sections import Section, as_text, extracted, text_within
 from sansregret.accounts.importers.text import amend, each, reworded
 from sansregret.accounts.schema import of_kind, stack
@@ -52,6 +52,10 @@ def account_statement(section: Section) -> pd.DataFrame:
     currencies = text_within(texts, r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
     amend(rows, traded, kind="trade", price=prices, price_currency=currencies)
     amend(rows, traded, shares=np.where(sold, -shares, shares), amount=rows["amount"].fillna(0.0))
+    # The cash fund earned fractions of a cent, which show in the balance and not in the amounts.
+    steps = rows.groupby("currency", observed=True)["cash_balance"].diff(-1)
+    rounded = each(rows["word"], _CASH_FUND.search) & ((steps - rows["amount"]).abs() < 0.011)
+    amend(rows, rounded, amount=steps.round(2))
     # A sweep to the cash account has a twin with no amount, and between them the balance is off.
     idle = of_kind(rows, "sweep") | (rows["amount"].isna() & ~traded)
     amend(rows, idle, kind="sweep", cash_balance=np.nan)

@@ -14,7 +14,13 @@ def transactions(section: Section) -> pd.DataFrame:
     # Fees and tax are signed like the amount, which is before them, and refunds are common.
     for role in ("fee", "tax"):
         rows[role] = -np.nan_to_num(section.numbers(role))
-    amend(rows, rows["detail"] == "CASH", shares=0.0, gross=rows["gross"].fillna(0.0))
+    # A row of cash only mentions the shares that it is about.
+    amend(
+        rows,
+        (rows["detail"] == "CASH") & (rows["kind"] != ""),
+        shares=0.0,
+        gross=rows["gross"].fillna(0.0),
+    )
     return rows
 
 
