@@ -119,6 +119,12 @@ def test_a_dividend_counts_for_the_holding_that_it_implies():
     assert sums(answered(history, MARKET, {MIDWAY: "income"})) == (5040, 5000)
 
 
+def test_a_reinvestment_does_not_earn_its_own_dividend():
+    history = rows(deposit(0, 100), (1, "reinvest", "B", 1, 50), (30, "reinvest", "B", 1, 50))
+    assert asked(history, MARKET)[MIDWAY].lines == (1, 2)
+    assert sums(sr.audit(history, MARKET, accept=True)) == (200, 200)
+
+
 def test_a_short_has_a_value_below_0():
     history = rows(deposit(0, 1000), (1, "sell", "A", 10, 10))
     result = answered(history, MARKET, {MIDWAY: "short"})

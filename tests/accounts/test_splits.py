@@ -1,5 +1,7 @@
 """Splits and spin-offs, on which the export and the prices need not agree."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from reference.small_accounts import answered, asked, deposit, long_market, rows, step, sums
@@ -73,6 +75,13 @@ def test_an_odd_ratio_that_the_export_does_not_show_is_a_question():
     assert asked(history, prices)[KEY].proposal == "export"
     assert sums(answered(history, prices, {KEY: "export"})) == (7600, 10000)
     assert sums(answered(history, prices, {KEY: "prices"})) == (10001.6, 10000)
+
+
+def test_a_brokers_full_history_would_list_a_dividend_in_shares():
+    account = sr.read_account(rows(*BOUGHT))
+    account = replace(account, movements=account.movements.assign(broker="Schwab"))
+    prices = long_market({(10, "A"): 1.04}, A=step(10, 100, 96))
+    assert asked(account, prices)[KEY].proposal == "export"
 
 
 def test_a_holding_that_is_closed_without_the_split_contradicts_it():

@@ -37,7 +37,7 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
     ):
         if own["cash_balance"].isna().all():
             continue
-        slack = 0.02 + 0.005 * np.sqrt(len(own))  # amounts are rounded to cents
+        slack = min(0.02 + 0.005 * len(own), 1.0)  # each amount is rounded to a cent
         followed = _follow(own, own["cash_balance"], own["amount"].cumsum(), slack)
         if followed.opening:
             first = own.iloc[[int(own["date"].argmin())]]
@@ -82,8 +82,8 @@ def follow_share_balances(
     rows = count.rows
     if rows["share_balance"].isna().all():
         return count
-    stating = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
-    moves = rows[rows["column"].isin(stating) & (rows["shares"] != 0)]
+    counted = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
+    moves = rows[rows["column"].isin(counted) & (rows["shares"] != 0)]
     moves, openings, added, days, agreed = moves.sort_values(["date", "sequence"]), [], [], 0, 0
     later_that_day = moves["shares"][::-1].groupby(
         [moves[key] for key in ("owner", "column", "date")]
@@ -125,6 +125,9 @@ def follow_share_balances(
             added.append(rows_like(followed.parted, kind="transfer", shares=shares))
     if days:
         text = f"The shares agree with the broker's running counts {_on_days(agreed, days)}."
+        stating = moves["share_balance"].notna()[::-1].groupby([moves["owner"], moves["column"]])
+        if later := int((stating.cumsum() == 0).sum()):
+            text += f" It gives no count after the last {show_count(later, 'movement')} of shares."
         findings.checks.append(Check("shares", True, text, days))
     count = replace(count, rows=with_rows(rows, *added))
     return with_opening_shares(count, pd.concat(openings), valuation) if openings else count

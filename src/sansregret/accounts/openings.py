@@ -13,6 +13,7 @@ from sansregret.accounts.securities import are_assets
 from sansregret.accounts.share_counts import OPENING, ShareCount, rounding
 from sansregret.accounts.splits import told_splits
 from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.arrays import Mask
 from sansregret.display import show_some
 
 MIDWAY = "begins in the middle"
@@ -126,7 +127,7 @@ def _unearned_dividends(rows: pd.DataFrame, short: Any, with_positions: Any) -> 
     """Those paid before any of their shares came, with the tax on them."""
     unseen = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
     unseen &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
-    moving = rows["shares"] != 0
+    moving = (rows["shares"] != 0) & ~_are_reinvestments(rows)
     for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
         if not unseen.any():
             return rows[:0]
@@ -139,6 +140,15 @@ def _unearned_dividends(rows: pd.DataFrame, short: Any, with_positions: Any) -> 
     paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
     payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
     return paid[paid["asset"].isin(payers.unique())]
+
+
+def _are_reinvestments(rows: pd.DataFrame) -> Mask:
+    """The purchases for which that day's dividend of the same asset pays at least half."""
+    days = rows["date"].to_numpy("datetime64[D]").astype(np.int64)
+    keys, amounts = days * 2**20 + rows["column"].to_numpy(), rows["amount"].to_numpy()
+    paid = of_kind(rows, "dividend")
+    dividends = pd.Series(amounts[paid]).groupby(keys[paid]).sum().reindex(keys).to_numpy()
+    return np.asarray(of_kind(rows, "buy") & (2 * dividends >= -amounts))
 
 
 def _with_dividends_paid_in(count: ShareCount, unearned: pd.DataFrame) -> ShareCount:

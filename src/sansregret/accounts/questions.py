@@ -18,7 +18,7 @@ SMALL = 0.01
 class Question:
     """One doubt about an account. Rows with the same cause share one.
 
-    Attributes:
+    Args:
         key: Names the cause, and no line or sum, so that its answer serves a newer export too.
         text: The case and the question, in whole sentences.
         choices: For each answer, what it means.
@@ -97,7 +97,7 @@ class Question:
 class OpenQuestions(InputError):
     """Nothing is computed until these questions are answered.
 
-    Attributes:
+    Args:
         questions: All of them, each a `Question`.
 
     Examples:

@@ -38,10 +38,17 @@ def without_spin_offs(
     if count.splits.empty or count.untold.empty:
         return count
     received, suspects = _spun_off(count.rows), []
-    contradicted = _contradicted(count, valuation)
+    contradicted, rows = _contradicted(count, valuation), count.rows
+    may_omit = set(
+        rows["owner"][
+            rows["trades_alone"] | rows["cashless"] | (rows["broker"] == "plain")
+        ].unique()
+    )
     for split in count.untold.to_dict("records"):
         doubtful = contradicted.get((split["owner"], split["column"])) == split["date"]
-        doubtful = doubtful or _is_odd(split["ratio"])
+        # A broker's full history would list a dividend in shares.
+        unlisted = 1 < split["ratio"] < SMALLEST_VISIBLE and split["owner"] not in may_omit
+        doubtful = doubtful or unlisted or _is_odd(split["ratio"])
         if doubtful or (len(received) and len(_near(received, split))):
             suspects.append(split | {"doubtful": doubtful})
     if not suspects:
@@ -49,7 +56,7 @@ def without_spin_offs(
     trial, splits = opened(_with_none_added(count, suspects)), pd.DataFrame(suspects)
     midway = index_of(splits, _HOLDING).isin(index_of(trial.moves.query("opening"), _HOLDING))
     splits = splits.assign(before=trial.held(splits, OPENING), midway=midway)
-    rows, none_came = count.rows, []
+    none_came = []
     for split in splits[abs(splits["before"]) > 1e-6].to_dict("records"):
         near = _near(received, split)
         if len(near) and _accounts_for_the_fall(near, split, valuation):

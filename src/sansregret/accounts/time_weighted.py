@@ -11,6 +11,7 @@ EMPTY = 0.005
 """An account worth less holds nothing."""
 _LARGE_SUM = 0.05  # of the account: more than it could well earn or be charged in a day
 _NEARLY_EMPTY = 0.2  # of the money that earned such a sum
+_UNEARNED = 0.25
 _LATEST_PAYMENT = pd.Timedelta(days=92)
 
 
@@ -43,6 +44,8 @@ def daily_growth(
         if large[day] or not exposed:
             enough = max(abs(booked[day]) / _LARGE_SUM, opening[day] / _NEARLY_EMPTY)
             earner = max(_value_when_last(enough, values[:day], dates), traded[day], exposed)
+            if booked[day] > _UNEARNED * earner:  # by money from before the export begins
+                earner = max(earner, values.max())
         if opening[day] < _NEARLY_EMPTY * earner:
             moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)
             returns[day] = moved + booked[day] / max(earner, EMPTY)

@@ -240,6 +240,7 @@ class _Unpriced(NamedTuple):
             held = abs(self.stated["shares"][self.stated["column"] == column]).max()
             shares += np.fmax(abs(own["shares"].sum()), held)
         known = self.prices[:, k][self.prices[:, k] > 0]
-        if shares < 1e-6:
+        # Rights come and go with no price and no money.
+        if shares < 1e-6 or (not len(known) and len(own) and abs(own["shares"].sum()) < 1e-6):
             return 0.0
         return float(shares * known[-1]) if len(known) else np.nan
