@@ -12,7 +12,7 @@ import sansregret as sr
 
 def test_a_sale_of_shares_never_bought_needs_positions_that_agree(tmp_path):
     late = HISTORY[7:]
-    with pytest.raises(sr.InputError, match=r"rows 5, 8: .*BRVO.*`positions`"):
+    with pytest.raises(sr.InputError, match=r"rows 2, 5, 8: .*BRVO.*`positions`"):
         sr.audit(late, MARKET)
     with pytest.raises(
         sr.InputError,

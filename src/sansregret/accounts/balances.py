@@ -127,7 +127,7 @@ def follow_share_balances(
         text = f"The shares agree with the broker's running counts {_on_days(agreed, days)}."
         stating = moves["share_balance"].notna()[::-1].groupby([moves["owner"], moves["column"]])
         if later := int((stating.cumsum() == 0).sum()):
-            text += f" It gives no count after the last {show_count(later, 'movement')} of shares."
+            text += f" It states none for {show_count(later, 'later row')}."
         findings.checks.append(Check("shares", True, text, days))
     count = replace(count, rows=with_rows(rows, *added))
     return with_opening_shares(count, pd.concat(openings), valuation) if openings else count
