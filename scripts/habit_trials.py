@@ -19,7 +19,7 @@ from reference import investors, savers
 
 LENGTHS = 12, 40, 120, 500, 2500
 AUDITS = 40  # of each investor in each market, at each length
-SAVERS, ON_REAL_PRICES = 50, 15  # audits of each kind
+SAVERS, ON_REAL_PRICES = 100, 15  # audits of each kind
 PLANTED = 200
 
 
