@@ -29,9 +29,8 @@ Profits and Losses
 Symbol,Description,P/L Open,P/L %,P/L Day,P/L YTD
 ALFA,ALFA INC,$300.00,20%,$0.00,$500.00
 """
-MARKET = sr.Market.from_prices(
-    pd.DataFrame({"ALFA": [2.5, 2.5, 3, 3]}, pd.bdate_range("2024-01-02", periods=4))
-)
+DAYS = pd.bdate_range("2024-01-02", periods=4)
+MARKET = sr.Market.from_prices(pd.DataFrame({"ALFA": [2.5, 2.5, 3, 3], "BRVO": 5.0}, DAYS))
 
 
 def test_a_thinkorswim_statement_needs_no_question(write):
@@ -70,3 +69,10 @@ def test_a_symbol_and_a_number_do_not_make_a_position(write, text, seems):
 )
 def test_lots_that_are_held_and_weights_are_positions(write, text):
     assert sr.read_account(write(text)).symbols == ("A",)
+
+
+def test_a_holding_that_the_positions_no_longer_list_keeps_its_name(write):
+    sale = '1/5/24,9:30:00,TRD,5,SOLD -10 BRVO @5,,,50.00,"3,753.75"'
+    account = sr.read_account(write(THINKORSWIM.format(more=sale)))
+    result = sr.audit(account, MARKET)
+    assert result.holdings["name"].to_dict() == {"ALFA": "ALFA", "BRVO": "BRVO"}

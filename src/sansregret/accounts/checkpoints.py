@@ -175,8 +175,10 @@ def _gaps(count: ShareCount, statements: pd.DataFrame, valuation: Valuation) -> 
     keys, held = [*_STATEMENT, "column"], statements[statements["column"] >= 0]
     listed = held.drop_duplicates(keys).set_index(keys)
     listed = listed.assign(stated=held.groupby(keys)["shares"].sum()).reset_index()
-    moved = count.moves[["owner", "column"]].drop_duplicates()
-    headings = statements.drop_duplicates(_STATEMENT).drop(columns="column")
+    of_asset = ["column", "asset", "label", "isin", "name"]
+    latest = count.moves.drop_duplicates(["owner", "column"], keep="last").index
+    moved = count.rows.loc[latest, ["owner", *of_asset]]
+    headings = statements.drop_duplicates(_STATEMENT).drop(columns=of_asset)
     unlisted = headings.merge(moved).assign(stated=0.0, estimated=False)
     both = pd.concat([listed, unlisted]).drop_duplicates(keys).reset_index(drop=True)
     booked = count.held(both)
