@@ -9,6 +9,7 @@ import pandas as pd
 from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
+from sansregret.experts.combining.migration import as_in_format_2
 from sansregret.experts.daily.merging import ROLES, merged, rows_of
 from sansregret.experts.daily.record import IssuedBlend, Record
 from sansregret.experts.files.forecast_table import ForecastTable
@@ -157,23 +158,30 @@ class Logbook(Resumable):
         Args:
             table: From `read_forecasts`.
         """
-        settings = dict(self.settings)
+        return self._blend(table, self.settings["rule"])
+
+    def _blend(self, table: ForecastTable, rule: AnyRule) -> Combination:
+        settings = self.settings | {"rule": rule}
         if prior := settings["prior"]:
             usual = np.mean([*prior.values()])
             settings["prior"] = dict.fromkeys(table.forecasts, usual) | prior
         return table.combine(**settings)
 
-    def _replayed(self) -> Combination:
+    def _rows(self) -> ForecastTable:
         if self.table is None:
             raise InputError("The logbook is empty. Add a table first.")
+        return self.table
+
+    def _replayed(self) -> Combination:
         if self._replay is None:
-            self._replay = self.backtest(self.table)
+            self._replay = self.backtest(self._rows())
         return self._replay
 
     def _issued(self) -> Record:
-        """Format 2 kept the rows alone, and blended them on each run. That is done a last time."""
+        """Format 2 kept the rows alone. They are blended a last time, as they were then."""
         if self._record is None:
-            self._record = Record.of(self._replayed())
+            rule = as_in_format_2(self.settings["rule"])
+            self._record = Record.of(self._blend(self._rows(), rule))
         return self._record
 
     @classmethod

@@ -110,7 +110,7 @@ class Nudged(NamedTuple):
         self.bias.settle(self.chair.lag[0])
 
 
-def auto(current: CurrentRow, loss: LossFunction) -> Blender:
+def auto(current: CurrentRow, loss: LossFunction, *, corrects: bool = True) -> Blender:
     def stack(carryover: Floats, trust: Floats) -> StackedBlend:
         chair = MetaLearner.create(current, loss, carryover, 0.7, 0.97, MEMBER_PRIOR, STALENESS)
         bank = forgetful(current.n, MEMBERS)
@@ -130,6 +130,6 @@ def auto(current: CurrentRow, loss: LossFunction) -> Blender:
     outliers = Outliers.create(current, of_outliers)
     chair = MetaLearner.create(current, loss, of_nudges, 1.1, 0.99, priors.tolist())
     blend = stack(of_members, outliers.trust)
-    bias = SharedBias.create(current, loss, of_bias)
+    bias = SharedBias.create(current, loss, of_bias, corrects)
     state = Nudged(outliers, blend, chair, bias, np.zeros(LANES), np.zeros(1), *settings)
     return Blender(current, carryover, Call(state.issue), Call(state.settle))

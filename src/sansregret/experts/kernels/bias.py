@@ -38,6 +38,7 @@ class SharedBias(NamedTuple):
     current: CurrentRow
     carryover: Floats
     scorer: Scorer
+    most_share: float  # 1, or 0 to correct nothing
     extremes: Kept  # of the outcomes
     mean: Kept
     variance: Kept
@@ -46,9 +47,11 @@ class SharedBias(NamedTuple):
     share: Kept  # [0]: of the mean, that is added
 
     @classmethod
-    def create(cls, current: CurrentRow, loss: LossFunction, carryover: Floats) -> Self:
+    def create(
+        cls, current: CurrentRow, loss: LossFunction, carryover: Floats, corrects: bool
+    ) -> Self:
         scorer = loss.scorer(current.terms, 2, slopes=False)
-        return cls(current, carryover, scorer, np.zeros(2), *np.zeros((5, 1)))
+        return cls(current, carryover, scorer, float(corrects), np.zeros(2), *np.zeros((5, 1)))
 
     def issue(self) -> None:
         """Correct the current prediction."""
@@ -86,4 +89,4 @@ class SharedBias(NamedTuple):
                 low, high = self.current.span()
                 doubt += (high - low) ** 2
             if doubt < self.mean[0] ** 2:
-                self.share[0] = 1 - doubt / self.mean[0] ** 2
+                self.share[0] = self.most_share * (1 - doubt / self.mean[0] ** 2)

@@ -118,8 +118,10 @@ class RidgeRegression(NamedTuple):
         return present
 
 
-def ridge(current: CurrentRow, loss: LossFunction, penalty: float | None) -> Blender:
-    """None lets the penalty set itself, and adds an intercept. A number gives opera's rule."""
+def ridge(
+    current: CurrentRow, loss: LossFunction, penalty: float | None, *, intercept: bool
+) -> Blender:
+    """None lets the penalty set itself. A number, without an intercept, gives opera's rule."""
     n, carryover = current.n, np.zeros(LANES + 1)
     penalties = PENALTIES if penalty is None else np.ones(1)
     inverses = lanes.zeros(len(penalties) * n, n).reshape(len(penalties), n, -1)
@@ -127,11 +129,11 @@ def ridge(current: CurrentRow, loss: LossFunction, penalty: float | None) -> Ble
     chair, unit = MetaLearner.create(current, loss, carryover), np.full(1, penalty or 0.0)
     offsets = lanes.zeros(len(penalties), n)
     rounds, extremes = np.zeros(1), np.zeros(2)
-    if penalty is not None:
+    if not intercept:
         rounds[0], extremes[:] = math.inf, UNLIMITED
-    intercept = lanes.zeros(n), np.zeros(1), rounds, extremes
+    means = lanes.zeros(n), np.zeros(1), rounds, extremes
     scratch = lanes.zeros(n), lanes.zeros(n), lanes.zeros(n)
     state = RidgeRegression(
-        current, chair, penalties, ZERO_ROUNDS, unit, offsets, inverses, *intercept, *scratch
+        current, chair, penalties, ZERO_ROUNDS, unit, offsets, inverses, *means, *scratch
     )
     return Blender(current, carryover, Call(state.issue), Call(state.settle))

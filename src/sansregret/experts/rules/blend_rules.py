@@ -117,7 +117,8 @@ class Ridge(ExpertRule):
     def blender(self, current: CurrentRow, loss: LossFunction) -> Blender:
         if loss.name != "square":
             raise InputError(f"ridge needs the square loss, not the {loss.name} loss.")
-        return ridge(current, loss, None if isinstance(self.penalty, str) else self.penalty)
+        penalty = None if isinstance(self.penalty, str) else self.penalty
+        return ridge(current, loss, penalty, intercept=penalty is None)
 
 
 class PlainMean(ExpertRule):
