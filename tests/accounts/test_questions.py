@@ -247,6 +247,42 @@ def test_an_option_that_no_row_closes_is_a_question(name, key, value):
     assert sr.audit(account, MARKET, accept=True).money.value == value
 
 
+def test_options_that_were_opened_before_the_export_make_no_gain():
+    export = rows(
+        deposit(0, 1000),
+        (1, "buy to open", "A CALL", 1, 1, None, -100),
+        (2, "sell to close", "A CALL", 3, 2, None, 600),
+        (3, "buy to close", "A PUT", 1, 0.5, None, -50),
+    )
+    (question,) = asked(export, MARKET).values()
+    assert (question.key, question.stake) == ("options closed but never opened", 450)
+    assert sums(sr.audit(export, MARKET, accept=True)) == (1450, 1000 + 400 - 50)
+
+
+def test_a_short_and_a_long_option_of_one_day_are_no_question():
+    words = (1, "sell to open", 300), (1, "buy to close", -100), (1, "buy to open", -100)
+    trades = [(day, word, "A CALL", 1, None, None, amount) for day, word, amount in words]
+    export = rows(deposit(0, 1000), *trades, (2, "sell to close", "A CALL", 1, None, None, 50))
+    assert sums(sr.audit(export, MARKET)) == (1150, 1000)
+
+
+def test_a_short_sale_does_not_explain_a_loan_that_no_broker_would_give():
+    trades = (1, "short", "A", 1, 10), (2, "cover", "A", 1, 10), (3, "buy", "B", 100, 50)
+    assert asked(rows(deposit(0, 100), *trades), MARKET)["cash below 0"].proposal == "opening"
+    assert sums(sr.audit(rows(deposit(0, 2500), *trades), MARKET)) == (2500, 2500)
+
+
+def test_a_question_calls_assets_by_their_names_in_the_export(write):
+    path = write("""
+        Date,Time,Value date,Product,ISIN,Description,FX,Change,,Balance,,Order Id
+        17-01-2024,10:00,17-01-2024,BRAVO NV,XX0000000002,Dividend,,USD,5,USD,105,
+        16-01-2024,10:00,16-01-2024,ALFA NV,XX0000000001,Sell 2 ALFA@50 USD,,USD,100,USD,100,
+    """)
+    text = asked(sr.read_account(path), long_market(XX0000000001=50))[MIDWAY].text
+    assert "2 shares of ALFA NV" in text
+    assert "come from BRAVO NV" in text
+
+
 def test_positions_with_a_short_are_followed_long_only():
     held = pd.DataFrame({"A": [100], "B": [-50]}, WEEKS[:1])
     result = sr.audit(held, MARKET, units="values", accept=True)

@@ -25,7 +25,7 @@ from sansregret.accounts.booked_rows import (
 from sansregret.accounts.far_prices import PRICE_TOLERANCE, with_far_prices_settled
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.openings import settle_shortfalls
-from sansregret.accounts.options import open_options
+from sansregret.accounts.options import open_options, with_earlier_options
 from sansregret.accounts.position_units import as_checkpoints
 from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.share_counts import ShareCount, shares_by_close
@@ -116,6 +116,7 @@ def keep_book(
         count.rows, count.split_rows(), cash.dividends_by_prices(count, valuation, findings)
     )
     rows = mergers.with_both_sides_at_once(rows, valuation)
+    rows = with_earlier_options(rows, valuation, findings)
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.
     n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1

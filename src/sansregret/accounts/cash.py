@@ -17,6 +17,7 @@ from sansregret.errors import InputError
 
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
+_MOST_BORROWED = 6  # times the account's value. No broker lends more
 FLOWS = ("deposit", "withdrawal")
 _OF_CASH = [
     "owner",
@@ -121,7 +122,8 @@ def settle_overdrafts(
     added, borrows = [], False
     for owner, own in kept[~kept["cashless"]].groupby("owner"):
         on_margin = bool(own["borrowed"].any())
-        if owner in stating or (on_margin and owner not in midway):
+        explained = on_margin and owner not in midway and _could_be_lent(own, values, valuation)
+        if owner in stating or explained:
             borrows |= on_margin
             continue
         exchanges = _missing_exchanges(own, allowed, valuation, findings)
@@ -145,6 +147,12 @@ def advances(cash: Floats, values: Floats, valuation: Valuation, findings: Findi
             "days after it was spent counts from then."
         )
     return advanced
+
+
+def _could_be_lent(rows: pd.DataFrame, values: Floats, valuation: Valuation) -> bool:
+    """A larger loan shows that the export leaves out some of what the account had."""
+    loans = -cash_by_close(rows, valuation)[:-1]
+    return bool((loans <= np.maximum(_MOST_BORROWED * values, 1.0)).all())
 
 
 def _balances(rows: pd.DataFrame, valuation: Valuation) -> dict[str, Floats]:

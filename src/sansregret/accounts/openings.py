@@ -9,7 +9,7 @@ import pandas as pd
 from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_rows
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.securities import are_assets
+from sansregret.accounts.securities import are_assets, familiar_names
 from sansregret.accounts.share_counts import OPENING, ShareCount, rounding
 from sansregret.accounts.splits import told_splits
 from sansregret.accounts.valuation import NEAR, Valuation
@@ -171,7 +171,7 @@ def _begins_midway(
     if (lacking["close"] >= len(valuation.days)).any():
         cases.append("If they come from a split after the prices end, add later prices.")
     if len(unearned):
-        payers = show_some(unearned["asset"].unique())
+        payers = show_some(dict.fromkeys(familiar_names(unearned, unearned["asset"])))
         cases.append(f"Dividends come from {payers}, of which no shares had been bought.")
         choices["income"] = "The export is whole, and the dividends are income."
     received = pd.Series(abs(in_money(unearned, unearned["amount"], valuation)))
@@ -189,7 +189,7 @@ def _begins_midway(
 
 
 def _listed(lacking: pd.DataFrame, valuation: Valuation) -> str:
-    names = valuation.market.columns[lacking["column"].to_numpy(np.int64)]
+    names = familiar_names(lacking, valuation.market.columns[lacking["column"].to_numpy(np.int64)])
     counts = zip(lacking["shares"], names, strict=True)
     return show_some(
         f"{shares:,.6g} share{'' if shares == 1 else 's'} of {name}" for shares, name in counts

@@ -60,6 +60,7 @@ TRANSACTIONS: Schema = {
     **_NAMES,
     "shares": 0.0,  # above 0 for those that came in
     "contracts": 0.0,  # of an option, likewise. They add up to 0 once it is closed or has expired
+    "to_close": False,  # whether the export says that those contracts close a position
     "price": np.nan,  # of one share, as stated
     "price_currency": "",
     "amount": 0.0,  # the cash that came in, after `fee` and `tax`. NaN: see `exchange` below

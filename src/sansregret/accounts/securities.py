@@ -1,7 +1,7 @@
 """Which asset of the market a row's names stand for."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -65,12 +65,18 @@ def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     latest = rows.loc[
         (columns >= 0) & ~pd.Index(columns).duplicated("last"), ["column", "label", *_NAMES]
     ]
-    names = {}
-    for row in latest.itertuples():
-        asset, label, name = market.assets[int(str(row.column))], str(row.label), str(row.name)
+    assets = market.columns[latest["column"].to_numpy(np.int64)]
+    return dict(zip(assets, familiar_names(latest, assets), strict=True))
+
+
+def familiar_names(rows: pd.DataFrame, otherwise: Iterable[str]) -> list[str]:
+    """Each row's ticker, or its name if the export has only a code for it."""
+    names = []
+    for row, last_resort in zip(rows.itertuples(), otherwise, strict=True):
+        label, name = str(row.label), str(row.name)
         if label in ("", row.isin, name) or _CODE.fullmatch(label):
-            label = without_numbers(name) or asset
-        names[asset] = label
+            label = without_numbers(name) or last_resort
+        names.append(label)
     return names
 
 

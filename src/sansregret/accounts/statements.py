@@ -149,7 +149,8 @@ def _what_it_began_with(book: Book) -> tuple[str, ...]:
         return ()
     opening = book.rows[book.rows["opening"]]
     shares = opening[opening["shares"] != 0].groupby("column")["shares"].sum()
-    names = book.valuation.market.columns[shares.index]
+    market = book.valuation.market
+    names = map(names_in_export(opening, market).get, market.columns[shares.index])
     held = [f"{count:,.6g} {name}" for count, name in zip(shares, names, strict=True)]
     if cash := opening["flow"][(opening["shares"] == 0) & ~are_assets(opening)].sum():
         held.insert(min(len(held), 7), f"{cash:,.2f} in cash")

@@ -20,6 +20,7 @@ from sansregret.errors import InputError
 _CONTRACT = 100  # the shares in one listed option
 _SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
 _BUYS = re.compile(r"\b(buy|bought|bt[oc])\b", re.IGNORECASE)
+_TO_CLOSE = re.compile(r"\b(to close|closing transaction|[bs]tc)\b", re.IGNORECASE)
 _DRAFT_ONLY = ["word", "detail", "symbol", "asset_class", "gross", "foreign_fee", "fee_currency"]
 
 
@@ -38,6 +39,9 @@ def read_transactions(
     if not section.layout.is_brokers:
         _ask_if_gross(rows, section)
     rows["borrowed"] = of_kind(rows, "short", "cover", "margin")
+    rows["to_close"] = of_kind(rows, "option")
+    if rows["to_close"].any():
+        rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
     abroad = rows[(rows["foreign_fee"] != 0) & rows["amount"].isna()]
     extras = [cash_rows(abroad, "fee", -abroad["foreign_fee"], abroad["fee_currency"])]
     _sign_trades(rows, section)
