@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reference.investors import follow
 from reference.markets import gappy_prices, noisy
 
 import sansregret as sr
@@ -130,7 +131,7 @@ def test_auditing_a_run_gives_it_back(seed):
     prices[0] = prices[0].ffill()
     if seed % 2:
         prices.index = pd.bdate_range("2020-01-01", periods=61)
-    market = sr.Market.from_prices(prices, max_gap=3)
+    market = sr.Market.from_prices(prices, max_gap=3, jumps="real", zeros="loss")
     result = sr.backtest("eg:eta=2", market, 0.01)
     again = sr.audit(result.weights, market, 0.01)
     assert again.weights.to_numpy() == pytest.approx(result.weights.to_numpy(), abs=1e-12)
@@ -143,7 +144,7 @@ def flagged(weights, lag, seed):
     x = noisy(seed, 2520, 10, 0.25 / 252**0.5)
     x[:, 0] *= np.exp(-lag / 252)
     market = sr.Market.from_relatives(x)
-    return sr.audit(pd.DataFrame(np.tile(weights, (2521, 1))), market).regret.p_value < 0.05
+    return follow(np.tile(weights, (2521, 1)), market).regret.p_value < 0.05
 
 
 def test_the_test_finds_a_bad_habit_and_spares_a_good_investor():
