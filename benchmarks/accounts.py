@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 import sansregret as sr
-from benchmarks.tools import Result, peak_bytes, prices, seconds
+from benchmarks.tools import Result, against_release, peak_bytes, prices, seconds
 
 
 def history(closes: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -82,3 +82,5 @@ def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterat
                 return [pd.read_csv(file) for file in files]
 
             yield label, *seconds(book, floor, turns=7), peak_bytes(book)
+        work = f"sr.audit(sr.read_account({str(schwab)!r}), sr.read_market({str(quoted)!r})).money"
+        yield "Schwab's layout, a row for each price, against the release", *against_release(work)

@@ -136,14 +136,14 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     called_split = pairs["kind"] == "split"
     near = (pairs["gap"] <= NEAR) | (pairs["posted_close"] == pairs["close"])
     early = pairs["shares"] * (pairs["posted"] < pairs["date"])
-    fits = np.zeros(len(pairs), bool)
+    due, due_by_export = (
+        (counted.held(pairs, OPENING) - early) * (pairs["ratio"] - 1)
+        for counted in (count, replace(count, splits=count.splits[:0]))
+    )
     # The export's own count serves too, since an earlier split may turn out to be a spin-off.
-    for counted in replace(count, splits=count.splits[:0]), count:
-        due = (counted.held(pairs, OPENING) - early) * (pairs["ratio"] - 1)
-        slack = np.minimum(1, abs(due) / 2) + 0.005 * abs(due)
-        fits |= np.asarray(abs(due - pairs["shares"]) < slack)
+    fits = _adds(pairs["shares"], due) | (called_split & _adds(pairs["shares"], due_by_export))
     untold = index_of(pairs).isin(index_of(count.untold))
-    fits &= untold & np.asarray(pairs["gap"] <= _LATEST_ROW)
+    fits &= untold & (pairs["gap"] <= _LATEST_ROW)
     # One split can come in several rows, on different days.
     lacking = due - (count.held(pairs, SPLIT) - count.held(pairs, OPENING))
     completes = abs(lacking - pairs["shares"]) < abs(lacking)
@@ -153,6 +153,12 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     pairs = pairs[(pairs["kind"] != "split") | (pairs["posted"] != pairs["date"])]
     # One match changes the shares that an asset's next split finds.
     return pd.DataFrame(pairs.drop_duplicates(["owner", "column"]))
+
+
+def _adds(shares: Any, due: Any) -> Any:
+    """Whether these are the shares that are due, less any fraction that was paid in cash."""
+    rounded = 0.005 * abs(due)
+    return (due - shares > -rounded) & (due - shares < np.minimum(1, abs(due) / 2) + rounded)
 
 
 def _with_rows_on_their_splits(count: ShareCount) -> ShareCount:
