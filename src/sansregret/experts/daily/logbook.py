@@ -161,7 +161,7 @@ class Logbook(Resumable):
         return self._blend(table, self.settings["rule"])
 
     def _blend(self, table: ForecastTable, rule: AnyRule) -> Combination:
-        settings = self.settings | {"rule": rule}
+        settings: dict[str, Any] = self.settings | {"rule": rule}
         if prior := settings["prior"]:
             usual = np.mean([*prior.values()])
             settings["prior"] = dict.fromkeys(table.forecasts, usual) | prior

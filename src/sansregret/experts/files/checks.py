@@ -24,7 +24,16 @@ _NEVER_RESTART = ("t", "time", "step", "round")
 """Counters that, unlike the hours of a day, do not come round again within a series."""
 
 
-def check_rows_differ(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
+def check_keys(
+    keys: pd.DataFrame, columns: Columns, roles: Roles, choices: Choices, notes: list[str]
+) -> None:
+    if roles.issued is None:
+        _check_one_step_ahead(keys, columns, roles, choices, notes)
+    if roles.model is None:
+        _check_rows_differ(keys, columns, roles)
+
+
+def _check_rows_differ(keys: pd.DataFrame, columns: Columns, roles: Roles) -> None:
     """Rows with the same keys are probably told apart by a column that is not known for one."""
     clock = roles.time or (roles.counter if plain(roles.counter) in _NEVER_RESTART else None)
     if clock is None or not (repeats := keys.duplicated()).any():
@@ -56,7 +65,7 @@ def _could_be_codes(column: Column, rows_a_key: float) -> bool:
     return few and (looks_like_key(column) or bool(column.between(0, 1, "neither").all()))
 
 
-def check_one_step_ahead(
+def _check_one_step_ahead(
     keys: pd.DataFrame, columns: Columns, roles: Roles, choices: Choices, notes: list[str]
 ) -> None:
     """Without `issued`, each row uses the outcome of the row before. Refuse any sign against it."""
@@ -106,7 +115,7 @@ def check_local_hours(table: ForecastTable) -> None:
     if table.time and (table.by or table.issued or table.tau):
         keys = {name: pd.Index(column) for name, column in table.keys.items()}
         series = [keys[name] for name in (*table.by, *table.pooled) if name in keys]
-        outcomes = table.outcomes.to_numpy()
+        outcomes = np.asarray(table.outcomes, np.float64)
         check_order_of_hours(keys[table.time], keys.get(table.issued), series, outcomes)
 
 

@@ -1,4 +1,4 @@
-"""Forecast hubs, as hubverse specifies them: a file for each model and round, and the outcomes."""
+"""A hub's folder, as hubverse specifies it: a file for each model and round, and the outcomes."""
 
 import csv
 import json
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -19,12 +18,8 @@ from sansregret import progress
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.files.columns import (
-    Column,
     Columns,
     Spelling,
-    are_whole,
-    convert_each,
-    is_blank,
     read_columns,
 )
 from sansregret.experts.inputs import headings
@@ -32,13 +27,10 @@ from sansregret.experts.inputs.arrays import LARGEST
 from sansregret.pool import run_jobs
 from sansregret.tables import check_count, plain, table_stem
 
-ROUNDS = ("referencedate", "origindate", "forecastdate")
 TIME_SERIES = "time-series*"
 """The file in which a hub may keep every version of its outcomes."""
 _SUBMISSION = re.compile(r"\d{4}-\d\d-\d\d-(.+)")
-_OUTPUT_TYPES = ("quantile", "mean", "median")
 _CODED = pa.dictionary(pa.int32(), pa.string())
-_UNITS = {"day": "days", "week": "weeks", "wk": "weeks", "month": "months"}
 
 
 class Hub(NamedTuple):
@@ -137,7 +129,7 @@ def own_models(models: Collection[str], hub: Hub | None) -> list[str]:
     everyone = [*models, *(hub.submissions.values() if hub else ())]
     parts = {model: model.casefold().partition("-") for model in everyone}
     organisers = {
-        team for team, _, name in parts.values() if name == "baseline" or "hub" in team + name
+        team for team, _, name in parts.values() if name == "baseline" or "hub" in f"{team}-{name}"
     }
     return [
         model
@@ -148,90 +140,8 @@ def own_models(models: Collection[str], hub: Hub | None) -> list[str]:
     ]
 
 
-def with_one_output_type(columns: Columns, notes: list[str]) -> Columns:
-    """The quantiles, or else the means or the medians."""
-    if not (found := columns.among(headings.OUTPUT_TYPE)):
-        return columns
-    cells = columns.frame[found[0]]
-    kinds = {cell: str(cell).lower() for cell in cells.unique()}
-    kind = next((kind for kind in _OUTPUT_TYPES if kind in kinds.values()), None)
-    if kind is None:
-        raise InputError(
-            f"{columns.source} holds only {show_some(kinds.values())} output. Quantiles, means "
-            "and medians can be read. For probabilities, use combine_probabilities."
-        )
-    kept = cells.isin([cell for cell in kinds if kinds[cell] == kind])
-    if not kept.all():
-        notes.append(
-            f"Took the {kind} output, and left out {show_count((~kept).sum(), 'row')} of "
-            f"{show_some(sorted(set(kinds.values()) - {kind}))}."
-        )
-    unused = found if kind == "quantile" else [*found, *columns.among(headings.QUANTILE)]
-    return columns._replace(frame=columns.frame.drop(columns=unused)).where(kept)
-
-
-def with_target_dates(columns: Columns, hub: Hub | None, needed: bool, notes: list[str]) -> Columns:
-    """The rows that look some steps ahead, each with the date on which its outcome falls.
-
-    The dates are `needed` if outcomes must be matched by them.
-    """
-    dates, horizons = columns.among(headings.TIME), columns.among(["horizon"])
-    if not (rounds := columns.among(ROUNDS)) or not (dates or horizons):
-        return columns
-    targets = columns.frame[columns.among(["target"])]
-    if (undated := is_blank(columns.frame[(dates or horizons)[0]])).any():
-        names = targets[undated].drop_duplicates().to_numpy().ravel()
-        # Where a target has dates in other rows, a blank is a mistake, which is refused later.
-        if len(names) and not targets[~undated].isin(names).any(axis=None):
-            if undated.all():
-                raise InputError(f"{columns.source} has no forecast for a date, only {names[0]}.")
-            notes.append(
-                f"Left out {show_count(int(undated.sum()), 'row')} of {show_some(names)}, which "
-                "has no date on which its outcome falls."
-            )
-            columns = columns.where(~undated)
-    frame = columns.frame.copy(deep=False)
-    for label in horizons:
-        if frame[label].dtype.kind == "O":
-            frame[label] = convert_each(frame[label], _as_steps)
-    if not dates and (origins := columns.moments(rounds[0])).dtype.kind == "M":
-        target = targets.iloc[:, 0][frame.index] if targets.shape[1] else pd.Series("", frame.index)
-        ends = _ahead(origins, frame[horizons[0]], target, hub.time_units() if hub else {})
-        if ends is not None:
-            frame["target_date"] = ends
-            notes.append(f"Each outcome falls on the target_date: {rounds[0]} plus the horizon.")
-        elif needed:
-            raise InputError(
-                f"The horizons of {columns.source} are not all known to count days, weeks or "
-                "months. Add a column target_end_date, or the hub's own hub-config/tasks.json."
-            )
-    return columns._replace(frame=frame)
-
-
 def _round_of(file: Path) -> str:
     return file.name[: len("2031-01-04")]
-
-
-def _ahead(
-    origins: Column, steps: Column, targets: Column, units: dict[str, str]
-) -> "Column | None":
-    """A target that is not in `units` may name its own, as "wk inc flu hosp" does."""
-    if steps.dtype.kind not in "fiu" or not are_whole(steps):
-        return None
-    dates = origins.copy()
-    for (target, step), rows in origins.groupby([targets, steps], observed=True):
-        words = [units.get(str(target), ""), *str(target).lower().split()]
-        if not (found := [_UNITS[word] for word in words if word in _UNITS]):
-            return None
-        offset: dict[str, Any] = {found[0]: int(step)}  # type: ignore[call-overload]
-        dates[rows.index] = rows + pd.DateOffset(**offset)
-    return dates
-
-
-def _as_steps(cells: pd.Index) -> Any:
-    """Numbers, unless some are words."""
-    steps = pd.to_numeric(cells.to_numpy(), errors="coerce")
-    return steps if is_blank(cells.to_series())[np.isnan(steps)].all() else cells
 
 
 def _read_submission(file: Path, model: str, text: Collection[str], spelling: Spelling) -> pa.Table:

@@ -48,7 +48,11 @@ def with_first_outcomes(table: ForecastTable, truth: Columns, target: str | None
         return table
     latest = table.outcomes
     first = _outcomes_in(truth, table, target, "first").fillna(latest).where(latest.notna())
-    return table if first.equals(latest) else replace(table, first_outcomes=first.to_numpy())
+    return (
+        table
+        if first.equals(latest)
+        else replace(table, first_outcomes=np.array(first, np.float64))
+    )
 
 
 def _outcomes_in(

@@ -6,14 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.experts.files import checks, hubs
 from sansregret.experts.files.columns import Columns, Spelling, read_columns
 from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.files.hubverse import as_hubverse
 from sansregret.experts.files.matching import with_first_outcomes, with_outcomes
 from sansregret.experts.files.plausibility import check_plausible
 from sansregret.experts.files.roles import (
@@ -25,7 +23,7 @@ from sansregret.experts.files.roles import (
 )
 from sansregret.experts.files.schemas import HUB_DELAY, Schema, schema_of
 from sansregret.experts.files.selection import Selection
-from sansregret.experts.files.shapes import with_models_in_columns, with_quantiles_in_rows
+from sansregret.experts.files.shapes import as_table
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import offsets_vary
 from sansregret.tables import plain
@@ -99,12 +97,15 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
         rounds, columns = hub.rounds(), hub.since(memory.rounds).read(text, spelling, notes)
     schema = Schema.HUBVERSE if hub else schema_of(columns.frame.columns)
     truths = [outcomes] if outcomes is not None else hub.outcome_files() if hub else []
-    columns, choices = _without_absent(columns, choices, memory, bool(truths))
+    columns, choices = _without_excluded_or_absent(columns, choices, memory, bool(truths))
     if schema is Schema.HUBVERSE:
-        columns, choices = _as_hubverse(columns, choices, hub, bool(truths), notes)
+        columns, choices = as_hubverse(columns, choices, hub, bool(truths), notes)
     roles = find_roles(columns, choices, all_are_keys=hub is not None)
+    keys = read_key_columns(columns, roles)
+    checks.check_keys(keys, columns, roles, choices, notes)
     selection = Selection(columns, roles, choices, schema, memory, notes)
-    table = selection.parted(_table(selection), hub)
+    table = as_table(columns, roles, keys, selection.forecast_columns(), notes)
+    table = selection.with_rivals_apart(table, hub)
 
     if table.time and str(getattr(table.keys[table.time].dtype, "tz", None)) == "UTC":
         if columns.table and columns.frame[table.time].dtype.kind == "M":  # the offsets are lost
@@ -140,10 +141,10 @@ def _text_headings(choices: Choices) -> list[str]:
     return [name for name in names if plain(name) not in (*numeric, *headings.HORIZON)]
 
 
-def _without_absent(
+def _without_excluded_or_absent(
     columns: Columns, choices: Choices, memory: Memory, has_truths: bool
 ) -> tuple[Columns, Choices]:
-    """Drop the excluded columns. A day's table may also lack its outcomes and its time of issue."""
+    """A day's table may lack its outcomes and its time of issue. `exclude` keeps only models."""
     target, issued = choices.target, choices.issued
     if target and not columns.has(target) and (has_truths or memory.knows(target)):
         target = None
@@ -153,18 +154,6 @@ def _without_absent(
     models = [name for name in choices.exclude if not columns.has(name)]
     choices = choices._replace(target=target, issued=issued, exclude=models)
     return columns._replace(frame=frame), choices
-
-
-def _as_hubverse(
-    columns: Columns, choices: Choices, hub: hubs.Hub | None, has_truths: bool, notes: list[str]
-) -> tuple[Columns, Choices]:
-    columns = hubs.with_one_output_type(columns, notes)
-    if choices.time is None or plain(choices.time) in (*hubs.ROUNDS, *headings.TIME):
-        columns = hubs.with_target_dates(columns, hub, has_truths, notes)
-    if plain(choices.time) in hubs.ROUNDS and (dates := columns.among(headings.TIME)):
-        notes.append(f"{choices.time} is taken as `issued`, and {dates[0]} as `time`.")
-        choices = choices._replace(time=None, issued=choices.time)
-    return columns, choices
 
 
 def _with_hubs_versions(
@@ -178,41 +167,6 @@ def _with_hubs_versions(
             except InputError as error:
                 notes.append(f"The earlier versions of the outcomes are not used. {error}")
     return table
-
-
-def _table(selection: Selection) -> ForecastTable:
-    """With a column for each model that may be an expert or a rival."""
-    columns, roles, notes = selection.columns, selection.roles, selection.notes
-    keys = read_key_columns(columns, roles)
-    outcomes = pd.Series(np.nan, keys.index, name="outcome")
-    if roles.outcome:
-        outcomes = columns.numbers([roles.outcome])[roles.outcome]
-    if roles.issued is None:
-        checks.check_one_step_ahead(keys, columns, roles, selection.choices, notes)
-    if roles.model and roles.value:
-        keys, forecasts, outcomes = with_models_in_columns(
-            columns, keys, outcomes, roles.model, roles.value
-        )
-        checks.note_lookalikes(roles.model, forecasts.columns, notes)
-    else:
-        checks.check_rows_differ(keys, columns, roles)
-        forecasts = columns.numbers(selection.forecast_columns())
-    for label in keys.columns.intersection([*roles.by, *roles.series]):
-        checks.note_lookalikes(label, pd.Index(keys[label]), notes)
-    table = ForecastTable(
-        keys, forecasts, outcomes, tuple(roles.by), roles.time, roles.issued, roles.tau
-    )
-    order, several = np.arange(len(keys)), bool(roles.by or roles.tau or table.pooled)
-    if roles.counter and (several or roles.model) and not keys.duplicated().any():
-        table = replace(table, time=roles.counter)  # it names each round of a group
-    if (clock := table.time or roles.counter) and not (several or roles.issued):
-        order = checks.oldest_first(pd.Index(keys[clock]), columns.source, bool(table.time))
-        if (np.diff(order) < 0).any():
-            notes.append(f"The rows were put in order of {clock}, oldest first.")
-    if table.time is None and roles.model is None:
-        checks.check_periods_run_forward(keys.iloc[order], columns, roles)
-    table = table.take(order)
-    return table if roles.tau or roles.model else with_quantiles_in_rows(table)
 
 
 def _check_outcomes_can_wait(table: ForecastTable, selection: Selection) -> None:

@@ -28,7 +28,9 @@ class Selection(NamedTuple):
     notes: list[str]
 
     def forecast_columns(self) -> list[str]:
-        """Of a wide table: those of the experts, and then those of the rivals."""
+        """Those of the experts, and then those of the rivals. A long table has none."""
+        if self.roles.model:
+            return []
         columns, frame, outcome = self.columns, self.columns.frame, self.roles.outcome
         rivals = [columns.find(name) for name in self.choices.rival if columns.has(name)]
         for label in self.roles.spare:  # a rival may have a column for each quantile
@@ -41,8 +43,6 @@ class Selection(NamedTuple):
             numeric = list(filter(columns.is_numeric, self.roles.spare))
             others = [*headings.bounds_among(numeric), *headings.among(numeric, headings.COUNTER)]
             others += [x for x in numeric if headings.is_identifier(x) and are_whole(frame[x])]
-            if self.schema is Schema.NIXTLA:
-                others += nixtla_extras(numeric)
             if outcome:
                 others += columns.among(headings.OUTCOME)
             chosen = [label for label in numeric if label not in others]
@@ -51,7 +51,7 @@ class Selection(NamedTuple):
             raise InputError(f"{outcome} is the target, so it is no expert and no rival.")
         return list(dict.fromkeys(chosen + rivals))
 
-    def parted(self, table: ForecastTable, hub: Hub | None) -> ForecastTable:
+    def with_rivals_apart(self, table: ForecastTable, hub: Hub | None) -> ForecastTable:
         """The table, with its models parted into experts, rivals, and those that are left out."""
         choices, models, long = self.choices, list(table.forecasts.columns), self.roles.model
         noun = "model" if long else "column of forecasts"
@@ -62,7 +62,7 @@ class Selection(NamedTuple):
         if choices.experts is not None and table.tau == self.roles.tau:
             experts = self._find(choices.experts, models, noun)
         else:
-            extras = nixtla_extras(models) if long else []
+            extras = nixtla_extras(models) if long or self.schema is Schema.NIXTLA else []
             self._note_unused(extras)
             experts = [name for name in models if name not in (*left_out, *rivals, *own, *extras)]
         if not experts:

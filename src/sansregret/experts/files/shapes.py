@@ -8,14 +8,56 @@ import pandas as pd
 
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
+from sansregret.experts.files import checks
 from sansregret.experts.files.columns import Column, Columns
 from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.files.roles import Roles
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.keys import number
 from sansregret.tables.sizes import check_shape
 
 
-def with_models_in_columns(
+def as_table(
+    columns: Columns, roles: Roles, keys: pd.DataFrame, labels: list[str], notes: list[str]
+) -> ForecastTable:
+    """`labels` are the columns of forecasts, unless the table is long."""
+    outcomes = pd.Series(np.nan, keys.index, name="outcome")
+    if roles.outcome:
+        outcomes = columns.numbers([roles.outcome])[roles.outcome]
+    if roles.model and roles.value:
+        keys, forecasts, outcomes = _with_models_in_columns(
+            columns, keys, outcomes, roles.model, roles.value
+        )
+        checks.note_lookalikes(roles.model, forecasts.columns, notes)
+    else:
+        forecasts = columns.numbers(labels)
+    for label in keys.columns.intersection([*roles.by, *roles.series]):
+        checks.note_lookalikes(label, pd.Index(keys[label]), notes)
+    table = ForecastTable(
+        keys, forecasts, outcomes, tuple(roles.by), roles.time, roles.issued, roles.tau
+    )
+    table = _in_order(table, columns, roles, notes)
+    return table if roles.tau or roles.model else _with_quantiles_in_rows(table)
+
+
+def _in_order(
+    table: ForecastTable, columns: Columns, roles: Roles, notes: list[str]
+) -> ForecastTable:
+    """One series is put oldest first. Several need a `time`, which a counter can be."""
+    keys, several = table.keys, bool(roles.by or roles.tau or table.pooled)
+    order = np.arange(len(keys))
+    if roles.counter and (several or roles.model) and not keys.duplicated().any():
+        table = replace(table, time=roles.counter)
+    if (clock := table.time or roles.counter) and not (several or roles.issued):
+        order = checks.oldest_first(pd.Index(keys[clock]), columns.source, bool(table.time))
+        if (np.diff(order) < 0).any():
+            notes.append(f"The rows were put in order of {clock}, oldest first.")
+    if table.time is None and roles.model is None:
+        checks.check_periods_run_forward(keys.iloc[order], columns, roles)
+    return table.take(order)
+
+
+def _with_models_in_columns(
     columns: Columns, keys: pd.DataFrame, outcomes: Column, model: str, value: str
 ) -> tuple[pd.DataFrame, pd.DataFrame, Column]:
     """The keys, forecasts and outcomes of a long table, whose rows each name their model."""
@@ -54,7 +96,7 @@ def with_models_in_columns(
     )
 
 
-def with_quantiles_in_rows(table: ForecastTable) -> ForecastTable:
+def _with_quantiles_in_rows(table: ForecastTable) -> ForecastTable:
     """Columns like ets_q10 and ets_q90 become a column ets, with a row for each quantile."""
     parts = {label: headings.model_and_quantile(label) for label in table.forecasts}
     named: dict[Hashable, tuple[str, float]] = {
