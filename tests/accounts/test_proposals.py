@@ -18,7 +18,7 @@ from sansregret.accounts.mapping_file import as_toml, with_answers
 UNKNOWN = {
     "before fees": """Buchtag;Vorgang;Ticker;Stück;Kurs;Betrag;Provision;Depot
 15.01.2024;Einzahlung;;;;1.000,00;;87654321
-16.01.2024;Kauf;ALFA;10;50,00;-500,00;1,00;87654321
+16.01.2024;Kauf;ALFA;10;50,00;500,00-;1,00;87654321
 16.09.2024;Verkauf;ALFA;4;60,00;240,00;1,00;87654321""",
     "inside text": """When,Details,Debit,Credit,Balance
 16/09/2024,Sold 4 Alfa Inc (ALFA) @ 59.75,,239.00,738.00
@@ -81,7 +81,7 @@ def test_the_question_shows_the_columns_and_takes_other_roles(write):
         "fee",
         "account",
     )
-    assert layout.rows[1] == ("16.01.2024", "Kauf", "ALFA", "10", "50,00", "-500,00", "1,00", "…")
+    assert layout.rows[1] == ("16.01.2024", "Kauf", "ALFA", "10", "50,00", "500,00-", "1,00", "…")
     assert layout.understood[1] == "2024-01-16 buy 10 ALFA, cash -501.00, fee 1.00"
     no_fees = with_answers(None, asked, {layout.key: "date,action,symbol,shares,price,amount,,"})
     assert [amount for *_, amount in moves(path, layout=no_fees)] == [1000, -500, 240]

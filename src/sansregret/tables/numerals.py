@@ -25,7 +25,7 @@ _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _DECORATIONS = (
     (rf"^([-+−(]?){CURRENCY}[{_SPACES}]*", r"\1"),
     (rf"[{_SPACES}]*({CURRENCY}|%)(\)?)$", r"\2"),
-    (r"^\((.*)\)$|^−(.*)$", r"-\1\2"),
+    (r"^\((.*)\)$|^−(.*)$|^([\d.,]*\d)-$", r"-\1\2\3"),
 )
 _DOLLARS = r"\$([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?"
 _UNDECIDED = 'could have decimals or thousands. Give `decimal="."` or `decimal=","`.'

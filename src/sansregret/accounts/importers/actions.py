@@ -16,6 +16,7 @@ from sansregret.accounts.importers.proposing.action import (
     traded_for,
     usual_prices,
 )
+from sansregret.accounts.importers.proposing.languages import role_of
 from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, distinct, each, spread
 from sansregret.accounts.questions import Question, show_money
@@ -29,6 +30,7 @@ TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
 _OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
 _OF_SHARES = ("transfer", "split", "merger", "ignore")
 _MOST_WORDS = 5
+_NO_SUM = re.compile(r"equity|rate|\bfx\b", re.IGNORECASE)
 
 
 def settle_actions(rows: pd.DataFrame, section: Section) -> None:
@@ -77,8 +79,9 @@ def _lines_with_stray_sums(section: Section, lines: "pd.Series[int]") -> Any:
     part = section.only(np.isin(section.lines, lines))
     stray = np.zeros(len(part), bool)
     for position in set(range(len(part.headings))) - part.layout.named(part.headings):
-        cells = as_text(part.columns[position])
-        stray |= matches(cells, r"^[-+]?\d+[.,]\d+$") & matches(cells, "[1-9]")
+        heading, cells = part.headings[position], as_text(part.columns[position])
+        if heading and role_of(heading) != "cash_balance" and not _NO_SUM.search(heading):
+            stray |= matches(cells, r"^[-+]?\d+[.,]\d+$") & matches(cells, "[1-9]")
     return part.lines[stray]
 
 

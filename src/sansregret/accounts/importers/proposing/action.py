@@ -79,8 +79,10 @@ def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
 def _cash_proposal(said: str, cash: Floats, named: bool) -> str:
     if said in (*INCOME, "fee", "tax", "exchange"):
         return said
-    if said in ("merger", "reorganisation", "reinvest") and named:
-        return "dividend" if said == "reinvest" else "merger"
+    if said == "reinvest" and (cash > 0).any():
+        return "dividend"
+    if said in ("merger", "reorganisation") and named:
+        return "merger"
     if said == "withdrawal" and not (cash < 0).any():
         return said
     if named and not said and (cash < 0).all():

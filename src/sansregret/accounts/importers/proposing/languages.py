@@ -80,7 +80,8 @@ _ACTIONS = (
      r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
      r"return of capital|remboursement de capital"),
     ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),
-    ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg"),
+    ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg|"
+     r"full redemption"),
     ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling|"
      r"\bde change\b|de divisa|valuta (cred|deb)"),
     ("sell", r"\b(sell|sold|sale|sld|redemption)\b|^s$|verkauf|verkoop|\bvente\b|\bvend|\bventa\b|"
