@@ -215,3 +215,10 @@ def test_nothing_but_symbols_is_sent(command, yahoo, tmp_path):
     (tmp_path / "a.csv").write_text(rows)
     assert "My Trust (it is not a ticker" in command("prices --for a.csv --out p.csv").err
     assert {name for name, _ in yahoo.asked} == {"SPY"}
+
+
+def test_a_question_that_stops_the_download_says_how_to_draft_its_answer(command, tmp_path):
+    (tmp_path / "a.csv").write_text("Day,Way,Total\n2024-01-15,Buy,-5\n2024-01-16,Buy,-6")
+    done = command("prices --for a.csv --out p.csv")
+    assert done.status == 2
+    assert "--draft" in done.err

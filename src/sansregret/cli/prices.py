@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sansregret.cli import holdings, options, terminal
+from sansregret.cli import holdings, options, questions, terminal
 from sansregret.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,15 +61,16 @@ def prices(
     check_table_output(out, inputs)
     request = PriceRequest([], default_start())
     if exports:
-        account = read_provisionally(
-            exports,
-            positions=positions,
-            symbols=symbols,
-            layout=layout,
-            date_format=date_format,
-            decimal=decimal,
-            sheet=sheet,
-        )
+        with questions.asking(as_json=False):
+            account = read_provisionally(
+                exports,
+                positions=positions,
+                symbols=symbols,
+                layout=layout,
+                date_format=date_format,
+                decimal=decimal,
+                sheet=sheet,
+            )
         for line in account.notes:
             terminal.note(line)
         request, benchmark = price_request(account), benchmark or DEFAULT_BENCHMARK
