@@ -46,7 +46,17 @@ def test_an_unknown_broker_goes_from_a_file_to_a_saved_report(page, yahoo, files
     press(page, "Continue")
     expect(page.get_by_label("The role of Stück")).to_have_value("shares")
     expect(page.locator(".choice:has(:checked)")).to_contain_text(["Deposit", "Buy", "Proposed"])
+    older = page.context.new_page()
+    older.goto(page.url)
+    page.get_by_label("The role of Kurs").select_option("")
     press(page, "Use these answers")
+    press(page, "Use these answers")
+
+    # A tab that still shows the proposal does not undo that change.
+    press(older, "Use these answers")
+    press(older, "Questions")
+    expect(older.get_by_label("The role of Kurs")).to_have_value("")
+    older.close()
 
     press(page, "Get prices")
     expect(page.locator(".chips li")).to_have_text(["ALFA", "BRVO", "SPY"])
@@ -62,6 +72,9 @@ def test_an_unknown_broker_goes_from_a_file_to_a_saved_report(page, yahoo, files
     expect(names).to_have_text(["BRVO", "ALFA"])
     names.get_by_role("link", name="BRVO").click()
     expect(page.locator(".mark.buy")).to_have_count(1)
+    press(page, "All holdings")
+    expect(names).to_have_text(["BRVO", "ALFA"])
+    names.get_by_role("link", name="BRVO").click()
     press(page, "What if I had held another?")
     page.get_by_label("what if I had held").select_option("ALFA")
     expect(page.locator("#swap")).to_contain_text("Had you held ALFA whenever you held BRVO")
@@ -88,7 +101,7 @@ def test_an_unknown_broker_goes_from_a_file_to_a_saved_report(page, yahoo, files
     expect(second.get_by_text("Try the example")).to_be_visible()
     second.set_input_files("input[type=file]", [files / "unknown.csv", answers])
     press(second, "Continue")
-    second.set_input_files("input[type=file]", prices)
+    second.locator(".either input[type=file]").set_input_files(prices)
     expect(second.locator(".findings")).to_contain_text("2,500")
 
 

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import tomllib
 import urllib.request
 
@@ -213,3 +214,99 @@ def test_the_command_prints_its_address_and_leaves_nothing(environment, tmp_path
         finally:
             app.send_signal(getattr(signal, stop))
     assert not [*(tmp_path / "temporary").iterdir()]
+
+
+def answer_name(owner):
+    return re.search(r'<select name="(\w+)"', owner.open("questions").text)[1]
+
+
+def test_price_files_add_up_and_go_one_by_one(owner, files):
+    prices = pd.read_csv(files / "prices.csv", index_col=0)
+    for name in "ALFA", "BRVO":
+        prices[[name]].to_csv(files / f"{name}.csv")
+    owner.gives("exports", "plain.csv")
+    assert "There is no asset 'BRVO'" in owner.gives("prices", "ALFA.csv")
+    for _ in range(2):  # the second takes the place of the first
+        owner.gives("prices", "BRVO.csv")
+        assert owner.value == 2150
+    assert "Keep one" in owner.gives("prices", "prices.csv")
+    owner.sees("prices/remove", {"file": owner.workspace.inputs.prices.files[-1].stored.name})
+    assert (owner.value, len([*owner.folder.iterdir()])) == (2150, 3)
+
+
+def fetch(owner, benchmark):
+    shown = re.search(r'"shown" value="(.*?)"', owner.open(f"prices/preview?{benchmark=!s}").text)
+    owner.open("prices/fetch", {"shown": shown[1], "benchmark": benchmark})
+    while owner.workspace.fetching.running:
+        time.sleep(0.01)
+    return owner.sees("prices")
+
+
+def test_a_file_fills_in_what_yahoo_lacks(owner, files, yahoo):
+    del yahoo.charts["BRVO"]
+    pd.read_csv(files / "prices.csv", index_col=0)[["BRVO"]].to_csv(files / "BRVO.csv")
+    owner.gives("exports", "plain.csv")
+    assert "did not come: BRVO" in fetch(owner, "SPY")
+    assert 'href="/secret/prices#names"' in owner.open("questions").text
+    owner.gives("prices", "BRVO.csv")
+    assert "Against SPY" in owner.sees("audit")
+    assert owner.value == 2150
+
+    # Another benchmark needs another download, which keeps the owner's file.
+    yahoo.charts["QQQ"] = yahoo.charts["SPY"]
+    assert "Get prices for this benchmark" in owner.sees("audit", {"benchmark": "NONE"})
+    assert 'value="NONE"' in owner.open("prices").text
+    fetch(owner, "QQQ")
+    assert "Against QQQ" in owner.sees("audit")
+    assert owner.value == 2150
+
+
+def test_prices_among_the_exports_can_be_used_as_prices(owner, files):
+    prices = pd.read_csv(files / "prices.csv").melt("date", var_name="ticker", value_name="close")
+    prices.to_csv(files / "long.csv", index=False)
+    assert owner.gives("exports", "plain.csv", "long.csv").count("Use as prices") == 1
+    owner.sees("exports/as-prices", {"file": "2"})
+    assert owner.value == 2150
+
+
+def test_a_role_that_cannot_work_is_refused_beside_its_column(owner):
+    owner.gives("exports", "unknown.csv")
+    roles = ["", "action", "symbol", "shares", "price", "amount"]
+    reply = owner.open("questions", {answer_name(owner): roles})
+    assert "no column of dates" in reply.text
+    assert "The role of Tag" in reply.text
+    assert "Change your answers" in owner.sees("exports")
+    assert "Xyzzy" in owner.sees("questions", {answer_name(owner): ["date", *roles[1:]]})
+
+
+def test_the_layout_of_a_removed_export_does_not_block_another(owner, files):
+    other = (files / "unknown.csv").read_text("utf-8").replace("Tag;", "Datum;")
+    (files / "other.csv").write_text(other, "utf-8")
+    owner.gives("exports", "unknown.csv")
+    roles = ["date", "action", "symbol", "shares", "price", "amount"]
+    owner.sees("questions", {answer_name(owner): roles})
+    owner.sees("exports/remove", {"file": "1"})
+    assert "2 buys" in owner.gives("exports", "other.csv")
+
+
+def test_a_saved_answer_can_be_asked_again(audited, files):
+    with (files / "plain.csv").open("a") as export:
+        export.write("2024-02-20,Xyzzy,,,,300\n")
+    (files / "answers.toml").write_text('[answers]\n"action: Xyzzy" = "ignore"')
+    (files / "other.toml").write_text('[project]\nname = "x"')
+    audited.sees("exports/remove", {"file": "1"})
+    audited.gives("exports", "plain.csv", "answers.toml")
+    assert "no key 'project'" in audited.gives("exports", "other.toml")
+    assert audited.value == 2150
+    assert "action: Xyzzy ignore Ask again" in audited.sees("questions")
+    assert "raises 1 question" in audited.sees("questions/again", {"key": "action: Xyzzy"})
+
+
+def test_the_date_format_is_among_the_saved_answers(audited, files):
+    text = (files / "plain.csv").read_text().replace("2024-01-15", "01/02/2024")
+    (files / "plain.csv").write_text(text)
+    audited.sees("exports/options", {"date_format": "%d/%m/%Y"})
+    mapping = tomllib.loads(audited.open("audit/save/answers.toml").text)
+    assert sr.read_account(files / "plain.csv", layout=mapping).span[0] == pd.Timestamp(
+        "2024-02-01"
+    )

@@ -14,7 +14,7 @@ class Fetching:
     """`keep` is given what came, if any prices did."""
 
     def __init__(self, request: PriceRequest, keep: Callable[[Download], None]) -> None:
-        self.done, self.total = 0, 0
+        self.request, self.done, self.total = request, 0, 0
         self.result: Download | None = None
         self.error, self._stop = "", Event()
         self._thread = Thread(target=self._run, args=(request, keep), daemon=True)
@@ -38,6 +38,9 @@ class Fetching:
             pass
         except (InputError, OSError) as error:
             self.error = str(error)
+        except Exception:
+            self.error = "Something went wrong in sansregret. The terminal has the details."
+            raise
 
     @contextmanager
     def _count(self, _label: str, total: int | None) -> Iterator[progress.Advance]:

@@ -61,7 +61,7 @@ _LABELS = {
 } | {
     "rates": "Exchange rates",
     "symbols": "Other names",
-    "layout": "Your answers",
+    "layout": "answers.toml",
     "sansregret prices": "Get prices",
     "sansregret prices --for": "Get prices",
 }

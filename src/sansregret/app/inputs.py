@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sansregret.accounts import Account
 from sansregret.accounts.importers.exports import read_provisionally
-from sansregret.accounts.mapping_file import with_answers
+from sansregret.accounts.mapping_file import answers_in, with_answers
 from sansregret.accounts.questions import OpenQuestions, Question
 from sansregret.accounts.securities import asset_finder
 from sansregret.app import fields
@@ -69,6 +69,16 @@ class Exports:
         questions = [answer.question for answer in self.answers.values()]
         return with_answers(self.saved, questions, choices)
 
+    @property
+    def to_save(self) -> dict[str, Any]:
+        """With the options that a mapping file can hold."""
+        keys = [key for key in ("date_format", "decimal") if self.options.get(key)]
+        return self.mapping | {key: self.options[key] for key in keys}
+
+    @property
+    def saved_answers(self) -> dict[str, str]:
+        return attempt(lambda: answers_in(self.saved)).result or {}
+
     @cached_property
     def account(self) -> Attempt[Account]:
         return attempt(self._read) if self.files else Attempt()
@@ -83,7 +93,8 @@ class Prices:
     files: tuple[NamedFile, ...] = ()
     rates: NamedFile | None = None
     options: Mapping[str, str] = field(default_factory=dict)
-    downloaded: bool = False
+    download: NamedFile | None = None
+    """The one of the files that came from Yahoo."""
     of_example: bool = False
 
     @property

@@ -7,8 +7,9 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from sansregret.app import fields, guard, uploads
 from sansregret.app.pages import audit, exports, prices, questions
-from sansregret.app.pages.steps import STEPS, Reply, next_step, state_of
+from sansregret.app.pages.steps import STEPS, Reply, next_step, state_of, with_links
 from sansregret.app.workspace import Workspace
+from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.report.document import stylesheet
 
@@ -17,7 +18,7 @@ def make_app(workspace: Workspace) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=uploads.MOST_BYTES, MAX_FORM_PARTS=20_000)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters["with_labels"] = fields.with_labels
+    app.jinja_env.filters.update(with_links=with_links, without_numbers=without_numbers)
     for page in exports, prices, questions, audit:
         app.register_blueprint(page.routes)
 

@@ -1,21 +1,26 @@
 """The one audit that the server holds. Every tab shows it, and changes it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from threading import RLock
 from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
-from sansregret.accounts.mapping_file import read_mapping
+from sansregret.accounts.importers.layout_question import LayoutQuestion
+from sansregret.accounts.importers.mappings import layouts_with
+from sansregret.accounts.mapping_file import merged, read_mapping
 from sansregret.accounts.questions import Question
 from sansregret.app.fetching import Fetching
 from sansregret.app.inputs import Answer, Exports, Inputs, Prices
 from sansregret.app.uploads import Uploads
 from sansregret.auditing import example
+from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.market.downloads import Download, PriceRequest
 from sansregret.tables import NamedFile, write_table
+
+DOWNLOAD = "yahoo-prices.parquet"
 
 
 class Workspace:
@@ -51,9 +56,31 @@ class Workspace:
         self.change_exports(files=(*self.inputs.exports.files, *exports))
         try:
             for file in mappings:
-                self.change_exports(saved=read_mapping(file))
+                self._load_answers(file)
         finally:
             self.uploads.remove(mappings)
+        self._forget_layouts_of_removed_files()
+
+    def _load_answers(self, file: NamedFile) -> None:
+        mapping, saved = read_mapping(file), self.inputs.exports.saved
+        layouts_with(mapping, file.name)  # which refuses any other TOML file
+        names = {"symbols": saved["symbols"]} if saved.get("symbols") else {}
+        self.change_exports(saved=merged(names, mapping))
+
+    def _forget_layouts_of_removed_files(self) -> None:
+        """They are kept for a newer export, until they stand in the way of another broker's."""
+        exports = self.inputs.exports
+        if not exports.account.error:
+            return
+        names = tuple(without_numbers(file.name) for file in exports.files)
+        answers = {
+            key: answer
+            for key, answer in exports.answers.items()
+            if not isinstance(answer.question, LayoutQuestion)
+            or answer.question.source.startswith(names)
+        }
+        if answers != exports.answers and not replace(exports, answers=answers).account.error:
+            self.change_exports(answers=answers)
 
     def remove_export(self, key: str) -> None:
         """`key` is the name under which we stored it."""
@@ -62,6 +89,13 @@ class Workspace:
         files = self.inputs.exports.files
         self.uploads.remove(file for file in files if file.stored.name == key)
         self.change_exports(files=tuple(file for file in files if file.stored.name != key))
+        self._forget_layouts_of_removed_files()
+
+    def use_as_prices(self, key: str) -> None:
+        """For a file that was dropped among the exports."""
+        files = self.inputs.exports.files
+        self.add_prices([file for file in files if file.stored.name == key])
+        self.change_exports(files=tuple(file for file in files if file.stored.name != key))
 
     def change_exports(self, **changes: Any) -> None:
         self.inputs = replace(self.inputs, exports=replace(self.inputs.exports, **changes))
@@ -69,6 +103,27 @@ class Workspace:
     def rename(self, names: Mapping[str, str]) -> None:
         """For some of the export's symbols, the name in the prices."""
         self.change_exports(saved={**self.inputs.exports.saved, "symbols": names})
+
+    def add_prices(self, files: Sequence[NamedFile]) -> None:
+        """Each joins those given so far, or takes the place of one with its name."""
+        old, names = self.inputs.prices, {file.name for file in files}
+        self.stop_fetching()
+        self._set_price_files((*(file for file in old.files if file.name not in names), *files))
+
+    def remove_prices(self, key: str) -> None:
+        old = self.inputs.prices
+        self.stop_fetching()
+        if old.rates and old.rates.stored.name == key:
+            self.set_prices(replace(old, rates=None))
+        else:
+            self._set_price_files(tuple(file for file in old.files if file.stored.name != key))
+
+    def _set_price_files(self, files: tuple[NamedFile, ...]) -> None:
+        """The options were given for the old files, so they go with the last of them."""
+        old = self.inputs.prices
+        options = old.options if any(file in files for file in old.files) else {}
+        download = old.download if old.download in files else None
+        self.set_prices(Prices(files, old.rates, options, download) if files else Prices())
 
     def set_prices(self, prices: Prices) -> None:
         old, kept = self.inputs.prices, (*prices.files, prices.rates)
@@ -101,11 +156,14 @@ class Workspace:
 
     def fetch(self, request: PriceRequest) -> None:
         def keep(download: Download) -> None:
-            file = self.uploads.new("prices.parquet")
+            file = self.uploads.new(DOWNLOAD)
             write_table(download.table, file.stored)
             with self.lock:
                 if self.fetching is fetching:
-                    self.set_prices(Prices((file,), downloaded=True))
+                    old = self.inputs.prices
+                    own = [each for each in old.files if each != old.download]
+                    self.set_prices(Prices((file, *own), old.rates, download=file))
+                    self.set_options({"benchmark": ""})  # the download marks its own
                 else:  # the owner has started again, or given a file
                     self.uploads.remove([file])
 

@@ -69,15 +69,15 @@ def report() -> Reply:
 
 @routes.get("/save/answers.toml")
 def answers() -> Reply:
-    return _attachment(as_toml(workspace().inputs.exports.mapping).encode(), "answers.toml")
+    return _attachment(as_toml(workspace().inputs.exports.to_save).encode(), "answers.toml")
 
 
 @routes.get("/save/prices.parquet")
 def prices() -> Reply:
     given = workspace().inputs.prices
-    if not given.downloaded:
+    if given.download is None:
         abort(404)
-    return _attachment(given.files[0].stored.read_bytes(), "prices.parquet")
+    return _attachment(given.download.stored.read_bytes(), given.download.name)
 
 
 @routes.get("/save/<any(holdings, attribution, years, transactions):name>.csv")

@@ -4,16 +4,13 @@ from flask import Blueprint, redirect, render_template, request, url_for
 
 from sansregret.app import fields
 from sansregret.app.pages.steps import Reply, next_step, workspace
-from sansregret.display import without_numbers
 
 routes = Blueprint("exports", __name__, url_prefix="/exports")
 
 
 @routes.get("")
 def show() -> Reply:
-    files = workspace().inputs.exports.files
-    names = {file.stored.name: without_numbers(file.name) for file in files}
-    return render_template("exports.html", names=names, onward=next_step())
+    return render_template("exports.html", onward=next_step())
 
 
 @routes.post("/add")
@@ -27,6 +24,18 @@ def add() -> Reply:
 def remove() -> Reply:
     workspace().remove_export(request.form["file"])
     return redirect(url_for(".show"), 303)
+
+
+@routes.post("/forget")
+def forget() -> Reply:
+    workspace().change_exports(saved={})
+    return redirect(url_for(".show"), 303)
+
+
+@routes.post("/as-prices")
+def as_prices() -> Reply:
+    workspace().use_as_prices(request.form["file"])
+    return redirect(next_step(), 303)
 
 
 @routes.post("/options")

@@ -7,7 +7,6 @@ from flask import Blueprint, jsonify, redirect, render_template, request, url_fo
 
 from sansregret.accounts import Account
 from sansregret.app import fields
-from sansregret.app.inputs import Prices
 from sansregret.app.pages.steps import Reply, next_step, workspace
 from sansregret.auditing.price_request import DEFAULT_BENCHMARK, price_request
 from sansregret.errors import InputError
@@ -26,7 +25,7 @@ def show() -> Reply:
         "prices.html",
         fetching=fetching,
         names=_names(account, space.inputs.exports.saved.get("symbols", {})) if account else {},
-        benchmark=DEFAULT_BENCHMARK,
+        benchmark=_benchmark(),
         onward=next_step(),
     )
 
@@ -62,9 +61,7 @@ def stop() -> Reply:
 @routes.post("/add")
 def add() -> Reply:
     space = workspace()
-    files, old = space.uploads.add(request.files.getlist("files")), space.inputs.prices
-    space.stop_fetching()
-    space.set_prices(Prices(files, old.rates))
+    space.add_prices(space.uploads.add(request.files.getlist("files")))
     return redirect(next_step(), 303)
 
 
@@ -79,8 +76,7 @@ def rates() -> Reply:
 
 @routes.post("/remove")
 def remove() -> Reply:
-    workspace().stop_fetching()
-    workspace().set_prices(Prices())
+    workspace().remove_prices(request.form["file"])
     return redirect(url_for(".show"), 303)
 
 
@@ -101,6 +97,13 @@ def names() -> Reply:
 def _names(account: Account, given: Mapping[str, str]) -> dict[str, str]:
     """For each symbol of the export, its other name or "". The account has the other names."""
     return {symbol: "" for symbol in account.symbols if symbol not in given.values()} | dict(given)
+
+
+def _benchmark() -> str:
+    """The one that the owner last chose, for the audit or for a download."""
+    space = workspace()
+    last = space.fetching.request.benchmark if space.fetching else None
+    return space.inputs.options.get("benchmark") or last or DEFAULT_BENCHMARK
 
 
 def _request() -> PriceRequest:

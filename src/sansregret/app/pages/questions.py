@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from math import inf
 from typing import NamedTuple
 
 from flask import Blueprint, redirect, render_template, request, url_for
 
 from sansregret.accounts.importers.layout_question import PROPOSED_ANSWER, LayoutQuestion
 from sansregret.accounts.importers.layouts import ROLES
-from sansregret.accounts.questions import Question, show_money
+from sansregret.accounts.questions import OpenQuestions, Question, show_money
 from sansregret.app import fields
 from sansregret.app.pages.steps import Reply, next_step, workspace
 
 routes = Blueprint("questions", __name__, url_prefix="/questions")
+_NOT_OF_COLUMNS = "answers", "symbols", "actions"
 
 
 class Asked(NamedTuple):
@@ -45,6 +47,7 @@ def show() -> Reply:
     return render_template(
         "questions.html",
         asked=list(_asked()),
+        heading=OpenQuestions(inputs.open_questions).heading,
         checks=checks,
         all_roles=ROLES,
         show_money=show_money,
@@ -60,12 +63,18 @@ def answer() -> Reply:
     space.set_options(fields.typed_in(request.form, [fields.TOTAL]))
     # An assumption that was left as it stood stays one, so the audit goes on listing it. And if
     # a column has a new role, the other proposals were made on a wrong reading.
-    changed = [(asked, choice) for asked, choice in picks if choice != asked.choice]
-    if not any(asked.roles is not None and choice for asked, choice in changed):
+    changed = [(asked, choice) for asked, choice in picks if choice != _shown(asked)]
+    has_new_role = any(asked.roles is not None and choice for asked, choice in changed)
+    if not has_new_role:
         changed += [(asked, choice) for asked, choice in picks if asked.state == "open"]
     space.answer((asked.question, choice) for asked, choice in changed if choice)
-    if space.inputs.options.get(fields.TOTAL.keyword, "") != total_before or "stay" in request.form:
-        return redirect(url_for(".show", _anchor="total"), 303)
+    inputs = space.inputs
+    if has_new_role or inputs.exports.account.error:
+        return redirect(url_for(".show"), 303)
+    if inputs.options.get(fields.TOTAL.keyword, "") != total_before or "stay" in request.form:
+        # A total that is refused, or does not agree, is at the top of the page.
+        is_settled = inputs.lacks_prices or inputs.review.result is not None
+        return redirect(url_for(".show", _anchor="total" if is_settled else None), 303)
     return redirect(next_step(), 303)
 
 
@@ -75,16 +84,40 @@ def forget() -> Reply:
     return redirect(url_for(".show"), 303)
 
 
+@routes.post("/again")
+def ask_again() -> Reply:
+    """Forget one of the saved answers or, if no key is given, the saved roles of the columns."""
+    exports = workspace().inputs.exports
+    if key := request.form.get("key"):
+        others = {each: text for each, text in exports.saved_answers.items() if each != key}
+        saved = {**exports.saved, "answers": others}
+    else:
+        saved = {each: exports.saved[each] for each in _NOT_OF_COLUMNS if each in exports.saved}
+    workspace().change_exports(saved=saved)
+    return redirect(url_for(".show"), 303)
+
+
+def _urgency(question: Question) -> tuple[bool, bool, float]:
+    """First the columns, then what has no proposal, and then by the sum at stake."""
+    stake = inf if question.stake is None else question.stake
+    return not isinstance(question, LayoutQuestion), question.proposal is not None, -stake
+
+
 def _asked() -> Iterator[Asked]:
     inputs = workspace().inputs
     answers = inputs.exports.answers
     for state, questions in ("open", inputs.open_questions), ("assumed", inputs.assumed):
-        for question in questions:
+        for question in sorted(questions, key=_urgency):
             if question.key not in answers:
                 yield Asked(question, state, question.proposal)
     still_open = {question.key for question in inputs.open_questions}
     for key, (question, choice) in answers.items():
         yield Asked(question, "open" if key in still_open else "answered", choice)
+
+
+def _shown(asked: Asked) -> str:
+    """What the form began with, so that an older tab does not undo an answer given since."""
+    return request.form.get(f"{asked.name}-shown", asked.choice or "")
 
 
 def _picked(asked: Asked) -> str:

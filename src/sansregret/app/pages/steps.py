@@ -3,19 +3,36 @@
 from typing import TypeAlias
 
 from flask import g, url_for
+from markupsafe import Markup, escape
 from werkzeug.wrappers import Response
 
 from sansregret.accounts.importers.layout_question import LayoutQuestion
+from sansregret.app import fields
 from sansregret.app.workspace import Workspace
 
 Reply: TypeAlias = Response | str
 
 STEPS = {"exports": "Exports", "prices": "Prices", "questions": "Questions", "audit": "Audit"}
+_PLACES = {
+    "Get prices": ("prices", "yahoo"),
+    "Other names": ("prices", "names"),
+    "Exchange rates": ("prices", "rates"),
+    fields.TOTAL.label: ("questions", "total"),
+}
 
 
 def workspace() -> Workspace:
     current: Workspace = g.workspace
     return current
+
+
+def with_links(message: object) -> Markup:
+    """A message of the library's, in which a field of some step leads there."""
+    text = escape(fields.with_labels(str(message)))
+    for label, (step, anchor) in _PLACES.items():
+        link = Markup('<a href="{}">{}</a>').format(url_for(f"{step}.show", _anchor=anchor), label)
+        text = text.replace(f"“{label}”", link)
+    return text
 
 
 def next_step() -> str:

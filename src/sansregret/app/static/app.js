@@ -36,8 +36,9 @@ function acceptFiles(form) {
 function catchStrayDrops(input) {
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
-    if (event.target.type === "file") return;
+    if (event.target.type === "file" || !event.dataTransfer.files.length) return;
     event.preventDefault();
+    if (!input) return;
     input.files = event.dataTransfer.files;
     input.dispatchEvent(new Event("change"));
   });
@@ -84,6 +85,7 @@ function sortHoldings(table) {
     body.append(...known.sort((a, b) => (descending ? order(b, a) : order(a, b))), ...unknown);
     for (const heading of headings) heading.removeAttribute("aria-sort");
     headings[column].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    sessionStorage.setItem("order", JSON.stringify([column, descending]));
   }
 
   // A narrow screen shows cards with no headings, so it gets a menu.
@@ -104,6 +106,9 @@ function sortHoldings(table) {
       sortBy(column, was ? was === "ascending" : column > 0);
     });
   });
+  // The order outlasts a look at one holding.
+  const [column, descending] = JSON.parse(sessionStorage.getItem("order") ?? "[]");
+  if (headings[column]) sortBy(column, descending);
 }
 
 function updateInPlace(form) {
@@ -123,7 +128,7 @@ function updateInPlace(form) {
 
 showWaits();
 all(".drop").forEach(acceptFiles);
-if (all(".drop").length === 1) catchStrayDrops(all(".drop input")[0]);
+catchStrayDrops(all(".drop input").at(-1));
 all("[data-progress]").forEach(followDownload);
 all("[data-updates]").forEach(updateInPlace);
 for (const table of all("[data-holding] table.holdings")) {
