@@ -292,3 +292,25 @@ def test_splits_and_dividends_count_across_a_halt_too():
 def test_bad_actions_are_refused(given, message):
     with pytest.raises(sr.InputError, match=message):
         a_calm_month().observe("2024-06-10", {"A": 1200, "B": 50}, **given)
+
+
+@pytest.mark.parametrize("members", [None, ["A", "B", "never"]])
+def test_a_suspended_asset_is_halted_however_long_as_in_a_file(members):
+    days = pd.bdate_range("2024-01-01", periods=100, name="date")
+    moves = np.random.default_rng(0).lognormal(0, 0.02, (100, 3))
+    closes = pd.DataFrame(moves.cumprod(axis=0), days, pd.Index(["A", "B", "never"], name="ticker"))
+    volumes = pd.DataFrame(900.0, days, closes.columns)
+    closes.iloc[5:90, 0], volumes.iloc[5:90, 0] = closes.iloc[4, 0], 0
+    closes.iloc[80:85, 0] = np.nan
+    closes.iloc[8, 2], volumes["never"] = closes.iloc[7, 2], 0
+    table = pd.DataFrame({"close": closes.stack(), "volume": volumes.stack()}).reset_index()
+    run, live = sr.backtest("pamr", sr.Market.from_prices(table)), sr.Live("pamr", closes.columns)
+    for day in days:
+        for _ in range(2):  # a job that is retried
+            live.observe(day, closes.loc[day], {"volume": volumes.loc[day]}, members=members)
+        live = deepcopy(live) if day.day == 15 else live
+    assert run.market.listed.all()
+    assert run.market.tradable.sum(axis=0).tolist() == [15, 100, 100]
+    assert live.run.weights.to_numpy().tolist() == run.weights.to_numpy().tolist()
+    assert live.log_wealth == run.log_wealth
+    np.testing.assert_array_equal(live.run.market.prices, run.market.prices)

@@ -36,6 +36,15 @@ def is_listed(tradable: Any, was_listed: Any, ended: Any, silence: Any, longest:
     return tradable | (was_listed & ~ended & (silence <= longest))
 
 
+def is_suspended(relatives: Floats, volumes: Floats, had_volume: Mask) -> Mask:
+    """Where a price repeats with a volume of 0, if the asset has had a volume before.
+
+    The vendor still lists such an asset, so however long the halt, it is not sold.
+    """
+    suspended: Mask = (relatives == 1) & (volumes == 0) & had_volume
+    return suspended
+
+
 def silences(
     rows: Integers, last: Integers, moments: np.ndarray | None, max_gap: int | None
 ) -> tuple[Any, int]:

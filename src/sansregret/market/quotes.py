@@ -121,7 +121,6 @@ class Quotes:
         prices = self.values if self.kind == "prices" else None
         halted = _stale_prices(layers.get("volume"), moves)
         if prices is not None and halted is not None:
-            # The vendor still lists such an asset, so however long the halt, it is not sold.
             moves = moves._replace(tradable=moves.tradable & ~halted)
             prices = np.where(halted, np.nan, self.values)
             notes += (
@@ -231,11 +230,12 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
 
 
 def _stale_prices(volume: Floats | None, moves: absent.Moves) -> Mask | None:
-    """Where a price repeats with a volume of 0, if the asset has had a volume before."""
+    """The closes at which an asset is suspended, or None if there are none."""
     if volume is None or not (volume == 0).any():
         return None
-    repeats = np.insert((moves.relatives == 1) & moves.listed[:-1], 0, False, axis=0)
-    stale: Mask = repeats & moves.tradable & (volume == 0) & run_down(np.logical_or, volume > 0)
+    had_volume = run_down(np.logical_or, volume > 0)[:-1] & moves.listed[:-1]
+    suspended = absent.is_suspended(moves.relatives, volume[1:], had_volume)
+    stale: Mask = np.insert(suspended, 0, False, axis=0) & moves.tradable
     return stale if stale.any() else None
 
 

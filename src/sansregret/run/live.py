@@ -168,6 +168,7 @@ class Live(Resumable):
             date: The close's date, year first.
             prices: By name, as quoted. A new name is a listing, and a missing one or NaN is absent.
             features: By name, a value or a value for each asset. One left out keeps its last.
+                As in a file, an asset whose price repeats with a "volume" of 0 is halted.
             splits: By name, the new shares for each old one since the close before. A move that
                 looks like a split is refused without it, and 1 says that the price really moved.
             dividends: By name, what each share pays, on its ex-date and after any split. It is
@@ -190,7 +191,7 @@ class Live(Resumable):
             else:
                 relatives = closes.relatives_to(row)
                 encoded = self._prepare(features, newcomers, row)
-                self._closes.write_prices(when, row, relatives)
+                self._closes.write_prices(when, row, relatives, encoded.get("volume"))
                 self._settle(encoded)
             self._closes.members = closes.members if quotes.members is None else quotes.members
 

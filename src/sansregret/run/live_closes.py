@@ -12,7 +12,14 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.market.absent import Moves, instants, is_listed, moves_of_prices, silences
+from sansregret.market.absent import (
+    Moves,
+    instants,
+    is_listed,
+    is_suspended,
+    moves_of_prices,
+    silences,
+)
 from sansregret.market.calendar import first_open_row
 from sansregret.market.jumps import Jump, describe_jumps, find_jumps
 from sansregret.market.members import among_members
@@ -88,7 +95,7 @@ class LiveCloses:
         closes = self.open(self.assets + newcomers, self.cash, self.max_gap, row.prices > 0)
         closes.dates, closes.prices = [date], np.full(closes.tradable.shape, np.nan)
         closes = closes.with_tables_for(row)
-        closes._write_row(0, row, row.prices > 0)
+        closes._write_row(0, row, row.prices > 0, row.prices > 0)
         standing = {}
         if self.dates is not None:
             earlier = self.enlarged(newcomers)
@@ -148,7 +155,8 @@ class LiveCloses:
     def require_same(self, given: Row, features: Mapping[str, Any]) -> None:
         """Refuse the latest close again, unless it has the same values."""
         row, n, closes = self.periods, len(self.assets), self.with_tables_for(given)
-        tradable = (given.prices > 0) & (True if given.members is None else given.members)
+        priced = np.pad(self._on_the_exchange[0][row], (0, len(given.prices) - n))
+        tradable = priced if given.members is None else priced & given.members
         tables = closes.prices, closes.splits, closes.dividends, closes.tradable
         same = bool(np.isnan(given.prices[n:]).all()) and all(
             table is None or np.array_equal(table[row], values[:n], equal_nan=True)
@@ -219,7 +227,9 @@ class LiveCloses:
             ask_about_splits(history, traded, shares, self.assets)
         return relatives
 
-    def write_prices(self, date: pd.Timestamp, given: Row, relatives: Floats) -> None:
+    def write_prices(
+        self, date: pd.Timestamp, given: Row, relatives: Floats, volumes: Floats | None
+    ) -> None:
         """The next close. The newcomers come after the assets that `relatives` covers."""
         assert self.dates is not None
         (was_priced, was_listed), row = self._on_the_exchange, self.periods + 1
@@ -234,7 +244,11 @@ class LiveCloses:
             silence = silences(np.array(row - start), last - start, moments, self.max_gap)
             listed[absent] = is_listed(False, True, given.prices[absent] == 0, *silence)
             self.last_priced[absent] = last
-        self._write_row(row, given, listed)
+        if volumes is not None and volumes.ndim and (volumes == 0).any():
+            had_volume = (self.features["volume"][:row] > 0).any(axis=0) & was_listed[row - 1]
+            suspended = priced & is_suspended(self.relatives[row - 1], volumes, had_volume)
+            priced[suspended], self.last_priced[suspended] = False, row
+        self._write_row(row, given, priced, listed)
 
     def encode(self, features: Mapping[str, Any]) -> dict[str, Floats]:
         """The features of one close, as numbers. Text becomes codes."""
@@ -265,6 +279,7 @@ class LiveCloses:
         if prices is not None and dates is not None and self.periods:
             priced, listed = (table[closes] for table in self._on_the_exchange)
             moves = moves._replace(missed=moves_of_prices(prices, dates, self.max_gap).missed)
+            prices = np.where((prices > 0) & ~priced, np.nan, prices)  # those of a suspension
             found = find_jumps(
                 moves._replace(tradable=priced, listed=listed), self.assets, dates, True
             )
@@ -344,9 +359,8 @@ class LiveCloses:
             return self.tradable, self.listed
         return self.priced, self.exchange_listed
 
-    def _write_row(self, row: int, given: Row, listed: Mask) -> None:
+    def _write_row(self, row: int, given: Row, priced: Mask, listed: Mask) -> None:
         assert self.prices is not None
-        priced = given.prices > 0
         self.prices[row], self.tradable[row], self.listed[row] = given.prices, priced, listed
         if self.splits is not None and self.dividends is not None:
             self.splits[row], self.dividends[row] = given.splits, given.dividends
