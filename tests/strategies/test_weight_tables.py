@@ -187,3 +187,21 @@ def test_a_table_in_a_mix_and_a_sweep():
     assert table["final_wealth"].tolist() == pytest.approx(expected)
     with pytest.raises(sr.InputError, match="random subsets"):
         sr.sweep(WEIGHTS, MARKET, sizes=2)
+
+
+def test_a_live_that_turns_out_to_be_intraday_does_not_keep_a_row_that_it_used_early():
+    closes = pd.DatetimeIndex([f"2024-01-{day} {hour}:00" for day in (15, 16) for hour in (10, 14)])
+    prices = pd.DataFrame({"A": [1.0, 1.1, 1.2, 1.3], "B": 1.0}, closes)
+
+    def both(date, prices):
+        weights = pd.DataFrame({"A": [1.0]}, pd.DatetimeIndex([date]))
+        live = sr.Live(weights, prices.columns)
+        for close, row in prices.iterrows():
+            live.observe(close, row)
+        return live.wealth, sr.backtest(weights, sr.Market.from_prices(prices)).final_wealth
+
+    with pytest.raises(sr.InputError, match="row of 2024-01-15 in weights before that day was"):
+        both("2024-01-15", prices)
+    assert both("2024-01-15 12:00", prices) == pytest.approx((1.3 / 1.1,) * 2)
+    assert both("2024-01-14", prices) == pytest.approx((1.3, 1.3))
+    assert both("2024-01-15", prices[1::2]) == pytest.approx((1.3 / 1.1,) * 2)

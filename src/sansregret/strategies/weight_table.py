@@ -161,10 +161,28 @@ class WeightTable(ListedRule):
         if isinstance(dates, range) and not number and isinstance(self.dates, pd.DatetimeIndex):
             return Decision(None, 1)  # the first close has not been observed yet
         earlier = sorted({*range(min(number, _FIRST_CLOSES)), max(number - 1, 0), number})
-        rows = self._rows_at(pd.Index([dates[close] for close in earlier]))
+        closes = pd.Index([dates[close] for close in earlier])
+        rows = self._rows_at(closes)
+        if (
+            number
+            and isinstance(closes, pd.DatetimeIndex)
+            and closes[-1].date() == closes[-2].date()
+        ):
+            self._require_none_used_early(closes[:-1], rows[:-1])
         if not opening and rows[-1] == rows[-2]:
             return Decision(None, number + 1)
         return Decision(self._portfolios(rows[-1:], market)[0], number + 1)
+
+    def _require_none_used_early(self, closes: pd.DatetimeIndex, rows: Integers) -> None:
+        """Until its second close on one day, a Live takes each close for the end of its day."""
+        used = self._rows_at(closes)
+        if len(early := used[used != rows]):
+            raise DatedError(
+                f"This Live turns out to have several closes a day, so it used the row of "
+                f"{_when(self.dates[early[0]])} in {self} before that day was over. Start a new "
+                "Live, with the time of day at which each row is known, or with that row dated "
+                "the day before."
+            )
 
     def _rows_at(self, closes: "pd.Index[Any]") -> Integers:
         """The row in force at each close, or -1 before the first."""
