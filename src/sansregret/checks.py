@@ -47,7 +47,7 @@ def check_strategy(
     resumes exactly when saved, pickled or copied. The strategy and its inputs are untouched. For a
     built-in rule, the order of the columns changes nothing. The last market combines two calendars,
     listings and an index's members with a lag, limits, `rebalance` and `band`. It warns if your
-    rule takes the stand-ins before a listing for history.
+    rule keeps the stand-ins for the time before a listing.
 
     Args:
         strategy: The strategy, or its spec.
@@ -147,7 +147,7 @@ def _breaches(rule: Strategy, market: Market, terms: Terms) -> Iterator[str]:
     if market.dates is not None:
         yield from _universe_breaches(rule, run, terms)
         for note in run.record.notes:
-            warnings.warn(f"{rule} takes stand-ins for history. {note}", stacklevel=3)
+            warnings.warn(f"{rule}: {note}", stacklevel=3)
 
 
 def _weights(rule: Strategy, terms: Terms, market: Market) -> np.ndarray:

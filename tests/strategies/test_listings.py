@@ -130,17 +130,49 @@ def test_no_weight_rests_on_a_past_that_was_invented():
     market = sr.Market.from_prices(prices)
     unaware, aware = (sr.backtest(InverseVariance(30, f), market) for f in ("relatives", "returns"))
     assert 0 < unaware.weights["new"].iloc[50:70].max() < 0.02
-    assert "new rested on stand-ins" in unaware.notes[-1]
+    assert "before new listed" in unaware.notes[-1]
+    assert "of wealth rested on them" in unaware.notes[-1]
     assert (aware.weights["new"].iloc[:80].max(), aware.notes) == (0, market.notes)
     np.testing.assert_allclose(unaware.weights[80:], aware.weights[80:], atol=1e-9)
-    with pytest.warns(UserWarning, match="takes stand-ins for history"):
+    with pytest.warns(UserWarning, match="takes them for history"):
         sr.check_strategy(InverseVariance(10), n_periods=40)
 
 
 def test_a_newcomer_that_earns_its_weight_keeps_it():
     prices = pd.DataFrame({"A": 1.0, "B": 0.9 ** np.arange(12), "new": [NAN] * 8 + [1, 2, 4, 8]})
     run = sr.backtest(TopHalf(), sr.Market.from_prices(prices))
-    assert (run.next_weights["new"], run.record.notes) == (1, ())
+    assert run.next_weights["new"] == 1
+    # It keeps only the stand-ins' product, so no weight was withheld. Its author is still told.
+    (note,) = run.record.notes
+    assert "before new listed" in note
+    assert "of wealth" not in note
+
+
+class Momentum(InverseVariance):
+    def update(self, period):
+        self.past = [*self.past, period.relatives][-self.window :]
+        grown = np.prod(self.past, axis=0) ** 8
+        self.weights = grown / grown.sum()
+
+
+def test_a_moving_window_does_not_buy_and_sell_a_newcomer_by_turns():
+    prices = pd.DataFrame({"A": 1.0, "B": 1.0, "new": [NAN] * 20 + [1.0] * 20})
+    run = sr.backtest(Momentum(10), sr.Market.from_prices(prices))
+    np.testing.assert_allclose(run.weights[20:], 1 / 3)
+    assert "before new listed" in run.notes[-1]
+
+
+def test_a_rule_without_a_memory_gets_no_note_and_keeps_no_twin():
+    closes = []
+
+    class Counted(Momentum):
+        def update(self, period):
+            closes.append(period.date)
+            super().update(period)
+
+    prices = pd.DataFrame({"A": 1.0, "B": 1.0, "new": [NAN] * 5 + [1.0] * 5})
+    assert not sr.backtest(Counted(1), sr.Market.from_prices(prices)).record.notes
+    assert closes[-5:] == [5, 6, 7, 8, 9]
 
 
 def test_returns_are_real_or_missing():

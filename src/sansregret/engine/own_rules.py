@@ -17,7 +17,7 @@ from sansregret.compiled import Call, PythonCall, jitable, read_only
 from sansregret.engine.context import Context
 from sansregret.engine.period import Period
 from sansregret.engine.python_rules import RETURNED, PythonRule
-from sansregret.engine.view import View, check_weights
+from sansregret.engine.view import MARKED_ZERO, View, check_weights
 from sansregret.engine.wiring import Wiring
 from sansregret.errors import InputError
 from sansregret.numerics.vectors import zeros
@@ -34,6 +34,7 @@ class OwnRule:
         self._features = context.feature_table(strategy.reads_features)
         self._target, self._is_order = zeros(room), np.ones(1, np.int64)
         self.withheld, self.twin = np.zeros(room), None
+        self.misled = np.zeros(room, bool)  # the columns whose invented past it has kept
         self.columns = context.columns.copy() if context.shown is None else context.shown
         self.invented = np.zeros(len(self.columns), bool)
         is_new = context.saved_states is None
@@ -74,14 +75,24 @@ class OwnRule:
         self.twin = None if twin is None or _know_the_same(state, twin) else twin
         self._step.rebind(self._view())
 
+    def compare_with_twin(self) -> None:
+        """After the first close with a newcomer: has the rule kept any of its invented past?"""
+        if self.twin is None:
+            return
+        if _know_the_same(self.state, self.twin):
+            self.take_over(self.columns, self.state, None, self.invented)
+        else:
+            self.misled[self.columns[self.invented]] = True
+
     def memory(self) -> dict[str, Any]:
         """What it needs in order to resume, beside its state and its marked arrays."""
-        arrays = {"columns": self.columns, "invented": self.invented, "withheld": self.withheld}
-        return {"twin": self.twin, **{name: array.tolist() for name, array in arrays.items()}}
+        arrays = "columns", "invented", "withheld", "misled"
+        return {"twin": self.twin, **{name: getattr(self, name).tolist() for name in arrays}}
 
     def _recall(self, memory: dict[str, Any]) -> None:
         self.columns, self.invented = np.array(memory["columns"]), np.array(memory["invented"])
         self.withheld[: len(memory["withheld"])], self.twin = memory["withheld"], memory["twin"]
+        self.misled[: len(memory["misled"])] = memory["misled"]
 
     def _start(self, strategy: Any) -> Any:
         # Looked up on the class, since a rule may keep an attribute of that name.
@@ -125,7 +136,7 @@ class OwnRule:
             shown=shown,
             places=self._places(),
             swings=np.ones((0, n)) if context.swings is None else context.swings,
-            zero=-0.0 if context.terms.defers else 0.0,
+            zero=MARKED_ZERO if context.terms.defers else 0.0,
             play=self._player(self.state, shown, wanted, gave_back),
             wanted=wanted,
             gave_back=gave_back,

@@ -3,7 +3,8 @@
 A rule without a `relist` hook is replaced by a copy that has learnt the history again, with the
 assets of today. It is fed stand-ins for a newcomer's past, which are calmer than any real asset.
 So a twin learns a stormy past that ends at the same price, and the newcomer gets the smaller of
-the two weights. A rule that minds `period.observed` gives both the same.
+the two weights. A rule that minds `period.observed` gives both the same. If the two still know
+different things after a real close, the rule keeps what was invented, and the run's notes say so.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -17,8 +18,11 @@ from sansregret.display import show_some
 from sansregret.engine.context import Timeline
 from sansregret.engine.own_rules import OwnRule
 
-SWING = 1.1  # the twin's stand-ins are this much higher and lower by turns
-WORTH_A_NOTE = 0.01  # of weight withheld
+# The twin's stand-ins fall and rise by turns. They end on a rise, so that the start of a moving
+# window never shows a fall that comes and goes. They miss cancelling by a hair, so that a rule
+# that keeps only their product differs from its twin too.
+FALL, RISE = 1 / 1.1, 1.1 + 1e-12
+WORTH_A_FIGURE = 0.01  # of weight withheld
 
 Rehearse: TypeAlias = Callable[[Timeline, int, Integers, Floats | None], list[Any]]
 """Runs an account up to a close, with its rules shown these columns, and gives their states."""
@@ -53,19 +57,20 @@ def carry_over(rules: list[OwnRule], timeline: Timeline, row: int, rehearse: Reh
             rule.take_over(columns, states[k], twins[k], invented)
 
 
-def withholding_notes(rules: list[OwnRule], assets: tuple[str, ...]) -> tuple[str, ...]:
-    if not rules:
+def stand_in_notes(rules: list[OwnRule], assets: tuple[str, ...]) -> tuple[str, ...]:
+    """What to tell the author of a rule that has kept a past that was invented."""
+    misled = [name for i, name in enumerate(assets) if any(rule.misled[i] for rule in rules)]
+    if not misled:
         return ()
-    withheld = np.max([rule.withheld for rule in rules], axis=0)
-    names = [assets[column] for column in np.flatnonzero(withheld > WORTH_A_NOTE)]
-    if not names:
-        return ()
-    return (
-        f"Your rule's weight on {show_some(names)} rested on stand-ins for the time before a "
-        f"listing, so up to {withheld.max():.0%} of wealth went to the other assets instead. "
-        "To decide that yourself, learn from period.returns, which is NaN where there was no "
-        "price, or define relist.",
+    note = (
+        f"Your rule keeps stand-ins for the time before {show_some(misled)} listed, and takes them "
+        "for history unless it reads period.observed."
     )
+    withheld = max(rule.withheld.max() for rule in rules)
+    if withheld > WORTH_A_FIGURE:
+        note += f" Up to {withheld:.0%} of wealth rested on them, and went to the other assets."
+    advice = "Learn from period.returns, which is NaN where there was no price, or define relist."
+    return (f"{note} {advice}",)
 
 
 def _swings(listed: Mask) -> Floats:
@@ -75,7 +80,7 @@ def _swings(listed: Mask) -> Floats:
     unlisted[: listed.any(axis=1).argmax() + 1] = False  # no period has ended yet
     count = unlisted.cumsum(axis=0)
     is_paired = unlisted & (count <= count[-1] // 2 * 2)
-    return np.ascontiguousarray(np.where(is_paired, np.where(count % 2, SWING, 1 / SWING), 1.0))
+    return np.ascontiguousarray(np.where(is_paired, np.where(count % 2, FALL, RISE), 1.0))
 
 
 @dataclass(frozen=True)

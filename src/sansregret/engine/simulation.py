@@ -99,8 +99,8 @@ class Simulation:
         with self._blaming_the_rule():
             for row in self._relistings(start + 1, stop):
                 self._loop.run(row, self.label, width, start)
-                self._relist(row)
-                start = row
+                self._step_with_other_assets(row)
+                start = row + 1
             self._loop.run(stop, self.label, width, start)
 
     def step(self, row: int) -> None:
@@ -109,8 +109,9 @@ class Simulation:
             if self._context.terms.rebalance:
                 self._schedule.extend(row)
             if self._context.own_rules and row > self.first and self._relistings(row, row + 1):
-                self._relist(row)
-            self._loop.step(row)
+                self._step_with_other_assets(row)
+            else:
+                self._loop.step(row)
         except Exception as error:
             self._blame_the_rule(error)
             raise
@@ -125,7 +126,7 @@ class Simulation:
             mix = ParentsRecord(
                 parent.parent, parent.children, tables["parent/relatives"][1:], its_own
             )
-        notes = relisting.withholding_notes(self._context.own_rules, self._timeline.assets)
+        notes = relisting.stand_in_notes(self._context.own_rules, self._timeline.assets)
         state = without_wiring(self._wiring.state)
         return Record(tables["weights"], tables["summaries"], state, mix, notes)
 
@@ -167,9 +168,12 @@ class Simulation:
             return []
         return relisting.changes(self._timeline, start, stop)
 
-    def _relist(self, row: int) -> None:
+    def _step_with_other_assets(self, row: int) -> None:
         self._close.number[0] = row  # for the date in an error
         relisting.carry_over(self._context.own_rules, self._timeline, row, self._rehearse)
+        self._loop.step(row)
+        for rule in self._context.own_rules:
+            rule.compare_with_twin()
 
     def _rehearse(
         self, past: Timeline, row: int, shown: Integers, swings: Floats | None

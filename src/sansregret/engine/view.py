@@ -14,6 +14,12 @@ from sansregret.numerics.vectors import TIE, add_up, dot
 OFF_SIMPLEX = "weights must be finite, at least 0, and sum to 1."
 SLACK = 1e-6  # for outside optimisers
 
+# An account holds only cash, and its order for a stock is still on its way. Two rules now answer
+# [1, 0]: one has copied `period.held`, to leave things be, and the other has changed its mind and
+# wants cash. No comparison of numbers tells them apart. So where orders can wait, the zeros of
+# `held` and `ordered` are this one. It equals 0 in all arithmetic, and a copy keeps its sign.
+MARKED_ZERO = -0.0
+
 
 class View(NamedTuple):
     """The rule's vectors have a *place* for each asset that it is shown, listed or not."""
@@ -23,7 +29,7 @@ class View(NamedTuple):
     shown: Period
     places: Integers  # for each column of the market, or −1
     swings: Floats  # by close and place, a factor on the stand-ins of unlisted assets; or empty
-    zero: float  # how a weight of 0 is shown: see `_repeats`
+    zero: float  # how a weight of 0 is shown: 0.0, or `MARKED_ZERO`
     play: Call
     wanted: Floats  # for each place, and last for all the assets that have none
     gave_back: Mask  # [0]: the answer is the very array that a plain Python rule was handed
@@ -76,21 +82,15 @@ class View(NamedTuple):
             shown.tradable[i] = shown.observed[i] = False
 
     def _repeats(self, given: Floats) -> bool:
-        """Whether the rule's answer is these weights given back, and not a target of its own.
-
-        Equal numbers do not settle that. A rule that holds only cash, orders a stock, and at the
-        next close wants cash again must cancel its order, and one that copies `held` must not. So
-        zeros are shown as −0.0, which a copy keeps and a target written afresh does not have.
-        """
-        same, signed, largest = True, False, 0.0
+        """Whether the rule's answer is these weights given back, and not a target of its own."""
+        same, largest = True, 0.0
         for i in range(len(given)):
             same &= abs(self.wanted[i] - given[i]) <= TIE
-            signed |= math.copysign(1.0, self.wanted[i]) < 0
             largest = max(largest, given[i])
         if not same or self.gave_back[0]:
             return same
-        if largest > 1 - TIE:
-            return signed
+        if largest > 1 - TIE:  # one asset does not drift, so a target can have these very numbers
+            return _has_marked_zeros(self.wanted[: len(given)])
         # Where no price has moved, a constant target looks like holding, so the last intent stands.
         changed = False
         for slot in range(self.close.size[0]):
@@ -108,6 +108,17 @@ class View(NamedTuple):
                 if excess > SLACK:
                     self.target[slot] -= excess
                     self.withheld[column] = max(self.withheld[column], excess)
+
+
+@jitable
+def _has_marked_zeros(weights: Floats) -> bool:
+    """Whether it has zeros, and each is a `MARKED_ZERO`. A score below 0, times 0, can be one."""
+    zeros = marked = 0
+    for weight in weights:
+        if weight == 0:
+            zeros += 1
+            marked += math.copysign(1.0, weight) < 0
+    return zeros > 0 and marked == zeros
 
 
 @jitable

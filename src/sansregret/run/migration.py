@@ -18,7 +18,8 @@ _PAPER, _DESK = "ledger/rule/paper/", "ledger/rule/orders/"
 
 def settings_of_format_2(settings: dict[str, Any]) -> dict[str, Any]:
     n = len(settings["assets"])
-    view = {"columns": list(range(n)), "invented": [False] * n, "withheld": [], "twin": None}
+    view: dict[str, Any] = {"columns": list(range(n)), "invented": [False] * n}
+    view |= {"withheld": [], "misled": [], "twin": None}
     views = [view] * len(settings["own_states"])
     return {**settings, "rebalance": None, "band": None, "own_views": views}
 
