@@ -138,6 +138,12 @@ def test_holdings_given_back_are_no_order_but_the_same_weights_afresh_are(give_b
     assert np.flatnonzero(held).tolist() == [3 + lag]
 
 
+def test_a_zero_that_arithmetic_made_negative_is_no_sign_of_holding():
+    a, b = np.array([1.0, -1.0, 1.0]) * [1, 0, 0], [0.0, 1.0, 0.0]
+    run = sr.backtest(Script({0: a, 3: b, 4: a}), sr.Market.from_prices(np.ones((9, 3))), lag=1)
+    assert np.flatnonzero(run.weights["1"]).tolist() == [4]
+
+
 class OnceState(NamedTuple):
     weights: np.ndarray
 
@@ -240,6 +246,45 @@ def test_a_band_is_measured_from_the_weights_that_the_limits_allow():
     allowed = [0.4, 0.2, 0.2, 0.2]
     assert 0 < np.isclose(capped.weights, allowed).all(axis=1)[1:].mean() < 0.1
     assert abs(capped.weights - allowed).max(axis=None) <= 0.05
+
+
+@pytest.mark.parametrize("lag", [0, 2])
+@pytest.mark.parametrize("rule", ["crp", "bah", "olmar", sr.Mix("gbh", ["bah", "eg"])], ids=str)
+def test_limits_force_no_trade_between_rebalancing_dates(rule, lag):
+    limits, due = sr.Limits(0.26), np.flatnonzero(first_closes("month")[: -1 - lag])[1:] + lag
+    run = sr.backtest(rule, MARKET, 0.002, limits=limits, rebalance="month", lag=lag)
+    assert {*np.flatnonzero(run.record.traded > 1e-12)} <= {0, *due}
+    assert run.record.weights[due].max() <= 0.26 + 1e-12
+    assert set(run.breaches["cause"]) == {"drift"}
+    assert len(run.breaches) == (run.record.weights > 0.26 + 1e-9).sum()
+
+
+def test_no_orders_restore_a_limit_between_rebalancing_dates():
+    market = sr.Market.from_prices(pd.DataFrame({"A": [1, 3], "B": 1.0}))
+    run = sr.backtest("crp", market, limits=sr.Limits(0.6), rebalance=5)
+    assert sr.orders(run, {"A": 10, "B": 10}).table.empty
+    assert sr.orders(run, {"cash": 100}).table["value"].max() == pytest.approx(60)
+
+
+def test_under_a_band_a_holding_is_cut_back_once_it_is_that_far_past_its_cap():
+    market = sr.Market.from_prices(pd.DataFrame({"A": [1, 13 / 7, 3, 3], "B": 1.0}))
+    run = sr.backtest("bah", market, limits=sr.Limits(0.6), band=0.1)
+    assert run.weights["A"].tolist() == pytest.approx([0.5, 0.65, 0.6, 0.6])
+
+
+def test_a_leavers_proceeds_keep_the_limits_between_rebalancing_dates():
+    prices = pd.DataFrame({"A": [1, 1, NAN], "B": 1.0, "C": 1.0})
+    market, limits = sr.Market.from_prices(prices, max_gap=0), sr.Limits(0.6)
+    run = sr.backtest("crp:weights=0.4 0.5 0.1", market, limits=limits, rebalance=9)
+    assert run.next_weights.tolist() == pytest.approx([0, 0.6, 0.4])
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+def test_an_order_that_turnover_cuts_short_goes_on_at_the_next_rebalancing(lag):
+    market, limits = sr.Market.from_prices(np.ones((12, 2))), sr.Limits(max_turnover=0.8)
+    run = sr.backtest(Script({0: [1, 0], 2: [0, 1]}), market, limits=limits, rebalance=3, lag=lag)
+    expected = np.repeat([0, 0.4, 0.8, 1], [3 + lag, 3, 3, 3 - lag])
+    np.testing.assert_allclose(run.weights["1"], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("terms", [{"rebalance": "year"}, {"band": 0.9}, {"rebalance": 50}])

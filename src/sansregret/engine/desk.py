@@ -46,8 +46,9 @@ class Desk(NamedTuple):
     leaves_halted: bool
     scheduled: Mask  # for each close
     is_prompt: bool  # there is no lag, calendar, band or limit
+    is_selective: bool  # there is a calendar or a band
     band: float
-    max_turnover: float  # infinite unless an order that it cuts short goes on at the next close
+    max_turnover: float  # infinite without that limit
     wish: FromZero
     queue: FromZero  # a ring of lag + 1 orders
     could_trade: FromZero  # for each of those, 1 for what was tradable when it was placed
@@ -61,6 +62,7 @@ class Desk(NamedTuple):
     limit_goal: Call | Literal[0]  # writes `allowed`, which is the goal itself without limits
     allowed: Scratch
     target: Scratch  # the ledger's
+    limits_apply: Mask  # [0]: False at a close that may not trade, not even to restore a limit
 
     @classmethod
     def create(
@@ -81,7 +83,7 @@ class Desk(NamedTuple):
             limit_goal = Call(limiter.execute)
         status = np.zeros(PLACED + 1, np.int64)
         status[ARRIVED] = close.number[0]
-        cap = limits.max_turnover if limits and not terms.is_selective else None
+        cap = limits.max_turnover if limits else None
         return cls(
             close=close,
             held=held,
@@ -92,6 +94,7 @@ class Desk(NamedTuple):
             leaves_halted=rule.leaves_halted,
             scheduled=context.scheduled,
             is_prompt=not (terms.defers or limits),
+            is_selective=terms.is_selective,
             band=math.inf if terms.band is None else terms.band,
             max_turnover=math.inf if cap is None else cap,
             wish=wish,
@@ -107,6 +110,7 @@ class Desk(NamedTuple):
             limit_goal=0 if limit_goal is None else limit_goal,
             allowed=allowed,
             target=target,
+            limits_apply=np.ones(1, bool),
         )
 
     def serving(self, rule: Wiring) -> Wiring:
@@ -130,6 +134,11 @@ class Desk(NamedTuple):
         number, length = close.number[0], len(self.queue)
         if self.is_order[0] and add_up(self.wanted, n) != 0:
             self._take_wish()
+        is_cut_short = status[FILLING] > 0 and self.traded[0] > self.max_turnover - 1e-9
+        if is_cut_short and self.is_selective:
+            # The rest waits for the next close that may order, unless a later order is on its way.
+            status[HAS_WISH] |= number > status[LAST_DUE]
+            is_cut_short = False
         status[PLACED] = status[HAS_WISH] and self._may_order()
         self.queued[number % length] = ORDER if status[PLACED] else EMPTY
         if status[PLACED]:
@@ -144,7 +153,6 @@ class Desk(NamedTuple):
             if length == 1:
                 copy(self.wish, self.standing, n)
         is_invested = add_up(self.held, n) > 0
-        is_cut_short = status[FILLING] > 0 and self.traded[0] > self.max_turnover - 1e-9
         has_reopened, is_recent = self._has_reopened(), number <= status[ARRIVED] + LONG_WEEKEND
         if arrives or not is_invested or is_cut_short or (has_reopened and is_recent):
             self._fill(is_invested and not (arrives and self._was_foreseen(due)))
@@ -156,6 +164,8 @@ class Desk(NamedTuple):
             copy(self.held, self.target, n)
             status[FILLING] = False
         status[WAITING] = number < status[LAST_DUE] or add_up(self.blocked, n) > 0
+        if self.is_selective:
+            self.limits_apply[0] = status[FILLING] > 0 or not is_invested or self._may_restore()
 
     def is_clear(self) -> bool:
         """Whether an order would be filled at once and in full, with no earlier one in its way."""
@@ -189,10 +199,29 @@ class Desk(NamedTuple):
             return False
         if self.limit_goal:
             invoke(self.limit_goal)
+        is_empty = add_up(self.ordered, self.close.size[0]) == 0
+        return bool(is_scheduled or is_empty or self._has_strayed(self.ordered))
+
+    def _may_restore(self) -> bool:
+        """Whether a close that fills no order may still trade to keep the limits."""
+        n, placed_at = self.close.size[0], self.close.number[0] - (len(self.queue) - 1)
+        must_sell = False
+        for i in range(n):
+            must_sell |= self.held[i] > 0 and not self.close.listed[i]
+        if must_sell or (placed_at > 0 and self.scheduled[placed_at]):
+            return True
+        if not (self.limit_goal and self.band < math.inf):
+            return False
+        copy(self.ordered if self.status[WAITING] else self.held, self.goal, n)
+        invoke(self.limit_goal)
+        return self._has_strayed(self.goal)
+
+    def _has_strayed(self, weights: Floats) -> bool:
+        """Whether one of them is further than the band from what is `allowed`."""
         strayed = False
         for i in range(self.close.size[0]):
-            strayed |= abs(self.allowed[i] - self.ordered[i]) > self.band + TIE
-        return bool(is_scheduled or strayed or add_up(self.ordered, self.close.size[0]) == 0)
+            strayed |= abs(self.allowed[i] - weights[i]) > self.band + TIE
+        return strayed
 
     def _place(self, place: int) -> None:
         n = self.close.size[0]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from sansregret.arrays import Floats
+from sansregret.arrays import Floats, Mask
 from sansregret.compiled import Call, LazyCall, invoke, lanes
 from sansregret.compiled.lanes import LANES, absolute, load, maximum, splat, store, total
 from sansregret.engine.absences import Absences
@@ -54,6 +54,7 @@ class Ledger(NamedTuple):
     goal: Scratch  # the target over the buyable assets
     trade: Trade
     limited_trade: Call | Literal[0]  # 0 without limits
+    limits_apply: Mask  # [0]: whether they do at this close
     cash: int  # its column, or −1
 
     def update(self) -> None:
@@ -78,7 +79,7 @@ class Ledger(NamedTuple):
         to_one = self._aim() if missing < n else 0.0
         if to_one > 0:
             any_frozen = missing > 0 and self.stage[0] == INVESTED
-            if self.limited_trade:
+            if self.limited_trade and self.limits_apply[0]:
                 invoke(self.limited_trade)
             else:
                 self.trade.execute(
@@ -183,6 +184,7 @@ def open_books(strategy: Strategy, context: Context) -> Books:
         goal=goal,
         trade=trade,
         limited_trade=0 if limiter is None else Call(limiter.execute),
+        limits_apply=np.ones(1, bool) if desk is None else desk.limits_apply,
         cash=-1 if cash is None else names.index(cash),
     )
     return Books(ledger, wiring, desk)

@@ -19,6 +19,7 @@ class Limits:
     Euclidean distance, among those that keep every limit. The limits hold after fees, on
     `run.weights` and on the value traded. Where prices or halts make that impossible, turnover
     gives way first, then the groups, then `max_weight`, and `run.breaches` lists each case.
+    Under `rebalance` or `band`, a weight can drift past its cap until the next trade.
 
     Args:
         max_weight: The largest share of wealth in any one asset. The market's cash is exempt:

@@ -7,26 +7,29 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.engine import Record
 from sansregret.engine.ledger import TRADED
 from sansregret.engine.limits import Limits
+from sansregret.engine.terms import Terms
 from sansregret.market import Market
 
 ROUNDING = 1e-9
 
 
-def find_breaches(record: Record, market: Market, limits: Limits | None) -> pd.DataFrame:
+def find_breaches(record: Record, market: Market, terms: Terms) -> pd.DataFrame:
     """A row for each limit exceeded at each close: limit, subject, value, cap and cause."""
-    limits, weights = limits or Limits(), record.weights
+    limits, weights = terms.limits or Limits(), record.weights
     allowed = limits.allowed(market.assets, market.cash)
+    drifts = ~trading_closes(record, terms)
 
     closes, assets = np.nonzero(weights > allowed.ceilings + ROUNDING)
     names, stuck = np.array(market.assets)[assets], ~market.tradable[closes, assets]
     values, caps = weights[closes, assets], allowed.ceilings[assets]
-    parts = [_rows(closes, "max_weight", names, values, caps, _cause(stuck))]
+    parts = [_rows(closes, "max_weight", names, values, caps, _cause(stuck, drifts[closes]))]
 
     for name, members, cap in zip(limits.groups, allowed.groups, allowed.caps, strict=True):
         values = weights @ members
         closes = np.flatnonzero(values > cap + ROUNDING)
         stuck = (weights[closes] * ~market.tradable[closes]) @ members > cap
-        parts.append(_rows(closes, "group", name, values[closes], cap, _cause(stuck)))
+        causes = _cause(stuck, drifts[closes])
+        parts.append(_rows(closes, "group", name, values[closes], cap, causes))
 
     if (most := limits.max_turnover) is not None:
         traded, invested = record.summaries[1:, TRADED], weights[:-1].any(axis=1)
@@ -39,8 +42,13 @@ def find_breaches(record: Record, market: Market, limits: Limits | None) -> pd.D
     return table.set_axis(market.index[table.index.to_numpy()])
 
 
-def _cause(stuck: Mask) -> np.ndarray:
-    return np.where(stuck, "halt", "too few assets")
+def trading_closes(record: Record, terms: Terms) -> Mask:
+    """Every close or, under `rebalance` or `band`, those at which the account traded."""
+    return (record.summaries[:, TRADED] > ROUNDING) | (not terms.is_selective)
+
+
+def _cause(stuck: Mask, drifts: Mask) -> np.ndarray:
+    return np.select([stuck, drifts], ["halt", "drift"], "too few assets")
 
 
 def _rows(

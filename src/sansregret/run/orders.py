@@ -14,10 +14,12 @@ from sansregret.accounts.valuation import rates_for
 from sansregret.arrays import Floats
 from sansregret.display import notebook_view, show_count, show_date, show_some
 from sansregret.engine.limiter import allowed_goal
+from sansregret.engine.limits import Limits
 from sansregret.engine.order_sizing import cash_left, in_whole_shares, rebalance
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.parameters import look_up
+from sansregret.run.breaches import trading_closes
 from sansregret.run.live import Live
 from sansregret.run.result import Run, require_market
 
@@ -172,10 +174,13 @@ def _goal(run: Run, assets: pd.DataFrame, cash: float, notes: list[str]) -> Floa
             f"{run.name} holds nothing that has a price on {show_date(run.market.index[-1])}."
         )
     goal = goal / goal.sum()
-    if run.limits:
+    limits = run.limits
+    if limits and assets["value"].any() and not trading_closes(run.record, run._terms)[-1]:
+        limits = Limits(max_turnover=limits.max_turnover)  # weights drift until the next trade
+    if limits:
         # The real account is not the run's own, so the limits bind it differently.
         allowed = allowed_goal(
-            run.limits,
+            limits,
             run.market.assets,
             run.market.cash,
             goal=goal,

@@ -191,7 +191,7 @@ class Run(Findings):
     @property
     def breaches(self) -> pd.DataFrame:
         """A row for each limit that had to give way at a close, with the value and the cause."""
-        return find_breaches(self.record, self.market, self.limits)
+        return find_breaches(self.record, self.market, self._terms)
 
     @cached_property
     def regret(self) -> Regret:
