@@ -111,8 +111,8 @@ def own_prices(
     prices = unit_prices(moves, valuation)
     unpaid = ~(prices > 0) & (moves["price"] > 0).to_numpy()
     prices[unpaid] = _stated_prices(moves[unpaid], valuation)
-    for k in np.flatnonzero(~(prices > 0) & of_kind(moves, "merger") & (moves["shares"] < 0)):
-        prices[k] = _price_in_merger(moves.iloc[k], rows, valuation)
+    for old in np.flatnonzero(~(prices > 0) & of_kind(moves, "merger") & (moves["shares"] < 0)):
+        prices[old] = _price_in_merger(moves.iloc[old], rows, valuation)
     positions = stated[stated["column"].isin(columns)]
     worth = positions["value"] * valuation.rate(positions["currency"], closes_of(positions))
     shown = (worth / positions["shares"]).to_numpy(copy=True)
