@@ -141,6 +141,9 @@ def test_a_state_reads_only_the_rounds_that_are_new_or_have_changed(tmp_path):
     assert sorted(set(table.keys["reference_date"])) == list(WEEKS[[0, 3]])
     assert logbook.add(table)[:2] == (2, 5)
     assert logbook.combine().comparisons["rows"].tolist() == [8, 8, 2]
+    write_hub(tmp_path, {"Hub-baseline": 14}, rounds=5, outcomes=12)
+    for _ in range(2):  # the baseline is the first to come in the new round
+        assert logbook.add(logbook.read(tmp_path)).rows == 0
 
 
 @pytest.mark.parametrize("rule", ["auto", "mlpoly"])

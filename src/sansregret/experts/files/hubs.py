@@ -77,9 +77,11 @@ class Hub(NamedTuple):
         return checksums
 
     def since(self, seen: Mapping[str, int]) -> "Hub":
-        """With only the latest round, and those whose files have changed."""
-        rounds = self.rounds()
-        fresh = {max(rounds), *(date for date in rounds if rounds[date] != seen.get(date))}
+        """With only the rounds whose files have changed, and the latest that has a team's."""
+        rounds, own = self.rounds(), own_models(set(self.submissions.values()), self)
+        of_teams = [_round_of(file) for file, name in self.submissions.items() if name not in own]
+        fresh = {date for date in rounds if rounds[date] != seen.get(date)}
+        fresh.add(max(of_teams or rounds))
         files = {file: name for file, name in self.submissions.items() if _round_of(file) in fresh}
         return self._replace(submissions=files)
 
