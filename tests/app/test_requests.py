@@ -244,8 +244,7 @@ def fetch(owner, benchmark):
 
 def test_a_file_fills_in_what_yahoo_lacks(owner, files, yahoo):
     del yahoo.charts["BRVO"]
-    closes = pd.read_csv(files / "prices.csv", index_col=0)["BRVO"].to_frame("close")
-    closes.assign(ticker="BRVO", dividends=0, splits=1).to_csv(files / "BRVO.csv")
+    pd.read_csv(files / "prices.csv", index_col=0)[["BRVO"]].to_csv(files / "BRVO.csv")
     owner.gives("exports", "plain.csv")
     assert "did not come: BRVO" in fetch(owner, "SPY")
     assert 'href="/secret/prices#names"' in owner.open("questions").text

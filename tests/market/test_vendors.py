@@ -347,3 +347,12 @@ def test_figures_in_the_wrong_unit_are_refused(read):
         read("date,close,dividend\n2024-01-02,10,2%\n2024-01-03,10,2%\n")
     with pytest.raises(InputError, match='kind="returns"'):
         read(CRSP, kind="percent")
+
+
+def test_plain_closes_count_as_quoted_beside_a_file_with_dividends(tmp_path):
+    (tmp_path / "full.csv").write_text(
+        "date,ticker,close,dividends,splits\n2024-01-02,A,50,0,1\n2024-01-03,A,51,0,1\n"
+    )
+    (tmp_path / "plain.csv").write_text("date,B\n2024-01-02,20\n2024-01-03,21\n")
+    market = sr.read_market([tmp_path / "full.csv", tmp_path / "plain.csv"])
+    assert market.quoted.tolist() == [[50, 20], [51, 21]]

@@ -202,7 +202,10 @@ def join(parts: Sequence[Quotes], source: str) -> Quotes:
         cells = np.ix_(rows, assets.get_indexer(pd.Index(part.assets)))
         _check_continues(part, homes, values[cells])
         homes |= dict.fromkeys(part.assets, part)
-        for name, own in {"values": part.values, **part.layers}.items():
+        arrays = {"values": part.values, **part.layers}
+        if "quoted" in layers and part.kind == "prices" and not part.adjusted:
+            arrays.setdefault("quoted", part.values)  # as they would count in a file alone
+        for name, own in arrays.items():
             whole = layers.get(name, values)
             whole[cells] = np.where(np.isnan(own), whole[cells], own)
     verdicts = {part.adjusted for part in parts}
