@@ -344,3 +344,25 @@ def test_a_partitioned_parquet_folder_is_one_table(tmp_path):
         "0700": [1.234],
         "NA": [2.5],
     }
+
+
+@pytest.mark.parametrize("mark", [";", "|", "\t"])
+def test_another_separator_within_cells_is_text(read, mark):
+    rows = [f"2024-01-{day},A{mark}B{mark}C" for day in range(13, 20)]
+    table = read("\n".join(["date,tickers", *rows, "2024-01-20,A"]))
+    assert table.frame["tickers"].tolist() == [f"A{mark}B{mark}C"] * 7 + ["A"]
+
+
+@pytest.mark.parametrize("count", [1, 3, 150])
+def test_rows_of_a_name_and_two_dates_are_no_headings(read, count):
+    table = read("ticker,start,end\n" + "AB,2020-01-15,2021-01-15\n" * count + "\n")
+    assert table.frame["ticker"].tolist() == ["AB"] * count
+
+
+@pytest.mark.parametrize("count", [5, 150])
+def test_rows_of_words_are_not_dropped_as_headings(read, count):
+    rows = [*["AB,Energy"] * count, "7203,Cars"]
+    with pytest.raises(InputError, match="rows without a date or a number"):
+        read("\n".join(["ticker,sector", *rows]))
+    numbered = [f"{row},{k}" for k, row in enumerate(rows)]
+    assert len(read("\n".join(["ticker,sector,row", *numbered])).frame) == count + 1

@@ -25,6 +25,7 @@ from sansregret.tables.rectangle import Rectangle, Row
 
 _VALUE = rf"{NUMBER}|{DATE}|^(?i:-?inf|infinity)$"
 _ROWS_THAT_SET_THE_WIDTH = 20
+_MOST_HEADINGS = 3
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) 
     later_tables = _later_tables(remarks, data, heading)
     end = later_tables[0] if later_tables else data[-1] + 1
     width = _common_width(cells, data[data < end])
+    _check_titles(cells, [*above, *(remarks[k] for k in range(data[0]))], data[0], width)
     skipped = [
         k
         for k, row in remarks.items()
@@ -89,6 +91,20 @@ def first_table(cells: Rectangle, labels: list[Label] | None, above: list[Row]) 
         aside=(*above, *(remarks[k][: cells.widths[k]] for k in skipped)),
         level_names=tuple(row[0] for row in above[-2:]),
     )
+
+
+def _check_titles(cells: Rectangle, titles: list[Row], first: int, width: int) -> None:
+    """In a table of names, the rows above the first that has a digit would pass for headings."""
+    full = sum(len(row) == _count_words(row) == width for row in titles)
+    if full <= _MOST_HEADINGS:
+        return
+    looks = set(map(look_of, cells.rows([first])[0]))
+    if Look.WORD in looks and Look.DATE not in looks:
+        raise InputError(
+            f"{cells.source} has {full} rows without a date or a number above line "
+            f"{cells.lines[first]}. If they are data, add a column of dates or numbers. If they "
+            "are headings, keep one."
+        )
 
 
 def _common_width(cells: Rectangle, rows: Integers) -> int:

@@ -42,7 +42,8 @@ def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:
             if undated[1] + 5 < position:
                 break
         elif 2 * _filled(row) > fullest and (
-            _is_heading(row, looks) or (not headings and _numbers_columns(head, position))
+            _is_heading(head, position, looks)
+            or (not headings and _numbers_columns(head, position))
         ):
             headings.append(position)
         elif looks[Look.NUMBER] and first_number is None:
@@ -103,12 +104,17 @@ def _in_two_levels(upper: Row, lower: Row) -> list[Label]:
     return labels
 
 
-def _is_heading(row: Row, looks: Counter[Look]) -> bool:
+def _is_heading(head: Sequence[Row], position: int, looks: Counter[Look]) -> bool:
+    row = head[position]
     if row[0].startswith("# "):
         return False
     if looks[Look.DATE]:
-        # Dates that run across: a heading, so that the table is refused for what it is.
-        return looks[Look.DATE] > 1 and looks[Look.DATE] >= looks.total() - 1
+        # Dates that run across: a heading, so that the table is refused for what it is. A name
+        # with a start and an end looks the same, but has other dates around it.
+        across = looks[Look.DATE] > 1 and looks[Look.DATE] >= looks.total() - 1
+        around = [*head[:position][-1:], *head[position + 1 : position + 6]] if across else []
+        near = sum(map(_looks, around), Counter[Look]())
+        return near[Look.NUMBER] > 0 and not near[Look.DATE]
     names = row if row[0] else row[1:]
     numbered_by_pandas = len(names) > 1 and names == [str(k) for k in range(len(names))]
     mostly_words = looks[Look.WORD] > looks[Look.NUMBER]

@@ -133,12 +133,16 @@ def _find_separator(lines: list[str], source: str) -> str:
     one_name = re.fullmatch(r"[^\W\d][^,;|\t]*", starts[0])
     if one_name and all(re.fullmatch(r"(-?\d+(,\d+)?)?\s*", line) for line in starts[1:]):
         return ";"  # One heading, so one column: its commas are decimal.
-    counts = {
-        mark: sum(len(row) > 1 for row in csv.reader(starts, delimiter=mark))
+    rows = {
+        mark: [row for row in csv.reader(starts, delimiter=mark) if len(row) > 1]
         for mark in _SEPARATORS
     }
-    most = max(counts.values())
-    return next((mark for mark, count in counts.items() if count > 0.6 * most), ",")
+    most = max(map(len, rows.values()))
+    mark = next((mark for mark in rows if len(rows[mark]) > 0.6 * most), ",")
+    # A mark in a column of remarks or lists misses the heading, which commas split like the rest.
+    alike = max(Counter(map(len, rows[","])).values(), default=0)
+    in_cells = alike > len(rows[mark]) and not any(mark in row[0] for row in rows[","])
+    return "," if in_cells else mark
 
 
 def _count(text: pa.Buffer, character: str) -> int:
