@@ -84,7 +84,14 @@ def test_snapshots_as_lists_and_tickers_that_are_numbers(tmp_path):
         (WIDE.set_axis(WIDE.index + pd.Timedelta(days=900)), "names no asset"),
         (WIDE.astype(int) - 1, "'-1' for A on 2024-02-01"),
         (pd.concat([WIDE, WIDE]), "two rows for 2023-12-29"),
-        (LONG.assign(end_date="2025-01-01"), "list changes"),
+        (LONG.assign(end_date="2020-01-01"), "leaves on 2020-01-01, before it joins"),
+        (LONG.assign(end_date="soon"), "soon"),
+        (LONG.assign(announced="2020-01-01"), "dates under date, announced"),
+        (LONG.assign(event_type="add"), "list changes"),
+        (
+            pd.DataFrame({"ticker": list("ABC") * 4}, pd.date_range("2024-01-01", periods=12)),
+            "when they joined",
+        ),
         (LONG.rename(columns={"ticker": "add"}).assign(remove="D"), "list changes"),
         (pd.DataFrame({"ticker": list("ABC")}, WIDE.index), "when they joined"),
         (WIDE.reset_index(drop=True), "no dates"),
@@ -154,3 +161,24 @@ def test_orders_sell_a_leaver_and_cash_is_always_a_member():
     assert plan.table.loc["A", "shares"] == pytest.approx(-100)
     assert market.tradable[:, -1].all()
     assert MARKET.with_members(WIDE).with_cash().priced.all()
+
+
+@pytest.mark.parametrize(
+    "heading", ["ticker,start,end", "symbol,opt-in,opt-out", "con_code,in_date,out_date"]
+)
+@pytest.mark.parametrize(
+    ("still", "dash"),
+    [("", "-"), ("", ""), ("present", "-"), ("9999-12-31", ""), ("2024-01-24", "-")],
+)
+def test_members_as_stays(tmp_path, heading, still, dash):
+    rows = (
+        f"A,2020-01-15,2024-01-17\nB,2020-01-15,2024-01-19\nB,2024-01-22,{still}\n"
+        f"C,2024-01-18,{still}\nA,2024-01-23,{still}\n"
+    )
+    path = tmp_path / "stays.csv"
+    path.write_text(f"{heading}\n{rows.replace('-', dash)}")
+    prices = pd.DataFrame(1.0, pd.bdate_range("2024-01-16", "2024-01-25"), list("ABC"))
+    for table in path, pd.read_csv(path):
+        tradable = sr.Market.from_prices(prices).with_members(table).tradable
+        days = ["".join(map(str, column)) for column in tradable.T.astype(int)]
+        assert days == ["10000111", "11111111", "00111111"]

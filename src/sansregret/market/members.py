@@ -13,16 +13,32 @@ from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import last_rows
 from sansregret.market.alignment import rows_known_at
-from sansregret.tables import Names, Table, is_frame, plain, read_table, to_pandas, with_date_index
+from sansregret.tables import (
+    Names,
+    Table,
+    as_dates,
+    is_frame,
+    plain,
+    read_table,
+    to_pandas,
+    with_date_index,
+)
+from sansregret.tables.cells import COMPACT_DAY, DATE, MISSING
 
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
-NAME_HEADINGS += tuple(f"{heading}s" for heading in NAME_HEADINGS)  # type: ignore[assignment]
-_CHANGE_HEADING = re.compile(r".*(added|remov|delet)|add$|action|change|end|thru|until|exit|to$")
+NAME_HEADINGS += (*(f"{heading}s" for heading in NAME_HEADINGS), "concode")  # type: ignore[assignment]
+_CHANGE_HEADING = re.compile(r".*(added|remov|delet)|add$|action|change|event")
+_END_HEADING = re.compile(
+    r"(date|mbr|opt|valid)?(end|thru|until|exit|remov|delet|(out|to)(date)?$)"
+)
+_ENOUGH_DATES, _FEW_STAY = 10, 0.1
+_SAMPLE = 20
 _YES, _NO = {"true", "yes", "y", "x"}, {"false", "no", "n", ""}
 _LAYOUTS = (
     "Give it a column for each asset, with 1 or true for a member. Or list all the members on each "
-    "date, under `date` and `ticker`."
+    "date, under `date` and `ticker`. Or give each stay in the index a row, under `ticker`, "
+    "`start` and `end`."
 )
 
 
@@ -48,7 +64,7 @@ def read_members(
         remarks = [key for key in wordy if column_of(key) < 0 and not _is_flag(wordy[key])]
         flags = frame.drop(columns=remarks).apply(_as_flags)
     else:
-        flags = _from_snapshots(frame)
+        flags = _from_rows(frame)
     if flags.index.has_duplicates:
         twice = show_date(flags.index[flags.index.duplicated()][0])
         raise InputError(f"{_SOURCE} has two rows for {twice}. Keep one.")
@@ -144,6 +160,76 @@ def _as_flags(cells: "pd.Series[Any]") -> "pd.Series[bool]":
     return (numbers > 0).astype(bool)
 
 
+def _from_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """From a table that names its assets in a column."""
+    others = [key for key in frame if key not in _name_columns(frame)]
+    dated = [key for key in others if _END_HEADING.match(plain(key)) or _holds_dates(frame[key])]
+    if dated and not isinstance(frame.index, pd.DatetimeIndex):  # as with 20240115 under `start`
+        first = dated.pop(0)
+        frame = frame.drop(columns=first).set_axis(as_dates(frame[first], _SOURCE).rename(first))
+    if not dated:
+        return _from_snapshots(frame)
+    heading = dated[0]
+    if _CHANGE_HEADING.match(plain(heading)) and not _holds_dates(frame[heading]):
+        return _from_snapshots(frame)  # the names that were removed, which it refuses
+    if len(dated) > 1 or not _END_HEADING.match(plain(heading)):
+        raise InputError(
+            f"{_SOURCE} has dates under {show_some([frame.index.name, *dated])}. Keep only the "
+            "date from which each row holds, or name that `start` and the day of leaving `end`."
+        )
+    return _from_stays(_names(frame.drop(columns=heading)), _ends(frame[heading]))
+
+
+def _holds_dates(cells: "pd.Series[Any]") -> bool:
+    texts = cells.dropna().head(_SAMPLE).convert_dtypes().astype(str)
+    dated = [re.match(f"{DATE}|{COMPACT_DAY}", text) is not None for text in texts]
+    return 2 * sum(dated) > len(dated)
+
+
+def _ends(cells: "pd.Series[Any]") -> pd.DatetimeIndex:
+    """NaT for a stay that has not ended."""
+    words = cells.astype("string").fillna("").str.strip().str.lower()
+    ended = ~(words.isin([*MISSING, "present", "current"]) | words.str.startswith("9999"))
+    if not ended.any():
+        return pd.DatetimeIndex([pd.NaT] * len(cells))
+    dates = as_dates(cells[ended.to_numpy(bool)], f"{_SOURCE}, column {cells.name}")
+    return dates.take(np.where(ended, ended.cumsum() - 1, -1), fill_value=pd.NaT)
+
+
+def _names(frame: pd.DataFrame) -> "pd.Series[str]":
+    """The cells of the column of names."""
+    candidates = _name_columns(frame) or [key for key in frame if not _is_flag(frame[key])]
+    if not _name_columns(frame) and len(candidates) != 1:
+        raise InputError(
+            f"{_SOURCE} has the columns {show_some(frame.columns)}, and none is an asset of the "
+            f"market. {_LAYOUTS}"
+        )
+    return frame[candidates[0]].convert_dtypes().astype("string")
+
+
+def _from_stays(names: "pd.Series[str]", ends: pd.DatetimeIndex) -> pd.DataFrame:
+    """From a row for each stay, indexed by its start. The asset is sold at the close of its end."""
+    starts = pd.DatetimeIndex(names.index).tz_localize(None)
+    stays = pd.DataFrame({"name": names.array, "start": starts, "end": ends.tz_localize(None)})
+    if len(backwards := stays[stays["end"] < stays["start"]]):
+        name, start, end = backwards.iloc[0]
+        raise InputError(
+            f"In the table of members, {name} leaves on {show_date(end)}, before it joins on "
+            f"{show_date(start)}. Correct the row."
+        )
+    # Where no end is left open, the last is only the day on which the table was made.
+    if not ends.hasnans:
+        stays["end"] = stays["end"].mask(ends == ends.max())
+    stays = stays.dropna(subset="name").sort_values("start")
+    # A stay that the next weekday takes up again was never broken.
+    following = stays.groupby("name")["start"].shift(-1)
+    goes_on = (stays["end"] < following) & (following - pd.offsets.BDay() <= stays["end"])
+    stays["end"] = stays["end"].mask(goes_on, following)
+    changes = stays.melt("name", var_name="edge", value_name="date").dropna()
+    changes["step"] = np.where(changes["edge"] == "start", 1, -1)
+    return changes.groupby(["date", "name"])["step"].sum().unstack(fill_value=0).cumsum() > 0
+
+
 def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
     """From rows of a date and one name, or several with commas between them."""
     headings = [str(heading) for heading in (frame.index.name, *frame.columns)]
@@ -152,26 +238,23 @@ def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
             f"{_SOURCE} has the column '{changes[0]}', so it seems to list changes, and not who "
             f"the members are. {_LAYOUTS}"
         )
-    candidates = _name_columns(frame) or [key for key in frame if not _is_flag(frame[key])]
-    if not _name_columns(frame) and len(candidates) != 1:
-        raise InputError(
-            f"{_SOURCE} has the columns {show_some(frame.columns)}, and none is an asset of the "
-            f"market. {_LAYOUTS}"
-        )
+    cells = _names(frame)
     flags = [key for key in frame if frame[key].notna().any() and _is_flag(frame[key])]
     if len(flags) > 1:
         raise InputError(f"In the table of members, keep only one of {show_some(flags)}.")
-    rows = frame[_as_flags(frame[flags[0]]).to_numpy()] if flags else frame
-    cells = rows[candidates[0]].dropna().convert_dtypes().astype(str)
-    names = cells.str.split(r"\s*[,;|]\s*", regex=True).explode().str.strip(" []'\"")
+    if flags:
+        cells = cells[_as_flags(frame[flags[0]]).to_numpy()]
+    names = cells.dropna().str.split(r"\s*[,;|]\s*", regex=True).explode().str.strip(" []'\"")
     names = names[names != ""]
-    dates, (codes, distinct) = frame.index.unique(), pd.factorize(names)
+    dates, (codes, distinct) = frame.index.unique().sort_values(), pd.factorize(names)
     members = np.zeros((len(dates), len(distinct)), bool)
     members[dates.get_indexer(names.index), codes] = True
-    if len(dates) > 2 and members.sum(axis=0).max(initial=0) == 1:
+    once = len(dates) > 2 and members.sum(axis=0).max(initial=0) == 1
+    staying = (members[1:] & members[:-1]).sum()
+    if once or (len(dates) > _ENOUGH_DATES and staying < _FEW_STAY * members[:-1].sum()):
         raise InputError(
-            f"{_SOURCE} names each asset on one date only, so it seems to say when they joined, "
-            f"and not who the members are. {_LAYOUTS}"
+            f"{_SOURCE} names hardly any asset on two dates in a row, so it seems to say when they "
+            f"joined or left, and not who the members are. {_LAYOUTS}"
         )
     return pd.DataFrame(members, dates, distinct)
 
