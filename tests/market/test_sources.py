@@ -262,3 +262,29 @@ def test_the_column_adjusted_for_is_believed(read):
     assert growth(read(text.format("both", "both"))) == {"a": 1}
     with pytest.raises(InputError, match="holds both, nothing"):
         read(text.format("nothing", "both"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,mktrf,smb,rf\n20240131,0.0071,-0.0502,0.0047\n20240229,0.0506,-0.0024,0.0042\n",
+        "date,market,SMB,RF\n202401,0.71,-5.02,0.47\n202402,5.06,-0.24,0.42\n",
+    ],
+)
+def test_factors_in_fractions_or_under_other_names_give_the_same_rate(tmp_path, text):
+    from sansregret.market.readers.side_files import rates_in
+    from sansregret.tables import read_table
+
+    (tmp_path / "f.csv").write_text(text)
+    rates = rates_in(read_table(tmp_path / "f.csv"), in_percent=False)
+    assert rates["2024-01-31"] == pytest.approx(1.0042**12 - 1)
+
+
+def test_unknown_fields_beside_each_price_are_asked_about(read):
+    text = (
+        "date,A_weight,A_price,B_weight,B_price\n2024-01-15,.5,10,.5,20\n2024-01-16,.6,11,.4,20\n"
+    )
+    with pytest.raises(InputError, match='column="price"'):
+        read(text)
+    assert growth(read(text, column="price")) == {"A": 1.1, "B": 1}
+    assert len(read(text.replace("_price", "")).assets) == 4

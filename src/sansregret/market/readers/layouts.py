@@ -75,7 +75,7 @@ def find_layout(
         long = LongTable(table, names)
         blocks = {str(k): Block(table, [k], long.assets) for k in every if k != names}
         return PriceLayout(table, _without_empty_adjusted(blocks), long)
-    pairs = _fields_and_assets(labels)
+    pairs = _fields_and_assets(labels, column)
     if pairs and (column is None or plain(column) not in map(plain, set(labels) - set(pairs))):
         table, blocks = _without_indicators(table, pairs, column), {}
         for label, (field, asset) in pairs.items():
@@ -168,7 +168,9 @@ def _numbers_the_rows(table: Table, label: Hashable) -> bool:
     return True
 
 
-def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
+def _fields_and_assets(
+    labels: list[Hashable], column: str | None
+) -> dict[Hashable, tuple[str, str]]:
     """Each label as a field and an asset, whether ("Close", "A"), ("A", "Close") or "A_Close"."""
     if all(isinstance(label, tuple) for label in labels):
         return _by_level(labels)
@@ -181,9 +183,19 @@ def _fields_and_assets(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]
     fields_of = Counter(asset for _, asset in pairs.values())
     several = any(fields_of[asset] > 1 for asset in priced)
     beside_a_close = any(plain(label) in _PLAINLY_PRICES for label in labels)
-    return (
-        pairs if priced and (len(pairs) == len(labels) or (several and not beside_a_close)) else {}
-    )
+    asked_for = any(plain(field) == plain(column) for field, _ in pairs.values())
+    if priced and (asked_for or len(pairs) == len(labels) or (several and not beside_a_close)):
+        return pairs
+    others = [label for label in labels if label not in pairs]
+    siblings = {part: k for k in others for _, part in _splits(k) if part in priced}
+    if len(siblings) > 1 and column is None and not beside_a_close:
+        close = next(field for field, _ in pairs.values() if plain(field) in _PLAINLY_PRICES)
+        raise InputError(
+            f"{show_some(siblings.values())} could be assets, or other fields of "
+            f'{show_some(siblings)}. To leave them out, give `column="{close}"`. If they are '
+            f"assets, take the word {close} out of the other headings."
+        )
+    return {}
 
 
 def _without_indicators(

@@ -35,8 +35,13 @@ def feature_in(table: Table, name: str) -> "tuple[pd.DataFrame | pd.Series[str],
 
 def rates_in(table: Table, in_percent: bool) -> "pd.Series[float]":
     """Yearly rates as fractions, from a table's one column of numbers or French's factors."""
-    if table.dates is not None and table.first_of(["RF"]) and table.first_of(["Mkt-RF"]):
-        return _yearly_from_french(table.numbers(["RF"])[:, 0], table.dates)
+    factor, rate = table.first_of(["Mkt-RF", "SMB"]), table.first_of(["RF"])
+    if table.dates is not None and factor and rate:
+        returns, earned = table.numbers([factor, rate]).T
+        # French writes percentages with two decimals. WRDS gives the same table in fractions.
+        finer = (np.abs(returns - returns.round(2)) > 1e-6).any()
+        in_fractions = finer and np.nanmax(np.abs(returns)) < 1 and rate not in table.percent
+        return _yearly_from_french(100 * earned if in_fractions else earned, table.dates)
     if len(table.numeric_columns) != 1:
         raise InputError(
             f"{table.source} needs one column of yearly rates, and has "
