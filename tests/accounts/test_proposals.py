@@ -266,3 +266,11 @@ def test_a_sale_is_not_taken_for_a_purchase(write):
 def test_a_file_that_is_no_export_says_what_it_seems_to_be(write, text, message):
     with pytest.raises(sr.InputError, match=message):
         sr.read_account(write(text), accept=True)
+
+
+def test_prices_among_transactions_are_not_taken_for_positions(write):
+    trades = write("date,action,symbol,quantity,price\n2024-01-16,buy,A,10,50")
+    wide = write("date,A,B\n2024-01-16,50,7\n2024-01-17,51,8", "wide.csv")
+    with pytest.raises(sr.InputError, match="seems to hold prices"):
+        sr.read_account([trades, wide])
+    assert len(sr.read_account(trades, positions=wide).positions) == 4

@@ -108,6 +108,7 @@ def read_provisionally(
         reader = Reader(layouts, names, Doubts(answers), date_format, decimal, sheet)
         for export in _each(source):
             reader.read(export, "the account")
+        reader.refuse_prices_among_transactions()
         n_tables = len(reader.movements)
         for export in () if positions is None else _each(positions):
             reader.read(export, "the positions")

@@ -93,6 +93,15 @@ class Reader:
                 refuse_other_files(table)
             self._read_table(export, name)
 
+    def refuse_prices_among_transactions(self) -> None:
+        """A column for each asset could be positions, but beside transactions it is prices."""
+        for table in self.tables if self.movements else ():
+            if table.headings == {"number": ""} and table.rows["date"].nunique() > 1:
+                raise InputError(
+                    f"{table.rows['source'].iloc[0]} seems to hold prices. Give it as the prices, "
+                    "after the account. If it says what you held, give it as `positions`."
+                )
+
     def account(self) -> Account:
         if not self.movements and not self.tables:
             raise InputError(" ".join(self.notes))
