@@ -169,3 +169,12 @@ def test_it_keeps_the_contract_and_runs_in_a_sweep():
 
 def equal_weights(returns):
     return np.full(returns.shape[1], 1 / returns.shape[1])
+
+
+def test_cash_that_a_later_fit_needs_does_not_change_the_past_under_limits():
+    market = sr.Market.from_relatives(np.full((20, 3), 1.01))
+    rule = sr.Refit(lambda returns: [1 if returns.index[-1] < 10 else 0.5, 0, 0], 5, 5)
+    with pytest.raises(sr.InputError, match="with_cash"):
+        sr.backtest(rule, market, limits=sr.Limits(0.4))
+    run = sr.backtest(rule, market.with_cash(), limits=sr.Limits(0.4))
+    assert run.next_weights["0"] == pytest.approx(0.4)

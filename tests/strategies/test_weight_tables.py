@@ -205,3 +205,12 @@ def test_a_live_that_turns_out_to_be_intraday_does_not_keep_a_row_that_it_used_e
     assert both("2024-01-15 12:00", prices) == pytest.approx((1.3 / 1.1,) * 2)
     assert both("2024-01-14", prices) == pytest.approx((1.3, 1.3))
     assert both("2024-01-15", prices[1::2]) == pytest.approx((1.3 / 1.1,) * 2)
+
+
+@pytest.mark.parametrize("last", [{"A": 0.5}, {"A": 0.5, "Cash": 0.5}])
+def test_cash_that_a_later_row_needs_is_there_wherever_the_market_ends(last):
+    weights, limits = pd.DataFrame([{"A": 1.0}, last], DAYS[[0, 60]]), sr.Limits(0.4)
+    whole, cut = (wealth(weights, m, limits=limits) for m in (MARKET, MARKET.between(0, 30)))
+    assert whole[:31].tolist() == cut.tolist()
+    with pytest.raises(sr.InputError, match="cash"):
+        sr.Live(weights, PRICES.columns)

@@ -68,7 +68,7 @@ class Refit(ListedRule):
     minds_fees = False
     _orders_wait = True
     _minds_order = True  # a model may
-    _has_run = False
+    _has_run = _is_limited = False
 
     def __init__(self, model: Any, window: int = 252, every: str | int = "month") -> None:
         if isinstance(model, type) or not (callable(model) or hasattr(model, "fit")):
@@ -113,6 +113,7 @@ class Refit(ListedRule):
             rule._has_run = True
         else:
             rule = next(context.saved_states)
+        rule._is_limited = context.terms.limits is not None
         context.own_states.append(rule)
         calendar = None
         if isinstance(self.every, str):
@@ -199,7 +200,9 @@ class Refit(ListedRule):
         if market.cash is not None:
             portfolio[market.assets.index(market.cash)] += uninvested
         elif uninvested:
-            raise needs_cash("The weights", uninvested)
+            error = needs_cash("The weights", uninvested)
+            # Limits spread what they cut off over the cash too, so adding it now changes the past.
+            raise InputError(*error.args) if self._is_limited and self._fits else error
         self._fits.append(_Fit(windows.dates[number], market.assets, portfolio))
         return portfolio
 

@@ -115,9 +115,9 @@ class WeightTable(ListedRule):
     def _wire(self, context: Context, period: Period) -> Wiring:
         require_assets(context)
         market = context.timeline
+        if market.cash is None:
+            self._require_invested(market)
         if not isinstance(market, Market):
-            if market.cash is None:  # or a Live would fail months from now
-                self._require_invested(np.arange(len(self.rows)), self.uninvested)
             return wire_decisions(partial(self._decide_live, market), context, period)
         # The account that opens after a warm-up buys the row that is then in force.
         first = int(context.close.number[0])
@@ -207,18 +207,22 @@ class WeightTable(ListedRule):
         portfolios = np.zeros((len(rows), len(market.assets)))
         portfolios[:, columns[columns >= 0]] = weights[:, columns >= 0]
         uninvested += weights[:, columns < 0].sum(axis=1)
-        if market.cash is None:
-            self._require_invested(rows, uninvested)
-        else:
+        if market.cash is not None:
             portfolios[:, market.assets.index(market.cash)] += uninvested
         return portfolios
 
-    def _require_invested(self, rows: Integers, uninvested: Floats) -> None:
-        """Rows of zeros before the first purchase only put it off, so they need no cash."""
-        short = (uninvested > 0) & (rows >= np.append(self.uninvested < 1, True).argmax())
-        if short.any():
-            row = int(short.argmax())
-            raise needs_cash(f"The weights of {_when(self.dates[rows[row]])}", uninvested[row])
+    def _require_invested(self, market: Timeline) -> None:
+        """Every row counts, so that where the market ends does not decide whether it has cash.
+
+        Rows of zeros before the first purchase only put it off, so they need none.
+        """
+        uninvested = self.uninvested
+        if "cash" not in map(str.casefold, market.assets):
+            is_cash = [name.casefold() == "cash" for name in self.names]
+            uninvested = uninvested + self.rows[:, is_cash].sum(axis=1)
+        has_begun = np.logical_or.accumulate(self.uninvested < 1)
+        if len(short := np.flatnonzero((uninvested > 0) & has_begun)):
+            raise needs_cash(f"The weights of {_when(self.dates[short[0]])}", uninvested[short[0]])
 
     def _columns(self, market: Timeline, weights: Floats, rows: Integers) -> Integers:
         """The market's column for each name, or -1 for "cash" and for one with no weight."""
