@@ -111,7 +111,8 @@ def _coming_and_going(paths: np.ndarray, rng: np.random.Generator) -> pd.DataFra
     (rows, n), prices = paths.shape, paths.copy()
     for column in rng.permutation(n)[(n + 3) // 4 :]:
         listing, halt = rng.integers(rows, size=2)
-        prices[: listing * (rng.random() < 0.7) * 2 // 3, column] = np.nan
+        if rng.random() < 0.7:
+            prices[: listing * 2 // 3, column] = np.nan
         prices[halt : halt + rng.choice([1, 3, 8, rows]), column] = np.nan
     days = rng.choice([1, 3, 7, 14], rows).cumsum()
     return pd.DataFrame(prices, pd.Timestamp("2020-01-07") + pd.to_timedelta(days - days[0], "D"))

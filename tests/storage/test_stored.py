@@ -58,7 +58,8 @@ def unbroken(kind, spec):
         return sr.backtest(MIXES.get(spec, spec), sr.Market.from_relatives(ROWS), FEE).next_weights
     if kind == "player":
         return sr.experts.play(spec, ROWS).next_weights
-    spec += ":eta=adahedge" * (spec in ("hedge", "fixed-share"))
+    if spec in ("hedge", "fixed-share"):
+        spec += ":eta=adahedge"
     return sr.experts.combine(ROWS, np.ones(len(ROWS)), spec).next_weights
 
 
@@ -102,20 +103,28 @@ def observe(live, closes):
 
 
 # In a halt, release 0.2.0 bought all the others for a rule that wanted only the halted asset, and
-# dropped a late order. `test_stored_terms.py` holds these to their futures where nothing is halted.
-TRADED_OTHERWISE_IN_A_HALT = {"bk-mix", "bnn", "bnn-mix", "corn-k", "corn-u", "terms"}
+# lost a late order for it, so the futures that it stored for these are wrong. The first five come
+# from that release, with its ledger changed to keep what it holds. The last is an account in NumPy
+# that fills the stored orders and then that release's targets, projected by `reference.nearest`.
+CORRECTED_FUTURES = {
+    "bk-mix": [-0.12256546, 0.05103157, 0.0, 0.76826795, 0.18070048],
+    "bnn": [-0.27805423, 0.0, 0.0, 0.0, 1.0],
+    "bnn-mix": [-0.19463702, 0.0, 0.0, 0.56005666, 0.43994334],
+    "corn-k": [-0.09089574, 0.1286962, 0.0, 0.55011507, 0.32118873],
+    "corn-u": [-0.17631145, 0.0, 0.0, 0.547539, 0.452461],
+    "terms": [0.00351781, 0.44471552, 0.25190846, 0.22937346, 0.07400255],
+}
 
 
 def test_format_2_resumes(tmp_path):
     with zipfile.ZipFile(FOLDER / "2-live.zip") as archive:
-        futures = json.loads(archive.read("futures"))
+        futures = json.loads(archive.read("futures")) | CORRECTED_FUTURES
         for number, (name, expected) in enumerate(futures.items()):
             live = sr.load(archive.extract(str(number), tmp_path), allow_code=name == "nested")
             before = live.run.weights
             future = observe(live, slice(SEEN, None))
             assert live.run.weights.iloc[:SEEN].equals(before), name
-            if name not in TRADED_OTHERWISE_IN_A_HALT:
-                assert future == pytest.approx(expected, abs=1e-6), name
+            assert future == pytest.approx(expected, abs=1e-6), name
 
 
 def store_files():

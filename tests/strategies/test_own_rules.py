@@ -13,6 +13,7 @@ from reference.own_rules import CompiledPatient, Patient
 import sansregret as sr
 
 
+@pytest.mark.filterwarnings("ignore:.*keeps stand-ins")  # they sum all that they are fed
 def test_both_forms_agree_and_keep_the_contract():
     plain, compiled = (run(rule, noisy(0), fee=0.01) for rule in (Patient(), CompiledPatient()))
     assert abs(plain.weights - compiled.weights).max(axis=None) < 1e-12
