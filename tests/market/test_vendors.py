@@ -356,3 +356,37 @@ def test_plain_closes_count_as_quoted_beside_a_file_with_dividends(tmp_path):
     (tmp_path / "plain.csv").write_text("date,B\n2024-01-02,20\n2024-01-03,21\n")
     market = sr.read_market([tmp_path / "full.csv", tmp_path / "plain.csv"])
     assert market.quoted.tolist() == [[50, 20], [51, 21]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code,day,px\n7203,2024-01-15,10\n7203,2024-01-16,11\n",
+        "gvkey,datadate,px\n1690,20240115,10\n1690,20240116,11\n",
+        "S_INFO_WINDCODE,TRADE_DT,S_DQ_CLOSE\nA.SH,20240116,11\nA.SH,20240115,10\n",
+        "A,when\n11,20240116\n10,20240115\n",
+        "Date,Year,Month,Week,Weekday,A\n2024-01-31,2024,1,5,3,10\n2024-02-01,2024,2,5,4,11\n",
+        "Date,DAY\n2024-01-15,10\n2024-01-16,11\n",
+        "Stkcd,Trddt,Opnprc,Clsprc\n000001,2024-01-15,9,10\n000001,2024-01-16,9,11\n",
+        "Stkcd,Trddt,Clsprc,Adjprcwd\n1,2024-01-15,9,10\n1,2024-01-16,9,11\n",
+        "Date,Code,Close,Volume,AdjustmentClose\n2024-01-15,72030,20,5,10\n2024-01-16,72030,11,5,11\n",
+    ],
+)
+def test_codes_and_dates_in_digits_are_no_assets(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    market = sr.read_market(tmp_path / "a.csv")
+    assert market.dates is not None
+    assert market.relatives.tolist() == [[1.1]]
+
+
+def test_a_key_for_each_row_does_not_name_the_assets(tmp_path):
+    rows = [f"r{day}{name},2024-01-{day},{name},{day}" for day in (20, 22) for name in "AB"]
+    (tmp_path / "a.csv").write_text("\n".join(["key,date,firm,close", *rows]))
+    assert sr.read_market(tmp_path / "a.csv").assets == ("A", "B")
+
+
+def test_a_bid_beside_an_ask_is_asked_about(tmp_path):
+    (tmp_path / "a.csv").write_text("Date,Bid,Ask\n2024-01-15,10,10.1\n2024-01-16,11,11.1\n")
+    with pytest.raises(sr.InputError, match='column="Bid"'):
+        sr.read_market(tmp_path / "a.csv")
+    assert sr.read_market(tmp_path / "a.csv", column="Bid").relatives.tolist() == [[1.1]]

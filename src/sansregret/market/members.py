@@ -164,10 +164,7 @@ def _from_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """From a table that names its assets in a column."""
     others = [key for key in frame if key not in _name_columns(frame)]
     dated = [key for key in others if _END_HEADING.match(plain(key)) or _holds_dates(frame[key])]
-    if dated and not isinstance(frame.index, pd.DatetimeIndex):  # as with 20240115 under `start`
-        first = dated.pop(0)
-        frame = frame.drop(columns=first).set_axis(as_dates(frame[first], _SOURCE).rename(first))
-    if not dated:
+    if not dated or not isinstance(frame.index, pd.DatetimeIndex):
         return _from_snapshots(frame)
     heading = dated[0]
     if _CHANGE_HEADING.match(plain(heading)) and not _holds_dates(frame[heading]):

@@ -32,7 +32,7 @@ DATE_NAMES = frozenset(
 # Under these headings even digits are names: 7203 is Toyota.
 CODE_NAMES = (
     *("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol"),
-    *("tscode", "股票代码"),
+    *("tscode", "股票代码", "stkcd", "securitiescode"),
 )
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """Text that is kept as codes for its distinct cells.

@@ -88,7 +88,8 @@ def find_date_column(
     if not labels[0]:
         unnamed.append(_COMPACT_MONTH)
     # The surest sign comes first.
-    for positions, pattern in (named + edges, DATE), (named, _LIKE_DATES), ([0], "|".join(unnamed)):
+    signs = (named + edges, DATE), (named, _LIKE_DATES), ([0], "|".join(unnamed))
+    for positions, pattern in *signs, (edges, COMPACT_DAY):
         for position in positions:
             if _mostly(_sample(columns[position]), pattern):
                 return position

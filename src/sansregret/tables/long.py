@@ -140,6 +140,8 @@ def asset_column(table: Table) -> Hashable | None:
     if named is not None or dates is None or dates.is_unique or 1.2 * dates.nunique() > len(dates):
         return named
     filled = [label for label in table.text_columns if table.frame[label].notna().all()]
+    # A text that is another in every row numbers the rows, unless they all have one date.
+    filled = [k for k in filled if dates.nunique() == 1 or not table.frame[k].is_unique]
     numbered = table.first_of(ASSET_NAMES + _VAGUE_NAMES)
     if numbered is not None or not filled:
         return numbered

@@ -11,12 +11,18 @@ from sansregret.tables import Names, plain
 
 ADJUSTED = (
     *("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice"),
-    *("totreturnindexgrossdvds", "totreturnindexnetdvds", "調整後終値"),
+    *(
+        "totreturnindexgrossdvds",
+        "totreturnindexnetdvds",
+        "調整後終値",
+        "adjustmentclose",
+        "adjprcwd",
+    ),
 )
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "prccd", "prccm"),
     *("schlusskurs", "schluss", "clôture", "cierre", "chiusura", "fechamento", "zamkniecie"),
-    *("收盘", "收盘价", "收盤價", "終値", "종가"),
+    *("收盘", "收盘价", "收盤價", "終値", "종가", "clsprc"),
 )
 _LATEST = (
     *("price", "last", "lastprice", "lastpx", "midprice"),
@@ -28,7 +34,7 @@ _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
 RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
 VOLUMES = (
     *("volume", "adjvolume", "totalvolume", "pxvolume", "cshtrd", "cshtrm", "volumen", "wolumen"),
-    *("umsatz", "成交量", "出来高", "거래량"),
+    *("umsatz", "成交量", "出来高", "거래량", "dnshrtrd"),
 )
 # These are tickers too, so they are volumes only among other fields.
 SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")

@@ -6,6 +6,8 @@ from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
@@ -16,6 +18,9 @@ from sansregret.tables.long import LongTable, asset_column
 _PLAINLY_PRICES = frozenset((*fields.ADJUSTED, *fields.CLOSES, "price", "lastprice"))
 # Without their number of days, most of these are tickers too.
 _INDICATOR = r"(sma|ema|wma|ma|movavg|rsi|atr|adx|cci)\d{1,3}d?|macd(signal|hist)?|mavg"
+_CODE = r".*(code|id|key)"
+_DATE_PARTS = {part: part for part in ("year", "quarter", "month", "week", "day", "hour")}
+_DATE_PARTS |= dict.fromkeys(("weekday", "dayofweek"), "day_of_week")
 
 
 class Block(NamedTuple):
@@ -98,6 +103,8 @@ def _ask_about_fields(table: Table, typed: bool) -> None:
     labels = table.numeric_columns
     price = next((label for label in labels if plain(label) in _PLAINLY_PRICES), None)
     indicator = next((label for label in labels if re.fullmatch(_INDICATOR, plain(label))), None)
+    if {"bid", "ask"} <= set(map(plain, labels)):
+        indicator = table.first_of(["ask"])
     field = indicator if typed else indicator or price
     if field is not None and len(labels) > 1:
         raise InputError(
@@ -120,7 +127,11 @@ def _without_empty_adjusted(blocks: dict[str, Block]) -> dict[str, Block]:
 
 def _every_column(table: Table) -> Block:
     labels = dict.fromkeys(table.numeric_columns)
-    columns = [k for k in labels if not (_is_volume(k, labels) or _numbers_the_rows(table, k))]
+    columns = [
+        k
+        for k in labels
+        if not (_is_volume(k, labels) or _numbers_the_rows(table, k) or _labels_the_rows(table, k))
+    ]
     used = set(columns)
     unused = [label for label in table.frame.columns if label not in used]
     for label in table.text_columns:
@@ -166,6 +177,18 @@ def _numbers_the_rows(table: Table, label: Hashable) -> bool:
             "row. Put the oldest row first, or write the dates like 2024-01-31."
         )
     return True
+
+
+def _labels_the_rows(table: Table, label: Hashable) -> bool:
+    """Whether a column only repeats one asset's code, or the part of the date that heads it."""
+    name, dates = plain(label), table.dates
+    if re.fullmatch(_CODE, name):
+        return bool(table.frame[label].nunique() == 1)
+    if dates is None or name not in _DATE_PARTS:
+        return False
+    part = dates.isocalendar()["week"] if name == "week" else getattr(dates, _DATE_PARTS[name])
+    offsets = set(table.frame[label].to_numpy() - np.asarray(part, float))
+    return offsets in ({0}, {1})  # Monday is 0 or 1
 
 
 def _fields_and_assets(
