@@ -266,6 +266,14 @@ def test_a_short_and_a_long_option_of_one_day_are_no_question():
     assert sums(sr.audit(export, MARKET)) == (1150, 1000)
 
 
+def test_one_side_of_an_exchange_is_no_gain():
+    start = deposit(0, 1000), (1, "buy", "B", 10, 50), cash(2, "exchange", 150)
+    assert asked(rows(*start), MARKET)["exchanges with one side"].stake == 150
+    assert sums(sr.audit(rows(*start), MARKET, accept=True)) == (1150, 1150)
+    assert sums(answered(rows(*start), MARKET, {"exchanges with one side": "ignore"}))[0] == 1000
+    assert sums(sr.audit(rows(*start, cash(3, "exchange", -151)), MARKET)) == (999, 1000)
+
+
 def test_a_short_sale_does_not_explain_a_loan_that_no_broker_would_give():
     trades = (1, "short", "A", 1, 10), (2, "cover", "A", 1, 10), (3, "buy", "B", 100, 50)
     assert asked(rows(deposit(0, 100), *trades), MARKET)["cash below 0"].proposal == "opening"

@@ -116,6 +116,7 @@ def keep_book(
         count.rows, count.split_rows(), cash.dividends_by_prices(count, valuation, findings)
     )
     rows = mergers.with_both_sides_at_once(rows, valuation)
+    rows = cash.with_lone_exchanges_settled(rows, valuation, findings)
     rows = with_earlier_options(rows, valuation, findings)
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.

@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import by_close, changed, rows_like, with_rows
+from sansregret.accounts.booked_rows import (
+    before_charges,
+    by_close,
+    changed,
+    in_money,
+    rows_like,
+    with_rows,
+)
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import CASH, of_kind, place
@@ -50,6 +57,37 @@ def with_trades_alone_marked(rows: pd.DataFrame, stated: pd.DataFrame) -> pd.Dat
     rows = changed(rows, exchanges.index, amount=-exchanges["fee"] - exchanges["tax"])
     idle = rows.index[of_kind(rows, "sweep", "ignore")]
     return changed(rows, idle, fee=0.0, tax=0.0)
+
+
+def with_lone_exchanges_settled(
+    rows: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
+    """One side of a currency exchange without its other side would count as a gain or a loss."""
+    if not of_kind(rows, "exchange").any():
+        return rows
+    sides = rows[of_kind(rows, "exchange")]
+    worth = pd.Series(in_money(sides, before_charges(sides), valuation), sides.index)
+    for keys in (["owner", "close"], ["owner"]):  # the two sides can be booked on different days
+        groups = [sides.loc[worth.index, key] for key in keys]
+        net, both = (each.groupby(groups).transform("sum") for each in (worth, worth.abs()))
+        worth = worth[net.abs() > 0.5 * both]
+    if worth.empty:
+        return rows
+    answer = findings.ask(
+        "exchanges with one side",
+        "The export lists one side of a currency exchange, but not the other. It is best to add "
+        "the other side. How does this one count?",
+        {
+            "deposit": "The cash came from outside or went there, which is no gain and no loss.",
+            "ignore": "The row changes nothing.",
+        },
+        "deposit",
+        sides.loc[worth.index],
+        worth.abs().sum(),
+    )
+    if answer == "ignore":
+        return changed(rows, worth.index, kind="ignore", amount=0.0, fee=0.0, tax=0.0)
+    return changed(rows, worth.index, kind="deposit", assumed=True)
 
 
 def dividends_by_prices(
