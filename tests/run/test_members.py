@@ -87,7 +87,9 @@ def test_snapshots_as_lists_and_tickers_that_are_numbers(tmp_path):
         (LONG.assign(end_date="2020-01-01"), "leaves on 2020-01-01, before it joins"),
         (LONG.assign(end_date="soon"), "soon"),
         (LONG.assign(announced="2020-01-01"), "dates under date, announced"),
-        (LONG.assign(event_type="add"), "list changes"),
+        (LONG.assign(event_type="new"), "list changes"),
+        (LONG.assign(type=["Added", "Added", "Removed"] * 3), "list changes"),
+        (LONG.assign(end="02/03/2025"), "Write it like 2024-01-31"),
         (
             pd.DataFrame({"ticker": list("ABC") * 4}, pd.date_range("2024-01-01", periods=12)),
             "when they joined",
@@ -178,7 +180,7 @@ def test_members_as_stays(tmp_path, heading, still, dash):
     path = tmp_path / "stays.csv"
     path.write_text(f"{heading}\n{rows.replace('-', dash)}")
     prices = pd.DataFrame(1.0, pd.bdate_range("2024-01-16", "2024-01-25"), list("ABC"))
-    for table in path, pd.read_csv(path):
+    for table in path, pd.read_csv(path), pd.read_csv(path, index_col=0):
         tradable = sr.Market.from_prices(prices).with_members(table).tradable
         days = ["".join(map(str, column)) for column in tradable.T.astype(int)]
         assert days == ["10000111", "11111111", "00111111"]

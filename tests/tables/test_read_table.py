@@ -366,3 +366,9 @@ def test_rows_of_words_are_not_dropped_as_headings(read, count):
         read("\n".join(["ticker,sector", *rows]))
     numbered = [f"{row},{k}" for k, row in enumerate(rows)]
     assert len(read("\n".join(["ticker,sector,row", *numbered])).frame) == count + 1
+
+
+def test_digits_under_code_are_names_but_prices_are_not(read):
+    long = read("date,code,weight\n2024-01-15,000001,1\n2024-01-16,600519,1\n")
+    assert pivot(long).frame.columns.tolist() == ["000001", "600519"]
+    assert read("date,CODE\n2024-01-15,12\n2024-01-16,12.5\n").numeric_columns == ["CODE"]

@@ -23,12 +23,14 @@ from sansregret.tables import (
     to_pandas,
     with_date_index,
 )
+from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import COMPACT_DAY, DATE, MISSING
 
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
 NAME_HEADINGS += (*(f"{heading}s" for heading in NAME_HEADINGS), "concode")  # type: ignore[assignment]
 _CHANGE_HEADING = re.compile(r".*(added|remov|delet)|add$|action|change|event")
+_CHANGE_WORD = re.compile(r"in|out|(add|remov|delet|drop|inclu|exclu).*")
 _END_HEADING = re.compile(
     r"(date|mbr|opt|valid)?(end|thru|until|exit|remov|delet|(out|to)(date)?$)"
 )
@@ -119,7 +121,7 @@ def _as_frame(table: Any) -> pd.DataFrame:
     if not is_frame(table):
         raise InputError(f"{_SOURCE} must be a frame or a file. {_LAYOUTS}")
     frame = pd.DataFrame(table, copy=True)
-    if frame.index.nlevels > 1:
+    if frame.index.nlevels > 1 or plain(frame.index.name) in NAME_HEADINGS:
         frame = frame.reset_index()
     for heading in frame.columns[frame.dtypes == np.dtype(object)]:
         frame[heading] = frame[heading].map(_joined)
@@ -136,6 +138,11 @@ def _name_columns(frame: pd.DataFrame) -> list[Any]:
     headings = {plain(heading): heading for heading in frame.columns}
     found = [headings[name] for name in NAME_HEADINGS if name in headings]
     return [heading for heading in found if not _is_flag(frame[heading])]
+
+
+def _says_changes(cells: "pd.Series[Any]") -> bool:
+    words = [plain(cell) for cell in cells.dropna().unique()]
+    return len(words) > 1 and all(map(_CHANGE_WORD.fullmatch, words))
 
 
 def _is_flag(cells: "pd.Series[Any]") -> bool:
@@ -172,7 +179,8 @@ def _from_rows(frame: pd.DataFrame) -> pd.DataFrame:
     if len(dated) > 1 or not _END_HEADING.match(plain(heading)):
         raise InputError(
             f"{_SOURCE} has dates under {show_some([frame.index.name, *dated])}. Keep only the "
-            "date from which each row holds, or name that `start` and the day of leaving `end`."
+            "date from which each row holds, or name that `start` and put the day of leaving "
+            "after it, as `end`."
         )
     return _from_stays(_names(frame.drop(columns=heading)), _ends(frame[heading]))
 
@@ -189,8 +197,14 @@ def _ends(cells: "pd.Series[Any]") -> pd.DatetimeIndex:
     ended = ~(words.isin([*MISSING, "present", "current"]) | words.str.startswith("9999"))
     if not ended.any():
         return pd.DatetimeIndex([pd.NaT] * len(cells))
-    dates = as_dates(cells[ended.to_numpy(bool)], f"{_SOURCE}, column {cells.name}")
-    return dates.take(np.where(ended, ended.cumsum() - 1, -1), fill_value=pd.NaT)
+    source = f"{_SOURCE}, column {cells.name}"
+    try:
+        dates = as_dates(cells[ended.to_numpy(bool)], source)
+    except Ambiguous as error:
+        raise InputError(
+            f"{source}: '{error.cell}' is ambiguous. Write it like 2024-01-31."
+        ) from None
+    return pd.DatetimeIndex(pd.Series(dates, np.flatnonzero(ended)).reindex(range(len(cells))))
 
 
 def _names(frame: pd.DataFrame) -> "pd.Series[str]":
@@ -201,7 +215,8 @@ def _names(frame: pd.DataFrame) -> "pd.Series[str]":
             f"{_SOURCE} has the columns {show_some(frame.columns)}, and none is an asset of the "
             f"market. {_LAYOUTS}"
         )
-    return frame[candidates[0]].convert_dtypes().astype("string")
+    names: pd.Series[str] = frame[candidates[0]].convert_dtypes().astype("string")
+    return names
 
 
 def _from_stays(names: "pd.Series[str]", ends: pd.DatetimeIndex) -> pd.DataFrame:
@@ -230,7 +245,11 @@ def _from_stays(names: "pd.Series[str]", ends: pd.DatetimeIndex) -> pd.DataFrame
 def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
     """From rows of a date and one name, or several with commas between them."""
     headings = [str(heading) for heading in (frame.index.name, *frame.columns)]
-    if changes := [heading for heading in headings if _CHANGE_HEADING.match(plain(heading))]:
+    changes = [heading for heading in headings if _CHANGE_HEADING.match(plain(heading))]
+    changes += [
+        str(key) for key in frame if key not in _name_columns(frame) and _says_changes(frame[key])
+    ]
+    if changes:
         raise InputError(
             f"{_SOURCE} has the column '{changes[0]}', so it seems to list changes, and not who "
             f"the members are. {_LAYOUTS}"

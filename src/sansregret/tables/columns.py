@@ -19,6 +19,7 @@ from sansregret.tables.cells import (
     is_text,
     look_of,
     matches,
+    matches_few,
     spellings_of,
     tidy,
     trimmed,
@@ -71,7 +72,11 @@ def understand(
             raise InputError(f"{grid.source} has {count} columns named {label}. Rename them.")
 
     names = stated.union(CODE_NAMES)
-    others = {k: cells for k, cells in zip(labels, columns, strict=True) if plain(k) not in names}
+    others = {
+        label: cells
+        for label, cells in zip(labels, columns, strict=True)
+        if plain(label) not in names and not _are_codes(label, cells)
+    }
     decimal = decimal or grid.decimal or find_decimal(list(others.values()))
     readings: dict[Hashable, Reading] = {
         label: read_numbers(others[label], decimal) if label in others else _NAMES
@@ -144,6 +149,12 @@ def _words(cells: pa.Array, categorical: bool) -> Any:
         return words.take(codes)
     coded = pd.Categorical(words)
     return pd.Categorical.from_codes(coded.codes[codes], dtype=coded.dtype, validate=False)
+
+
+def _are_codes(label: Label, cells: pa.Array) -> bool:
+    """Whether a column `code` holds names such as 000001, and not the prices of the ticker CODE."""
+    is_named = plain(label) == "code" and is_text(cells)
+    return is_named and bool(matches_few(cells, r"^\d{4,}$").all())
 
 
 def _is_blank(cells: pa.Array) -> bool:
