@@ -5,6 +5,7 @@ and the most promising others, whose columns are copied side by side. One pass o
 then proves the answer, or finds more members.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,11 +26,12 @@ from sansregret.compiled.lanes import (
 )
 from sansregret.marks import Size
 from sansregret.numerics.quadratic import Quadratic
-from sansregret.numerics.vectors import add_multiple, dot, extremes, fill, whole_lanes
+from sansregret.numerics.vectors import add_multiple, copy, dot, extremes, fill, whole_lanes
 
 TOLERANCE = 1e-13  # of the certificate, for each row
 MAX_ROUNDS = 200  # choices of members
-MAX_STEPS = 6  # of Newton's method, for one choice
+MAX_STEPS = 8  # of Newton's method, for one choice
+SLOW_PROGRESS, FAR_FROM_OPTIMAL = 0.02, 0.05  # past either, the Hessian is worked out anew
 BLOCK = 256  # rows in one update of the Hessian
 _LEAST_GROWTH = 1e-200
 
@@ -47,13 +49,19 @@ class _Members(NamedTuple):
 
     def improve(self) -> None:
         """From the slopes in the quadratic, which must be those at the weights."""
+        shortfall, is_stale = math.inf, True
         for _ in range(MAX_STEPS):
-            self._model()
+            if is_stale:
+                self._model()
+            copy(self.weights, self.quadratic.point, whole_lanes(self.quadratic.size[0]))
             invoke(self.minimise)
             self._advance()
             self.invert()
-            if self._differentiate() <= TOLERANCE / 2 * self.n_rows[0]:
+            before, shortfall = shortfall, self._differentiate()
+            if shortfall <= TOLERANCE / 2 * self.n_rows[0]:
                 return
+            # The Hessian is most of a step's cost, and returns near 1 hardly change it.
+            is_stale = shortfall > min(SLOW_PROGRESS * before, FAR_FROM_OPTIMAL)
 
     def invert(self) -> None:
         for t in range(0, self.n_rows[0], LANES):
@@ -76,11 +84,10 @@ class _Members(NamedTuple):
         return dot(self.weights, slopes, size) - extremes(slopes, size)[0]
 
     def _model(self) -> None:
-        """The Hessian, and the point from which its quadratic starts."""
+        """Set the Hessian."""
         size, count, block = self.quadratic.size[0], self.n_rows[0], self.block
         hessian = self.quadratic.hessian
         for i in range(whole_lanes(size)):
-            self.quadratic.point[i] = self.weights[i]
             for j in range(0, size, LANES):
                 # On the simplex a constant changes nothing, and it makes the matrix invertible.
                 store(hessian, (i, j), 1e-3 * count)
