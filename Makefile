@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # The release that benchmarks are measured against.
-RELEASE := fed07f4
+RELEASE := 92bf6ff
 CONTRACT := tests/strategies/test_contract.py tests/core/test_numerics.py tests/experts/test_play.py
 CORE_RULES := bah crp eg b1exp b1pol gbh olmar
 CORE := tests/core tests/tables tests/market tests/run tests/experts tests/cli \

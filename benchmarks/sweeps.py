@@ -23,7 +23,7 @@ def measure() -> Iterator[Result]:
     yield "  with internal regret, which NumPy is spared", with_regret, SAMPLES * baseline
     yield "two threads, against one", *seconds(wealth, partial(wealth, workers=1), turns=15)
     same = f"sr.sweep({RULES}, nyse, sizes={SIZES}, samples={SAMPLES}, workers=2)"
-    yield "against 0.1.0", *against_release(same, "nyse = sr.load_dataset('nyse-o')")
+    yield "against the earlier release", *against_release(same, "nyse = sr.load_dataset('nyse-o')")
     limited = partial(wealth, limits=sr.Limits(max_weight=0.4, max_turnover=0.05), lag=1)
     yield "with limits and a lag, against without", *seconds(limited, wealth, turns=3)
     more = partial(wealth, samples=5 * SAMPLES)

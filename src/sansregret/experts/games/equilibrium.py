@@ -49,7 +49,7 @@ class Equilibrium:
         shape = " × ".join(map(str, self.distribution.shape))
         return (
             f"Correlated equilibrium of a {shape} game: gap {self.gap:.2g} after {self.rounds:,} "
-            f"rounds{', which is above the tolerance' * (not self.converged)}"
+            f"rounds{'' if self.converged else ', which is above the tolerance'}"
         )
 
     def _repr_html_(self) -> str:
