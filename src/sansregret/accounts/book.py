@@ -29,7 +29,6 @@ from sansregret.accounts.options import open_options, with_earlier_options
 from sansregret.accounts.position_units import as_checkpoints
 from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.share_counts import ShareCount, shares_by_close
-from sansregret.accounts.spin_offs import without_spin_offs
 from sansregret.accounts.trade_prices import Priced
 from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
 from sansregret.arrays import Floats
@@ -107,7 +106,7 @@ def keep_book(
     stated = as_checkpoints(account, stated, units, valuation)
     count = mergers.settle_half_mergers(count, valuation, trade_priced, findings)
     on_trial = partial(_opened, stated=stated, valuation=valuation, findings=findings.fork())
-    count = without_spin_offs(count, on_trial, valuation, findings)
+    count = splits.without_spin_offs(count, on_trial, valuation, findings)
     count = _opened(count, stated, valuation, findings)
     count = splits.settle_disagreements(count, valuation, findings)
     count = checkpoints.check_shares(count, stated, valuation, findings)

@@ -95,6 +95,11 @@ def unit_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
         return abs(in_money(rows, before_charges(rows), valuation) / rows["shares"].to_numpy())
 
 
+def stated_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    """The `price` that each transaction or position states, in the account's currency."""
+    return np.asarray(rows["price"] * valuation.rate(rows["price_currency"], closes_of(rows)))
+
+
 def are_paid_in_kind(rows: pd.DataFrame) -> Mask:
     """Shares that come and go without a trade, and those of a split before the prices begin."""
     return np.asarray(of_kind(rows, "transfer") | (of_kind(rows, "split") & (closes_of(rows) == 0)))

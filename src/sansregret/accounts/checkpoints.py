@@ -7,21 +7,20 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.balances import KEEP_THE_BOOK
-from sansregret.accounts.booked_rows import rows_like, with_rows
+from sansregret.accounts.booked_rows import rows_like, stated_prices, with_rows
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.openings import with_opening_shares
 from sansregret.accounts.questions import Check
-from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.schema import CASH
 from sansregret.accounts.share_counts import ShareCount, rounding
-from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.arrays import Integers
+from sansregret.accounts.splits import refuse_splits_after_prices
+from sansregret.accounts.valuation import Valuation
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.alignment import rows_known_at
 
 # Positions within an export of transactions, and positions beside it, must each agree.
 _STATEMENT = ["owner", "date", "beside"]
-_SMALLEST_SPLIT = 1.25
 
 
 def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -62,7 +61,7 @@ def roll_back_shares(count: ShareCount, stated: pd.DataFrame, valuation: Valuati
     firsts = stated[_STATEMENT].drop_duplicates().sort_values(_STATEMENT).drop_duplicates("owner")
     gaps = _gaps(count, stated.merge(firsts), valuation)
     gaps = gaps[gaps["shares"] > 0]
-    _refuse_unseen_splits(gaps, count.rows, valuation)
+    refuse_splits_after_prices(gaps, count.rows, valuation)
     return with_opening_shares(count, gaps, valuation)
 
 
@@ -123,9 +122,8 @@ def follow_cash(
     added = []
     for (owner, code), positions in stated.groupby([stated["owner"], theirs]):
         own = rows[(rows["owner"] == owner) & (ours == code)]
-        slack = 1 + 0.001 * np.abs(own["amount"].cumsum().to_numpy()).max(
-            initial=0
-        )  # unlisted interest
+        highest = np.abs(own["amount"].cumsum().to_numpy()).max(initial=0)
+        slack = 1 + 0.001 * highest  # for interest that the export does not list
         carried = 0.0
         for k, (_, lines) in enumerate(positions.groupby(["date", "beside"])):
             first, given = lines[:1], lines["cash"].sum()
@@ -187,26 +185,6 @@ def _gaps(count: ShareCount, statements: pd.DataFrame, valuation: Valuation) -> 
     return both.assign(shares=both["stated"] - booked)[abs(both["stated"] - booked) > slack]
 
 
-def _refuse_unseen_splits(gaps: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> None:
-    """Shares that the trades do not explain may come from a split after the prices end.
-
-    A broker's full export would list that split, and a position's own price would show it.
-    """
-    if gaps.empty or not (rows["trades_alone"] | (rows["broker"] == "plain")).any():
-        return
-    late = gaps[gaps["date"] > valuation.days[-1] + NEAR]
-    prices = late["price"].fillna(late["value"] / late["stated"]).to_numpy()
-    moves = prices * valuation.rate(late["price_currency"], _last_closes(late, valuation))
-    moves /= valuation.quotes[-1, late["column"]]
-    if (unseen := ~((moves < _SMALLEST_SPLIT) & (moves > 1 / _SMALLEST_SPLIT))).any():
-        row, market = late[unseen].iloc[0], valuation.market
-        raise InputError(
-            f"{place(row)}: the trades do not explain the shares of {row['asset']}, which may have "
-            f"split after {market.name} ends on {show_date(market.index[-1])}. Give prices up to "
-            f"{show_date(row['date'])}. To stop the audit sooner, give `end`."
-        )
-
-
 def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> Any:
     """That of the last transaction or, if a split came since, the one that their prices fit."""
     last_day, splits = rows["date"].max(), valuation.market.splits
@@ -220,12 +198,7 @@ def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuati
             f"{stated['source'].iloc[0]} has no date, and one of its assets split after the last "
             "transaction. Add a column of dates."
         )
-    prices = held["price"].to_numpy()
-    prices = prices * valuation.rate(held["price_currency"], _last_closes(held, valuation))
+    prices = stated_prices(held.assign(close=valuation.market.n_periods), valuation)
     with np.errstate(divide="ignore"):
         misfits = abs(np.log(valuation.quotes[first:, held["column"]] / prices))
     return pd.Timestamp(valuation.days[first + int(np.nansum(misfits, axis=1).argmin())])
-
-
-def _last_closes(rows: pd.DataFrame, valuation: Valuation) -> Integers:
-    return np.full(len(rows), valuation.market.n_periods)

@@ -9,7 +9,6 @@ import pandas as pd
 from sansregret.accounts.account import Account
 from sansregret.accounts.cash import OVERDRAFT
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.hidden_splits import refuse_splits_in_closes, with_hidden_splits
 from sansregret.accounts.position_units import (
     Measured,
     columns_of,
@@ -21,6 +20,7 @@ from sansregret.accounts.position_units import (
 )
 from sansregret.accounts.schema import CASH, place
 from sansregret.accounts.securities import are_assets, names_in_export
+from sansregret.accounts.splits import refuse_splits_in_closes, with_splits_of_positions
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuation import Valuation, value_in
 from sansregret.arrays import Floats, Integers, Mask
@@ -84,7 +84,7 @@ def from_positions(
     shares, _ = tabulate(np.where(measured.in_shares, measured.amounts, rows["shares"].fillna(0.0)))
     if measured.in_shares.any():
         refuse_splits_in_closes(valuation, closes, shares, firsts)
-    prices = with_hidden_splits(
+    prices = with_splits_of_positions(
         valuation.market, closes, shares, firsts, findings, asks=market is not None
     )
 

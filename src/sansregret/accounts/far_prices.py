@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, closes_of, placed, unit_prices
+from sansregret.accounts.booked_rows import changed, closes_of, placed, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_prices, with_prices_times
 from sansregret.accounts.schema import TRADES, of_kind
@@ -74,7 +74,7 @@ def _levels_if_far(
     far = comparable & ((paid < low - cents) | (paid > high + cents))
     if far.any():
         odd = trades[far]
-        stated = odd["price"].to_numpy() * valuation.rate(odd["price_currency"], closes[far])
+        stated = stated_prices(odd, valuation)
         slack = _UNLISTED_COMMISSION * valuation.rate(odd["currency"], closes[far]) / shares[far]
         near = (stated >= low[far]) & (stated <= high[far])
         far[far.copy()] = ~(near & (abs(paid[far] - stated) <= slack))

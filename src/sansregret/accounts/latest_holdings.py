@@ -7,7 +7,7 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.book import keep_book
-from sansregret.accounts.booked_rows import closes_of
+from sansregret.accounts.booked_rows import stated_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.position_units import (
     columns_of,
@@ -114,7 +114,7 @@ def _of_positions(
 
 
 def _check_prices(rows: pd.DataFrame, valuation: Valuation) -> None:
-    prices = rows["price"].to_numpy() * valuation.rate(rows["price_currency"], closes_of(rows))
+    prices = stated_prices(rows, valuation)
     quotes = valuation.quotes[-2:, rows["column"]]
     lowest, highest = np.fmin.reduce(quotes), np.fmax.reduce(quotes)
     far = (prices > 0) & ((prices < lowest / _FARTHEST) | (prices > highest * _FARTHEST))

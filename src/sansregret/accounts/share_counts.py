@@ -15,6 +15,8 @@ from sansregret.arrays import Floats, Integers, run_down
 # The order within a day. A Saturday's sale is of old shares, though it shares a close with
 # Monday's split.
 OPENING, SPLIT, TRADING = range(3)
+HOLDING = ["owner", "column"]
+"""The columns that name one asset in one account."""
 _FIRST_DAY, _N_MOMENTS, _N_COLUMNS = np.datetime64("1600-01-01"), 2**21, 2**20
 
 

@@ -1,5 +1,11 @@
-"""Splits, as the prices and the transactions tell of them, made to count once and on one day."""
+"""Splits, as the prices, the transactions and the positions tell of them, made to count once.
 
+`reconcile_splits` joins the prices' splits with the export's, `without_spin_offs` drops those that
+added no shares, and `settle_disagreements` asks about the rest. `with_splits_of_positions` does
+the same for an account without transactions.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -7,18 +13,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, rows_like, unit_prices, with_rows
+from sansregret.accounts.booked_rows import (
+    changed,
+    rows_like,
+    stated_prices,
+    unit_prices,
+    with_rows,
+)
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_earlier_prices_times, with_splits, without_jumps
-from sansregret.accounts.schema import TRADES, of_kind
-from sansregret.accounts.share_counts import OPENING, SPLIT, ShareCount
+from sansregret.accounts.schema import TRADES, of_kind, place
+from sansregret.accounts.share_counts import HOLDING, OPENING, SPLIT, ShareCount, rounding
 from sansregret.accounts.valuation import NEAR, Valuation
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date
+from sansregret.errors import InputError
+from sansregret.market import Market
 from sansregret.market.splits import whole_ratio
 
-_EVENT = ["owner", "column", "date"]
-SMALLEST_VISIBLE = 1.2  # a smaller split cannot be told from a day's move
+_EVENT = [*HOLDING, "date"]
+_SMALLEST_VISIBLE = 1.2  # a smaller split cannot be told from a day's move
 _LATEST_ROW = np.timedelta64(366, "D")
 
 
@@ -43,6 +57,51 @@ def reconcile_splits(
     return _with_suspected_splits(count, valuation, findings)
 
 
+def without_spin_offs(
+    count: ShareCount,
+    opened: Callable[[ShareCount], ShareCount],
+    valuation: Valuation,
+    findings: Findings,
+) -> ShareCount:
+    """Keep the splits that only the prices list from multiplying shares, where none came.
+
+    Price files pass a spin-off off as a split of its parent.
+    `opened` adds to a count what the account held before its export begins.
+    """
+    if count.splits.empty or count.untold.empty:
+        return count
+    received, suspects = _spun_off(count.rows), []
+    contradicted, rows = _contradicted(count, valuation), count.rows
+    may_omit = set(rows["owner"][_may_omit_splits(rows) | rows["cashless"]].unique())
+    for split in count.untold.to_dict("records"):
+        doubtful = contradicted.get((split["owner"], split["column"])) == split["date"]
+        # A broker's full history would list a dividend in shares.
+        unlisted = 1 < split["ratio"] < _SMALLEST_VISIBLE and split["owner"] not in may_omit
+        doubtful = doubtful or unlisted or _is_odd(split["ratio"])
+        if doubtful or (len(received) and len(_received_near(received, split))):
+            suspects.append(split | {"doubtful": doubtful})
+    if not suspects:
+        return count
+    trial, splits = opened(_with_none_added(count, suspects)), pd.DataFrame(suspects)
+    midway = _index_of(splits, HOLDING).isin(_index_of(trial.moves.query("opening"), HOLDING))
+    splits = splits.assign(before=trial.held(splits, OPENING), midway=midway)
+    none_came = []
+    for split in splits[abs(splits["before"]) > 1e-6].to_dict("records"):
+        near = _received_near(received, split)
+        if len(near) and _accounts_for_the_fall(near, split, valuation):
+            findings.notes.append(
+                f"The prices give the spin-off from {_asset_of(split, valuation)} on "
+                f"{show_date(split['date'])} as a split. The export's share counts stand."
+            )
+            rows = changed(rows, near.index, parent=split["column"])
+            none_came.append(split)
+        elif (split["doubtful"] or split["midway"]) and not _did_split(
+            rows, split, valuation, findings
+        ):
+            none_came.append(split)
+    return _with_none_added(replace(count, rows=rows), none_came)
+
+
 def told_splits(count: ShareCount) -> pd.DataFrame:
     """Each split that an account's rows tell of: the `shares` added, and those held `before`."""
     told = _events(count.moves[of_kind(count.moves, "split")])
@@ -58,10 +117,10 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
     """Ask where a row adds other shares than the ratio in the prices would."""
     while _tells_of_splits(count) and not (told := told_splits(count))["fit"].all():
         split = told[~told["fit"]].sort_values("date").iloc[0]
-        name, own = asset_of(split, valuation), _rows_of(split, count.rows, "split")
+        name, own = _asset_of(split, valuation), _rows_of(split, count.rows, "split")
         due = split["before"] * (split["ratio"] - 1)
         answer = findings.ask(
-            key_of(split, valuation),
+            _key_of(split, valuation),
             f"By the prices {name} splits {split['ratio']:.4g} for 1, which changes the "
             f"{split['before']:g} shares held by {due:g}. The export changes them by "
             f"{split['shares']:g}. Which is right?",
@@ -71,7 +130,7 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
             },
             "prices" if split["gives_total"] else "export",
             own,
-            (split["shares"] - due) * highest_price(split, valuation),
+            (split["shares"] - due) * _highest_price(split, valuation),
         )
         rows = changed(count.rows, own.index, shares=due / len(own), assumed=True)
         if answer == "export":
@@ -82,11 +141,96 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
     return count
 
 
-def jump_for(ratios: Any, moves: Floats, within: float = 0.5) -> int | None:
-    """Which of these moves in a price, if any, is the one that a split of that ratio makes."""
-    with np.errstate(all="ignore"):
-        misfits = np.nan_to_num(abs(np.log(moves * ratios) / np.log(ratios)), nan=np.inf)
-    return int(misfits.argmin()) if len(moves) and misfits.min() < within else None
+def with_splits_of_positions(
+    market: Market,
+    closes: Integers,
+    shares: Floats,
+    firsts: pd.DataFrame,
+    findings: Findings,
+    *,
+    asks: bool,
+) -> Market:
+    """A jump in price that the count of shares makes up for is a split, or else a bold purchase.
+
+    `closes`, `shares` and `firsts` have each statement's close, share counts and first row.
+    It `asks` unless the positions price themselves, and so had no way to list a split.
+    """
+    if market.splits is not None or market.adjusted or not shares.any():
+        return market
+    counts, exact = _count_ratios(shares)
+    mended = []
+    for k, column in np.argwhere(exact | (counts > 1.9) | (counts < 1 / 1.9)):
+        moves, count = market.relatives[closes[k] : closes[k + 1], column], counts[k, column]
+        jump = _jump_for(count, moves, within=1 / 3 if exact[k, column] else 1 / 5)
+        if jump is None:
+            continue
+        whole = round(count) if count > 1 else 1 / round(1 / count)
+        ratio, day = count if exact[k, column] else whole, show_date(market.index[closes[k + 1]])
+        change = (
+            f"On {day} {_count_in_words(market, shares, k, column)} while its price moves the "
+            f"other way, as in a split of {ratio:.3g} for 1"
+        )
+        if asks:
+            key = f"split of {market.assets[column]} on {day}"
+            text = f"{change}, which {market.name} does not list. Was it one?"
+            choices = {
+                "split": "It was a split.",
+                "real": "The price really moved, and shares were traded.",
+            }
+            if findings.ask(key, text, choices, "split", firsts.iloc[[k + 1]]) == "real":
+                continue
+        else:
+            findings.notes.append(f"{change}. It counts as one.")
+        mended.append((closes[k] + jump, column, ratio))
+    if not mended:
+        return market
+    relatives = market.relatives.copy()
+    for period, column, ratio in mended:
+        relatives[period, column] *= ratio
+        market = without_jumps(market, [column], [period + 1])
+    return replace(market, relatives=relatives)
+
+
+def refuse_splits_in_closes(
+    valuation: Valuation, closes: Integers, shares: Floats, firsts: pd.DataFrame
+) -> None:
+    """A close beside an adjusted one may be divided by later splits, as Yahoo's is."""
+    market, quotes = valuation.market, valuation.quotes[closes]
+    if not market.adjusted or market.splits is not None:
+        return
+    counts, exact = _count_ratios(shares)
+    for k, column in np.argwhere(exact):
+        if _jump_for(counts[k, column], quotes[[k + 1], column] / quotes[k, column]) is not None:
+            continue
+        raise InputError(
+            f"{place(firsts.iloc[k + 1])}: {_count_in_words(market, shares, k, column)}, as in a "
+            f"split, and the closes in {market.name} may be adjusted for splits. Add a column of "
+            "splits to the prices, with 1 throughout if there was none, or give values with "
+            '`units="values"`.'
+        )
+
+
+def refuse_splits_after_prices(
+    gaps: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation
+) -> None:
+    """Shares that the trades do not explain may come from a split after the prices end.
+
+    A broker's full export would list that split, and a position's own price would show it.
+    """
+    if gaps.empty or not _may_omit_splits(rows).any():
+        return
+    late = gaps[gaps["date"] > valuation.days[-1] + NEAR]
+    prices = late["price"].fillna(late["value"] / late["stated"])
+    moves = (
+        stated_prices(late.assign(price=prices), valuation) / valuation.quotes[-1, late["column"]]
+    )
+    if (unseen := np.isnan(moves) | _is_visible(moves)).any():
+        row, market = late[unseen].iloc[0], valuation.market
+        raise InputError(
+            f"{place(row)}: the trades do not explain the shares of {row['asset']}, which may have "
+            f"split after {market.name} ends on {show_date(market.index[-1])}. Give prices up to "
+            f"{show_date(row['date'])}. To stop the audit sooner, give `end`."
+        )
 
 
 def _listed_splits(valuation: Valuation) -> pd.DataFrame:
@@ -100,7 +244,7 @@ def _listed_splits(valuation: Valuation) -> pd.DataFrame:
         with np.errstate(all="ignore"):
             implied = market.relatives * quotes[:-1] / quotes[1:]
         periods, columns = np.nonzero(_is_visible(implied) & (implied > 0) & (implied < np.inf))
-        ratios = np.array([simple_ratio(ratio) for ratio in implied[periods, columns]], float)
+        ratios = np.array([_simple_ratio(ratio) for ratio in implied[periods, columns]], float)
     dates = valuation.days[periods + 1]
     return pd.DataFrame({"column": columns, "close": periods + 1, "ratio": ratios, "date": dates})
 
@@ -142,7 +286,7 @@ def _misdated(count: ShareCount) -> pd.DataFrame:
     )
     # The export's own count serves too, since an earlier split may turn out to be a spin-off.
     fits = _adds(pairs["shares"], due) | (called_split & _adds(pairs["shares"], due_by_export))
-    untold = index_of(pairs).isin(index_of(count.untold))
+    untold = _index_of(pairs).isin(_index_of(count.untold))
     fits &= untold & (pairs["gap"] <= _LATEST_ROW)
     # One split can come in several rows, on different days.
     lacking = due - (count.held(pairs, SPLIT) - count.held(pairs, OPENING))
@@ -187,7 +331,7 @@ def _unlisted(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
     """The splits that rows tell of, within the prices' span, and the prices do not."""
     told = _events(count.moves[of_kind(count.moves, "split")])
     told = told[told["close"].between(1, valuation.market.n_periods) & (abs(told["shares"]) > 1e-9)]
-    listed = index_of(told, _EVENT[1:]).isin(index_of(count.splits, _EVENT[1:]))
+    listed = _index_of(told, _EVENT[1:]).isin(_index_of(count.splits, _EVENT[1:]))
     return told[~listed].sort_values("date")
 
 
@@ -208,11 +352,11 @@ def _close_and_ratio(
         moves *= market.splits[closes, column]
     unseen = column in trade_priced or not market.tradable[closes, column].any()
     if not (ratio > 0 and (unseen or not _is_visible(ratio))):
-        jump = jump_for(ratios, moves) if jump_for(ratio, moves[[k]]) is None else k
+        jump = _jump_for(ratios, moves) if _jump_for(ratio, moves[[k]]) is None else k
         if jump is None and not unseen:
             # The export may lack the shares that were split, so that only the price tells.
             ratios = np.array([whole_ratio(move) for move in moves], float)
-            jump = jump_for(np.where((ratios - 1) * told["shares"] > 0, ratios, np.nan), moves)
+            jump = _jump_for(np.where((ratios - 1) * told["shares"] > 0, ratios, np.nan), moves)
         if jump is None:
             return None, ratio
         k, ratio = jump, ratios[jump]
@@ -227,7 +371,7 @@ def _without_jump(
 ) -> tuple[ShareCount, Valuation, int | None]:
     """Ask about a split that the prices do not show. Returns its close if it stays one."""
     rows, column, close = count.rows, int(told["column"]), int(told["close"])
-    own, name = _rows_of(told, rows, "split"), asset_of(told, valuation)
+    own, name = _rows_of(told, rows, "split"), _asset_of(told, valuation)
     choices = {
         "export": "The export's count is right, and the shares count as transferred.",
         "prices": "There was no split, and the row changes nothing.",
@@ -247,12 +391,12 @@ def _without_jump(
             if not (np.log(levels[-1:]) / np.log(ratio) < 0.5).any():
                 proposal = "adjusted"
     answer = findings.ask(
-        key_of(told, valuation),
+        _key_of(told, valuation),
         f"A split changes the shares of {name} by {told['shares']:g}, {case}. What happened?",
         choices,
         proposal,
         own,
-        told["shares"] * highest_price(told, valuation),
+        told["shares"] * _highest_price(told, valuation),
     )
     if answer == "adjusted":
         market = with_earlier_prices_times(valuation.market, column, close, ratio)
@@ -298,13 +442,13 @@ def _with_suspected_splits(
         # The export's counts stand, unless they make sense only with the split.
         needed = (left < -1e-6 and ratio > 1) or abs(left + held * (ratio - 1)) < min(1, held / 100)
         answer = findings.ask(
-            key_of(split.iloc[0], valuation),
+            _key_of(split.iloc[0], valuation),
             f"{jump.asset} moves by {jump.relative - 1:+.0%} on {show_date(jump.when)}, while it "
             "is held. That looks like a split, but neither the prices nor the export list one.",
             {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."},
             "split" if needed else "real",
             own[:1],
-            held * (ratio - 1) * highest_price(split.iloc[0], valuation),
+            held * (ratio - 1) * _highest_price(split.iloc[0], valuation),
         )
         if answer == "split":
             learnt = split.assign(ratio=ratio)[:1].to_dict("records")
@@ -313,6 +457,92 @@ def _with_suspected_splits(
             market = without_jumps(valuation.market, [column], [jump.close])
             valuation = replace(valuation, market=market)
     return count, valuation
+
+
+def _with_none_added(count: ShareCount, splits: list[dict[Any, Any]]) -> ShareCount:
+    """A split's row that adds no shares keeps its ratio from multiplying them."""
+    return replace(count, rows=with_rows(count.rows, rows_like(pd.DataFrame(splits), kind="split")))
+
+
+def _received_near(received: pd.DataFrame, split: Any) -> pd.DataFrame:
+    own = (received["owner"] == split["owner"]) & (split["ratio"] > 1)
+    return pd.DataFrame(received[own & (abs(received["date"] - split["date"]) <= NEAR)])
+
+
+def _spun_off(rows: pd.DataFrame) -> pd.DataFrame:
+    """The shares that came in, or the cash for their fraction, while none left."""
+    mergers = rows[of_kind(rows, "merger")]
+    left = _index_of(mergers[mergers["shares"] < 0], ["owner", "date"])
+    return mergers[~_index_of(mergers, ["owner", "date"]).isin(left)]
+
+
+def _accounts_for_the_fall(received: pd.DataFrame, split: Any, valuation: Valuation) -> bool:
+    """Whether what came is worth the shares that a split would have added, but for a fraction."""
+    lost = split["before"] * (split["ratio"] - 1) * valuation.price(split["close"], split["column"])
+    closes = np.maximum(received["close"], split["close"])
+    prices = valuation.price(closes, received["column"]) * (received["column"] >= 0)
+    came = (received["shares"] * prices + received["amount"]).sum()
+    return bool(-0.3 * lost <= lost - came <= 0.3 * lost + prices.max())
+
+
+def _contradicted(count: ShareCount, valuation: Valuation) -> dict[Any, Any]:
+    """For each holding that the export closes without the prices' splits, its last one's day."""
+    left = count.moves.groupby(HOLDING)["shares"].sum()
+    ends = left.reset_index().assign(date=pd.Timestamp.max.normalize())
+    slack = rounding(valuation.quotes[-1, ends["column"]])
+    closed = left.index[(abs(left.to_numpy()) < slack) & (abs(count.held(ends)) > slack)]
+    days = count.untold.groupby(HOLDING)["date"].max()
+    return dict(days[days.index.isin(closed)].items())
+
+
+def _did_split(rows: pd.DataFrame, split: Any, valuation: Valuation, findings: Findings) -> bool:
+    added = split["before"] * (split["ratio"] - 1)
+    answer = findings.ask(
+        _key_of(split, valuation),
+        f"By the prices {_asset_of(split, valuation)} splits {split['ratio']:.4g} for 1 on "
+        f"{show_date(split['date'])}, but the export shows no such change in your "
+        f"{split['before']:g} shares. Price files often give a spin-off as a split. Did it split?",
+        {
+            "export": "No: the export's share counts are right.",
+            "prices": f"Yes: the shares changed by {added:g}.",
+        },
+        "export",
+        rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1],
+        added * _highest_price(split, valuation),
+    )
+    return answer == "prices"
+
+
+def _is_odd(ratio: float) -> bool:
+    """Whether no company would choose it for a split, or for a dividend in shares."""
+    in_percent = 1 < ratio < _SMALLEST_VISIBLE and np.isclose(200 * ratio, round(200 * ratio))
+    return ratio > 1 and not in_percent and abs(_simple_ratio(ratio) / ratio - 1) > 1e-4
+
+
+def _count_ratios(shares: Floats) -> tuple[Floats, Mask]:
+    """Each count over the one before, and whether that is a split's exact ratio."""
+    both = (shares[1:] > 0) & (shares[:-1] > 0)
+    counts = np.divide(shares[1:], shares[:-1], out=np.ones(both.shape), where=both)
+    factors = np.maximum(counts, 1 / counts)
+    whole = (abs(factors.round() / factors - 1) < 0.005) & (factors > 1.5)
+    return counts, whole | (abs(factors - 1.5) < 0.005)
+
+
+def _count_in_words(market: Market, shares: Floats, k: int, column: int) -> str:
+    before, after = shares[k : k + 2, column]
+    return f"the shares of {market.assets[column]} go from {before:,.6g} to {after:,.6g}"
+
+
+def _jump_for(ratios: Any, moves: Floats, within: float = 0.5) -> int | None:
+    """Which of these moves in a price, if any, is the one that a split of that ratio makes."""
+    with np.errstate(all="ignore"):
+        misfits = np.nan_to_num(abs(np.log(moves * ratios) / np.log(ratios)), nan=np.inf)
+    return int(misfits.argmin()) if len(moves) and misfits.min() < within else None
+
+
+def _may_omit_splits(rows: pd.DataFrame) -> Mask:
+    """A list of trades, or one that was typed, need not tell of a split."""
+    return np.asarray(rows["trades_alone"] | (rows["broker"] == "plain"))
 
 
 def _tells_of_splits(count: ShareCount) -> bool:
@@ -324,7 +554,7 @@ def _events(moves: pd.DataFrame) -> pd.DataFrame:
     return moves.groupby(_EVENT, as_index=False).agg({"shares": "sum", "close": "first"})
 
 
-def index_of(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
+def _index_of(table: pd.DataFrame, keys: list[str] = _EVENT) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(table[keys])
 
 
@@ -340,25 +570,25 @@ def _closes_near(event: Any, valuation: Valuation) -> Integers:
     return np.arange(max(min(first, close), 1), min(max(last, close) + 1, len(valuation.days)))
 
 
-def asset_of(event: Any, valuation: Valuation) -> str:
+def _asset_of(event: Any, valuation: Valuation) -> str:
     return valuation.market.assets[int(event["column"])]
 
 
-def key_of(event: Any, valuation: Valuation) -> str:
-    return f"split of {asset_of(event, valuation)} on {show_date(event['date'])}"
+def _key_of(event: Any, valuation: Valuation) -> str:
+    return f"split of {_asset_of(event, valuation)} on {show_date(event['date'])}"
 
 
-def highest_price(event: Any, valuation: Valuation) -> float:
+def _highest_price(event: Any, valuation: Valuation) -> float:
     """From the event on. NaN if there is none."""
     return float(np.fmax.reduce(valuation.quotes[int(event["close"]) :, int(event["column"])]))
 
 
 def _is_visible(ratios: Any) -> Any:
-    return (ratios > SMALLEST_VISIBLE) | (ratios < 1 / SMALLEST_VISIBLE)
+    return (ratios > _SMALLEST_VISIBLE) | (ratios < 1 / _SMALLEST_VISIBLE)
 
 
-def simple_ratio(ratio: float) -> Fraction:
+def _simple_ratio(ratio: float) -> Fraction:
     """The nearest ratio of the kind that companies choose, such as 3 for 2 or 1 for 15."""
     return (
-        Fraction(ratio).limit_denominator(20) if ratio > 1 else 1 / simple_ratio(1 / ratio + 1e-12)
+        Fraction(ratio).limit_denominator(20) if ratio > 1 else 1 / _simple_ratio(1 / ratio + 1e-12)
     )

@@ -19,8 +19,6 @@ from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When, rows_every, rows_within
 
-__all__ = ["Cashflows", "Statements", "from_book", "with_cash_column"]
-
 
 @dataclass(frozen=True, eq=False)
 class Statements:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import closes_of, in_money, unit_prices
+from sansregret.accounts.booked_rows import closes_of, in_money, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_prices, with_unpriced_assets
 from sansregret.accounts.schema import CASH, of_kind
@@ -110,13 +110,13 @@ def own_prices(
     moves = rows[rows["column"].isin(columns) & (rows["shares"] != 0)]
     prices = unit_prices(moves, valuation)
     unpaid = ~(prices > 0) & (moves["price"] > 0).to_numpy()
-    prices[unpaid] = _stated_prices(moves[unpaid], valuation)
+    prices[unpaid] = stated_prices(moves[unpaid], valuation)
     for old in np.flatnonzero(~(prices > 0) & of_kind(moves, "merger") & (moves["shares"] < 0)):
         prices[old] = _price_in_merger(moves.iloc[old], rows, valuation)
     positions = stated[stated["column"].isin(columns)]
     worth = positions["value"] * valuation.rate(positions["currency"], closes_of(positions))
     shown = (worth / positions["shares"]).to_numpy(copy=True)
-    shown[~(shown > 0)] = _stated_prices(positions[~(shown > 0)], valuation)
+    shown[~(shown > 0)] = stated_prices(positions[~(shown > 0)], valuation)
     known = pd.concat(
         [
             moves[["close", "column"]].assign(price=prices)[~of_kind(moves, "split")],
@@ -134,10 +134,6 @@ def own_prices(
         if np.isnan(own[: close + 1, k]).all():
             own[close, k] = _first_price(first, own[close:, k], rows, own, columns, valuation)
     return own
-
-
-def _stated_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
-    return np.asarray(rows["price"] * valuation.rate(rows["price_currency"], closes_of(rows)))
 
 
 def _price_in_merger(old: Any, rows: pd.DataFrame, valuation: Valuation) -> float:
