@@ -134,6 +134,27 @@ def test_a_holding_abroad_has_a_part_that_is_the_currency():
     assert (result.attribution.total, result.attribution.currency) == pytest.approx((80, -120))
 
 
+@pytest.mark.parametrize(
+    ("held", "benchmark", "part"), [("US", "SPY", -10), ("EU", "SPY", 110), ("US", "EU", -120)]
+)
+def test_the_currency_is_what_a_fixed_rate_would_change_in_the_gap(held, benchmark, part):
+    """The dollar falls by a tenth, which takes 120 off 1,000 in US, and 110 off 1,000 in SPY."""
+    days = pd.to_datetime(["2024-01-15", "2024-02-15"])
+    quotes = {"US": (12, "USD"), "SPY": (11, "USD"), "EU": (13, "EUR")}
+    prices = pd.concat(
+        pd.DataFrame({"date": days, "ticker": name, "close": [10, last], "currency": code})
+        for name, (last, code) in quotes.items()
+    )
+    rates = pd.DataFrame({"date": days, "USDEUR": [1, 0.9]})
+    market = sr.Market.from_prices(prices, currency="EUR", rates=rates)
+    bought = {"action": "buy", "symbol": held, "quantity": 100, "amount": -1000, "currency": "EUR"}
+    account = sr.audit(pd.DataFrame([bought]).assign(date=days[0]), market, benchmark=benchmark)
+    weights = sr.audit(pd.DataFrame({held: [0.5]}, days[:1]), market, benchmark=benchmark)
+    assert account.attribution.currency == pytest.approx(part)
+    assert weights.attribution.currency == pytest.approx(part / 2000)
+    assert sr.backtest("bah", market).attribution.currency == pytest.approx(0)
+
+
 def test_the_holdings_of_weights_know_their_income_but_no_shares():
     prices = {"date": DAYS[:2], "ticker": "A", "close": [10, 11], "dividends": [0, 1], "splits": 0}
     market = sr.Market.from_prices(pd.DataFrame(prices))

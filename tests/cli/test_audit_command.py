@@ -25,6 +25,15 @@ def test_the_example_is_behind_for_ordinary_reasons(command):
     assert "invented" in answer["notes"][0]
 
 
+def test_with_no_benchmark_no_figure_is_against_one(command):
+    Path("prices.csv").write_text("date,A,B\n2024-01-15,9,5\n2024-02-15,8,6\n2024-03-15,9,8\n")
+    Path("weights.csv").write_text("date,A\n2024-01-15,1\n")
+    keys = "alpha", "beta", "information_ratio", "break_even_fee"
+    alone = command("audit weights.csv prices.csv --json").data
+    assert [alone[key] for key in keys] == [None] * 4
+    assert command("audit weights.csv prices.csv --benchmark B --json").data["beta"] is not None
+
+
 def test_the_output_goes_from_facts_to_habits_in_plain_words(command):
     printed = " ".join(command("audit example --benchmark ibm --report page.html").out.split())
     order = ["invented", "deposits in ibm", "was in cash", "In all", "you held:", "Each year"]

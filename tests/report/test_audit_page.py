@@ -15,7 +15,7 @@ from sansregret.report.audit import close_ups, habit_words, money_tables, money_
 
 SCRIPT = "<script>alert(1)</script>"
 MONTHS = pd.date_range("2015-01-31", periods=61, freq="ME")
-NO_HABIT = "No habit of buying, selling or timing"
+NO_HABIT = "No habit of buying, selling or holding cash"
 
 
 def findings(audit):
@@ -76,7 +76,7 @@ def test_heavy_fees_are_the_first_thing_said_even_beside_a_larger_gain():
     prices = {"A": np.geomspace(10, 30, 13)}
     rows = [(0, "deposit", 20_000), (0, "buy", "A", 1500), (3, "fee", -4000)]
     assert facts(account(prices, rows))[1:3] == [
-        "Fees cost you 4,000. They took as much as 20% of what you paid in.",
+        "Fees cost you 4,000. In all, they took 20% of what you paid in.",
         "A gained 30,000.",
     ]
     assert facts(switching(0, fee=0.02))[1].startswith("Fees cost you")
@@ -129,6 +129,8 @@ def test_a_few_weeks_of_daily_trades_are_too_short_for_a_habit():
     daily = sr.audit(audit.weights.set_axis(days), market)
     assert daily.habits()["p_value"].min() < 0.001
     assert "too short" in findings(daily)[0]
+    assert daily.timing()["p_value"].min() < 0.001
+    assert AuditReview(daily).mistimed.empty
 
 
 def test_a_habit_whose_range_holds_zero_does_not_stand_out():
@@ -200,6 +202,15 @@ def test_the_years_add_up_and_a_part_of_one_is_marked():
     assert years.loc[2016, "benchmark_return"] == pytest.approx(1.5 ** (12 / 29) - 1)
     labels = [row[0] for row in money_tables.years(review).listing.rows]
     assert labels == ["2015*", "2016", "2017*"]
+    assert "2015-01-31 to 2015-12-31 and 2016-12-31 to" in money_tables.years(review).listing.note
+
+
+def test_statements_that_miss_the_ends_of_years_give_no_calendar_year():
+    days = pd.to_datetime(["2019-06-28", "2020-06-30", "2021-12-31", "2023-12-29", "2024-12-31"])
+    market = sr.Market.from_prices(pd.DataFrame({"A": [10, 11, 12, 13, 14]}, days))
+    review = AuditReview(sr.audit(pd.DataFrame({"A": [1.0]}, days[:1]), market))
+    labels = [row[0] for row in money_tables.years(review).listing.rows]
+    assert labels == ["2020*", "2021*", "2023*", "2024"]
 
 
 def test_the_waterfall_gathers_small_holdings_and_still_adds_up():
@@ -252,7 +263,7 @@ def test_a_holding_and_a_swap_can_be_looked_at_closely():
     [
         ([[1.0]], "turned 10,000 into 10,000"),
         ([[1.1, 1], [0, 0], [1, 1]], "into 0.00"),
-        (np.ones((30, 2)), "no trade after the first day"),
+        (np.ones((30, 2)), "bought or sold after the first day"),
         ([[1e9, 1e8]] * 40, "into ∞"),
     ],
     ids=["one asset", "ruin", "flat", "overflow"],

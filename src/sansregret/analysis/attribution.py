@@ -5,7 +5,7 @@ Throughout, `to_end[t]` is what 1 in the benchmark grew to from close t to the l
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,16 @@ from sansregret.market import Market
 from sansregret.market.currencies import rates_at_prices
 
 _SUMS = ("holdings", "cash", "fees", "taxes", "other", "cash_timing", "currency")
+
+
+class Alternative(NamedTuple):
+    """Where else each sum could have gone: the benchmark, or with no `name`, nowhere."""
+
+    name: str | None
+    growth: Floats
+    """In each period."""
+    from_rates: Floats
+    """The part of that growth that came from exchange rates."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +47,8 @@ class Attribution:
         cash_share: The mean share of the money that was in cash, weighted by the money at stake.
             NaN if the cash is not known, as in a list of trades alone.
         cash_timing: The part of `cash` that came from holding more or less than that share.
-        currency: The part of `holdings` that came from exchange rates.
+        currency: The part of `holdings` that came from exchange rates: what they added to the
+            holdings, less what they would have added to the same sums in the benchmark.
 
     Examples:
         >>> market = sr.Market.from_prices(pd.DataFrame({"A": [10, 15], "index": [10, 12]}))
@@ -117,14 +128,15 @@ class Attribution:
 
 @np.errstate(over="ignore", invalid="ignore")
 def attribute_weights(
-    record: Record, market: Market, cash: int | None, growth: Floats, benchmark: str | None
+    record: Record, market: Market, cash: int | None, benchmark: Alternative
 ) -> Attribution:
-    """Of a ledger that began with 1, against a benchmark's `growth` in each period.
+    """Of a ledger that began with 1.
 
     An asset's line is its regret against the benchmark in each period, P_i (x_i − b), times the
     money at stake. `cash` is the column of cash.
     """
-    to_end, weights = growth_to_end(growth), record.weights[:-1]
+    growth, weights = benchmark.growth, record.weights[:-1]
+    to_end = growth_to_end(growth)
     wealth = np.exp(record.log_wealth[:-1])
     invested = wealth * (1 - record.cost)
     stakes = invested * to_end[1:]
@@ -136,14 +148,15 @@ def attribute_weights(
     if cash is not None:
         in_cash, cash_line, held[cash] = in_cash + weights[:, cash], cash_line + lines[cash], False
     share, timing = cash_share_and_timing(in_cash * invested, invested, growth, to_end)
+    from_rates = gains_from_rates(market, weights) - (1 - in_cash) * benchmark.from_rates
     return Attribution(
-        benchmark,
+        benchmark.name,
         pd.Series(lines[held], market.columns[held].rename("asset")),
         cash=float(cash_line),
         fees=0.0 - float((wealth * record.cost) @ to_end[:-1]),
         cash_share=share,
         cash_timing=timing,
-        currency=currency_part(market, weights, stakes),
+        currency=float(stakes @ from_rates) if from_rates.any() else 0.0,
     )
 
 
@@ -166,13 +179,13 @@ def cash_share_and_timing(
     return share, float(((cash - share * values) * to_end[1:]) @ (1 - growth))
 
 
-def currency_part(market: Market, held: Floats, scale: Floats) -> float:
-    """What moves in exchange rates added, when `scale[t]` × `held[t]` is at stake in period t."""
+def gains_from_rates(market: Market, held: Floats) -> Floats:
+    """What moves in exchange rates added in each period to the sums, or weights, `held` over it."""
     abroad = [k for k, asset in enumerate(market.assets) if asset in market.converted_from]
     if not abroad or market.currencies is None:
-        return 0.0
+        return np.zeros(market.n_periods)
     codes = [market.converted_from[market.assets[column]] for column in abroad]
     home = str(market.currencies[abroad[0]])
     rates = rates_at_prices(market.rates, codes, home, market.dates, market.tradable[:, abroad])
     from_rates = market.relatives[:, abroad] * (1 - rates[:-1] / rates[1:])
-    return float(np.einsum("t,ti,ti->", scale, held[:, abroad], from_rates))
+    return np.asarray(np.einsum("ti,ti->t", held[:, abroad], from_rates))

@@ -7,9 +7,10 @@ import pandas as pd
 
 from sansregret.accounts.statements import Cashflows
 from sansregret.analysis.attribution import (
+    Alternative,
     Attribution,
     cash_share_and_timing,
-    currency_part,
+    gains_from_rates,
     growth_to_end,
 )
 from sansregret.arrays import Floats
@@ -18,15 +19,13 @@ from sansregret.market import Market
 MOVES_SHARES = ("opening", "buy", "sell", "transfer", "merger")
 
 
-def attribute_account(
-    book: Cashflows, market: Market, growth: Floats, benchmark: str | None
-) -> Attribution:
-    """Against a benchmark's `growth` in each period.
+def attribute_account(book: Cashflows, market: Market, benchmark: Alternative) -> Attribution:
+    """Each entry of the book moves money between the cash and one other line.
 
-    Each entry of the book moves money between the cash and one other line. So the lines add up to
-    the final value, less what the deposits would have become.
+    So the lines add up to the final value, less what the deposits would have become.
     """
-    to_end, entries = growth_to_end(growth), book.entries
+    growth, entries = benchmark.growth, book.entries
+    to_end = growth_to_end(growth)
     grown = entries["amount"].to_numpy(float) * to_end[entries["close"].to_numpy()]
     assets, places = holdings_of(book)
     final = book.positions.iloc[-1]
@@ -43,11 +42,12 @@ def attribute_account(
         other, cash, share, timing = other + cash, 0.0, math.nan, 0.0
 
     currency = 0.0
-    if market.converted_from:
-        positions = book.positions.reindex(columns=market.columns, fill_value=0.0)
-        currency = currency_part(market, positions.to_numpy()[:-1], to_end[1:])
+    if market.converted_from or benchmark.from_rates.any():
+        held = book.positions.reindex(columns=market.columns, fill_value=0.0).to_numpy()[:-1]
+        from_rates = gains_from_rates(market, held) - held.sum(axis=1) * benchmark.from_rates
+        currency = float(from_rates @ to_end[1:])
     return Attribution(
-        benchmark,
+        benchmark.name,
         lines.rename(None),
         cash=_without_rounding(cash),
         fees=float(grown[is_fee].sum()),

@@ -10,7 +10,7 @@ from sansregret.accounts import Money
 from sansregret.accounts.money import count_money, with_flows
 from sansregret.accounts.questions import Assumption, Check
 from sansregret.accounts.statements import Cashflows, Statements
-from sansregret.analysis.attribution import Attribution, attribute_weights
+from sansregret.analysis.attribution import Alternative, Attribution, attribute_weights
 from sansregret.analysis.decisions import Decisions, cash_column
 from sansregret.analysis.luck import SIDE_TESTS
 from sansregret.arrays import Floats, Integers
@@ -83,10 +83,13 @@ class Audit(Run):
     def attribution(self) -> Attribution:
         """Where the money went: lines that add up to the gap to the benchmark, or else the gain."""
         market, book, growth = self.market, self.followed.cashflows, self.benchmark_growth
-        name = None if self.benchmark is None else self.benchmark.name
+        if self.benchmark is None:
+            benchmark = Alternative(None, growth, np.zeros(market.n_periods))
+        else:
+            benchmark = self.benchmark.as_alternative(market)
         if book is None:
-            return attribute_weights(self.record, market, cash_column(market), growth, name)
-        return attribute_account(book, market, growth, name)
+            return attribute_weights(self.record, market, cash_column(market), benchmark)
+        return attribute_account(book, market, benchmark)
 
     @cached_property
     def holdings(self) -> pd.DataFrame:

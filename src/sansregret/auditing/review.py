@@ -200,6 +200,8 @@ class AuditReview:
     @property
     def mistimed(self) -> pd.DataFrame:
         """The pairs that luck does not explain and that matter."""
+        if self.too_short:
+            return self.timing.iloc[:0]
         return self.timing[(self.timing["p_value"] < LEVEL) & (self.timing["regret"] > TRIFLE)]
 
     # Hindsight.

@@ -10,6 +10,14 @@ from sansregret.report.audit import habit_words, money_tables, money_words
 from sansregret.report.tables import Listing
 
 HOLDINGS_IN_LINES, HOLDINGS_IN_TABLE = 6, 20
+_AGAINST_BENCHMARK = (
+    "alpha",
+    "beta",
+    "alpha_t",
+    "alpha_p_value",
+    "information_ratio",
+    "break_even_fee",
+)
 
 
 def show(
@@ -33,6 +41,9 @@ def _show_json(review: AuditReview, preface: str) -> None:
     portfolio, *others = beside_standard_strategies(review.audit).rows
     # These would be taken for the correction of the swaps' p-value.
     del portfolio["lead"], portfolio["p_adjusted"]
+    if review.benchmark is None:
+        # A run's stand-in holds from the first day whatever the owner bought later.
+        portfolio |= dict.fromkeys(_AGAINST_BENCHMARK)
     notes = [*filter(None, [preface]), *review.audit.notes]
     terminal.show_json(portfolio | review.to_dict() | {"beside": others, "notes": notes})
 

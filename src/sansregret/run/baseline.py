@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sansregret.analysis.attribution import Alternative, gains_from_rates
 from sansregret.arrays import Floats
 from sansregret.engine import Record, Strategy, simulate
 from sansregret.errors import InputError
@@ -27,11 +28,24 @@ class Baseline(NamedTuple):
     record: Record | None = None
     """A strategy's, so that it can pay another fee. An index or a finished run stays as it is."""
     note: str = ""
+    abroad: Market | None = None
+    """Its own market, if it is one asset whose prices were converted from another currency."""
 
     @property
     def log_growth(self) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(self.growth)
+
+    def as_alternative(self, market: Market) -> Alternative:
+        """For the attribution. A series or a finished run counts as in the market's currency."""
+        from_rates = np.zeros(market.n_periods)
+        if self.record is not None:
+            from_rates = gains_from_rates(market, self.record.weights[:-1])
+        elif (index := self.abroad) is not None:
+            local = index.relatives[:, 0] - gains_from_rates(index, np.ones((index.n_periods, 1)))
+            at_fixed_rates = _of_curve(self.name, _log_prices(index, local), market, 0)
+            from_rates = self.growth - at_fixed_rates.growth
+        return Alternative(self.name, self.growth, from_rates)
 
     def paying(self, fees: Floats, market: Market) -> "Baseline":
         """With a strategy's trades made at other fees."""
@@ -95,10 +109,16 @@ def _of_asset(index: Market, market: Market, warm_up: int) -> Baseline:
         raise InputError(
             f"`benchmark` must be one series, but {index.name} has {index.n_assets} assets."
         )
+    name = index.assets[0]
+    baseline = _of_curve(name, _log_prices(index, index.relatives[:, 0]), market, warm_up)
+    return baseline._replace(abroad=index if name in index.converted_from else None)
+
+
+def _log_prices(index: Market, relatives: Floats) -> "pd.Series[float]":
+    """Of one asset, at the closes where it is quoted."""
     with np.errstate(divide="ignore"):
-        log_prices = pd.Series(np.append(0.0, np.log(index.relatives).cumsum()), index.index)
-    quoted = log_prices if index.dates is None else log_prices[index.tradable[:, 0]]
-    return _of_curve(index.assets[0], quoted, market, warm_up)
+        log_prices = pd.Series(np.append(0.0, np.log(relatives).cumsum()), index.index)
+    return log_prices if index.dates is None else log_prices[index.tradable[:, 0]]
 
 
 def _of_curve(name: str, log_prices: "pd.Series[float]", market: Market, warm_up: int) -> Baseline:

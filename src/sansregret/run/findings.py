@@ -67,10 +67,9 @@ class Findings:
     @cached_property
     def attribution(self) -> Attribution:
         """The gap to the benchmark, in a line for each holding, the cash and the fees."""
-        baseline, market = self.baseline, self.market
-        return attribute_weights(
-            self.record, market, cash_column(market), baseline.growth, baseline.name
-        )
+        market = self.market
+        benchmark = self.baseline.as_alternative(market)
+        return attribute_weights(self.record, market, cash_column(market), benchmark)
 
     @cached_property
     def decisions(self) -> Decisions:

@@ -13,7 +13,7 @@ from sansregret.report.numbers import UNKNOWN, percent
 from sansregret.report.tables import Listing
 
 MOST_OF_A_KIND = 2
-NEVER_TRADED = "There is no trade after the first day, so there is no habit of trading to judge."
+NEVER_TRADED = "No holding was bought or sold after the first day, so there is no trading to judge."
 NO_PRICES = "Habits cannot be judged, since no holding has any prices but its own trades."
 
 
@@ -79,7 +79,7 @@ def findings(review: AuditReview) -> list[str]:
     if priced_by_trades and review.holdings.index.isin(priced_by_trades).all():
         return [NO_PRICES]
     if not review.traded_again:
-        return [" ".join([NEVER_TRADED, *map(_left_to_drift, found)])]
+        return [" ".join([NEVER_TRADED, *map(_left_to_drift, found), *_left_out(review)])]
     costly = [_stands_out(verdict) for verdict in found if min(verdict.regret, verdict.money) > 0]
     well = [_stands_out(verdict) for verdict in found if max(verdict.regret, verdict.money) < 0]
     mixed = [_turned_round(verdict) for verdict in found if verdict.regret * verdict.money < 0]
@@ -182,8 +182,8 @@ def _none_found(review: AuditReview) -> str:
             f"{FEWEST_PERIODS} dates to judge."
         )
     return (
-        "No habit of buying, selling or timing can be told from luck. That is usual, since a habit "
-        "takes many years to show."
+        "No habit of buying, selling or holding cash can be told from luck. That is usual, since a "
+        "habit takes many years to show."
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sansregret.auditing.review import AuditReview
 from sansregret.display import show_count
-from sansregret.report.audit.amounts import cell, signed, tone
+from sansregret.report.audit.amounts import cell, listed, signed, span, tone
 from sansregret.report.audit.money_words import yearly_rate
 from sansregret.report.blocks import Row, Scale, Table, Tile
 from sansregret.report.numbers import UNKNOWN, percent
@@ -138,8 +138,14 @@ def years(review: AuditReview) -> Table:
         known = [(figures[key], style) for key, style in styles if not math.isnan(figures[key])]
         rows.append(Row([scale.bar(0.0, figure, style) for figure, style in known]))
     note = "Your return is after fees, and does not depend on when you paid in."
-    if not table["whole"].all():
-        note += " A star marks part of a year, whose return is for that part only."
+    starred = table[~table["whole"].astype(bool)]
+    if len(starred) > 2:
+        note += " A starred row runs from the last date before that year to the last date in it."
+    elif len(starred):
+        spans = [
+            span(review, *ends) for ends in zip(starred["first"], starred["last"], strict=True)
+        ]
+        note += f" A star marks a return that is not for a calendar year: {listed(spans)}."
     title = "Each year" if benchmark is None else f"Each year, beside {benchmark}"
     listing = Listing(title, ["year", *returns.values(), *sums.values()], cells, note)
     style = "years" if benchmark is None else "years beside"

@@ -113,12 +113,12 @@ def returns(review: AuditReview) -> str:
             said.append(f"Your result counts {listed(counted)}.")
         if math.isfinite(account.time_weighted):
             said.append(
-                "Apart from when you paid in, the account returned "
+                "Whatever the dates of your deposits, the account returned "
                 f"{percent(account.time_weighted)} in all (time-weighted)."
             )
         if (rate := yearly_rate(review)) is not None:
             said.append(
-                f"Counting when you paid in, your money earned {percent(rate)} a year "
+                f"Your deposits, each from its own date, earned {percent(rate)} a year "
                 "(money-weighted)."
             )
     if review.worst_fall >= 0.0005:
@@ -186,7 +186,8 @@ def _holdings(review: AuditReview) -> str:
             name = review.name(str(weights.idxmax()))
             said.append(f"On average, {share(weights.max())} of {_whole(review)} was in {name}.")
     if abs(found.currency) > max(OF_WHICH * abs(total), TRIFLE * review.peak):
-        said.append(f"Within that result, exchange rates {_effect(found.currency)}.")
+        against = f", against {found.benchmark}" if found.benchmark else ""
+        said.append(f"Within that result, exchange rates {_effect(found.currency)}{against}.")
     return " ".join(said)
 
 
@@ -206,12 +207,14 @@ def _cash(review: AuditReview) -> str:
         text = f"{share(found.cash_share)} of {whole} was in cash, on average."
     elif found.cash_share <= -0.005:
         text = f"On average, you had borrowed a further {share(-found.cash_share)} of {whole}."
+    elif math.isnan(found.cash_share):
+        text = "The account was mostly empty or in debt, so its cash has no average share."
     else:
         text = "You held little cash, on average."
     if found.benchmark is None:
-        if abs(found.cash) < 0.005:
-            return f"{text} It earned nothing."
         account = review.audit.money
+        if abs(found.cash) < 0.005:
+            return f"{text} It {'earned' if account else 'counts as earning'} nothing."
         by_rates = account is not None and abs(found.cash - account.interest) >= 1
         causes = "Interest and exchange rates" if by_rates else "Interest"
         return f"{text} {causes} on it {_effect(found.cash)}."
@@ -224,8 +227,8 @@ def _cash(review: AuditReview) -> str:
     if abs(found.cash_timing) > max(OF_WHICH * abs(found.cash), TRIFLE * review.peak):
         steady = "cost" if found.cash_level < 0 else "added"
         text += (
-            f". A steady share would have {steady} {money(abs(found.cash_level))}, and holding "
-            f"more or less as {found.benchmark} rose and fell {_effect(found.cash_timing)}"
+            f". Keeping that share all along would have {steady} {money(abs(found.cash_level))}. "
+            f"The times at which you had more cash, or less, {_effect(found.cash_timing)}"
         )
     return f"{text}."
 
@@ -237,7 +240,7 @@ def _fees(review: AuditReview) -> str:
     of_deposits = review.fees_paid / review.flows.sum()
     if of_deposits < OF_WHICH:
         return text
-    return f"{text} They took as much as {share(of_deposits)} of what you paid in."
+    return f"{text} In all, they took {share(of_deposits)} of what you paid in."
 
 
 def _taxes(review: AuditReview) -> str:
