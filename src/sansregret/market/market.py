@@ -459,7 +459,8 @@ class Market:
 
         Args:
             table: A frame or a file. Either it has a column for each asset, with 1 or true for a
-                member, or it lists all the members on each date, under `date` and `ticker`.
+                member, or it lists all the members on each date, under `date` and `ticker`, or it
+                has a row for each stay in the index, under `ticker`, `start` and `end`.
 
         Examples:
             >>> days = pd.date_range("2024-01-15", periods=3)
