@@ -171,3 +171,23 @@ def test_a_backtest_learns_the_first_version_of_an_outcome_and_is_scored_on_the_
     issued = logbook.combine().predictions.sort_index(level="reference_date")
     assert issued[:12].tolist() == unrevised.predictions.tolist()
     assert (issued[12:] > 15).all()
+
+
+def test_a_submission_without_rows_is_passed_over_and_an_odd_date_names_its_file(tmp_path):
+    expected = read_forecasts(write_hub(tmp_path, {"A-x": 10, "B-x": 20}))
+    file = tmp_path / "model-output/B-x/2031-01-11-B-x.csv"
+    pd.read_csv(file)[:0].to_parquet(file.with_name("2031-01-25-B-x.parquet"))
+    assert read_forecasts(tmp_path).forecasts.equals(expected.forecasts)
+    file.write_text(file.read_text().replace("2031-01-11", "11-01-2031"))
+    with pytest.raises(InputError, match=file.name):
+        read_forecasts(tmp_path)
+
+
+def test_the_points_of_an_older_hub_are_left_out(tmp_path):
+    def older(frame):
+        frame = frame.rename(columns={"output_type": "type", "output_type_id": "quantile"})
+        return pd.concat([frame, frame.assign(type="point", quantile=float("nan"))])
+
+    table = read_forecasts(write_hub(tmp_path, {"A-x": 10, "B-x": 20}, change=older))
+    assert table.forecasts.shape == (6, 2)
+    assert "12 rows of point" in table.notes[0]

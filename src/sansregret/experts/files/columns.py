@@ -36,6 +36,7 @@ class Columns(NamedTuple):
     source: str
     date_format: str | None = None
     table: Table | None = None  # of a file, which knows the lines of its typos
+    file_ends: "pd.Series[int] | None" = None  # of a hub: the row before which each file ends
 
     def find(self, name: Hashable) -> str:
         """The column that a user means, in any letter case."""
@@ -81,6 +82,9 @@ class Columns(NamedTuple):
         coded = isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans
 
         def place(row: int) -> str:
+            if coded and self.file_ends is not None:  # `row` counts the distinct cells
+                first = column.drop_duplicates().index[row]
+                return f"{label} in {(self.file_ends > first).idxmax()}"
             if self.table is None or coded:
                 return f"{label} in {self.source}"
             return self.table.place(column.index[row], label)

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 from sansregret import progress
 from sansregret.display import show_count, show_some
@@ -55,6 +57,9 @@ class Hub(NamedTuple):
                 for file, model in self.submissions.items()
             )
             run_jobs(jobs, keep, None, None)
+        if not rows:
+            raise InputError(f"The submissions in {self.folder} have no rows.")
+        ends = pd.Series({str(file): len(parts[file]) for file in self.submissions}).cumsum()
         whole = pa.concat_tables(map(parts.pop, self.submissions), promote_options="default")
         frame = whole.to_pandas(self_destruct=True, split_blocks=True)
         del whole
@@ -65,7 +70,7 @@ class Hub(NamedTuple):
                 f"{show_some(frame['model_id'][wild].unique())}."
             )
             frame["value"] = frame["value"].mask(wild)
-        return Columns(frame, str(self.folder), spelling.date_format)
+        return Columns(frame, str(self.folder), spelling.date_format, file_ends=ends)
 
     def rounds(self) -> dict[str, int]:
         """Each round's date, with a checksum of its files' names and sizes."""
@@ -147,6 +152,8 @@ def _round_of(file: Path) -> str:
 
 
 def _read_submission(file: Path, model: str, text: Collection[str], spelling: Spelling) -> pa.Table:
+    if _has_no_rows(file):
+        return pa.table({})
     table = _read_as_specified(file) if spelling == Spelling() else None
     if table is None:
         own = read_columns(file, "forecasts", text, spelling)
@@ -161,6 +168,13 @@ def _read_submission(file: Path, model: str, text: Collection[str], spelling: Sp
         return table.rename_columns(names)
     models = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int32), [model])
     return table.rename_columns(names).append_column("model_id", models)
+
+
+def _has_no_rows(file: Path) -> bool:
+    try:
+        return file.suffix == ".parquet" and not pyarrow.parquet.read_metadata(file).num_rows
+    except (OSError, ValueError):  # the general reader says what is wrong
+        return False
 
 
 def _read_as_specified(file: Path) -> pa.Table | None:

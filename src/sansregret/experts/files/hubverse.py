@@ -33,7 +33,9 @@ def as_hubverse(
 
 def _with_one_output_type(columns: Columns, notes: list[str]) -> Columns:
     """The quantiles, or else the means or the medians."""
-    if not (found := columns.among(headings.OUTPUT_TYPE)):
+    # Before hubverse, hubs marked their rows as point or quantile under the heading type.
+    older = [label for label in columns.among(["type"]) if "quantile" in columns.frame[label].array]
+    if not (found := columns.among(headings.OUTPUT_TYPE) or older):
         return columns
     cells = columns.frame[found[0]]
     kinds = {cell: str(cell).lower() for cell in cells.unique()}
