@@ -294,3 +294,14 @@ def test_rivals_exclusions_and_a_delay_are_kept_by_the_state(command):
     assert (answer["delay"], answer["comparisons"]["official"]["mean_loss"]) == ("7 days", 4)
     assert "did not beat official" in answer["verdict"]
     assert "started with --delay 7 days" in command(f"{line} --delay 2d").err
+
+
+def test_the_state_keeps_its_coverage(command):
+    cross_validation().to_csv("in.csv", index=False)
+    first = command("combine in.csv --state s.sr --coverage 80% --json").data
+    assert command("combine in.csv --state s.sr --json").data["coverage"] == first["coverage"]
+
+
+def test_outcomes_may_be_true_and_false(command):
+    Path("in.csv").write_text("y,a\nTRUE,0.5\nFALSE,0.1\n,0.3\n")
+    assert command("combine in.csv --loss brier --json").data["mean_loss"] == pytest.approx(0.13)

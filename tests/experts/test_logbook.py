@@ -63,6 +63,8 @@ def test_forecasts_that_are_changed_or_added_afterwards_are_not_believed():
     assert mix.experts["rows"].tolist() == [2, 2, 0]
     assert mix.experts["mean_loss"]["a"] == 50
     assert "changed in 2 rows" in logbook.notes[0]
+    logbook.add(read_forecasts(first.assign(y=[10, 20], oracle=[10, 20])))
+    assert not logbook.notes
 
 
 def test_a_row_is_issued_once_it_has_a_forecast_and_a_rival_may_come_later():

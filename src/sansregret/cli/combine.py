@@ -133,6 +133,7 @@ def combine(
                 f"No row of {file} has both a forecast and an outcome, so nothing can be learned. "
                 "Give --outcomes, or the --state of earlier rows."
             )
+        coverage = logbook.coverage if coverage is None else coverage
         intervals = None if coverage is None else mix.intervals(coverage)
         page = None if report is None else _page(mix, intervals)
         # Saved first, so that whatever is shown or written has been kept.

@@ -148,6 +148,11 @@ class Logbook(Resumable):
         with self._lock:
             return IssuedBlend(self._replayed(), self._issued())
 
+    @property
+    def coverage(self) -> float | None:
+        """The latest share for which intervals were added, or None if they never were."""
+        return next(reversed(self._record.bounds), None) if self._record else None
+
     def __repr__(self) -> str:
         rows = 0 if self.table is None else len(self.table.outcomes)
         return f"Logbook({self.settings['rule']}, {show_count(rows, 'row')})"

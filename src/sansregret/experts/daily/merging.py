@@ -51,10 +51,14 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
             "These rows have no dates, and they do not begin with those seen so far, so they "
             "cannot be matched. Name the column that dates them in `time`."
         )
-    if changed := int((issued & ~np.isnan(given) & ~_same(given, before)).any(axis=1).sum()):
+    # A late expert's history comes again in every table. It is mentioned when the expert joins.
+    waits = np.isnan(rows_of(np.asarray(old.outcomes), places))[:, None]
+    matters = ~np.isnan(before) | waits | ~experts.isin(old.forecasts.columns)
+    differs = issued & matters & ~np.isnan(given) & ~_same(given, before)
+    if changed := int(differs.any(axis=1).sum()):
         notes.append(
-            f"The forecasts have changed in {show_count(changed, 'row')} whose prediction was "
-            "issued already. That prediction stands, with the forecasts behind it. To forecast "
+            f"Forecasts were added or changed in {show_count(changed, 'row')} whose prediction "
+            "was issued already. That prediction stands, with the forecasts behind it. To forecast "
             "one time more than once, start a `state` whose rows say when they were `issued`."
         )
     origins = np.append(gone, places)

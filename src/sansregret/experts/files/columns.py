@@ -71,6 +71,14 @@ class Columns(NamedTuple):
             values = self.table.numbers(labels)[self.frame.index]
         return pd.DataFrame(values, self.frame.index, labels, copy=False)
 
+    def outcomes(self, label: str) -> Column:
+        """R and pandas write whether an event came about as TRUE or False."""
+        if not self.is_numeric(label):
+            words = self.frame[label].dropna().astype(str).str.lower()
+            if words.isin(["true", "false"]).all():
+                return (words == "true").astype(np.float64).reindex(self.frame.index)
+        return self.numbers([label])[label]
+
     def key(self, label: str) -> Column:
         """Whole numbers as integers, so that a horizon of 1 is not 1.0."""
         column = self.frame[label]

@@ -84,7 +84,7 @@ def _outcomes_in(
             raise InputError(
                 f"{truth.source} has no column {name}, so its outcomes cannot be matched."
             )
-    outcomes = truth.numbers(values[:1])[values[0]]
+    outcomes = truth.outcomes(values[0])
     # A hub may repeat each outcome for only some of the horizons. It holds for the others too.
     for labels in keys.columns.drop(headings.among(keys, headings.HORIZON)), keys.columns:
         ours, theirs = shared_numbers(table.keys[labels], keys[labels])

@@ -23,7 +23,7 @@ def as_table(
     """`labels` are the columns of forecasts, unless the table is long."""
     outcomes = pd.Series(np.nan, keys.index, name="outcome")
     if roles.outcome:
-        outcomes = columns.numbers([roles.outcome])[roles.outcome]
+        outcomes = columns.outcomes(roles.outcome)
     if roles.model and roles.value:
         keys, forecasts, outcomes = _with_models_in_columns(
             columns, keys, outcomes, roles.model, roles.value
