@@ -261,6 +261,42 @@ def test_a_file_fills_in_what_yahoo_lacks(owner, files, yahoo):
     assert owner.value == 2150
 
 
+def test_a_second_download_loses_no_prices_and_no_option(owner, yahoo):
+    owner.gives("exports", "plain.csv")
+    fetch(owner, "SPY")
+    owner.sees("prices/options", {"jumps": "real"})
+    yahoo.charts["QQQ"] = yahoo.charts.pop("SPY")
+    del yahoo.charts["BRVO"]
+    forget_replies()
+    assert "did not come" not in fetch(owner, "QQQ")
+    assert "Against QQQ" in owner.sees("audit")
+    assert (owner.value, owner.workspace.inputs.prices.options) == (2150, {"jumps": "real"})
+
+    forget_replies()
+    fetch(owner, "BRVO")
+    assert "Against BRVO" in owner.sees("audit")
+
+
+def forget_replies():
+    import yfinance
+
+    yfinance.data.YfData.cache_get.cache_clear()
+
+
+def test_yfinance_notes_the_tickers_only_in_the_folder_that_is_deleted(owner, yahoo):
+    owner.gives("exports", "plain.csv")
+    fetch(owner, "SPY")
+    assert any(b"ALFA" in file.read_bytes() for file in (owner.folder / "yfinance").iterdir())
+
+
+def test_an_older_tab_that_names_a_removed_file_changes_nothing(owner):
+    owner.sees("exports/example", {})
+    inputs = owner.workspace.inputs
+    for path in "prices/remove", "exports/as-prices":
+        owner.sees(path, {"file": "7"})
+    assert owner.workspace.inputs is inputs
+
+
 def test_prices_among_the_exports_can_be_used_as_prices(owner, files):
     prices = pd.read_csv(files / "prices.csv").melt("date", var_name="ticker", value_name="close")
     prices.to_csv(files / "long.csv", index=False)

@@ -61,6 +61,9 @@ def serve(monkeypatch, folder, charts, isins=None):
     monkeypatch.setattr(yahoo, "time", SimpleNamespace(sleep=service.pauses.append))
     data.cache_get.cache_clear()
     yfinance.set_tz_cache_location(str(folder))
+    # A cache that is in use would stay where it is, in a folder that may be gone.
+    monkeypatch.setattr(yfinance.cache._TzCacheManager, "_tz_cache", None)
+    monkeypatch.setattr(yfinance.cache._ISINCacheManager, "_isin_cache", None)
     return service
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event, Thread
 
 from sansregret import progress
@@ -11,13 +12,19 @@ from sansregret.market.downloads import Download, PriceRequest
 
 
 class Fetching:
-    """`keep` is given what came, if any prices did."""
+    """If any prices come, `keep` is given them, with the `earlier` ones for whatever did not."""
 
-    def __init__(self, request: PriceRequest, keep: Callable[[Download], None]) -> None:
+    def __init__(
+        self,
+        request: PriceRequest,
+        earlier: Download,
+        cache: Path,
+        keep: Callable[[Download], None],
+    ) -> None:
         self.request, self.done, self.total = request, 0, 0
         self.result: Download | None = None
         self.error, self._stop = "", Event()
-        self._thread = Thread(target=self._run, args=(request, keep), daemon=True)
+        self._thread = Thread(target=self._run, args=(earlier, cache, keep), daemon=True)
         self._thread.start()
 
     @property
@@ -28,11 +35,12 @@ class Fetching:
         """No further symbol is asked for."""
         self._stop.set()
 
-    def _run(self, request: PriceRequest, keep: Callable[[Download], None]) -> None:
+    def _run(self, earlier: Download, cache: Path, keep: Callable[[Download], None]) -> None:
         progress.display.set(self._count)
         try:
-            self.result = request.fetch()
+            self.result = self.request.fetch(cache)
             if self.result.prices:
+                self.result = self.result.filled_from(earlier, self.request.benchmark)
                 keep(self.result)
         except CancelledError:
             pass

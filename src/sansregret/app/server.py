@@ -29,7 +29,8 @@ def listening(port: int = 0) -> Iterator[Server]:
     token = secrets.token_urlsafe(24)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a browser's burst is no news
     with TemporaryDirectory(prefix="sansregret-") as folder:
-        app = guarded(make_app(Workspace(Uploads(Path(folder)))), token)
+        workspace = Workspace(Uploads(Path(folder)))
+        app = guarded(make_app(workspace), token)
         try:
             # Waitress refuses far too much at once. Up to that, the page explains the limit.
             server = create_server(
@@ -42,4 +43,5 @@ def listening(port: int = 0) -> Iterator[Server]:
         try:
             yield Server(f"http://127.0.0.1:{server.effective_port}/{token}/", server.run)  # type: ignore[union-attr]
         finally:
+            workspace.stop_fetching()  # or it could write into the folder as that goes
             server.close()

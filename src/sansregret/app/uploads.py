@@ -20,14 +20,14 @@ _ENDINGS = (*WORKBOOKS, *PARQUET, ".mat")
 
 class Uploads:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._numbers = folder, count(1)
+        self.folder, self._numbers = folder, count(1)
 
     def new(self, name: str) -> NamedFile:
         """A place for a file, which is known by the last part of this name."""
         name = name.replace("\\", "/").rpartition("/")[2][-_LONGEST_NAME:]
         name = "".join(filter(str.isprintable, name)) or "file"
         ending = next((known for known in _ENDINGS if name.lower().endswith(known)), "")
-        return NamedFile(self._folder / f"{next(self._numbers)}{ending}", name)
+        return NamedFile(self.folder / f"{next(self._numbers)}{ending}", name)
 
     def add(self, given: Iterable[FileStorage]) -> tuple[NamedFile, ...]:
         """All of them, or none if they would pass the limit."""
@@ -36,7 +36,7 @@ class Uploads:
             if upload.filename:
                 files.append(self.new(upload.filename))
                 upload.save(files[-1].stored)
-        sizes = [path.stat().st_size for path in self._folder.iterdir()]
+        sizes = [path.stat().st_size for path in self.folder.iterdir()]
         if sum(sizes) > MOST_BYTES or len(sizes) > MOST_FILES:
             self.remove(files)
             raise InputError(f"That is too much. {LIMIT}")
@@ -46,5 +46,5 @@ class Uploads:
 
     def remove(self, files: Iterable[NamedFile]) -> None:
         for file in files:
-            if file.stored.parent == self._folder:  # the example's is the package's own
+            if file.stored.parent == self.folder:  # the example's is the package's own
                 file.stored.unlink(missing_ok=True)

@@ -30,6 +30,8 @@ class Workspace:
         self.uploads, self.lock = uploads, RLock()
         self.inputs = Inputs()
         self.fetching: Fetching | None = None
+        self._downloaded = Download()
+        """The rows of `inputs.prices.download`, while there is one."""
         self.notice = ""
         """Why the last form was refused. The next page shows it, once."""
 
@@ -94,8 +96,9 @@ class Workspace:
     def use_as_prices(self, key: str) -> None:
         """For a file that was dropped among the exports."""
         files = self.inputs.exports.files
-        self.add_prices([file for file in files if file.stored.name == key])
-        self.change_exports(files=tuple(file for file in files if file.stored.name != key))
+        if chosen := [file for file in files if file.stored.name == key]:
+            self.add_prices(chosen)
+            self.change_exports(files=tuple(file for file in files if file not in chosen))
 
     def change_exports(self, **changes: Any) -> None:
         self.inputs = replace(self.inputs, exports=replace(self.inputs.exports, **changes))
@@ -111,11 +114,12 @@ class Workspace:
         self._set_price_files((*(file for file in old.files if file.name not in names), *files))
 
     def remove_prices(self, key: str) -> None:
+        """An older tab may name a file that is gone, which changes nothing."""
         old = self.inputs.prices
-        self.stop_fetching()
         if old.rates and old.rates.stored.name == key:
             self.set_prices(replace(old, rates=None))
-        else:
+        elif any(file.stored.name == key for file in old.files):
+            self.stop_fetching()
             self._set_price_files(tuple(file for file in old.files if file.stored.name != key))
 
     def _set_price_files(self, files: tuple[NamedFile, ...]) -> None:
@@ -156,16 +160,20 @@ class Workspace:
 
     def fetch(self, request: PriceRequest) -> None:
         def keep(download: Download) -> None:
-            file = self.uploads.new(DOWNLOAD)
-            write_table(download.table, file.stored)
             with self.lock:
-                if self.fetching is fetching:
-                    old = self.inputs.prices
-                    own = [each for each in old.files if each != old.download]
-                    self.set_prices(Prices((file, *own), old.rates, download=file))
-                    self.set_options({"benchmark": ""})  # the download marks its own
-                else:  # the owner has started again, or given a file
-                    self.uploads.remove([file])
+                if self.fetching is fetching:  # or the owner has started again, or given a file
+                    self._set_download(download)
 
         if self.fetching is None or not self.fetching.running:
-            self.fetching = fetching = Fetching(request, keep)
+            earlier = self._downloaded if self.inputs.prices.download else Download()
+            cache = self.uploads.folder / "yfinance"
+            self.fetching = fetching = Fetching(request, earlier, cache, keep)
+
+    def _set_download(self, download: Download) -> None:
+        """It takes the place of the last one. The owner's own files and options stay."""
+        old, file = self.inputs.prices, self.uploads.new(DOWNLOAD)
+        write_table(download.table, file.stored)
+        own = [each for each in old.files if each != old.download]
+        self.set_prices(Prices((file, *own), old.rates, old.options, file))
+        self.set_options({"benchmark": ""})  # the download marks its own
+        self._downloaded = download

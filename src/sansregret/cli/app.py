@@ -1,6 +1,7 @@
 """sansregret app"""
 
 import webbrowser
+from threading import Thread
 from typing import Annotated
 
 from typer import Option
@@ -28,5 +29,6 @@ def serve(
         print(server.address, flush=True)
         terminal.note("Open that address. Ctrl-C stops the app, and deletes what it was given.")
         if browser:
-            webbrowser.open(server.address)
+            # Some browsers return only when they are closed, and need the server meanwhile.
+            Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
         server.run()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
@@ -64,6 +65,19 @@ class Download:
             by_cause.setdefault(cause, []).append(symbol)
         return "; ".join(f"{', '.join(names)} ({cause})" for cause, names in by_cause.items())
 
+    def filled_from(self, earlier: "Download", benchmark: str | None) -> "Download":
+        """With an earlier download's rows for what did not come this time."""
+        prices, rates = dict(self.prices), earlier.rates | self.rates
+        for symbol in self.lacking | self.failed:
+            if symbol in earlier.prices:
+                role = "benchmark" if symbol == benchmark else None
+                prices[symbol] = earlier.prices[symbol].assign(role=role)
+
+        def still_missing(causes: dict[str, str]) -> dict[str, str]:
+            return {name: why for name, why in causes.items() if name not in prices | rates}
+
+        return Download(prices, rates, still_missing(self.lacking), still_missing(self.failed))
+
 
 @dataclass(frozen=True)
 class PriceRequest:
@@ -101,12 +115,16 @@ class PriceRequest:
             "No amount, number of shares, trade or account number is sent."
         )
 
-    def fetch(self) -> Download:
-        """Ask Yahoo. Whatever goes wrong with one symbol, the others are kept."""
+    def fetch(self, cache: Path | None = None) -> Download:
+        """Ask Yahoo. Whatever goes wrong with one symbol, the others are kept.
+
+        yfinance notes each ticker and ISIN, and Yahoo's cookie, in the user's cache folder. A
+        `cache` takes that folder's place, if it is given before the process's first download.
+        """
         result = Download()
         outages: list[str] = []
         with (
-            connected(self.start - _RATES_AHEAD) as yahoo,
+            connected(self.start - _RATES_AHEAD, cache) as yahoo,
             progress.task("Downloading", len(self._all)) as advance,
         ):
             for wanted in self._all:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -112,7 +113,7 @@ class Yahoo:
 
 
 @contextmanager
-def connected(start: pd.Timestamp) -> Iterator[Yahoo]:
+def connected(start: pd.Timestamp, cache: Path | None = None) -> Iterator[Yahoo]:
     """With yfinance set to raise its errors. By default it logs them and returns an empty table."""
     try:
         import yfinance
@@ -123,6 +124,8 @@ def connected(start: pd.Timestamp) -> Iterator[Yahoo]:
             "Downloading needs yfinance and its repairs. Install them with: "
             "pip install yfinance scikit-learn"
         ) from None
+    if cache is not None:
+        yfinance.set_tz_cache_location(str(cache))
     with _errors(yfinance, hidden=False):
         yield Yahoo(yfinance, start)
 
