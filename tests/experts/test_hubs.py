@@ -191,3 +191,13 @@ def test_the_points_of_an_older_hub_are_left_out(tmp_path):
     table = read_forecasts(write_hub(tmp_path, {"A-x": 10, "B-x": 20}, change=older))
     assert table.forecasts.shape == (6, 2)
     assert "12 rows of point" in table.notes[0]
+
+
+def test_a_column_of_dates_that_few_submissions_have_is_not_used(tmp_path):
+    def by_origin(frame):
+        return frame.rename(columns={"reference_date": "origin_date"})
+
+    write_hub(tmp_path, {"A-x": 10, "B-x": 20}, change=by_origin)
+    write_hub(tmp_path, {"C-x": 30}, change=lambda f: by_origin(f).assign(reference_date="x"))
+    table = read_forecasts(tmp_path)
+    assert (table.issued, table.forecasts.shape) == ("origin_date", (6, 3))

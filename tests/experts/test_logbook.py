@@ -124,3 +124,11 @@ def test_a_refused_table_changes_nothing():
     with pytest.raises(sr.InputError, match="percentage loss"):
         logbook.add(read_forecasts(history().assign(y=0)))
     assert pickle.dumps(logbook) == before
+
+
+@pytest.mark.parametrize("key", ["rival", "exclude"])
+def test_naming_another_column_does_not_make_the_first_an_expert(key):
+    frame = history().assign(c=history(1)["a"])
+    logbook = fed(frame[:5], **{key: "b"})
+    assert list(logbook.read(frame, **{key: "c"}).forecasts) == ["a"]
+    assert list(logbook.read(frame, experts=["a", "b"]).forecasts) == ["a", "b"]

@@ -105,6 +105,7 @@ class Logbook(Resumable):
         with self._lock:
             reading, memory = self.reading | keywords, Memory()
             if self.table is not None:
+                reading |= self._still_left_out(keywords)
                 names = [*self.table.forecasts.columns]
                 for key in "target", "issued", "exclude", "rival":
                     names += as_names(self.reading.get(key)) or ()
@@ -164,6 +165,14 @@ class Logbook(Resumable):
             table: From `read_forecasts`.
         """
         return self._blend(table, self.settings["rule"])
+
+    def _still_left_out(self, keywords: dict[str, Any]) -> dict[str, list[str]]:
+        """Naming another rival or exclusion must not turn an earlier one into an expert."""
+        experts, lists = set(map(plain, as_names(keywords.get("experts")) or ())), {}
+        for key in {"rival", "exclude"} & {*self.reading}:
+            kept = [x for x in as_names(self.reading[key]) or () if plain(x) not in experts]
+            lists[key] = list(dict.fromkeys(kept + (as_names(keywords.get(key)) or [])))
+        return lists
 
     def _blend(self, table: ForecastTable, rule: AnyRule) -> Combination:
         settings: dict[str, Any] = self.settings | {"rule": rule}

@@ -61,6 +61,10 @@ class Hub(NamedTuple):
             raise InputError(f"The submissions in {self.folder} have no rows.")
         ends = pd.Series({str(file): len(parts[file]) for file in self.submissions}).cumsum()
         whole = pa.concat_tables(map(parts.pop, self.submissions), promote_options="default")
+        dates = headings.among(whole.column_names, headings.TIME + headings.ISSUED)
+        if rare := [name for name in dates if 2 * whole[name].null_count > rows]:
+            notes.append(f"Not used, since most submissions lack it: {show_some(rare)}.")
+            whole = whole.drop_columns(rare)
         frame = whole.to_pandas(self_destruct=True, split_blocks=True)
         del whole
         pa.default_memory_pool().release_unused()
@@ -158,7 +162,8 @@ def _read_submission(file: Path, model: str, text: Collection[str], spelling: Sp
     if table is None:
         own = read_columns(file, "forecasts", text, spelling)
         value = own.find(next(iter(own.among(headings.VALUE)), "value"))
-        keys = own.frame.drop(columns=value).astype(str).mask(own.frame.isna(), "")
+        keys = pd.DataFrame({label: own.key(label) for label in own.frame.columns.drop(value)})
+        keys = keys.astype(str).mask(keys.isna(), "")
         table = pa.table({label: pa.array(keys[label], pa.string()).cast(_CODED) for label in keys})
         table = table.append_column("value", pa.array(own.numbers([value])[value]))
     names = [
