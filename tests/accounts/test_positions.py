@@ -207,3 +207,21 @@ def test_shares_are_valued_at_the_close_and_earn_the_adjusted_one():
     shares = pd.DataFrame({"ALFA": [10], "BRVO": 20}, MONTHS[:1])
     result = sr.audit(shares, sr.Market.from_prices(prices), units="shares")
     assert (result.weights.iloc[0].tolist(), result.final_wealth) == ([0.5, 0.5], 1)
+
+
+def test_a_position_without_prices_is_a_question():
+    held = pd.DataFrame({"date": MONTHS[0], "symbol": ["ALFA", "GONE"], "value": [600, 400]})
+    prices = sr.Market.from_prices(pd.DataFrame({"ALFA": [10, 11, 12, 15]}, MONTHS))
+    with pytest.raises(sr.OpenQuestions, match="no asset 'GONE'"):
+        sr.audit(held, prices)
+    assert sr.audit(held, prices, accept=True).final_wealth == pytest.approx(1.3)
+    both = held.assign(shares=[60, 8])
+    assert sr.audit(both, prices, units="shares", accept=True).final_wealth == pytest.approx(1.3)
+
+
+def test_the_brokers_total_checks_positions_too():
+    held = pd.DataFrame({"date": MONTHS[0], "symbol": ["ALFA", "cash"], "value": [600, 400]})
+    prices = sr.Market.from_prices(pd.DataFrame({"ALFA": [10, 11, 12, 15]}, MONTHS))
+    assert sr.audit(held, prices, value=1300).checks[0].agrees
+    with pytest.raises(sr.OpenQuestions, match="not within 1%"):
+        sr.audit(held, prices, value=1000)

@@ -137,11 +137,57 @@ def test_a_short_has_a_value_below_0():
 
 
 def test_what_the_export_calls_borrowed_needs_no_question():
-    account = sr.read_account(
-        rows(deposit(0, 100), (1, "sell", "A", 1, 10), (2, "buy", "B", 9, 50))
+    history = deposit(0, 100), (1, "short", "A", 1, 10), (2, "buy", "B", 9, 50)
+    assert sums(sr.audit(rows(*history, cash(30, "margin", -2)), MARKET)) == (88, 100)
+    # A short sale is no sign of a loan.
+    assert asked(rows(*history), MARKET)["cash below 0"].stake == 340
+
+
+def test_a_cent_of_interest_does_not_explain_years_of_a_large_loan():
+    days = pd.date_range("2020-01-31", periods=36, freq="ME")
+    prices = sr.Market.from_prices(pd.DataFrame({"B": 50.0}, days))
+    history = deposit(days[0], 5000), (days[0], "buy", "B", 200, 50)
+    assert "cash below 0" in asked(rows(*history, cash(days[-1], "margin", -0.01)), prices)
+    assert sums(sr.audit(rows(*history, cash(days[-1], "margin", -600)), prices)) == (4400, 5000)
+
+
+def test_a_small_short_does_not_explain_a_large_sale_of_the_same_asset():
+    history = rows((1, "sell", "B", 100, 50), (2, "short", "B", 1, 50), (3, "cover", "B", 1, 50))
+    assert asked(history, MARKET)[MIDWAY].proposal == "opening"
+
+
+def test_a_cover_of_an_earlier_short_leaves_no_shares():
+    history = rows(deposit(0, 1000), (1, "cover", "A", 10, 10))
+    assert list(asked(history, MARKET)) == ["shorts covered but never sold"]
+    assert sums(sr.audit(history, MARKET, accept=True)) == (900, 900)
+    assert sums(answered(history, MARKET, {"shorts covered but never sold": "new"})) == (1100, 1000)
+    for sale in "sell", "short":
+        trades = (1, sale, "A", 10, 10), (30, "cover", "A", 10, 20), (30, "buy", "A", 5, 20)
+        result = sr.audit(rows(deposit(0, 1000), *trades), MARKET, accept=sale == "sell")
+        assert sums(result)[0] == 900
+
+
+def test_a_dividend_far_too_large_for_its_shares_is_no_gain():
+    start = deposit(0, 1000), (1, "buy", "B", 2, 50)
+    special = cash(9, "dividend", 1, "B"), cash(30, "dividend", 40, "B")
+    assert sums(sr.audit(rows(*start, *special), MARKET)) == (1041, 1000)
+    history = rows(*start, cash(9, "dividend", 200, "B"))
+    assert asked(history, MARKET)[MIDWAY].lines == (2,)
+    assert sums(sr.audit(history, MARKET, accept=True)) == (1200, 1200)
+
+
+def test_closes_that_are_adjusted_for_dividends_are_noticed():
+    trades = deposit(0, 9000), (1, "buy", "A", 50, 100), cash(20, "dividend", 400, "A")
+    quoted, adjusted = long_market(A=step(20, 100, 92)), long_market(A=92)
+    assert sr.audit(rows(*trades), quoted).assumptions == ()
+    # What was bought and is held to the end has the right gain either way.
+    result = sr.audit(rows(*trades), adjusted)
+    assert (sums(result), len(result.assumptions)) == ((9000, 9000), 1)
+    assert (
+        asked(rows(*trades), adjusted, start=WEEKS[5])["closes adjusted for dividends"].stake > 400
     )
-    account = replace(account, movements=account.movements.assign(borrowed=True))
-    assert sums(sr.audit(account, MARKET)) == (90, 100)
+    transferred = rows(*trades[:2], (2, "transfer", "A", 50), cash(20, "dividend", 800, "A"))
+    assert list(asked(transferred, adjusted)) == ["closes adjusted for dividends"]
 
 
 def test_a_loan_that_is_paid_back_is_booked_as_it_stands():
@@ -274,10 +320,10 @@ def test_one_side_of_an_exchange_is_no_gain():
     assert sums(sr.audit(rows(*start, cash(3, "exchange", -151)), MARKET)) == (999, 1000)
 
 
-def test_a_short_sale_does_not_explain_a_loan_that_no_broker_would_give():
-    trades = (1, "short", "A", 1, 10), (2, "cover", "A", 1, 10), (3, "buy", "B", 100, 50)
+def test_interest_does_not_explain_a_loan_that_no_broker_would_give():
+    trades = (3, "buy", "B", 100, 50), cash(30, "margin", -20)
     assert asked(rows(deposit(0, 100), *trades), MARKET)["cash below 0"].proposal == "opening"
-    assert sums(sr.audit(rows(deposit(0, 2500), *trades), MARKET)) == (2500, 2500)
+    assert sums(sr.audit(rows(deposit(0, 2500), *trades), MARKET)) == (2480, 2500)
 
 
 def test_a_question_calls_assets_by_their_names_in_the_export(write):

@@ -143,12 +143,13 @@ def _opening_rows(rows: pd.DataFrame) -> pd.DataFrame:
         ends = held.groupby(["owner", key], observed=True).agg(["min", "last"])
         return (-ends["min"][ends["last"] < -slack]).rename(measure).reset_index()
 
-    whole = rows[~rows["owner"].isin(rows["owner"][rows["borrowed"]])]
-    with_cash = whole[whole["owner"].isin(whole["owner"][of_kind(whole, "deposit", "withdrawal")])]
-    parts = (
-        lacking(with_cash, "currency", "amount", 1.0).assign(kind="deposit"),
-        lacking(whole, "asset", "shares", 0.01).assign(kind="transfer"),
-    )
+    borrowed = rows[rows["borrowed"]]
+    funded = set(rows["owner"][of_kind(rows, "deposit", "withdrawal")])
+    funded -= set(borrowed["owner"][of_kind(borrowed, "interest")])
+    shorted = borrowed["asset"][borrowed["shares"] != 0]
+    cash = lacking(rows[rows["owner"].isin(funded)], "currency", "amount", 1.0)
+    shares = lacking(rows[~rows["asset"].isin(shorted)], "asset", "shares", 0.01)
+    parts = cash.assign(kind="deposit"), shares.assign(kind="transfer")
     start = {"date": rows["date"].min(), "assumed": True}
     return stack([conform(part.assign(**start), TRANSACTIONS) for part in parts])
 

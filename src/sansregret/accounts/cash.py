@@ -25,17 +25,11 @@ from sansregret.errors import InputError
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
 _MOST_BORROWED = 6  # times the account's value. No broker lends more
+_LOWEST_RATE = 0.001  # a year. No broker lends for less
 FLOWS = ("deposit", "withdrawal")
 _OF_CASH = [
-    "owner",
-    "date",
-    "close",
-    "amount",
-    "currency",
-    "cashless",
-    "source",
-    "line",
-    "line_word",
+    *("owner", "date", "close", "amount", "currency", "cashless"),
+    *("source", "line", "line_word"),
 ]
 _LOAN = "It was borrowed, and is booked as it stands."
 
@@ -149,7 +143,7 @@ def settle_overdrafts(
 
     `values` are the whole account's, at each close.
     """
-    kept = rows[[*_OF_CASH, "borrowed"]]
+    kept = rows[_OF_CASH].assign(on_loan=rows["borrowed"] & of_kind(rows, "interest"))
     # What the broker states of the cash leaves no doubt, whatever its sign.
     stating = {
         *stated["owner"][stated["asset"] == CASH],
@@ -159,7 +153,7 @@ def settle_overdrafts(
     allowed = np.maximum(OVERDRAFT * values, 1.0)
     added, borrows = [], False
     for owner, own in kept[~kept["cashless"]].groupby("owner"):
-        on_margin = bool(own["borrowed"].any())
+        on_margin = bool(own["on_loan"].any())
         explained = on_margin and owner not in midway and _could_be_lent(own, values, valuation)
         if owner in stating or explained:
             borrows |= on_margin
@@ -188,9 +182,16 @@ def advances(cash: Floats, values: Floats, valuation: Valuation, findings: Findi
 
 
 def _could_be_lent(rows: pd.DataFrame, values: Floats, valuation: Valuation) -> bool:
-    """A larger loan shows that the export leaves out some of what the account had."""
-    loans = -cash_by_close(rows, valuation)[:-1]
-    return bool((loans <= np.maximum(_MOST_BORROWED * values, 1.0)).all())
+    """A loan that is too large, or too cheap, shows that the export leaves out some deposits."""
+    loans = np.maximum(-cash_by_close(rows, valuation)[:-1], 0.0)
+    if (loans > np.maximum(_MOST_BORROWED * values, 1.0)).any():
+        return False
+    # Interest is charged in arrears, so that of the last two months may be still to come.
+    days = np.minimum(valuation.days, rows["date"].max().to_datetime64() - np.timedelta64(62, "D"))
+    years = np.diff(days) / np.timedelta64(365, "D")
+    charged = rows[rows["on_loan"]]
+    paid = abs(in_money(charged, charged["amount"], valuation)).sum()
+    return bool(paid >= _LOWEST_RATE * (loans[:-1] @ years))
 
 
 def _balances(rows: pd.DataFrame, valuation: Valuation) -> dict[str, Floats]:

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
+from sansregret.accounts.balances import check_value
+from sansregret.accounts.booked_rows import changed
 from sansregret.accounts.cash import OVERDRAFT
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.position_units import (
     Measured,
     columns_of,
+    describe_unmatched,
     measure,
     quoted_in,
     refuse_possible_trades,
@@ -19,7 +22,7 @@ from sansregret.accounts.position_units import (
     worth_in_words,
 )
 from sansregret.accounts.schema import CASH, place
-from sansregret.accounts.securities import are_assets, names_in_export
+from sansregret.accounts.securities import are_assets, find_assets, names_in_export
 from sansregret.accounts.splits import refuse_splits_in_closes, with_splits_of_positions
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuation import Valuation, value_in
@@ -48,13 +51,18 @@ def from_positions(
     currency: str | None,
     rates: Rates,
     findings: Findings,
+    value: float | None,
 ) -> tuple[Statements, Valuation]:
-    """From the start of `span` to its end. Without a market, the positions price themselves."""
+    """From the start of `span` to its end. Without a market, the positions price themselves.
+
+    `value` is the broker's total at the end.
+    """
     start, end = span
     prices = own_prices(account.holdings) if market is None else market
     prices = prices if end is None else prices.between(None, end)
     rows, statement, closes = _counted(account.holdings, prices, start)
     firsts = rows.iloc[_first_rows(statement)]
+    rows = _with_unpriced_settled(account, rows, prices, units, findings)
     columns = columns_of(account, rows, prices)
     measured = measure(account, rows, units, _preference(rows, statement))
     if units is None:
@@ -71,9 +79,7 @@ def from_positions(
     cells = statement * width + np.where(columns < 0, prices.n_assets, columns)
 
     def tabulate(numbers: Floats) -> tuple[Floats, Floats]:
-        table = np.asarray(np.bincount(cells, numbers, len(closes) * width), float).reshape(
-            -1, width
-        )
+        table = np.bincount(cells, numbers, len(closes) * width).astype(float).reshape(-1, width)
         return table[:, :-1], table[:, -1]
 
     in_money = measured.measure in ("value", "shares")
@@ -87,6 +93,13 @@ def from_positions(
     prices = with_splits_of_positions(
         valuation.market, closes, shares, firsts, findings, asks=market is not None
     )
+
+    if value is not None:
+        if not in_money:
+            raise InputError("`value` checks a sum of money, but these positions are weights.")
+        growth = prices.relatives[closes[-1] :].prod(axis=0)
+        booked = float(holdings[-1] @ growth + cash[-1])
+        check_value(value, booked, prices.index[-1], valuation.currency, findings)
 
     sums = holdings.sum(axis=1) + cash
     whole = np.where(sums > 0, sums, 1.0) if in_money else _whole(firsts, sums, units)
@@ -164,6 +177,24 @@ def _counted(
     counted &= (when <= known[-1]) & (np.arange(len(when)) >= first)
     kept = counted[statement]
     return rows[kept], (counted.cumsum() - 1)[statement[kept]], closes[counted]
+
+
+def _with_unpriced_settled(
+    account: Account, rows: pd.DataFrame, market: Market, units: str | None, findings: Findings
+) -> pd.DataFrame:
+    """Ask about the assets that have no prices, if their positions say what they are worth."""
+    unpriced = rows[are_assets(rows) & (find_assets(rows, market, account.later_names) < 0)]
+    worth = ["value", "weight"] if units == "shares" else ["value", "weight", "number"]
+    if unpriced.empty or unpriced[worth].isna().all(axis=1).any():
+        return rows
+    findings.ask(
+        "positions without prices",
+        describe_unmatched(unpriced, market),
+        {"cash": "Count what they are worth as cash, which neither gains nor loses."},
+        "cash",
+        unpriced,
+    )
+    return changed(rows, unpriced.index, asset=CASH)
 
 
 def _first_rows(statement: Integers) -> Integers:

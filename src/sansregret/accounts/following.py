@@ -6,6 +6,7 @@ import numpy as np
 
 from sansregret.accounts import balances, trade_prices
 from sansregret.accounts.account import Account
+from sansregret.accounts.adjusted_closes import ask_about_adjusted_closes
 from sansregret.accounts.book import in_the_market, keep_book
 from sansregret.accounts.booked_rows import as_booked
 from sansregret.accounts.dated_positions import from_positions
@@ -37,12 +38,8 @@ def follow(
     start, end = span
     findings = Findings(Doubts(account.answers))
     if not len(account.movements):
-        if value is not None:
-            raise InputError(
-                "`value` checks a book of transactions, but these are positions alone."
-            )
         statements, valuation = from_positions(
-            account, market, units, span, currency, rates, findings
+            account, market, units, span, currency, rates, findings, value
         )
         highest = 0.0
     else:
@@ -63,6 +60,8 @@ def follow(
             skip_early=start is not None,
         )
         statements, valuation, highest = from_book(book, start), book.valuation, book.values.max()
+        first = valuation.market.n_periods - statements.market.n_periods
+        ask_about_adjusted_closes(book, first, findings)
         if value is not None:
             booked = book.final_value if end is None else book.values[-1]
             when = valuation.market.index[-1]
@@ -92,8 +91,9 @@ def as_the_prices_fit(
         if misfits[best] < min(_CLOSE_FIT, misfits[second] / 3) and misfits[second] > 0.01:
             text = f"{question.text} Only under the proposal do the trades fit the closes."
             proposed = replace(question, text=text, proposal=best)
-            others = [each for each in readings[best].questions if each.key != question.key]
-            return replace(readings[best], questions=(proposed, *others), accepted=account.accepted)
+            fitting = as_the_prices_fit(readings[best], market, currency, rates)
+            questions = (proposed, *fitting.questions)
+            return replace(fitting, questions=questions, accepted=account.accepted)
     return account
 
 

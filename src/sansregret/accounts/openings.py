@@ -10,15 +10,15 @@ from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_r
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.securities import are_assets, familiar_names
-from sansregret.accounts.share_counts import OPENING, ShareCount, rounding
+from sansregret.accounts.share_counts import HOLDING, OPENING, SPLIT, ShareCount, rounding
 from sansregret.accounts.splits import told_splits
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Mask
 from sansregret.display import show_some
 
 MIDWAY = "begins in the middle"
-_HOLDING = ["owner", "column"]
 _LOWEST_YIELD = 0.02  # so a dividend of 200 can hide a holding of 10,000
+_HIGHEST_PAYOUT = 0.3  # of the most that a holding was ever worth
 _OPENING = (
     "The export begins in the middle. The fewest shares that make it consistent count as paid in "
     "at its start, and so does a dividend of shares that it never shows."
@@ -33,10 +33,8 @@ def with_opening_shares(
     if lacking.empty:
         return count
     rows, days = count.rows, valuation.days
-    starts = pd.concat([rows[["owner", "date"]], lacking[["owner", "date"]]]).groupby("owner")[
-        "date"
-    ]
-    opening = lacking.assign(date=lacking["owner"].map(starts.min()))
+    dates = pd.concat([rows[["owner", "date"]], lacking[["owner", "date"]]])
+    opening = lacking.assign(date=lacking["owner"].map(dates.groupby("owner")["date"].min()))
     shares = lacking["shares"] / count.growth(lacking) * count.growth(opening, OPENING)
     closes = np.where(
         opening["date"] <= rows["date"].min(), 0, valuation.closes_on_or_after(opening["date"])
@@ -51,8 +49,9 @@ def settle_shortfalls(
     count: ShareCount, with_positions: Any, valuation: Valuation, findings: Findings
 ) -> ShareCount:
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
+    count = _with_earlier_shorts(count, valuation, findings)
     short, unseen = _shortfalls(count, valuation), _split_but_unseen(count)
-    unearned = _unearned_dividends(count.rows, short["column"], with_positions)
+    unearned = _unearned_dividends(count, valuation, short["column"], with_positions)
     if short.empty and unseen.empty and unearned.empty:
         return count
     midway = short["stays"].any() or len(unseen) or len(unearned) or count.rows["opening"].any()
@@ -63,9 +62,8 @@ def settle_shortfalls(
     lacking, covered = _largest(pd.concat([short[was_held], unseen]), count), short[~was_held]
     if (len(lacking) or len(unearned)) and _begins_midway(lacking, unearned, valuation, findings):
         count = with_opening_shares(count, lacking, valuation)
-        count = _with_dividends_paid_in(
-            count, unearned[~unearned["column"].isin(lacking["column"])]
-        )
+        unearned = unearned[~unearned["column"].isin(lacking["column"])]
+        count = _with_dividends_paid_in(count, unearned)
     if len(covered):
         answer = findings.ask(
             "short sales",
@@ -81,6 +79,50 @@ def settle_shortfalls(
     return count
 
 
+def _with_earlier_shorts(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
+    """A cover that finds no short to close would leave shares that the account does not have."""
+    covers = count.rows[count.rows["borrowed"] & (count.rows["shares"] > 0)]
+    if covers.empty:
+        return count
+    # The shares may be held long beside a short, or have been sold short by a plain sale.
+    declared = count.rows["borrowed"] | (of_kind(count.rows, "split") & (count.rows["shares"] < 0))
+    shorted = replace(count, rows=count.rows[declared]).held(covers)
+    that_day = covers.groupby([*HOLDING, "date"])["shares"].transform("sum").to_numpy()
+    excess = np.min([shorted, count.held(covers), count.held(covers, SPLIT) + that_day], axis=0)
+    slack = rounding(valuation.quotes[-1])[covers["column"]]
+    lacking = covers.assign(shares=excess)[excess > slack]
+    if lacking.empty:
+        return count
+    lacking = _largest(lacking, count)
+    answer = findings.ask(
+        "shorts covered but never sold",
+        f"The export covers {_listed(lacking, valuation)} that it never sold short. Does it begin "
+        "in the middle? If so, it is best to export from the account's first day.",
+        {
+            "opening": "They were sold short before the export begins, and the account starts "
+            "with that debt.",
+            "new": "The rows are plain purchases, whatever they say.",
+        },
+        "opening",
+        lacking,
+        _worth(lacking, valuation),
+    )
+    if answer != "opening":
+        return count
+    return with_opening_shares(count, lacking.assign(shares=-lacking["shares"]), valuation)
+
+
+def _is_declared_short(moves: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Whether a holding stays within the shares that the export calls sold short, or covered."""
+    declared = moves[rows["borrowed"][moves.index]]
+    if declared.empty:
+        return False
+    shares = declared["shares"] / declared["growth"]
+    most = max(shares.clip(lower=0).sum(), -shares.clip(upper=0).sum())
+    most -= moves["shares"][of_kind(moves, "split")].clip(upper=0).sum()
+    return bool(-moves["first_shares"].min() <= 1.001 * most)
+
+
 def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
     """The row at which each holding is furthest below 0, with the `shares` that it lacks."""
     moves = count.moves
@@ -90,10 +132,11 @@ def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
         return count.rows[:0].assign(stays=False, exactly=False, brief=False)
     moves = moves.assign(held=held, below=held < -slack, empty=abs(held) <= slack)
     moves = moves[moves["column"].isin(moves["column"][moves["below"]])].sort_values("date")
-    moves = moves.assign(first_shares=moves["held"] / count.growth(moves))
+    moves = moves.assign(growth=count.growth(moves))
+    moves = moves.assign(first_shares=moves["held"] / moves["growth"])
     found = {}
-    for _, own in moves.groupby(_HOLDING):
-        if own["below"].any() and not count.rows["borrowed"][own.index].any():
+    for _, own in moves.groupby(HOLDING):
+        if own["below"].any() and not _is_declared_short(own, count.rows):
             after = own[own["date"] > own["date"][own["below"]].max()]
             brief = after["date"].min() - own["date"][own["below"]].min() <= NEAR
             lowest = own.sort_values(["first_shares", "shares"]).index[0]
@@ -113,33 +156,63 @@ def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
     implied = implied.mask(whole, np.floor(implied * told["ratio"] + 1e-9) - told["shares"])
     told = told.assign(lacking=implied - told["before"])
     told = told[~told["fit"] & ~told["gives_total"] & (told["lacking"] > 0)]
-    splits = count.rows[of_kind(count.rows, "split")].drop_duplicates([*_HOLDING, "date"])
-    rows = splits.merge(told[[*_HOLDING, "date", "lacking"]])
+    splits = count.rows[of_kind(count.rows, "split")].drop_duplicates([*HOLDING, "date"])
+    rows = splits.merge(told[[*HOLDING, "date", "lacking"]])
     return rows.assign(shares=rows["lacking"])
 
 
 def _largest(lacking: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
     first_shares = (lacking["shares"] / count.growth(lacking)).to_numpy()
-    return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(_HOLDING)
+    return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(HOLDING)
 
 
-def _unearned_dividends(rows: pd.DataFrame, short: Any, with_positions: Any) -> pd.DataFrame:
-    """Those paid before any of their shares came, with the tax on them."""
-    unseen = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
-    unseen &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
-    moving = (rows["shares"] != 0) & ~_are_reinvestments(rows)
-    for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
-        if not unseen.any():
-            return rows[:0]
-        days = rows["date"].where(moving & (rows[key] != blank))
-        unseen &= ~(
-            days.groupby(rows[key], observed=True).transform("min") <= rows["date"]
-        ).to_numpy()
-    paid = rows[unseen]
+def _unearned_dividends(
+    count: ShareCount, valuation: Valuation, short: Any, with_positions: Any
+) -> pd.DataFrame:
+    """Those that the shares in the export cannot have paid, with the tax on them."""
+    rows = count.rows
+    income = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
+    income &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
+    if not income.any():
+        return rows[:0]
+    paid = rows[_before_any_shares(rows, income) | _too_large(count, income, valuation)]
     # A description is not sure to name a holding.
     paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
     payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
     return paid[paid["asset"].isin(payers.unique())]
+
+
+def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:
+    moving, unseen = (rows["shares"] != 0) & ~_are_reinvestments(rows), among.copy()
+    for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
+        if unseen.any():
+            days = rows["date"].where(moving & (rows[key] != blank))
+            firsts = days.groupby(rows[key], observed=True).transform("min")
+            unseen &= ~(firsts <= rows["date"]).to_numpy()
+    return unseen
+
+
+def _too_large(count: ShareCount, among: Mask, valuation: Valuation) -> Mask:
+    """The dividends that, from an asset's first on, are out of all proportion to its shares.
+
+    After an ordinary dividend, a large one is a special dividend and no sign of unseen shares.
+    """
+    rows, large = count.rows, np.zeros(len(count.rows), bool)
+    dividends = among & of_kind(rows, "dividend") & (rows["column"] >= 0) & (rows["amount"] > 0)
+    paid = rows.loc[dividends, [*HOLDING, "date", "close", "amount", "currency"]]
+    paid = paid.assign(amount=in_money(paid, paid["amount"], valuation)).sort_values("date")
+    firsts = paid.drop_duplicates("column")
+    worth = count.held(firsts) * valuation.price(firsts["close"], firsts["column"])
+    for column in firsts["column"][firsts["amount"] > _HIGHEST_PAYOUT * abs(worth)]:
+        own = paid[paid["column"] == column]
+        moves = count.moves[count.moves["column"] == column].sort_values("date")
+        came = np.append(0.0, moves["shares"].clip(lower=0).cumsum())
+        shares = came[np.searchsorted(moves["date"], own["date"], side="right")]
+        highest = np.fmax.accumulate(valuation.quotes[:, column]).take(own["close"], mode="clip")
+        worth = shares * np.maximum(count.growth(own), 1) * highest
+        beyond = (worth > 0) & (own["amount"].to_numpy() > _HIGHEST_PAYOUT * worth)
+        large[own.index] = np.logical_and.accumulate(beyond)
+    return large
 
 
 def _are_reinvestments(rows: pd.DataFrame) -> Mask:
@@ -172,7 +245,9 @@ def _begins_midway(
         cases.append("If they come from a split after the prices end, add later prices.")
     if len(unearned):
         payers = show_some(dict.fromkeys(familiar_names(unearned, unearned["asset"])))
-        cases.append(f"Dividends come from {payers}, of which no shares had been bought.")
+        cases.append(
+            f"Dividends come from {payers}, of which no shares, or far too few, had been bought."
+        )
         choices["income"] = "The export is whole, and the dividends are income."
     received = pd.Series(abs(in_money(unearned, unearned["amount"], valuation)))
     hidden = received.groupby(unearned["asset"].to_numpy()).max().sum() / _LOWEST_YIELD

@@ -90,7 +90,7 @@ def columns_of(account: Account, rows: pd.DataFrame, market: Market) -> Integers
     account.check_unread(market)
     columns, assets = find_assets(rows, market, account.later_names), are_assets(rows)
     if (unmatched := assets & (columns < 0)).any():
-        raise _unmatched(rows[unmatched].drop_duplicates("asset"), market)
+        raise InputError(f"{rows['source'].iloc[0]}: {describe_unmatched(rows[unmatched], market)}")
     keys = ["file", "date", "period"]
     statements = rows[keys].groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
     single = np.flatnonzero(assets & ~rows["adds_up"].to_numpy())
@@ -158,16 +158,19 @@ def _prices(closes: Integers, columns: Integers, valuation: Valuation) -> Floats
     return np.where(np.isnan(own), quotes[following, columns], own)
 
 
-def _unmatched(rows: pd.DataFrame, market: Market) -> InputError:
+def describe_unmatched(rows: pd.DataFrame, market: Market) -> str:
+    """Which of the positions the market lacks, and the way on."""
+
     def describe(row: Any) -> str:
         close = get_close_matches(row.asset.upper(), market.assets, n=1, cutoff=0.7)
         name = row.name if row.name not in ("", row.asset) else ""
         hints = [without_numbers(name), f"{row.line_word} {row.line}", *(f"{c}?" for c in close)]
         return f"'{shown_asset(row)}' ({', '.join(filter(None, hints))})"
 
+    rows = rows.drop_duplicates("asset")
     listed = [describe(row) for row in rows.head(50).itertuples()] + rows["asset"][50:].tolist()
-    return InputError(
-        f"{rows['source'].iloc[0]}: there is no asset {show_some(listed, 500)} in "
+    return (
+        f"there is no asset {show_some(listed, 500)} in "
         f"{market.name}. Add the missing prices, or give `symbols`, a table of the broker's name "
         "for each and its name in the prices. Name it cash there to count it as cash."
     )
