@@ -192,6 +192,27 @@ def test_less_than_a_year_has_no_yearly_return(tmp_path):
     assert not re.search(r"% a year", page(audit, tmp_path))
 
 
+def test_cents_left_in_an_account_do_not_make_its_months_a_year():
+    rows = [(0, "deposit", 1000), (0, "buy", "A", 100), (3, "sell", "A", 100)]
+    audit = account({"A": [10.0] + [11.0] * 29}, [*rows, (3, "withdrawal", -1099.6)])
+    assert money_words.yearly_rate(AuditReview(audit)) is None
+
+
+def test_a_settlement_funds_dividends_are_what_the_cash_earned():
+    table = pd.DataFrame(
+        [
+            (MONTHS[0], "deposit", None, None, 1000),
+            (MONTHS[0], "buy", "A", 10, -100),
+            (MONTHS[1], "dividend", "SPAXX", None, 4),
+            (MONTHS[2], "dividend", None, None, 3),
+        ],
+        columns=["date", "action", "symbol", "quantity", "amount"],
+    )
+    audit = sr.audit(table, sr.Market.from_prices(pd.DataFrame({"A": 10.0}, MONTHS[:4])))
+    assert (audit.attribution.cash, audit.attribution.other) == pytest.approx((4, 3))
+    assert facts(audit)[1].endswith("Interest on it added 4.00.")
+
+
 def test_the_years_add_up_and_a_part_of_one_is_marked():
     prices = {"A": np.geomspace(10, 20, 30), "SPY": np.geomspace(10, 15, 30)}
     rows = [(0, "deposit", 1000), (0, "buy", "A", 90), (14, "deposit", 500)]

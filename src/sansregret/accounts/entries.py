@@ -9,7 +9,7 @@ from sansregret.accounts.book import Book
 from sansregret.accounts.booked_rows import are_paid_in_kind, before_charges, closes_of
 from sansregret.accounts.cash import FLOWS
 from sansregret.accounts.mergers import counterpart
-from sansregret.accounts.schema import of_kind
+from sansregret.accounts.schema import CASH, of_kind
 
 _OWN_KINDS = ("buy", "sell", "dividend", "merger", "fee", "tax", "interest", "option")
 ENTRY_KINDS = (*_OWN_KINDS, "transfer", "opening", "other")
@@ -46,6 +46,9 @@ def _own(rows: pd.DataFrame) -> list[Any]:
     kinds = {"opening": in_kind & rows["opening"].to_numpy(), "transfer": in_kind}
     kinds |= {kind: of_kind(rows, kind) for kind in _OWN_KINDS}
     kinds["merger"] = kinds["merger"] | splits
+    # A settlement fund is cash, so its dividends are what the cash earned.
+    of_cash = kinds["dividend"] & (rows["asset"] == CASH).to_numpy()
+    kinds["dividend"], kinds["interest"] = kinds["dividend"] & ~of_cash, kinds["interest"] | of_cash
     codes = np.select(list(kinds.values()), [_CODES[kind] for kind in kinds], _CODES["other"])
     paid = np.where(of_kind(rows, *FLOWS), 0.0, before_charges(rows) * rows["rate"])
     # For shares that were paid in, the owner's money stands in for the cash.

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from sansregret.accounts.questions import NOTHING_CHECKED
 from sansregret.auditing.review import TRIFLE, AuditReview
 from sansregret.display import show_count, show_date
@@ -16,6 +18,7 @@ TRADES_ALONE = (
 )
 CONCENTRATED = 0.4  # a holding with this mean share of the money is worth a word
 OF_WHICH = 0.1  # of a line: a smaller part of it is not worth a word
+IDLE = 0.01  # of the money at its peak: an account with less, such as leftover cents, is not in use
 _BELOW_ZERO = {
     "dividends": "dividends paid",
     "interest": "interest paid",
@@ -57,7 +60,8 @@ def yearly_rate(review: AuditReview) -> float | None:
     rate = audit.metrics.annual_return if audit.money is None else audit.money.money_weighted
     days = audit.decisions.days[-1]
     if audit.market.dates is not None and audit.money is not None:
-        in_use = audit.market.dates[(review.values.abs() > 0.005) | (review.flows != 0)]
+        at_work = np.maximum(review.values.abs(), np.abs(review.flows))
+        in_use = audit.market.dates[at_work > IDLE * review.peak]
         days = (in_use[-1] - in_use[0]).days if len(in_use) else 0
     return rate if math.isfinite(rate) and days >= 365 else None
 
@@ -212,12 +216,7 @@ def _cash(review: AuditReview) -> str:
     else:
         text = "You held little cash, on average."
     if found.benchmark is None:
-        account = review.audit.money
-        if abs(found.cash) < 0.005:
-            return f"{text} It {'earned' if account else 'counts as earning'} nothing."
-        by_rates = account is not None and abs(found.cash - account.interest) >= 1
-        causes = "Interest and exchange rates" if by_rates else "Interest"
-        return f"{text} {causes} on it {_effect(found.cash)}."
+        return f"{text} {_what_cash_earned(review)}"
 
     text += f" Against {found.benchmark}, that {_effect(found.cash)}"
     fall, otherwise = review.worst_fall, review.worst_fall_without_cash
@@ -231,6 +230,18 @@ def _cash(review: AuditReview) -> str:
             f"The times at which you had more cash, or less, {_effect(found.cash_timing)}"
         )
     return f"{text}."
+
+
+def _what_cash_earned(review: AuditReview) -> str:
+    """With no benchmark, the line of the cash is its interest and its moves in other currencies."""
+    book, line = review.audit.followed.cashflows, review.attribution.cash
+    if abs(line) < 0.005:
+        return "It counts as earning nothing." if book is None else "It earned nothing."
+    if book is not None:
+        interest = book.entries["amount"][book.entries["kind"] == "interest"].sum()
+        if abs(line - interest) >= 1:
+            return f"Interest and exchange rates on it {_effect(line)}."
+    return f"Interest on it {_effect(line)}."
 
 
 def _fees(review: AuditReview) -> str:
