@@ -183,6 +183,14 @@ def test_a_submission_without_rows_is_passed_over_and_an_odd_date_names_its_file
         read_forecasts(tmp_path)
 
 
+def test_only_a_first_run_is_told_that_no_outcome_matches(tmp_path):
+    logbook = Logbook("mlpoly")
+    table = logbook.read(write_hub(tmp_path, {"A-x": 10}, outcomes=float("nan")))
+    assert "The first has location 01" in table.notes[-1]
+    logbook.add(table)
+    assert not logbook.read(tmp_path).notes
+
+
 def test_the_points_of_an_older_hub_are_left_out(tmp_path):
     def older(frame):
         frame = frame.rename(columns={"output_type": "type", "output_type_id": "quantile"})

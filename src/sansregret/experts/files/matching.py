@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Integers
-from sansregret.display import show_some
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.experts.files.columns import Columns, is_blank
 from sansregret.experts.files.forecast_table import ForecastTable
@@ -38,7 +38,8 @@ def with_outcomes(table: ForecastTable, truths: list[Columns], target: str | Non
     notes = table.notes
     if found.isna().all():
         sources = show_some(truth.source for truth in truths)
-        notes = (*notes, f"No outcome in {sources} matches these forecasts.")
+        first = ", ".join(f"{name} {show_date(key.iloc[0])}" for name, key in table.keys.items())
+        notes = (*notes, f"No outcome in {sources} matches these forecasts. The first has {first}.")
     return replace(table, outcomes=found.fillna(table.outcomes), notes=notes)
 
 

@@ -121,7 +121,9 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
         tables = list(map(read, truths))
         find = partial(with_outcomes, truths=tables, target=target)
         table = with_first_outcomes(replace(find(table), find_outcomes=find), tables[0], target)
-        if hub and outcomes is None and not memory.is_running:
+        if memory.is_running:  # its new rows are expected to match no outcome yet
+            table = replace(table, notes=())
+        elif hub and outcomes is None:
             table = _with_hubs_versions(table, hub, read, notes)
     elif roles.outcome is None:
         _check_outcomes_can_wait(table, selection)

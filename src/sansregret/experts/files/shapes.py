@@ -75,7 +75,8 @@ def _with_models_in_columns(
         raise InputError(
             f"{source} has two forecasts by {frame[model].iloc[row]} for one row"
             f"{''.join(f', {name} {show_date(keys[name].iloc[row])}' for name in keys)}. Name what "
-            f"tells them apart in `by`, `time` or `issued`. It has {show_some(frame, 12)}."
+            f"tells them apart in `by`, `time` or `issued`, or remove one. It has "
+            f"{show_some(frame, 12)}."
         )
     values, firsts = np.full(shape, np.nan), np.empty(shape[0], np.int64)
     values.ravel()[cells] = columns.numbers([value])[value]
