@@ -365,6 +365,7 @@ def test_plain_closes_count_as_quoted_beside_a_file_with_dividends(tmp_path):
         "gvkey,datadate,px\n1690,20240115,10\n1690,20240116,11\n",
         "S_INFO_WINDCODE,TRADE_DT,S_DQ_CLOSE\nA.SH,20240116,11\nA.SH,20240115,10\n",
         "A,when\n11,20240116\n10,20240115\n",
+        "Date,Time,A\n2024-01-31,1600,10\n2024-02-01,1300,11\n",
         "Date,Year,Month,Week,Weekday,A\n2024-01-31,2024,1,5,3,10\n2024-02-01,2024,2,5,4,11\n",
         "Date,DAY\n2024-01-15,10\n2024-01-16,11\n",
         "Stkcd,Trddt,Opnprc,Clsprc\n000001,2024-01-15,9,10\n000001,2024-01-16,9,11\n",

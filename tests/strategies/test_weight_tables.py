@@ -214,3 +214,11 @@ def test_cash_that_a_later_row_needs_is_there_wherever_the_market_ends(last):
     assert whole[:31].tolist() == cut.tolist()
     with pytest.raises(sr.InputError, match="cash"):
         sr.Live(weights, PRICES.columns)
+
+
+@pytest.mark.parametrize("later", ["2024-01-31", "20240131"])
+def test_a_second_column_of_dates_is_asked_about(tmp_path, later):
+    (tmp_path / "w.csv").write_text(f"date,filed,ticker,weight\n2024-01-15,{later},A,1\n")
+    prices = pd.DataFrame({"A": 1.0}, pd.bdate_range("2024-01-15", periods=20))
+    with pytest.raises(sr.InputError, match="dates in date and in filed"):
+        sr.backtest(str(tmp_path / "w.csv"), sr.Market.from_prices(prices))

@@ -24,7 +24,8 @@ from sansregret.tables import (
     with_date_index,
 )
 from sansregret.tables.ambiguity import Ambiguous
-from sansregret.tables.cells import COMPACT_DAY, DATE, MISSING
+from sansregret.tables.cells import MISSING
+from sansregret.tables.table import holds_dates
 
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
@@ -35,7 +36,6 @@ _END_HEADING = re.compile(
     r"(date|mbr|opt|valid)?(end|thru|until|exit|remov|delet|(out|to)(date)?$)"
 )
 _ENOUGH_DATES, _FEW_STAY = 10, 0.1
-_SAMPLE = 20
 _YES, _NO = {"true", "yes", "y", "x"}, {"false", "no", "n", ""}
 _LAYOUTS = (
     "Give it a column for each asset, with 1 or true for a member. Or list all the members on each "
@@ -170,11 +170,11 @@ def _as_flags(cells: "pd.Series[Any]") -> "pd.Series[bool]":
 def _from_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """From a table that names its assets in a column."""
     others = [key for key in frame if key not in _name_columns(frame)]
-    dated = [key for key in others if _END_HEADING.match(plain(key)) or _holds_dates(frame[key])]
+    dated = [key for key in others if _END_HEADING.match(plain(key)) or holds_dates(frame[key])]
     if not dated or not isinstance(frame.index, pd.DatetimeIndex):
         return _from_snapshots(frame)
     heading = dated[0]
-    if _CHANGE_HEADING.match(plain(heading)) and not _holds_dates(frame[heading]):
+    if _CHANGE_HEADING.match(plain(heading)) and not holds_dates(frame[heading]):
         return _from_snapshots(frame)  # the names that were removed, which it refuses
     if len(dated) > 1 or not _END_HEADING.match(plain(heading)):
         raise InputError(
@@ -183,12 +183,6 @@ def _from_rows(frame: pd.DataFrame) -> pd.DataFrame:
             "after it, as `end`."
         )
     return _from_stays(_names(frame.drop(columns=heading)), _ends(frame[heading]))
-
-
-def _holds_dates(cells: "pd.Series[Any]") -> bool:
-    texts = cells.dropna().head(_SAMPLE).convert_dtypes().astype(str)
-    dated = [re.match(f"{DATE}|{COMPACT_DAY}", text) is not None for text in texts]
-    return 2 * sum(dated) > len(dated)
 
 
 def _ends(cells: "pd.Series[Any]") -> pd.DatetimeIndex:

@@ -28,6 +28,7 @@ from sansregret.strategies.portfolios import (
     wire_decisions,
 )
 from sansregret.tables import Names, Table, as_table, is_long, pivot, read_table
+from sansregret.tables.table import holds_dates
 
 _HEADINGS = ("weight", "weights", "target weight", "target", "allocation")
 _SOURCE = "The table of weights"
@@ -63,6 +64,12 @@ class WeightTable(ListedRule):
         table = as_table(data, source=_SOURCE)
         if table.dates is None and table.text_columns:
             raise InputError(f"{table.source} has no dates. {_LAYOUTS}")
+        suspects = table.frame.columns if is_long(table) else table.text_columns
+        if others := [name for name in suspects if holds_dates(table.frame[name])]:
+            raise InputError(
+                f"{table.source} has dates in {table.frame.index.name} and in {show_some(others)}. "
+                "Keep only the date from which each portfolio could be held."
+            )
         table = pivot(table, _HEADINGS) if is_long(table) else table
         weights, dates = _fractions(table, copy=table is data), table.frame.index
         blank = np.isnan(weights)

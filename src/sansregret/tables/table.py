@@ -1,8 +1,10 @@
 """`Table`: a frame that remembers where its cells came from."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,12 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
+from sansregret.tables.cells import COMPACT_DAY, DATE
 from sansregret.tables.heading import levels_of
 from sansregret.tables.names import Names, plain
 from sansregret.tables.numerals import refusal
+
+_SAMPLE_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,3 +120,10 @@ class Table:
     def _is_numeric(self) -> dict[Hashable, bool]:
         types = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
         return {label: dtype == np.float64 for label, dtype in types}
+
+
+def holds_dates(cells: "pd.Series[Any]") -> bool:
+    """Whether a column holds dates beside the table's own, going by its first cells."""
+    texts = cells.dropna().head(_SAMPLE_ROWS).convert_dtypes().astype(str)
+    dated = [re.match(f"{DATE}|{COMPACT_DAY}", text) is not None for text in texts]
+    return 2 * sum(dated) > len(dated)

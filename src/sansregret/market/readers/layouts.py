@@ -184,6 +184,8 @@ def _labels_the_rows(table: Table, label: Hashable) -> bool:
     name, dates = plain(label), table.dates
     if re.fullmatch(_CODE, name):
         return bool(table.frame[label].nunique() == 1)
+    if name == "time" and dates is not None:  # as in 1600, for four o'clock
+        return bool((table.frame[label] % 1 == 0).all())
     if dates is None or name not in _DATE_PARTS:
         return False
     part = dates.isocalendar()["week"] if name == "week" else getattr(dates, _DATE_PARTS[name])
