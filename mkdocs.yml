@@ -5,6 +5,27 @@ strict: true
 hooks: [scripts/site_hooks.py]
 watch: [src, README.md]
 
+# scripts/site_hooks.py adds the pages at the root, and writes those in reference/.
+nav:
+  - Start: index.md
+  - Tutorials: [first-audit.md, first-study.md, first-blend.md]
+  - Guides for investors: [app.md, brokers.md, downloads.md, accounts.md, audit.md, orders.md]
+  - Guides for researchers:
+      [data.md, strategies.md, research.md, weights.md, limits.md, sweeps.md, live.md, figures.md, migrating.md]
+  - Guides for forecasters: [experts.md, games.md]
+  - Reference:
+      - glossary.md
+      - commands.md
+      - formats.md
+      - catalogue.md
+      - speed.md
+      - reference/functions-and-results.md
+      - reference/strategy-classes.md
+      - reference/experts-and-forecasts.md
+      - reference/plots.md
+  - Methods and theory: [model.md, money.md, habits.md, blending.md, methods.md, theorems.md, paper.md]
+  - The project: [CHANGELOG.md, architecture.md, CONTRIBUTING.md]
+
 theme:
   name: readthedocs
   highlightjs: false # which it would fetch from elsewhere

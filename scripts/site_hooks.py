@@ -16,17 +16,6 @@ FROM_ROOT = ["CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "CITATION.cff", "exam
 STYLE = ".rst-content table.docutils td, .rst-content table.docutils th { white-space: normal }"
 
 
-def on_config(config: Any) -> None:
-    """Pages come in the order of the README's last links to them, which are its contents."""
-    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text("utf-8"))
-    place = {name: position for position, name in enumerate(linked)}
-    pages = sorted(page.name for page in ROOT.glob("docs/*.md"))
-    pages.sort(key=lambda name: place.get(name, len(linked)))
-    reference = [{title: _address(title)} for title in _sections()]
-    rest = [{"API reference": reference}, "CHANGELOG.md", "CONTRIBUTING.md"]
-    config.nav = [{"Start": "index.md"}, *pages, *rest]
-
-
 def on_files(files: Files, config: Any) -> None:
     files.append(File.generated(config, "index.md", abs_src_path=str(ROOT / "README.md")))
     for path in (path for pattern in FROM_ROOT for path in ROOT.glob(pattern)):

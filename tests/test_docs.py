@@ -14,24 +14,33 @@ from sansregret.report.catalogue import markdown
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-TRANSCRIPTS = [
-    transcript
-    for page in PAGES
-    for transcript in re.findall(
-        r"```console\n\$ (.*?)\n(.*?)```", page.read_text("utf-8"), re.DOTALL
-    )
-]
+FILE = re.compile(r'```\w+ title="(.*?)"\n(.*?)```', re.DOTALL)
+TRANSCRIPT = re.compile(r"```console\n\$ (.*?)\n(.*?)```", re.DOTALL)
+PROGRAMS = {"python": [sys.executable], "sansregret": [sys.executable, "-m", "sansregret"]}
+WITH_COMMANDS = [page for page in PAGES if TRANSCRIPT.search(page.read_text("utf-8"))]
 
 
-@pytest.mark.parametrize(("line", "shown"), TRANSCRIPTS, ids=[line for line, _ in TRANSCRIPTS])
-def test_commands_print_what_the_docs_show(line, shown, tmp_path):
-    command = [sys.executable, "-m", *shlex.split(line)]
-    printed = subprocess.check_output(
-        command, cwd=tmp_path, env=os.environ | {"COLUMNS": "80"}, text=True
-    )
-    assert shown.strip()
-    for part in shown.split("…"):
-        assert " ".join(part.split()) in " ".join(printed.split())
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
+def test_commands_print_what_the_docs_show(page, tmp_path):
+    """A page's commands run in order, in a folder that holds its blocks with a title as files."""
+    text = page.read_text("utf-8")
+    for name, content in FILE.findall(text):
+        (tmp_path / name).write_text(content, "utf-8")
+    for line, shown in TRANSCRIPT.findall(text):
+        program, *arguments = shlex.split(line)
+        done = subprocess.run(
+            [*PROGRAMS[program], *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"COLUMNS": "80"},
+            capture_output=True,
+            text=True,
+        )
+        is_refusal = shown.startswith("Error:")
+        assert done.returncode == (2 if is_refusal else 0), done.stderr
+        printed = done.stderr if is_refusal else done.stdout
+        assert shown.strip()
+        for part in shown.split("…"):
+            assert " ".join(part.split()) in " ".join(printed.split()), line
 
 
 def test_the_catalogue_is_up_to_date():
