@@ -1,4 +1,4 @@
-"""`save` and `load`. docs/live.md describes the file."""
+"""`save` and `load`. docs/formats.md describes the file."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
