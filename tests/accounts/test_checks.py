@@ -101,3 +101,8 @@ def test_positions_check_the_shares_and_the_cash():
     shares, money = asked(account(12, 900), MARKET, accept=True)
     result = sr.audit(account(12, 900, {shares: "transfer", money: "deposit"}), MARKET)
     assert (sums(result), result.money.gain) == ((972, 971), pytest.approx(1))
+
+
+def test_the_balance_that_tells_the_opening_checks_nothing():
+    history = rows(deposit(0, 1000)).assign(**{"cash balance": 9500})
+    assert sr.audit(history, MARKET).checks == ()

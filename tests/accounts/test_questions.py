@@ -359,3 +359,40 @@ def test_a_currency_without_rates_has_those_of_the_exports_own_exchanges():
     history = history.assign(currency=["EUR", "EUR", "USD", "EUR", "USD", "USD"])
     assert list(asked(history, MARKET)) == ["no exchange rates"]
     assert sums(sr.audit(history, MARKET, accept=True)) == (911 + 110 * 0.9, 1000)
+
+
+def test_a_brokers_deposit_with_no_amount_is_a_question(write):
+    export = write("""
+        Date,Action,Symbol,Description,Quantity,Price,Fees & Comm,Amount
+        01/15/2024,MoneyLink Deposit,,,,,,$1000
+        01/18/2024,MoneyLink Deposit,,,,,,
+    """)
+    assert asked(export, MARKET, accept=True)["no amount: MoneyLink Deposit"].lines == (3,)
+
+
+def test_a_dividend_in_shares_keeps_its_shares():
+    history = rows((0, "buy", "B", 20, 50), (3, "dividend", "B", 1, None, None, 0))
+    assert "dividend in shares: dividend" in asked(history, MARKET)
+    assert sums(sr.audit(history, MARKET, accept=True)) == (1050, 1000)
+
+
+def test_an_option_with_no_contracts_is_a_question():
+    history = rows(deposit(0, 1000), cash(3, "sell to open", 300, "A 01/19/2025 50.00 C"))
+    assert asked(history, MARKET)["no contracts: sell to open"].stake == 300
+
+
+def test_coinbases_fees_are_costs_whatever_their_sign(write):
+    export = write("""
+        Timestamp,Transaction Type,Asset,Quantity Transacted,Price Currency,Price at Transaction,\
+Subtotal,Total (inclusive of fees and/or spread),Fees and/or Spread,Notes
+        2024-01-16 10:00:00 UTC,Buy,B,10,USD,$50,$500,$506,$6,
+        2024-01-17 10:00:00 UTC,Sell,B,-4,USD,$50,$200,$197,-$3,
+    """)
+    assert sr.audit(export, MARKET).money.fees == 9
+
+
+def test_a_question_on_a_split_gives_the_exports_name_too():
+    history = sr.read_account(rows((0, "buy", "ALFA", 10, 10)), symbols={"ALFA": "A.DE"})
+    prices = long_market({(20, "A.DE"): 1.316}, **{"A.DE": step(20, 10, 7.6)})
+    (question,) = asked(history, prices).values()
+    assert "A.DE (ALFA) splits" in question.text

@@ -11,6 +11,7 @@ from sansregret.accounts.findings import Findings
 from sansregret.accounts.openings import with_opening_shares
 from sansregret.accounts.questions import SMALL, Check, show_money
 from sansregret.accounts.schema import CASH
+from sansregret.accounts.securities import with_exports_name
 from sansregret.accounts.share_counts import ShareCount
 from sansregret.accounts.valuation import Valuation
 from sansregret.display import show_count, show_date
@@ -105,8 +106,8 @@ def follow_share_balances(
         name, gap = valuation.market.assets[row["column"]], row["gap"] * row["growth"]
         text = (
             f"On {show_date(row['date'])} the broker counts {row['share_balance']:g} shares of "
-            f"{name}, but the rows up to there give {row['share_balance'] - gap:g}, and the two "
-            "never agree again."
+            f"{with_exports_name(name, own)}, but the rows up to there give "
+            f"{row['share_balance'] - gap:g}, and the two never agree again."
         )
         findings.checks.append(Check("shares", False, text, len(followed.days)))
         answer = findings.ask(
@@ -199,7 +200,8 @@ def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Foll
         off = gaps.index[(day == day[parted.index[0]]) & (abs(gaps["own"] - opening) > slack)][:1]
         first = rows.loc[off].assign(gap=gaps["own"][off] - opening, agrees=False)
         parted = pd.concat([first, parted.drop(index=off, errors="ignore")])
-    return _Followed(round(float(opening), 8), days, parted)
+    # The balance that told the opening cannot fail to agree with it.
+    return _Followed(round(float(opening), 8), days[1:] if opening else days, parted)
 
 
 def _steps(parted: pd.DataFrame) -> Any:

@@ -153,12 +153,9 @@ def in_the_market(
     try:
         valuation = value_in(market, currency, rates, account.currencies, traded_in, n_priced)
     except InputError as error:
-        foreign = trades[
-            ~trades["price_currency"].isin(["", currency or "", *account.currencies[:1]])
-        ]
-        raise InputError(
-            f"{place(pd.concat([foreign, trades, rows[:1]]).iloc[0])}: {error}"
-        ) from None
+        at_home = trades["price_currency"].isin(["", currency or "", *account.currencies[:1]])
+        first = pd.concat([trades[~at_home], trades, rows[:1]]).iloc[0]
+        raise InputError(f"{place(first)}: {error}") from None
     rows = placed(rows, valuation)
     for _, first in rows[~rows["currency"].duplicated()].iterrows():
         try:

@@ -85,9 +85,7 @@ def _are_comparable(rows: pd.DataFrame, valuation: Valuation) -> Mask:
     """The trades that have a close of their own. An option's exercise is at its strike."""
     market, days = valuation.market, valuation.days
     comparable = of_kind(rows, *TRADES) & (rows["shares"] != 0).to_numpy()
-    comparable &= (rows["close"] < len(days)).to_numpy() & (
-        rows["date"] >= days[0] - NEAR
-    ).to_numpy()
+    comparable &= ((rows["close"] < len(days)) & (rows["date"] >= days[0] - NEAR)).to_numpy()
     closes, columns = np.minimum(closes_of(rows), market.n_periods), rows["column"].to_numpy()
     comparable &= (
         market.tradable[closes, columns] | market.tradable[np.maximum(closes - 1, 0), columns]

@@ -11,10 +11,9 @@ from sansregret.accounts.booked_rows import stated_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.position_units import (
     columns_of,
-    measure,
+    measure_in_money,
     quoted_in,
     refuse_possible_trades,
-    values_of,
 )
 from sansregret.accounts.questions import Doubts
 from sansregret.accounts.schema import place
@@ -80,11 +79,9 @@ def _of_positions(
     for key in ("date", "period"):
         rows = rows[~(rows[key] < rows.groupby("owner")[key].transform("max"))]
     columns = columns_of(account, rows, market)
-    measured = measure(account, rows, units, ["shares", "value"])
-    if units is None:
+    measured = measure_in_money(account, rows, units)
+    if units is None and "number" not in account.headings:
         refuse_possible_trades(account, rows, measured.measure)
-    if measured.measure == "number":
-        measured = measure(account, rows, "shares", [])
     if (short := (measured.amounts < 0) & (columns >= 0)).any():
         raise InputError(
             f"{place(rows[short].iloc[0])}: every position must be a number of at least 0. "
@@ -101,10 +98,10 @@ def _of_positions(
     if quoted.any() and not market.adjusted:
         stated = rows.assign(close=last, column=columns, price=rows["price"] / splits)
         _check_prices(stated[quoted], valuation)
-    in_money = measured._replace(in_shares=np.zeros(len(rows), bool))
-    money = values_of(rows, in_money, last, columns, valuation) * ~measured.in_shares
+    worth = measured.amounts * valuation.rate(rows["currency"], last)
+    money = np.where(measured.in_shares, 0.0, worth)
     shares, values = np.zeros((2, market.n_assets + 1))
-    np.add.at(shares, columns, measured.amounts * splits * measured.in_shares)
+    np.add.at(shares, columns, np.where(measured.in_shares, measured.amounts * splits, 0.0))
     np.add.at(values, columns, money)
     notes = valuation.notes
     if (splits[measured.in_shares] != 1).any():

@@ -9,6 +9,7 @@ import pandas as pd
 from sansregret.accounts.booked_rows import changed, rows_like, with_rows
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
+from sansregret.accounts.securities import with_exports_name
 from sansregret.accounts.share_counts import OPENING, ShareCount
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.display import show_date
@@ -26,17 +27,17 @@ def settle_half_mergers(
     mergers = count.rows[merging]
     given = mergers[mergers["shares"] < 0]
     for label, row in mergers[mergers["shares"] >= 0].iterrows():
-        if (
-            len(_near(given, row))
-            or (old := _old_shares(row, count, valuation, trade_priced)) is None
-        ):
+        if len(_near(given, row)):
+            continue
+        if (old := _old_shares(row, count, valuation, trade_priced)) is None:
             continue
         column, shares = old
         name = valuation.market.assets[column]
         answer = findings.ask(
             f"merger of {name}",
-            f"{name} seems to merge or change its name on {show_date(row['date'])}, but none of "
-            f"its {shares:g} shares leave the account. Did they?",
+            f"{with_exports_name(name, count.rows[count.rows['column'] == column])} seems to merge "
+            f"or change its name on {show_date(row['date'])}, but none of its {shares:g} shares "
+            "leave the account. Did they?",
             {"left": "They left, in return for what this row brings.", "kept": "They were kept."},
             "left",
             mergers.loc[[label]],
@@ -44,10 +45,8 @@ def settle_half_mergers(
         )
         if answer == "left":
             added = rows_like(mergers.loc[[label]], kind="merger", column=column, shares=-shares)
-            count, given = (
-                replace(count, rows=with_rows(count.rows, added)),
-                pd.concat([given, added]),
-            )
+            count = replace(count, rows=with_rows(count.rows, added))
+            given = pd.concat([given, added])
     return _with_lost_shares_settled(count, mergers, valuation, findings)
 
 
@@ -64,8 +63,9 @@ def _with_lost_shares_settled(
         name = market.assets[row["column"]]
         answer = findings.ask(
             f"removal of {name}",
-            f"On {show_date(row['date'])}, {-row['shares']:g} shares of {name} leave as in a "
-            "merger, but nothing comes in return, and its prices go on. Where did they go?",
+            f"On {show_date(row['date'])}, {-row['shares']:g} shares of "
+            f"{with_exports_name(name, mergers.loc[[label]])} leave as in a merger, but nothing "
+            "comes in return, and its prices go on. Where did they go?",
             {"transfer": "They were taken out of the account.", "lost": "They were lost."},
             "transfer",
             mergers.loc[[label]],

@@ -23,7 +23,7 @@ UNITS = {"fractions": "weight", "percent": "weight", "values": "value", "shares"
 
 class Measured(NamedTuple):
     measure: str
-    """One of `positions.MEASURES`."""
+    """One of `schema.MEASURES`."""
     amounts: Floats
     in_shares: Mask
     """The rows whose amount counts shares. The others are money, or weights."""
@@ -61,6 +61,12 @@ def measure(account: Account, rows: pd.DataFrame, units: str | None, order: list
     heading = account.headings.get(chosen) or next(iter(account.headings.values()), "")
     column = f" (column {heading})" if heading else ""
     return Measured(chosen, np.nan_to_num(amounts), in_shares & are_assets(rows), column)
+
+
+def measure_in_money(account: Account, rows: pd.DataFrame, units: str | None) -> Measured:
+    """By shares where they are given, or else by value. Bare numbers are shares."""
+    measured = measure(account, rows, units, ["shares", "value"])
+    return measure(account, rows, "shares", []) if measured.measure == "number" else measured
 
 
 def refuse_possible_trades(account: Account, rows: pd.DataFrame, chosen: str) -> None:
@@ -130,10 +136,8 @@ def as_checkpoints(
     """Positions with their `cash` or their `shares`, which are `estimated` from a value alone."""
     files = [stated[:0].assign(cash=0.0, estimated=False)]
     for _, rows in stated.groupby("file"):
-        measured = measure(account, rows, units, ["shares", "value"])
-        if measured.measure == "number":
-            measured = measure(account, rows, "shares", [])
-        elif measured.measure == "weight":
+        measured = measure_in_money(account, rows, units)
+        if measured.measure == "weight":
             raise InputError(f"{place(rows.iloc[0])}: give the shares, not a weight.")
         closes, columns = rows["close"].to_numpy(), rows["column"].to_numpy()
         estimated, shares = ~measured.in_shares & (columns >= 0), measured.amounts

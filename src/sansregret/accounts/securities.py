@@ -80,5 +80,11 @@ def familiar_names(rows: pd.DataFrame, otherwise: Iterable[str]) -> list[str]:
     return names
 
 
+def with_exports_name(asset: str, rows: pd.DataFrame) -> str:
+    """An asset of the market, and in brackets what these rows call it, if that differs."""
+    own = familiar_names(rows[:1], [asset]) if len(rows) else [asset]
+    return asset if _loose(own[0]) == _loose(asset) else f"{asset} ({own[0]})"
+
+
 def _loose(name: str) -> str:
     return name.strip().casefold().translate(_CLASS_MARKS)

@@ -23,6 +23,7 @@ from sansregret.accounts.booked_rows import (
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.repricing import with_earlier_prices_times, with_splits, without_jumps
 from sansregret.accounts.schema import TRADES, of_kind, place
+from sansregret.accounts.securities import with_exports_name
 from sansregret.accounts.share_counts import HOLDING, OPENING, SPLIT, ShareCount, rounding
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers, Mask
@@ -117,7 +118,8 @@ def settle_disagreements(count: ShareCount, valuation: Valuation, findings: Find
     """Ask where a row adds other shares than the ratio in the prices would."""
     while _tells_of_splits(count) and not (told := told_splits(count))["fit"].all():
         split = told[~told["fit"]].sort_values("date").iloc[0]
-        name, own = _asset_of(split, valuation), _rows_of(split, count.rows, "split")
+        own = _rows_of(split, count.rows, "split")
+        name = with_exports_name(_asset_of(split, valuation), own)
         due = split["before"] * (split["ratio"] - 1)
         answer = findings.ask(
             _key_of(split, valuation),
@@ -371,7 +373,8 @@ def _without_jump(
 ) -> tuple[ShareCount, Valuation, int | None]:
     """Ask about a split that the prices do not show. Returns its close if it stays one."""
     rows, column, close = count.rows, int(told["column"]), int(told["close"])
-    own, name = _rows_of(told, rows, "split"), _asset_of(told, valuation)
+    own = _rows_of(told, rows, "split")
+    name = with_exports_name(_asset_of(told, valuation), own)
     choices = {
         "export": "The export's count is right, and the shares count as transferred.",
         "prices": "There was no split, and the row changes nothing.",
@@ -379,9 +382,9 @@ def _without_jump(
     proposal, case = "export", "but the export shows none that could have split"
     if ratio > 0:
         case = (
-            f"as in {ratio:.4g} for 1, but its price in {valuation.market.name} makes no such jump"
+            f"as in {ratio:.4g} for 1, but its price in {valuation.market.name} makes no such "
+            "jump. The prices may be adjusted for splits"
         )
-        case += ". The prices may be adjusted for splits"
         choices["adjusted"] = (
             "The prices are adjusted for this split, so earlier ones are restored."
         )
@@ -412,11 +415,8 @@ def _with_new_splits(
     """Each has a `column`, a `close` and a `ratio`, and the `owner` and `date` of its row."""
     if not learnt:
         return count, valuation
-    new = (
-        pd.DataFrame(learnt)
-        .rename(columns={"date": "posted"})
-        .drop(columns="shares", errors="ignore")
-    )
+    new = pd.DataFrame(learnt, columns=[*_EVENT, "close", "ratio"])
+    new = new.rename(columns={"date": "posted"})
     market = with_splits(valuation.market, new["column"], new["close"], new["ratio"])
     valuation = replace(valuation, market=market)
     new = _dated(new.assign(kind="split", date=valuation.days[new["close"]]), count.rows, valuation)
@@ -443,8 +443,9 @@ def _with_suspected_splits(
         needed = (left < -1e-6 and ratio > 1) or abs(left + held * (ratio - 1)) < min(1, held / 100)
         answer = findings.ask(
             _key_of(split.iloc[0], valuation),
-            f"{jump.asset} moves by {jump.relative - 1:+.0%} on {show_date(jump.when)}, while it "
-            "is held. That looks like a split, but neither the prices nor the export list one.",
+            f"{with_exports_name(jump.asset, own)} moves by {jump.relative - 1:+.0%} on "
+            f"{show_date(jump.when)}, while it is held. That looks like a split, but "
+            "neither the prices nor the export list one.",
             {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."},
             "split" if needed else "real",
             own[:1],
@@ -497,9 +498,11 @@ def _contradicted(count: ShareCount, valuation: Valuation) -> dict[Any, Any]:
 
 def _did_split(rows: pd.DataFrame, split: Any, valuation: Valuation, findings: Findings) -> bool:
     added = split["before"] * (split["ratio"] - 1)
+    own = rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1]
+    name = with_exports_name(_asset_of(split, valuation), own)
     answer = findings.ask(
         _key_of(split, valuation),
-        f"By the prices {_asset_of(split, valuation)} splits {split['ratio']:.4g} for 1 on "
+        f"By the prices {name} splits {split['ratio']:.4g} for 1 on "
         f"{show_date(split['date'])}, but the export shows no such change in your "
         f"{split['before']:g} shares. Price files often give a spin-off as a split. Did it split?",
         {
@@ -507,7 +510,7 @@ def _did_split(rows: pd.DataFrame, split: Any, valuation: Valuation, findings: F
             "prices": f"Yes: the shares changed by {added:g}.",
         },
         "export",
-        rows[(rows["column"] == split["column"]) & (rows["owner"] == split["owner"])][:1],
+        own,
         added * _highest_price(split, valuation),
     )
     return answer == "prices"

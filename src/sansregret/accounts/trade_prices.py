@@ -84,10 +84,9 @@ def with_trade_prices(
         return Priced(rows, valuation, set())
     prices = own_prices(rows, stated, columns, valuation)
     unpriced = _Unpriced(rows, stated, valuation, prices, columns)
-    together = len(columns) > _MOST_ASKED_SINGLY or NO_PRICES in {
-        *findings.doubts.answers,
-        *findings.doubts.open,
-    }
+    doubts = findings.doubts
+    asked_of_all = NO_PRICES in doubts.answers or NO_PRICES in doubts.open
+    together = asked_of_all or len(columns) > _MOST_ASKED_SINGLY
     singly = [
         k
         for k, column in enumerate(columns)
@@ -125,9 +124,8 @@ def own_prices(
     )
     known = known[known["price"].between(0, np.inf, inclusive="neither")]
     table = known.groupby(["close", "column"])["price"].last().unstack()
-    own = table.reindex(index=range(len(valuation.days)), columns=columns).to_numpy(
-        float, copy=True
-    )
+    table = table.reindex(index=range(len(valuation.days)), columns=columns)
+    own = table.to_numpy(float, copy=True)
     first: Any
     for first in moves.drop_duplicates("column").itertuples():
         k, close = int(np.searchsorted(columns, first.column)), min(first.close, len(own) - 1)

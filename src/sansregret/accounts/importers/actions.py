@@ -91,9 +91,13 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     of_stock, paid = named & (rows["asset"] != CASH).to_numpy(), abs(cash) > 0
     unpaid = np.isnan(cash) & ~(size_of(rows) > 0)
     needs_cash = of_kind(rows, *INCOME, "fee", "tax") | (trades & (shares != 0))
-    if not section.layout.is_brokers:  # a broker's exchange can leave one side unsaid
+    needs_cash |= of_kind(rows, "deposit", "withdrawal", "transfer", "cash") & (shares == 0)
+    uncounted_options = np.zeros(len(rows), bool)
+    # A broker can leave one side of an exchange unsaid, or settle a derivative in cash alone.
+    if not section.layout.is_brokers:
         needs_cash |= of_kind(rows, "exchange")
-        needs_cash |= of_kind(rows, "deposit", "withdrawal", "transfer", "cash") & (shares == 0)
+        uncounted_options = of_kind(rows, "option") & (shares == 0) & paid
+    only_shares = of_stock & (shares > 0) & (cash == 0) & ~(rows["price"] > 0).to_numpy()
     doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
         (
             "no quantity",
@@ -101,6 +105,21 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             "the row has no quantity, so the trade cannot be booked. Give the shares in the file",
             None if section.find("action") else "cash",
             ("cash", "fee", "dividend", "ignore"),
+        ),
+        (
+            "no contracts",
+            uncounted_options,
+            "the option has no quantity, so it cannot be told whether it is still open. Give its "
+            "contracts in the file",
+            "option",
+            ("option", "ignore"),
+        ),
+        (
+            "dividend in shares",
+            of_kind(rows, "dividend") & only_shares,
+            "a dividend has shares but no cash. Give its amount in the file",
+            "split",
+            ("split", "transfer", "ignore"),
         ),
         (
             "no asset",

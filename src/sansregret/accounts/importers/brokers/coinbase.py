@@ -16,7 +16,8 @@ _FIAT = ("USD", "EUR", "GBP", "CAD", "AUD", "SGD")
 
 def transactions(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
-    rows["shares"], rows["amount"] = rows["shares"].abs(), rows["amount"].abs()
+    for key in ("shares", "amount", "fee"):  # newer exports sign them all by the trade's side
+        rows[key] = rows[key].abs()
     amend(rows, rows["symbol"].isin(_FIAT), kind="ignore")
     amend(rows, ~of_kind(rows, *TRADES), fee=0.0)
     found = section.headed("Notes")
