@@ -1,4 +1,4 @@
-"""A real account's shares and cash at every close. docs/accounts.md has the rules.
+"""A real account's shares and cash at every close. docs/money.md has the rules.
 
 Each step asks its questions and goes on with their proposals, by adding rows or mending some. So
 in the end the book is only the sum of its rows.
