@@ -209,3 +209,28 @@ def test_a_column_of_dates_that_few_submissions_have_is_not_used(tmp_path):
     write_hub(tmp_path, {"C-x": 30}, change=lambda f: by_origin(f).assign(reference_date="x"))
     table = read_forecasts(tmp_path)
     assert (table.issued, table.forecasts.shape) == ("origin_date", (6, 3))
+
+
+def test_a_model_that_repeats_its_rows_can_be_left_out(tmp_path):
+    expected = read_forecasts(write_hub(tmp_path, {"A-x": 10, "B-x": 20}))
+    write_hub(tmp_path, {"Hub-baseline": 5}, change=lambda f: pd.concat([f, f.assign(value=6)]))
+    with pytest.raises(InputError, match=r"two forecasts by Hub-baseline.* in `exclude`"):
+        read_forecasts(tmp_path, exclude="A-x")
+    table = read_forecasts(tmp_path, exclude="hub-baseline")
+    assert table.forecasts.equals(expected.forecasts)
+    assert table.rivals is None
+
+
+def test_a_submission_that_lacks_a_key_is_named(tmp_path):
+    write_hub(tmp_path, {"A-x": 10}, change=lambda frame: frame.assign(scenario_id="forecast"))
+    write_hub(tmp_path, {"B-x": 20})
+    with pytest.raises(InputError, match=r"2031-01-04-B-x\.csv has no scenario_id"):
+        read_forecasts(tmp_path)
+    assert read_forecasts(tmp_path, exclude="scenario_id").forecasts.shape == (6, 2)
+
+
+def test_a_folder_without_submissions_says_where_they_belong(tmp_path):
+    older = (write_hub(tmp_path, {"A-x": 10}) / "model-output").rename(tmp_path / "data-processed")
+    with pytest.raises(InputError, match="a folder for each model"):
+        read_forecasts(tmp_path)
+    assert read_forecasts(older).forecasts.shape == (6, 1)

@@ -53,6 +53,10 @@ class Columns(NamedTuple):
     def where(self, rows: Any) -> "Columns":
         return self if rows.all() else self._replace(frame=self.frame[rows])
 
+    def source_of(self, row: Any) -> str:
+        """In a hub, the submission that holds this row."""
+        return self.source if self.file_ends is None else str((self.file_ends > row).idxmax())
+
     def is_numeric(self, label: str) -> bool:
         column = self.frame[label]
         return (
@@ -90,10 +94,9 @@ class Columns(NamedTuple):
         coded = isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans
 
         def place(row: int) -> str:
-            if coded and self.file_ends is not None:  # `row` counts the distinct cells
-                first = column.drop_duplicates().index[row]
-                return f"{label} in {(self.file_ends > first).idxmax()}"
-            if self.table is None or coded:
+            if coded:  # `row` counts the distinct cells
+                return f"{label} in {self.source_of(column.drop_duplicates().index[row])}"
+            if self.table is None:
                 return f"{label} in {self.source}"
             return self.table.place(column.index[row], label)
 

@@ -27,7 +27,7 @@ from sansregret.experts.files.columns import (
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import LARGEST
 from sansregret.pool import run_jobs
-from sansregret.tables import check_count, plain, table_stem
+from sansregret.tables import check_count, is_parquet_folder, plain, table_stem
 
 TIME_SERIES = "time-series*"
 """The file in which a hub may keep every version of its outcomes."""
@@ -131,6 +131,12 @@ def find_hub(source: Any) -> Hub | None:
     files = sorted([*root.glob("*"), *root.glob("*/*")])
     names = {file: _SUBMISSION.fullmatch(table_stem(file) or "") for file in files}
     submissions = {file: found[1] for file, found in names.items() if found}
+    if not submissions and not is_parquet_folder(path):
+        raise InputError(
+            f"{path} is a folder, but holds no submission like "
+            "model-output/TEAM-MODEL/2031-01-04-TEAM-MODEL.csv. Name a table, or the folder that "
+            "has a folder for each model."
+        )
     folder = path.resolve().parent if path.resolve().name == "model-output" else path
     return Hub(folder, submissions) if submissions else None
 

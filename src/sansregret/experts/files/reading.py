@@ -104,7 +104,7 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
     keys = read_key_columns(columns, roles)
     checks.check_keys(keys, columns, roles, choices, notes)
     selection = Selection(columns, roles, choices, schema, memory, notes)
-    table = as_table(columns, roles, keys, selection.forecast_columns(), notes)
+    table = as_table(columns, roles, keys, selection.forecast_columns(), choices.exclude, notes)
     table = selection.with_rivals_apart(table, hub)
 
     if table.time and str(getattr(table.keys[table.time].dtype, "tz", None)) == "UTC":

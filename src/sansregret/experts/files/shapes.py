@@ -1,6 +1,6 @@
 """Gives any table one shape: a column for each model, and a row for each quantile."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,19 +14,25 @@ from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.roles import Roles
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.keys import number
+from sansregret.tables import plain
 from sansregret.tables.sizes import check_shape
 
 
 def as_table(
-    columns: Columns, roles: Roles, keys: pd.DataFrame, labels: list[str], notes: list[str]
+    columns: Columns,
+    roles: Roles,
+    keys: pd.DataFrame,
+    labels: list[str],
+    excluded: Sequence[str],
+    notes: list[str],
 ) -> ForecastTable:
-    """`labels` are the columns of forecasts, unless the table is long."""
+    """`labels` are the columns of forecasts, unless the table is long. `excluded` are models."""
     outcomes = pd.Series(np.nan, keys.index, name="outcome")
     if roles.outcome:
         outcomes = columns.outcomes(roles.outcome)
     if roles.model and roles.value:
         keys, forecasts, outcomes = _with_models_in_columns(
-            columns, keys, outcomes, roles.model, roles.value
+            columns, keys, outcomes, roles.model, roles.value, excluded
         )
         checks.note_lookalikes(roles.model, forecasts.columns, notes)
     else:
@@ -58,7 +64,12 @@ def _in_order(
 
 
 def _with_models_in_columns(
-    columns: Columns, keys: pd.DataFrame, outcomes: Column, model: str, value: str
+    columns: Columns,
+    keys: pd.DataFrame,
+    outcomes: Column,
+    model: str,
+    value: str,
+    excluded: Sequence[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame, Column]:
     """The keys, forecasts and outcomes of a long table, whose rows each name their model."""
     frame, source = columns.frame, columns.source
@@ -69,14 +80,15 @@ def _with_models_in_columns(
     shape = int(rows.max()) + 1, len(models)
     check_shape(f"{source}, with a column for each {model},", *shape)
     cells, filled = rows * len(models) + places, np.zeros(shape[0] * shape[1], bool)
-    filled[cells] = True
-    if keys.columns.empty or filled.sum() < len(cells):
-        row = int(pd.Index(cells).duplicated().argmax())
+    used = np.array([plain(name) not in map(plain, excluded) for name in models])[places]
+    filled[cells[used]] = True
+    if keys.columns.empty or filled.sum() < used.sum():
+        row = int((pd.Index(cells).duplicated() & used).argmax())
         raise InputError(
             f"{source} has two forecasts by {frame[model].iloc[row]} for one row"
             f"{''.join(f', {name} {show_date(keys[name].iloc[row])}' for name in keys)}. Name what "
-            f"tells them apart in `by`, `time` or `issued`, or remove one. It has "
-            f"{show_some(frame, 12)}."
+            f"tells them apart in `by`, `time` or `issued`, remove one, or put that model in "
+            f"`exclude`. It has {show_some(frame, 12)}."
         )
     values, firsts = np.full(shape, np.nan), np.empty(shape[0], np.int64)
     values.ravel()[cells] = columns.numbers([value])[value]
