@@ -235,6 +235,53 @@ Dividends,20240301,A,50,USD,SUMMARY""",
             ["buy", "B", 0.5, -6],
         ],
     ),
+    "Swiss thousands, and shares from another broker": (
+        f"""Datum,Produkt,ISIN,Beschreibung,Änderung,,Saldo,,Order-ID
+30-03-2023,ALFA,{ALFA},Gebühr für Depotübertrag,EUR,-10.00,EUR,-3010.00,
+30-03-2023,ALFA,{ALFA},EINGEHENDER ÜBERTRAG: Kauf 25 zu je 2.75 EUR,EUR,0.00,EUR,-3000.00,
+16-01-2023,ALFA,{ALFA},Kauf 1’200 zu je 2.5 EUR,EUR,-3000.00,EUR,-3000.00,a""",
+        [["buy", ALFA, 1200, -3000], ["transfer", ALFA, 25, 0], ["fee", ALFA, 0, -10]],
+    ),
+    "a fraction of a coin": (
+        """Datum,Tijd,Product,ISIN,Aantal,Koers,,Lokale waarde,,Transactiekosten EUR,Totaal EUR,Order ID
+17-01-2024,10:00,COIN,,,"50,00",EUR,"25,00",EUR,"-1,00","24,00",b
+16-01-2024,10:00,COIN,,,"40,00",EUR,"-90,00",EUR,"-1,00","-91,00",a""",
+        [["buy", "COIN", 2.25, -91], ["sell", "COIN", -0.5, 24]],
+    ),
+    "rights and a removal in Danish": (
+        f"""Bogføringsdag;Transaktionstype;ISIN;Antal;Beløb
+2024-09-05;INDLØSNING OVERF. VP;{ALFA};70;0
+2024-01-26;EMISSION INDLÆG VP;{NEW};44;0
+2024-01-26;EMISSION OVERF.  VP;{NEW};44;0
+2024-01-18;TILD. INDLÆG RETTER;{NEW};44;0""",
+        [["merger", ALFA, -70, 0], *(["merger", NEW, shares, 0] for shares in (44, -44, 44))],
+    ),
+    "actions in Polish": (
+        """ID;Type;Time;Symbol;Comment;Amount
+1;Zakup akcji/ETF;16.01.2024 10:00:00;A.US;OPEN BUY 10 @ 50.00;-500
+2;Dywidenda;16.02.2024 10:00:00;A.US;A.US USD 1.00/ SHR;10
+3;Podatek od dywidend;16.02.2024 10:00:00;A.US;A.US USD WHT 20%;-2
+4;Sprzedaż akcji/ETF;16.09.2024 10:00:00;A.US;CLOSE BUY 4 @ 60.00;200
+5;Zysk/Strata;16.09.2024 10:00:00;A.US;Profit of position #1;40""",
+        [
+            ["buy", "A", 10, -500],
+            ["dividend", "A", 0, 10],
+            ["tax", "A", 0, -2],
+            ["sell", "A", -4, 240],
+        ],
+    ),
+    "a contribution and a gift": (
+        """Activity Date,Instrument,Description,Trans Code,Quantity,Price,Amount
+1/16/2024,,Current Year Contribution,CFIR,,,$400.00
+1/17/2024,,Coin Gift,T/A,,,($50.00)""",
+        [["deposit", "", 0, 400], ["withdrawal", "", 0, -50]],
+    ),
+    "a fee in another currency, on top and within": (
+        """Action,Time,Ticker,No. of shares,Price / share,Total,Currency (Total),Transaction fee,Currency (Transaction fee)
+Market buy,2024-01-16 10:00:00,A,10,50,500,USD,4,PLN
+Market buy,2024-01-17 10:00:00,A,10,50,501,USD,4,PLN""",
+        [["fee", "A", 0, -4], ["buy", "A", 10, -500], ["buy", "A", 10, -501]],
+    ),
     "a split that is called other": (
         f"""Datum;Typ av transaktion;Värdepapper/beskrivning;Antal;Kurs;Belopp;ISIN
 2024-03-01;Övrigt;Avkastningsskatt;;;-26;
@@ -249,6 +296,35 @@ Dividends,20240301,A,50,USD,SUMMARY""",
 def test_particulars(write, case):
     text, expected = PARTICULARS[case]
     assert sorted(moves(write(text))) == sorted(expected)
+
+
+def test_shares_that_come_with_a_price_and_for_nothing_are_no_gain(write):
+    path = write(f"""
+        Datum,Product,ISIN,Omschrijving,Mutatie,,Saldo,,Order Id
+        16-01-2024,ALFA,{ALFA},ONBEKEND: Koop 35 @ 2 EUR,EUR,0,EUR,0,
+    """)
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.read_account(path)
+    assert [question.proposal for question in error.value.questions] == ["transfer"]
+
+
+def test_a_sale_abroad_is_priced_in_the_currency_of_its_result(write):
+    path = write(f"""
+        Bogføringsdag;Transaktionstype;ISIN;Antal;Kurs;Beløb;Valuta;Indkøbsværdi;Valuta;Resultat;Valuta
+        2024-09-16;SOLGT;{ALFA};4;60;1680;DKK;;;40;USD
+        2024-01-16;KØBT;{ALFA};10;50;-3500;DKK;500;USD;0;USD
+    """)
+    assert sr.read_account(path).movements["price_currency"].tolist() == ["USD", "USD"]
+
+
+def test_a_flex_query_must_name_its_currencies(write):
+    path = write("""
+        Symbol,DateTime,Quantity,TradePrice,IBCommission,Buy/Sell
+        A,2024-01-16;09:30:31,10,50,-1,BUY
+    """)
+    with pytest.raises(sr.InputError, match="Add the field CurrencyPrimary"):
+        sr.read_account(path)
+    assert moves(path, layout={"currency": "USD"}) == [["buy", "A", 10, -501]]
 
 
 def test_a_currency_before_each_sum(write):

@@ -33,6 +33,18 @@ UNKNOWN = {
 2024-01-15,Deposit,,,,1000
 2024-01-16,Bought,ALFA,10,50.10,-501
 2024-09-16,Sold,ALFA,4,59.75,239""",
+    "times after a dash": """Symbol,What,Units,Price,Sum,CreateDate
+,Deposit,,,1000,01/15/2024 - 00:00
+ALFA,Market - Buy,10,50.10,-501,01/16/2024 - 14:22
+ALFA,Market - Sell,-4,59.75,239,09/16/2024 - 09:30""",
+    "times after a semicolon": """Symbol,When,What,Units,Price,Sum
+,2024-01-15;10:00:00,Deposit,,,1000
+ALFA,2024-01-16;10:00:00,Buy,10,50.10,-501
+ALFA,2024-09-16;10:00:00,Sell,-4,59.75,239""",
+    "a number that fits by chance": """Confirmation Number,Day,Way,Security,Units,Net Proceeds
+7,2024-01-15,Deposit,,,1000
+5010,2024-01-16,Buy,ALFA,10,501
+956,2024-09-16,Sell,ALFA,4,239""",
     "plain but for the net amount": """Date,Type,Symbol,Quantity,Price,Amount,Brokerage,Net cash
 2024-01-15,Deposit,,,,1000,,1000
 2024-01-16,Buy,ALFA,10,50,500,1,-501
@@ -258,6 +270,7 @@ def test_a_sale_is_not_taken_for_a_purchase(write):
         ("date,ticker,close\n2024-01-02,A,2\n2024-01-03,A,3", "seems to hold prices"),
         ("Date,Description,Amount,Balance\n2024-01-02,Groceries,-5,95", "statement of cash"),
         ("Symbol,Date Acquired,Date Sold,Proceeds,Gain\nA,2024-01-02,2024-02-20,9,1", "realised gains"),
+        ("Symbol,Type,Volume,Open time,Open price,Close time,Profit\nA,Buy,2,2024-01-02,9,2024-02-20,1", "realised gains"),
         ("Day,Way,Total\n2024-01-02,Buy,-5\n2024-01-03,Buy,-6", "no column was found for the asset"),
         ("date,action,amount\n2024-01-02,deposit,n/a", "line 2: the row has no amount"),
         ("date,action,amount\n-0,deposit,5", "line 2"),

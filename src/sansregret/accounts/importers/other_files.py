@@ -12,8 +12,10 @@ _BOUGHT = "acquired|open date|buy (date|price)"
 
 
 def refuse_sold_lots(table: Section) -> None:
-    """With a symbol and a quantity in each row, they would pass for positions."""
-    if _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)"):
+    """They would pass for positions, or with a word such as Buy for purchases."""
+    lots = _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)")
+    round_trips = all(_has(table, said) for said in ("open time", "close time", "profit"))
+    if round_trips or (lots and not table.find("action")):
         raise _refusal(table, _GAINS)
 
 

@@ -81,7 +81,7 @@ class Reader:
         if all(section.layout.lists == "remarks" for section in sections):
             sections = []
         table = _doubtful_table(cells, sections)
-        if table is not None and not table.find("action"):
+        if table is not None:
             refuse_sold_lots(table)
         if table is not None and (proposal := self._better_proposal(table, sections)):
             self._read_as_proposed(cells, table, proposal, file_name)

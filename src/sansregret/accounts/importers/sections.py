@@ -44,7 +44,7 @@ NUMERIC_ROLES = (
 )
 _DAY_FIRST = "%d.%m.%Y"  # no country puts the month first between dots
 _QUOTED = re.compile(r"'.*'")
-_TIME_OF_DAY = r"(\d)(?:T|,? +|;)(?:\d\d?:\d\d|\d{6}$).*$"
+_TIME_OF_DAY = r"(\d)(?:T|,? +|;| - )(?:\d\d?:\d\d|\d{6}$).*$"
 
 
 class TwoReadings(OpenQuestions):
@@ -217,8 +217,7 @@ class Section:
         cells = self._date_cells
         stated = self.date_format or self.layout.date_format or ""
         if is_text(cells) and not re.search("%[HI]", stated):
-            spellings, codes = spellings_of(cells)
-            cells = pc.replace_substring_regex(spellings, _TIME_OF_DAY, r"\1").take(codes)
+            cells = without_times(cells)
         return self._read_dates(cells).tz_localize(None).normalize().as_unit("us")
 
     def are_totals(self) -> Mask:
@@ -228,7 +227,8 @@ class Section:
     def looks_dated(self) -> Mask:
         if not self.find("date"):
             return np.zeros(len(self), bool)
-        return matches_few(as_text(self._date_cells), rf"{DATE}|^\d{{5,}}([.;T ][\d:]+)?$")
+        days = without_times(as_text(self._date_cells))
+        return matches_few(days, rf"{DATE}|^\d{{5,}}([.;T ][\d:]+)?$")
 
     def _read_dates(self, cells: pa.Array) -> pd.DatetimeIndex:
         if not len(self):
@@ -295,6 +295,11 @@ class Section:
 
 def as_text(cells: pa.Array) -> pa.Array:
     return cells.cast(pa.string()).fill_null("")
+
+
+def without_times(dates: pa.Array) -> pa.Array:
+    spellings, codes = spellings_of(dates)
+    return pc.replace_substring_regex(spellings, _TIME_OF_DAY, r"\1").take(codes)
 
 
 def extracted(cells: pa.Array, pattern: str) -> pa.Array:

@@ -42,7 +42,10 @@ def read_transactions(
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
         rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
-    abroad = rows[(rows["foreign_fee"] != 0) & rows["amount"].isna()]
+    abroad = rows[rows["foreign_fee"] != 0]
+    # An amount holds such a fee already, unless it is just shares times price.
+    bare = (abroad["amount"].abs() - (abroad["shares"] * abroad["price"]).abs()).abs() < 0.005
+    abroad = abroad[abroad["amount"].isna() | bare]
     extras = [cash_rows(abroad, "fee", -abroad["foreign_fee"], abroad["fee_currency"])]
     _sign_trades(rows, section)
     extras += _sign_the_rest(rows, section)

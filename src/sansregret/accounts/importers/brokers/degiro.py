@@ -16,7 +16,7 @@ from sansregret.tables import find_decimal, numbers_in
 from sansregret.tables.cells import matches
 
 _ORDER = "Order ID|ID *"
-_THOUSANDS = "[.,' \u00a0\u202f]"
+_THOUSANDS = "[.,'’ \u00a0\u202f]"
 _NUMBER = rf"\d{{1,3}}(?:{_THOUSANDS}\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
 # As in "Buy 4 Alfa Inc@244 USD (US…)", "Koop 1 @ 33,9 USD" or "SPLIT: 10 Alfa @ 3,50 EUR".
 _TRADE = rf"^(?:[^@]*?: *)?(?:[^\d\s]+ )?({_NUMBER}) .*(?:@|zu je)"
@@ -31,7 +31,13 @@ def transactions(section: Section) -> pd.DataFrame:
         sums = {"price_currency": "price", "currency": "amount", "fee_currency": "fee"}
         before = {key: found[-1] - 1 for key, role in sums.items() if (found := section.find(role))}
         section = section.with_roles(**before)
-    rows = draft_rows(_numbers_beside_currencies(section, "price", "amount"))
+    section = _numbers_beside_currencies(section, "price", "amount")
+    rows = draft_rows(section)
+    # A quantity with a fraction, as of a coin, is left empty. The value after the price tells it.
+    uncounted = (rows["shares"] == 0) & (rows["price"] > 0)
+    local_value = section.find("price")[0] + 2
+    if uncounted.any() and local_value < section.find("amount")[0]:
+        amend(rows, uncounted, shares=-section.numbers_at(local_value) / rows["price"])
     if section.headed(_ORDER):
         unordered = (section.text_under(_ORDER) == "").to_numpy()
     else:
@@ -50,8 +56,10 @@ def account_statement(section: Section) -> pd.DataFrame:
     verbs = reworded(rows["word"], lambda text: meaning_of(_verb(text)))
     sold = (verbs == "sell") | ((verbs != "buy") & (rows["amount"] > 0))
     currencies = text_within(texts, r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
-    amend(rows, traded, kind="trade", price=prices, price_currency=currencies)
+    amend(rows, traded, price=prices, price_currency=currencies)
     amend(rows, traded, shares=np.where(sold, -shares, shares), amount=rows["amount"].fillna(0.0))
+    traded &= ~_moved_for_nothing(rows)
+    amend(rows, traded, kind="trade")
     # The cash fund earned fractions of a cent, which show in the balance and not in the amounts.
     steps = rows.groupby("currency", observed=True)["cash_balance"].diff(-1)
     rounded = each(rows["word"], _CASH_FUND.search) & ((steps - rows["amount"]).abs() < 0.011)
@@ -61,6 +69,14 @@ def account_statement(section: Section) -> pd.DataFrame:
     amend(rows, idle, kind="sweep", cash_balance=np.nan)
     amend(rows, of_kind(rows, "exchange", "interest", "cash", "sweep"), isin="", name="")
     return _with_reorganisations(rows, traded & (section.text_under(_ORDER) == "").to_numpy())
+
+
+def _moved_for_nothing(rows: pd.DataFrame) -> Mask:
+    """Shares with a price, for which no cash and no other shares move. Their words must say why."""
+    free = (rows["shares"] != 0) & (rows["amount"] == 0)
+    ways = np.sign(rows["shares"].where(free)).groupby(rows["date"]).transform("nunique")
+    said = each(rows["word"], lambda text: meaning_of(text[:40]) in ("reorganisation", "merger"))
+    return np.asarray(free & (rows["price"] > 0) & (ways == 1) & ~said)
 
 
 def _verb(text: str) -> str:

@@ -24,6 +24,11 @@ def flex_trades(section: Section) -> pd.DataFrame:
         raise InputError(
             f"{section.place(0)}: no trade names its asset. Add the field Symbol to the export."
         )
+    if len(rows) and (rows["currency"] == "").all():
+        raise InputError(
+            f"{section.place(0)}: no trade names its currency. Add the field CurrencyPrimary to "
+            'the export. If all are in one, you can give it in `layout`, as in currency = "USD".'
+        )
     # Without the fields Symbol and AssetClass, only its multiplier tells an option.
     multipliers = (rows["gross"] / (rows["shares"] * rows["price"])).abs()
     unnamed = (rows["symbol"] == "") & (rows["isin"] == "")

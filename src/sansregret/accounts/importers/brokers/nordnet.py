@@ -12,6 +12,7 @@ from sansregret.accounts.schema import TRADES, of_kind
 
 _TRADE_DAY = "Affärsdag|Handelsdag|Kauppapäivä"
 _COST = "Inköpsvärde|Kjøpsverdi|Indkøbsværdi|Hankinta-arvo"
+_RESULT = "Resultat|Tulos"
 
 
 def transactions(section: Section) -> pd.DataFrame:
@@ -21,11 +22,13 @@ def transactions(section: Section) -> pd.DataFrame:
     if found := section.headed(_TRADE_DAY):
         days = section.with_roles(date=found[0]).only(trades).days()
         rows.loc[trades, "date"] = days
-    # A price is in the currency of the cost, which stands after that.
-    cost = section.headed(_COST)
-    unknown = repeated("", len(rows))
-    rows["price_currency"] = section.currencies_at(cost[0], "price") if cost else unknown
-    leaving = each(rows["word"], lambda word: re.search("UTTA[GK] VP", word))
+    # A price is in the currency that stands after a purchase's cost, or after a sale's result.
+    rows["price_currency"] = repeated("", len(rows))
+    for kind, heading in (("buy", _COST), ("sell", _RESULT)):
+        for position in section.headed(heading)[:1]:
+            currencies = section.currencies_at(position, "price")
+            amend(rows, of_kind(rows, kind), price_currency=currencies)
+    leaving = each(rows["word"], lambda word: re.search(r"(UTTA[GK]|OVERF\.) +VP", word))
     amend(rows, leaving, shares=-rows["shares"].abs())
     # A redemption has a row for its shares and one for its cash, and each mentions the other's.
     amend(rows, leaving, amount=0.0)

@@ -17,6 +17,7 @@ from sansregret.accounts.importers.sections import (
     Section,
     as_text,
     numbers_with_both_marks,
+    without_times,
 )
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
@@ -80,10 +81,10 @@ def dated_sample(table: Section) -> Section:
 
 
 def _are_dates(cells: Any, heading: str) -> Mask:
-    pattern = rf"{DATE}|^\d{{8}};\d{{6}}$|\d as of \d"
+    pattern = rf"{DATE}|\d as of \d"
     if role_of(heading) in ("date", "settlement"):
         pattern += f"|{COMPACT_DAY}|{SERIAL_DAY}"
-    return matches(cells, pattern)
+    return matches(without_times(cells), pattern)
 
 
 def profiles(table: Section) -> list[Column]:

@@ -17,7 +17,7 @@ _HEADINGS = (
     ("other", r"\b(id|ref|reference|bps|percent\w*|pct|code postal)\b|exchange rate|\bfx rate|"
      r"conversion rate|wechselkurs|devisenkurs|wisselkoers|valutakurs|v[ae]\w+lingskurs|"
      r"taux de change|t[ai]\w+ de cambio|tasso di cambio|\b(un)?reali[sz]ed|\bp l\b|\bpnl\b|"
-     r"profit|\bgain|result|cost basis|accrued|order (no|number)|valuta koers|currency rate"),
+     r"profit|\bgain|result|cost basis|accrued|\w (no|number)$|valuta koers|currency rate"),
     ("price_currency", r"(price|instrument|asset|stock|security|local|trade) (currency|ccy)|"
      r"currency (of )?(price|instrument)|instrumentvaluta|devise du prix|kurs ?wahrung"),
     ("fee_currency", r"(fee|commission|brokerage) (currency|ccy)"),
