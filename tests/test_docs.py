@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import sansregret as sr
+from sansregret.cli import commands
 from sansregret.report.catalogue import markdown
 
 ROOT = Path(__file__).parents[1]
@@ -41,6 +43,16 @@ def test_commands_print_what_the_docs_show(page, tmp_path):
         assert shown.strip()
         for part in shown.split("…"):
             assert " ".join(part.split()) in " ".join(printed.split()), line
+
+
+def test_every_command_and_option_is_listed():
+    text = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    flags = set(re.findall(r"--[\w-]+|-s\b", text))
+    for name, command in get_command(commands).commands.items():
+        assert f"`{name}" in text
+        for parameter in command.params:
+            if parameter.param_type_name == "option":
+                assert flags & {*parameter.opts, *parameter.secondary_opts}, (name, parameter.opts)
 
 
 def test_the_catalogue_is_up_to_date():
