@@ -32,9 +32,11 @@ def without_numbers(text: str) -> str:
 
     >>> without_numbers("History_for_Account_Z12345678_20240630.csv")
     'History_for_Account_Z…_20240630.csv'
+    >>> without_numbers("To DE12 8765 4321 0000 00")
+    'To DE12 …'
     """
     dates = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)|(?:19|20)\d\d-(?:19|20)?\d\d(?!\d)"
-    numbers = r"(?<=XXX)\d+|\d[\d-]{4,}\d"
+    numbers = r"(?<=XXX)\d+|\d{4}(?: \d{4})+(?: \d{1,3}\b)?|\d[\d-]{4,}\d"
     return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 
 

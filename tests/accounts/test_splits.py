@@ -144,3 +144,16 @@ def test_half_a_merger_makes_no_gain_and_no_loss():
 def test_a_split_in_two_rows_that_the_prices_do_not_list():
     history = rows(*BOUGHT, (9, "split", "A", 30), (10, "split", "A", 270))
     assert stays_at(history, long_market(A=step(10, 100, 25), jumps=None))
+
+
+def test_a_merger_into_far_more_than_was_given_is_a_question():
+    prices, start = long_market(A=10, B=50), ((0, "buy", "B", 10, 50), (5, "merger", "B", -10))
+    assert sums(sr.audit(rows(*start, (5, "merger", "A", 55)), prices)) == (550, 500)
+    questions = asked(rows(*start, (5, "merger", "A", 500)), prices)
+    assert questions["merger on 2024-01-22"].stake == 4500
+
+
+def test_cash_for_a_whole_holding_takes_its_shares_though_their_prices_go_on():
+    history = deposit(0, 1000), (0, "buy", "B", 10, 50), (5, "merger", "B", None, None, None, 520)
+    assert list(asked(rows(*history), long_market(B=50))) == ["merger of B"]
+    assert sums(sr.audit(rows(*history), long_market(B=50), accept=True)) == (1020, 1000)

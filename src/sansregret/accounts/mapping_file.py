@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sansregret.accounts.questions import Question, show_money
+from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import as_file
 
@@ -20,13 +21,14 @@ def read_mapping(spec: MappingSpec | None) -> dict[str, Any]:
     if spec is None or isinstance(spec, Mapping):
         return dict(spec or {})
     path = as_file(spec)
+    name = without_numbers(str(path))  # it may be an export, given by mistake
     try:
         return tomllib.loads(Path(path).read_text("utf-8-sig"))
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(
-            f'{path} is not a mapping file: {error}. It holds lines such as buy = "Kauf" under '
+            f'{name} is not a mapping file: {error}. It holds lines such as buy = "Kauf" under '
             "[actions], in UTF-8."
         ) from None
 

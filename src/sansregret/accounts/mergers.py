@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, rows_like, with_rows
+from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_rows
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.securities import with_exports_name
 from sansregret.accounts.share_counts import OPENING, ShareCount
 from sansregret.accounts.valuation import NEAR, Valuation
 from sansregret.display import show_date
+
+_MOST_UNEQUAL = 2.0  # by the day of a merger, the old shares' price has taken in any premium
 
 
 def settle_half_mergers(
@@ -47,7 +49,39 @@ def settle_half_mergers(
             added = rows_like(mergers.loc[[label]], kind="merger", column=column, shares=-shares)
             count = replace(count, rows=with_rows(count.rows, added))
             given = pd.concat([given, added])
+    _ask_about_unequal_sides(mergers, valuation, trade_priced, findings)
     return _with_lost_shares_settled(count, mergers, valuation, findings)
+
+
+def _ask_about_unequal_sides(
+    mergers: pd.DataFrame, valuation: Valuation, trade_priced: set[int], findings: Findings
+) -> None:
+    """Shares from a merger have no trade to show that their prices are another asset's."""
+    prices = valuation.price(mergers["close"], mergers["column"])
+    worth = mergers["shares"] * prices + in_money(mergers, mergers["amount"], valuation)
+    unpriced = (mergers["shares"] != 0) & (mergers["column"].isin(trade_priced) | (prices == 0))
+    sides = mergers.assign(worth=worth, unpriced=unpriced)
+    for _, old in sides[(sides["shares"] < 0) & (sides["amount"] == 0)].iterrows():
+        own = _near(sides, old)
+        # A broker can take shares back and book them anew, so only each asset's net sum counts.
+        net = own.groupby("column")[["shares", "worth"]].sum()
+        if own["unpriced"].any() or not net["shares"].min() < 0 < net["shares"].max():
+            continue
+        given, came = -net["worth"].clip(upper=0).sum(), net["worth"].clip(lower=0).sum()
+        if given / _MOST_UNEQUAL < came < given * _MOST_UNEQUAL:
+            continue
+        key = f"merger on {show_date(own['date'].min())}"
+        if key not in findings.doubts.open:
+            findings.ask(
+                key,
+                f"On {show_date(old['date'])} a merger takes shares worth {given:,.2f}, and brings "
+                f"{came:,.2f}. A row may be missing, or the prices may be those of another asset: "
+                "give the right name in `symbols`.",
+                {"prices": "The prices are right, and the difference is a gain or a loss."},
+                "prices",
+                own,
+                came - given,
+            )
 
 
 def _with_lost_shares_settled(
@@ -110,7 +144,7 @@ def _near(rows: pd.DataFrame, row: Any) -> pd.DataFrame:
 def _old_shares(
     row: Any, count: ShareCount, valuation: Valuation, trade_priced: set[int]
 ) -> tuple[int, float] | None:
-    """The column and count of shares that are kept for good, though their prices end here."""
+    """The column and count of shares that are kept for good, though they seem to merge here."""
     market, days = valuation.market, valuation.days
     assets = pd.DataFrame({"owner": row["owner"], "column": range(market.n_assets)})
     before = count.held(assets.assign(date=row["date"]), OPENING)
@@ -120,6 +154,11 @@ def _old_shares(
     kept = np.setdiff1d(kept, list(trade_priced)).astype(np.int64)
     if row["shares"] == 0:
         kept = kept[kept == row["column"]]
+        # Cash for a fraction is little, and cash for the whole holding takes its shares.
+        worth = before[kept] * valuation.price(row["close"], kept)
+        paid = row["amount"] * valuation.rate(row["currency"], np.array([row["close"]]))[0]
+        if (before[kept] >= 2).any() and paid > 0.8 * worth.sum():
+            return row["column"], float(before[row["column"]])
     tradable = market.tradable[:, kept]
     last_days = days[market.n_periods - tradable[::-1].argmax(axis=0)]
     ended = (last_days < days[-1] - NEAR) & (abs(last_days - row["date"].to_datetime64()) <= NEAR)

@@ -100,7 +100,7 @@ def prices(
     _write(result, out, inputs)
     if exports and result.lacking.keys() & dispensable:
         terminal.note(
-            "For a holding with no prices, the audit will propose those of your own trades. If "
+            "For a holding with no prices, the audit will propose a value from your export. If "
             "Yahoo has it under another ticker, give that in --symbols, and run this again."
         )
 
