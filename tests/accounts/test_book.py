@@ -267,3 +267,9 @@ def test_a_missing_price_does_not_freeze_its_exchange_rate(converted):
 def test_a_fee_on_a_deposit_is_paid_in_and_lost():
     money = sr.audit(rows((0, "deposit", "", None, None, 7, 993)), market(A=10)).money
     assert (money.value, money.net_deposits, money.fees) == (993, 1000, 7)
+
+
+def test_trades_stay_alone_where_a_split_of_the_prices_is_set_aside():
+    prices = long_market({(10, "A"): 1.316}, A=step(10, 100, 76))
+    result = sr.audit(rows((0, "buy", "A", 100, 100)), prices, accept=True)
+    assert not result.followed.cashflows.keeps_cash

@@ -242,6 +242,13 @@ Dividends,20240301,A,50,USD,SUMMARY""",
 16-01-2023,ALFA,{ALFA},Kauf 1’200 zu je 2.5 EUR,EUR,-3000.00,EUR,-3000.00,a""",
         [["buy", ALFA, 1200, -3000], ["transfer", ALFA, 25, 0], ["fee", ALFA, 0, -10]],
     ),
+    "a subscription to new shares": (
+        f"""Date,Time,Product,ISIN,Quantity,Price,,Total,,Order ID
+03-06-2024,13:00,ALFA,{ALFA},2,50,EUR,-100,EUR,
+03-06-2024,13:00,ALFA - IPO SUBSCRIPTION,{NEW},-2,50,EUR,100,EUR,
+03-06-2024,00:00,ALFA - IPO SUBSCRIPTION,{NEW},2,0,EUR,0,EUR,""",
+        [["buy", ALFA, 2, -100]],
+    ),
     "a fraction of a coin": (
         """Datum,Tijd,Product,ISIN,Aantal,Koers,,Lokale waarde,,Transactiekosten EUR,Totaal EUR,Order ID
 17-01-2024,10:00,COIN,,,"50,00",EUR,"25,00",EUR,"-1,00","24,00",b

@@ -287,3 +287,10 @@ def test_prices_among_transactions_are_not_taken_for_positions(write):
     with pytest.raises(sr.InputError, match="seems to hold prices"):
         sr.read_account([trades, wide])
     assert len(sr.read_account(trades, positions=wide).positions) == 4
+
+
+def test_dollars_among_pounds_are_not_pounds(write):
+    path = write(
+        "date,action,symbol,quantity,amount\n2024-01-16,buy,A,10,-$500\n2024-01-17,buy,B,2,-£80"
+    )
+    assert sr.read_account(path).movements["currency"].tolist() == ["USD", "GBP"]

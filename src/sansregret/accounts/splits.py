@@ -462,7 +462,10 @@ def _with_suspected_splits(
 
 def _with_none_added(count: ShareCount, splits: list[dict[Any, Any]]) -> ShareCount:
     """A split's row that adds no shares keeps its ratio from multiplying them."""
-    return replace(count, rows=with_rows(count.rows, rows_like(pd.DataFrame(splits), kind="split")))
+    rows, owners = count.rows, [split["owner"] for split in splits]
+    cashless = np.isin(owners, rows["owner"][rows["cashless"]].unique())
+    added = rows_like(pd.DataFrame(splits), kind="split", cashless=cashless)
+    return replace(count, rows=with_rows(rows, added))
 
 
 def _received_near(received: pd.DataFrame, split: Any) -> pd.DataFrame:

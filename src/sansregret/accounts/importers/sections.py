@@ -43,6 +43,7 @@ NUMERIC_ROLES = (
     *("fee", "tax", "value", "weight"),
 )
 _DAY_FIRST = "%d.%m.%Y"  # no country puts the month first between dots
+_DOLLARS = re.compile(r"(?<![A-Z])\$|US\$")
 _QUOTED = re.compile(r"'.*'")
 _TIME_OF_DAY = r"(\d)(?:T|,? +|;| - )(?:\d\d?:\d\d|\d{6}$).*$"
 
@@ -207,7 +208,10 @@ class Section:
         if not own:
             return self._usual_currencies
         in_role = f"{role}_currency" if own[0] in self.find(f"{role}_currency") else ""
-        return filled(_currency_codes(self.text_at(own[0], in_role)), self._usual_currencies)
+        cells = self.text_at(own[0], in_role)
+        codes = filled(_currency_codes(cells), self._usual_currencies)
+        # Left unnamed, dollars among euros or pounds would count as those.
+        return filled(codes, reworded(cells, lambda cell: "USD" if _DOLLARS.search(cell) else ""))
 
     def dates(self) -> pd.DatetimeIndex:
         """With their time of day and their zone, if they have them."""

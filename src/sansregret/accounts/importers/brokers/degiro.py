@@ -42,7 +42,10 @@ def transactions(section: Section) -> pd.DataFrame:
         unordered = (section.text_under(_ORDER) == "").to_numpy()
     else:
         unordered = each(section.text_at(1), lambda time: not time.strip("0:"))
-    return _with_reorganisations(rows, unordered & (rows["fee"] == 0).to_numpy())
+    # A subscription comes for nothing here, and its sale would pay for the shares that it brings.
+    subscribed = each(rows["name"], lambda name: "IPO SUBSCRIPTION" in name)
+    amend(rows, subscribed, kind="ignore")
+    return _with_reorganisations(rows, unordered & ~subscribed & (rows["fee"] == 0).to_numpy())
 
 
 def account_statement(section: Section) -> pd.DataFrame:

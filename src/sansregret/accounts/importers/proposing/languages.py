@@ -76,7 +76,7 @@ _ACTIONS = (
     ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
      r"stock div|bonus (issue|share)"),
     ("dividend", r"dividen|\bdiv(roc|cg[ls])?\b|\bcdiv\b|distribution|cap(ital)? gain|"
-     r"ausschuttung|ertrag|"
+     r"ausschuttung|(?<!ub)(?<!v)ertrag|"
      r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
      r"return of capital|remboursement de capital"),
     ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),
@@ -95,7 +95,7 @@ _ACTIONS = (
      r"versement|cotisation|ingreso|versamento|conferimento|insattning|innskudd|indbetal|talletus|"
      r"wplata|vklad|transfer in|^received?\b"),
     ("transfer", r"transfer|\bach\b|\bwire\b|\beft\b|journal|uberweisung|virement|bonifico|"
-     r"overboeking|traspaso"),
+     r"overboeking|traspaso|ubertrag"),
     ("ignore", r"reali[sz]ed|change in market value|statement"),
 )  # fmt: skip
 NOT_EXECUTED = r"cancel|reject|fail|pending|expired|declin|storn|annul|abgelehnt|queued|^open$"
@@ -118,6 +118,8 @@ def meaning_of(words: str) -> str:
 
     >>> meaning_of("Verkauf"), meaning_of("Impôts sur dividende"), meaning_of("Frobnicate")
     ('sell', 'tax', '')
+    >>> meaning_of("Ertrag"), meaning_of("Übertrag"), meaning_of("Vertrag")
+    ('dividend', 'transfer', '')
     """
     return _first_fit(_ACTIONS, words)
 
