@@ -396,3 +396,11 @@ def test_a_question_on_a_split_gives_the_exports_name_too():
     prices = long_market({(20, "A.DE"): 1.316}, **{"A.DE": step(20, 10, 7.6)})
     (question,) = asked(history, prices).values()
     assert "A.DE (ALFA) splits" in question.text
+
+
+def test_an_asset_with_only_adjusted_prices_is_not_called_missing(tmp_path):
+    for name, columns in ("A", ["Adj Close"]), ("B", ["Close", "Adj Close"]):
+        pd.DataFrame(10.0, WEEKS, columns).to_csv(tmp_path / f"{name}.csv")
+    history = rows((0, "buy", "A", 10, 10), (0, "buy", "B", 10, 10))
+    question = asked(history, sr.read_market(tmp_path))["no prices of A"]
+    assert "only adjusted prices of A" in question.text

@@ -198,6 +198,12 @@ class _Unpriced(NamedTuple):
             f"in {market.name}. Add its prices, or go on without them. If it is a money-market "
             "fund, name it cash in `symbols`."
         )
+        if market.prices is not None and (market.prices[:, column] > 0).any():
+            text = (
+                f"{market.name} has only adjusted prices of {name}, and share counts need closes "
+                "as they were quoted. Add those, or go on without them."
+            )
+            similar = []
         choices = {
             "trades": BY_TRADES,
             "worthless": "The same, but what is left is worth nothing.",
