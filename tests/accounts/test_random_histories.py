@@ -67,9 +67,9 @@ def test_the_book_is_the_slow_one(seed):
     result = sr.audit(files, market, currency="USD")
     money, real = result.money, result.followed.cashflows
     assert not result.assumptions
-    assert money.values.tolist() == pytest.approx(values.tolist(), rel=1e-9, abs=1e-6)
-    assert money.deposits.tolist() == pytest.approx(flows.cumsum().tolist(), abs=1e-6)
-    assert result.worth().tolist() == pytest.approx(values.tolist(), abs=1e-6)
+    assert money.values.tolist() == pytest.approx(values.tolist(), rel=1e-10, abs=1e-8)
+    assert money.deposits.tolist() == pytest.approx(flows.cumsum().tolist(), abs=1e-7)
+    assert result.worth().tolist() == pytest.approx(values.tolist(), abs=1e-7)
     time_weighted, money_weighted = slow_book.returns(values, flows)
     assert money.money_weighted == pytest.approx(money_weighted, abs=1e-9)
     if trades_alone:
@@ -78,6 +78,7 @@ def test_the_book_is_the_slow_one(seed):
         assert moves.tolist() == pytest.approx((-flows).tolist(), abs=1e-6)
     else:
         assert money.time_weighted == pytest.approx(time_weighted, abs=1e-9)
+        assert np.log(result.final_wealth) == pytest.approx(np.log1p(time_weighted), abs=0.15)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

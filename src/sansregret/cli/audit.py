@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sansregret.cli import holdings, options, questions
-from sansregret.cli.conditions import Benchmark, files_among
+from sansregret.cli.conditions import Benchmark, benchmark_from, files_among
 from sansregret.cli.options import Source, with_source
 from sansregret.output import check_output
 
@@ -59,7 +59,7 @@ def audit(
 
     Try: sansregret audit example
     """
-    from sansregret.auditing import example
+    from sansregret.auditing import example, from_account
     from sansregret.cli.audit_output import show
 
     inputs = files_among(None, account, data, benchmark, positions, symbols, layout, source.rates)
@@ -72,13 +72,20 @@ def audit(
     with questions.asking(as_json, layout, draft):
         activity = holdings.account_from(account, source, positions, symbols, layout, accept)
         market = None if data is None else holdings.prices_for_account(data, source)
-        result = holdings.audit_of(
+        if invented and market is not None:
+            market = example.with_prices(market)
+        assets = source.assets and [name.strip() for name in source.assets.split(",")]
+        result = from_account.audit(
             activity,
-            example.with_prices(market) if invented and market is not None else market,
-            source,
-            fee=fee,
+            market,
+            fee,
             units=units,
-            benchmark=benchmark,
+            start=source.start,
+            end=source.end,
+            benchmark=benchmark_from(benchmark, source),
+            assets=assets or None,
+            currency=source.currency,
+            rates=source.rates if market is None else None,
             price_tolerance=price_tolerance,
             value=value,
         )

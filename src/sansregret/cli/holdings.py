@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from sansregret.cli.conditions import benchmark_from
 from sansregret.cli.options import Source, share
 from sansregret.errors import InputError
 from sansregret.typed_numbers import as_money
 
 if TYPE_CHECKING:
     from sansregret.accounts import Account
-    from sansregret.auditing.audit import Audit
     from sansregret.market import Market
 
 Positions = Annotated[
@@ -87,34 +85,3 @@ def prices_for_account(data: str, source: Source) -> "Market":
     """All the assets at all their closes, in their own currencies, as a book needs them."""
     whole = replace(source, assets=None, start=None, end=None)
     return whole.load(data, convert=False, quietly=True)
-
-
-def audit_of(
-    account: "Account",
-    market: "Market | None",
-    source: Source,
-    *,
-    fee: float | None,
-    units: str | None,
-    benchmark: str | None,
-    price_tolerance: float,
-    value: float | None,
-) -> "Audit":
-    from sansregret.auditing.from_account import audit
-
-    return audit(
-        account,
-        market,
-        fee,
-        units=units,
-        start=source.start,
-        end=source.end,
-        benchmark=benchmark_from(benchmark, source),
-        assets=None
-        if source.assets is None
-        else [name.strip() for name in source.assets.split(",")],
-        currency=source.currency,
-        rates=source.rates if market is None else None,
-        price_tolerance=price_tolerance,
-        value=value,
-    )
