@@ -249,6 +249,19 @@ Dividends,20240301,A,50,USD,SUMMARY""",
 03-06-2024,00:00,ALFA - IPO SUBSCRIPTION,{NEW},2,0,EUR,0,EUR,""",
         [["buy", ALFA, 2, -100]],
     ),
+    "a takeover by a company that is held": (
+        f"""Date,Time,Product,ISIN,Quantity,Price,,Total,,Order ID
+03-06-2024,00:00,BRAVO,{NEW},20,25,EUR,-500,EUR,
+03-06-2024,00:00,ALFA,{ALFA},-10,50,EUR,500,EUR,
+16-01-2024,10:00,BRAVO,{NEW},5,20,EUR,-100,EUR,a2
+16-01-2024,10:00,ALFA,{ALFA},10,40,EUR,-400,EUR,a1""",
+        [
+            ["buy", ALFA, 10, -400],
+            ["buy", NEW, 5, -100],
+            ["merger", ALFA, -10, 0],
+            ["merger", NEW, 20, 0],
+        ],
+    ),
     "a fraction of a coin": (
         """Datum,Tijd,Product,ISIN,Aantal,Koers,,Lokale waarde,,Transactiekosten EUR,Totaal EUR,Order ID
 17-01-2024,10:00,COIN,,,"50,00",EUR,"25,00",EUR,"-1,00","24,00",b

@@ -135,9 +135,14 @@ def _tell_splits_from_mergers(rows: pd.DataFrame) -> None:
         return
     names = events["name"].astype(str).where(events["name"] != "", events["asset"].astype(str))
     companies = names.str.casefold().str.split().str[0].fillna("")
-    for _, legs in events.groupby(["owner", "date", companies]):
-        shares = legs["shares"]
-        held = _held_before(rows, legs.iloc[0]).reindex(legs["asset"].unique(), fill_value=0.0)
+    for (owner, day, _), legs in events.groupby(["owner", "date", companies]):
+        shares, before = legs["shares"], _held_before(rows, legs.iloc[0])
+        held = before.reindex(legs["asset"].unique(), fill_value=0.0)
+        # The buyer of a company that leaves on this day can be held already.
+        others = events[(events["owner"] == owner) & (events["date"] == day)].drop(index=legs.index)
+        emptied = np.isclose(before.reindex(others["asset"].astype(str)), -others["shares"])
+        if shares.min() > 0 and emptied.any() and (others["shares"] < 0).all():
+            continue
         # Rights that turn into shares of a stock that is held are no split of it.
         both_ways = shares.min() < 0 < shares.max() and len(held) <= 2 and (held > 1e-9).sum() <= 1
         of_one_holding = len(held) == 1 and held.iloc[0] > 0 and held.iloc[0] + shares.sum() > 1e-6
