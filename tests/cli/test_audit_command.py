@@ -85,3 +85,14 @@ def test_a_mistake_is_one_message(command, prices, line, message):
     assert (result.status, result.out) == (2, "")
     assert message in result.err
     assert "Traceback" not in result.err
+
+
+@pytest.mark.parametrize("option", ["--symbols", "--report", "--draft", "--layout", "--rates"])
+def test_an_export_given_to_another_option_shows_no_account_number(command, tmp_path, option):
+    name = "History_for_Account_X12345678.csv"
+    rows = "date,action,symbol,quantity,price\n2024-01-15,buy,A,1,5\n2024-01-15,sell,A,1,5\n"
+    (tmp_path / name).write_text(rows)
+    (tmp_path / "p.csv").write_text("date,A\n2024-01-15,5\n2024-01-16,6\n")
+    done = command(f"audit {name} p.csv {option} {name}")
+    assert done.status == 2
+    assert "12345678" not in done.out + done.err

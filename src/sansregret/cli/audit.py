@@ -11,6 +11,7 @@ from sansregret.cli.options import Source, with_source
 from sansregret.output import check_output
 
 
+@holdings.discreet
 @with_source
 def audit(
     account: Annotated[

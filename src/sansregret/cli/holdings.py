@@ -1,9 +1,10 @@
 """The options that say how to read an account, which `audit` and `next` share."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
@@ -49,6 +50,24 @@ def money(text: str) -> float:
         return as_money(text)
     except InputError as error:
         raise BadParameter(str(error)) from None
+
+
+def discreet(command: Callable[..., None]) -> Callable[..., None]:
+    """Brokers put the account's number in an export's name, whichever option gets it."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        from sansregret.display import without_numbers
+
+        try:
+            command(**given)
+        except InputError as error:
+            message = str(error)
+            for name in (value.name for value in given.values() if isinstance(value, Path)):
+                message = message.replace(name, without_numbers(name))
+            raise InputError(message) from None
+
+    return run
 
 
 def account_from(

@@ -12,6 +12,7 @@ from sansregret.cli.holdings import (
     Positions,
     Symbols,
     account_from,
+    discreet,
     prices_for_account,
 )
 from sansregret.cli.options import Source, with_source
@@ -19,6 +20,7 @@ from sansregret.cli.questions import asking
 from sansregret.errors import InputError
 
 
+@discreet
 @with_source
 def next_weights(
     data: options.Data,

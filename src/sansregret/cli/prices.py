@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sansregret.market.downloads import Download
 
 
+@holdings.discreet
 def prices(
     out: Annotated[Path, Option(metavar="FILE", help="Where to write: .parquet or .csv.")],
     tickers: Annotated[
