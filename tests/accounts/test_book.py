@@ -273,3 +273,13 @@ def test_trades_stay_alone_where_a_split_of_the_prices_is_set_aside():
     prices = long_market({(10, "A"): 1.316}, A=step(10, 100, 76))
     result = sr.audit(rows((0, "buy", "A", 100, 100)), prices, accept=True)
     assert not result.followed.cashflows.keeps_cash
+
+
+def test_a_first_deposit_that_is_spent_early_leaves_a_later_loan_in_no_doubt():
+    history = rows(
+        *((0, "buy", "A", 10, 100), deposit(2, 1000)),
+        *((5, "buy", "A", 5, 100), cash(30, "margin interest", -3)),
+    )
+    result = sr.audit(history, long_market(A=100))
+    assert (result.money.value, result.money.net_deposits) == (997, 1000)
+    assert not result.assumptions

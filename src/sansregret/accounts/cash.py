@@ -184,7 +184,9 @@ def advances(cash: Floats, values: Floats, valuation: Valuation, findings: Findi
 def _could_be_lent(rows: pd.DataFrame, values: Floats, valuation: Valuation) -> bool:
     """A loan that is too large, or too cheap, shows that the export leaves out some deposits."""
     loans = np.maximum(-cash_by_close(rows, valuation)[:-1], 0.0)
-    if (loans > np.maximum(_MOST_BORROWED * values, 1.0)).any():
+    # For some days it can be any size, as where the first deposit is spent before it arrives.
+    too_large = loans > np.maximum(_MOST_BORROWED * values, 1.0)
+    if too_large[-1] or _lasting_overdraft(too_large, valuation) is not None:
         return False
     # Interest is charged in arrears, so that of the last two months may be still to come.
     days = np.minimum(valuation.days, rows["date"].max().to_datetime64() - np.timedelta64(62, "D"))
