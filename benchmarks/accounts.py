@@ -1,17 +1,21 @@
 """Reading and booking 100,000 transactions in 500 assets over 20 years, against read_csv."""
 
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 import sansregret as sr
-from benchmarks.tools import Result, against_release, peak_bytes, prices, seconds
+from benchmarks.tools import (
+    Result,
+    against_release,
+    arrow_on_every_core,
+    peak_bytes,
+    prices,
+    seconds,
+)
 
 
 def history(closes: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -49,15 +53,6 @@ def as_downloaded(closes: pd.DataFrame) -> pd.DataFrame:
     rows["dividends"] = (0.004 * rows["close"]).round(2).where(rows.index % 63 == 0, 0.0)
     kept = (rows.index % 499 > 0) | (rows["date"] == closes.index[0])
     return rows[kept].assign(splits=1.0, currency="USD")
-
-
-@contextmanager
-def arrow_on_every_core() -> Iterator[None]:
-    """As by default. OMP_NUM_THREADS=1, set for BLAS, holds Arrow to one core but not pandas."""
-    before = pa.cpu_count()
-    pa.set_cpu_count(os.cpu_count())
-    yield
-    pa.set_cpu_count(before)
 
 
 def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterator[Result]:

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from timeit import timeit
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import sansregret as sr
 
@@ -41,6 +43,15 @@ def _turn(work: Callable[[], object]) -> float:
     while sum(times) < TURN_SECONDS:
         times.append(timeit(work, gc.enable, number=1))
     return min(times)
+
+
+@contextmanager
+def arrow_on_every_core() -> Iterator[None]:
+    """As by default. OMP_NUM_THREADS=1, set for BLAS, holds Arrow to one core but not pandas."""
+    before = pa.cpu_count()
+    pa.set_cpu_count(os.cpu_count())
+    yield
+    pa.set_cpu_count(before)
 
 
 def peak_bytes(work: Callable[[], object]) -> int:

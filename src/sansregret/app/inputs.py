@@ -130,7 +130,7 @@ class Inputs:
     @cached_property
     def review(self) -> Attempt[AuditReview]:
         account, market = self.exports.account.result, self.prices.market
-        if account is None or market.error:
+        if account is None or market.error or (len(account.movements) and not self.prices.given):
             return Attempt()
         known = fields.TOTAL, *fields.FOR_AUDIT, *fields.FOR_RARE_AUDITS
 

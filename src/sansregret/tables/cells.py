@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -87,6 +88,11 @@ def spelled_out(cells: pa.Array) -> pa.Array:
 
 def is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string(), CODED_TEXT)
+
+
+def only_where(kept: Mask, cells: pa.Array) -> pa.Array:
+    """With null in the other rows. Arrow 17's `if_else` garbles a slice of text beside a null."""
+    return cells.take(pa.array(np.arange(len(cells)), mask=~kept))
 
 
 def trimmed(cells: pa.Array) -> pa.Array:

@@ -32,7 +32,6 @@ from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 
 TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
-_MANY_CELLS = 1_000_000
 _NAMES = Reading(None, (0, "this column holds names, not numbers."))
 
 
@@ -52,8 +51,6 @@ def understand(
     labels, columns = _labelled(grid)
     if not columns or not len(columns[0]):
         raise InputError(f"{grid.source} is empty.")
-    if len(columns) * len(columns[0]) > _MANY_CELLS:
-        pa.default_memory_pool().release_unused()  # or Arrow keeps what the file's text took
     notes = grid.notes
     if grid.labels is None:
         notes += (f"{grid.source}: found no heading, so the columns are numbered.",)

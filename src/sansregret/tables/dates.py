@@ -21,6 +21,7 @@ from sansregret.tables.cells import (
     SERIAL_DAY,
     TIME,
     matches,
+    only_where,
     spellings_of,
     tidy,
 )
@@ -275,18 +276,18 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     if form in _COUNTED_FROM:
         return _counted(texts, form)
     if form == "Q":
-        quarters = pc.if_else(matches(texts, r"^\d{4}-?Q[1-4]$"), texts, None).to_pylist()
+        quarters = only_where(matches(texts, r"^\d{4}-?Q[1-4]$"), texts).to_pylist()
         return pd.PeriodIndex(quarters, freq="Q").to_timestamp(how="end").normalize()
     if form == "M":
         octobers = pc.replace_substring_regex(pc.replace_substring(texts, ",", "."), r"\.1$", ".10")
-        return _parse(pc.if_else(matches(texts, _DECIMAL_MONTH), octobers, None), "%Y.%m")
+        return _parse(only_where(matches(texts, _DECIMAL_MONTH), octobers), "%Y.%m")
     texts = pc.replace_substring_regex(texts, r"(:\d\d) ?(UTC|GMT)$", r"\1Z")
     if "%z" in form:
         form = re.sub(" ?%z", "", form)
     dates = _to_datetime(pc.replace_substring_regex(texts, _OFFSET, r"\1"), form).tz_localize(None)
     zoned = matches(texts, _OFFSET)
     if zoned.any() and (dates.dropna() != dates.dropna().normalize()).any():
-        return _to_datetime(pc.if_else(zoned, texts, None), form if form == _ISO else f"{form}%z")
+        return _to_datetime(only_where(zoned, texts), form if form == _ISO else f"{form}%z")
     if "%y" in form:
         # Python puts 62 in 2062, but a table of history means 1962.
         ahead = dates.year > pd.Timestamp.now().year + 10

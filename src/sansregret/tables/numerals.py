@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 from sansregret.tables.ambiguity import Ambiguous
-from sansregret.tables.cells import CURRENCY, is_text, matches, spellings_of, tidy
+from sansregret.tables.cells import CURRENCY, is_text, matches, only_where, spellings_of, tidy
 
 _SPACES = " \u00a0\u202f"
 _THOUSANDS = {".": f"[,'’{_SPACES}]", ",": f"[.'’{_SPACES}]"}
@@ -107,7 +107,7 @@ def _read_spellings(spellings: pa.Array, codes: np.ndarray, decimal: str | None)
     mark = decimal or "."
     bare = _undecorated(spellings)
     valid = matches(bare, _VALID[mark])
-    digits = pc.replace_substring_regex(pc.if_else(valid, bare, None), _THOUSANDS[mark], "")
+    digits = pc.replace_substring_regex(only_where(valid, bare), _THOUSANDS[mark], "")
     values = _floats(pc.replace_substring(digits, ",", "."))
     wrong = ~valid & matches(spellings, ".")
     other_mark = wrong & matches(bare, _VALID["," if mark == "." else "."])

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -120,10 +120,15 @@ class TextFile:
 
 def _top_lines(text: pa.Buffer) -> list[str]:
     """Titles are short, so of long lines a quarter as many show the heading."""
-    top = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").finditer(text, 0, _MOST_HEAD_BYTES)
-    lines = list(islice(top, HEAD_ROWS))
-    count = max(sum(line.end() < _HEAD_BYTES for line in lines), HEAD_ROWS // 4)
-    return [line[0].decode(errors="replace") for line in lines[:count]]
+    size = _HEAD_BYTES
+    while True:
+        lines = bytes(text[:size]).splitlines(keepends=True)
+        is_all = size >= min(text.size, _MOST_HEAD_BYTES)
+        if is_all or len(lines) > HEAD_ROWS // 4:
+            whole = lines if is_all else lines[:-1]
+            count = HEAD_ROWS if size == _HEAD_BYTES else HEAD_ROWS // 4
+            return [line.decode(errors="replace") for line in whole[:count]]
+        size *= 2
 
 
 def _find_separator(lines: list[str], source: str) -> str:

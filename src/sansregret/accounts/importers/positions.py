@@ -230,7 +230,7 @@ def _as_one_row(table: Table, label: Hashable) -> Table:
         raise InputError(f"{place}: a position needs a name and a number. Correct the row.")
     if (twice := names.duplicated()).any():
         raise InputError(f"{table.source} lists {names[twice].iloc[0]} twice. Add the two up.")
-    kept = ~names.str.match(_TOTAL).to_numpy(bool)
+    kept = ~names.str.match(TOTAL).to_numpy(bool)
     frame = pd.DataFrame([amounts[kept]], columns=names[kept].tolist())
     lines = None if table.lines is None else table.lines[None, kept]
     return replace(table, frame=frame, lines=lines, faults={})

@@ -32,6 +32,7 @@ from sansregret.tables.cells import (
     is_text,
     matches,
     matches_few,
+    only_where,
     spellings_of,
 )
 
@@ -317,7 +318,7 @@ def extracted(cells: pa.Array, pattern: str) -> pa.Array:
         raise InputError(f"Under [extract], {pattern!r} is no regular expression.") from None
     parts = pc.utf8_trim_whitespace(parts)
     found = matches(spellings, f"(?s){pattern}") & matches(parts, ".")
-    return pc.if_else(found, parts, None).take(codes)
+    return only_where(found, parts).take(codes)
 
 
 def numbers_with_both_marks(
@@ -331,7 +332,7 @@ def numbers_with_both_marks(
         for mark, other in (",.", ".,")
     )
     parts = (commas, ","), (points, "."), (~commas & ~points, decimal)
-    read = [numbers_in(pc.if_else(own, cells, None), mark, place) for own, mark in parts]
+    read = [numbers_in(only_where(own, cells), mark, place) for own, mark in parts]
     numbers: Floats = np.fmax.reduce(read)
     return numbers
 

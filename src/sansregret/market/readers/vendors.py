@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sansregret.market.actions import AdjustedFor
 from sansregret.tables import plain
-from sansregret.tables.cells import spelled_out
+from sansregret.tables.cells import matches, only_where, spelled_out
 from sansregret.tables.grid import Grid
 from sansregret.tables.heading import Label, levels_of
 
@@ -157,6 +156,6 @@ def _without_codes(grid: Grid, vendor: Vendor) -> Grid:
     for position, label in enumerate(grid.padded_labels):
         if plain(label) in vendor.coded:
             cells = spelled_out(columns[position])
-            coded = pc.match_substring_regex(cells.cast(pa.string()), vendor.codes)
-            columns[position] = pc.if_else(coded, None, cells)
+            coded = matches(cells.cast(pa.string()), vendor.codes)
+            columns[position] = only_where(~coded, cells)
     return replace(grid, columns=columns)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from sansregret.accounts.importers.layouts import choices_in, find_headings
 from sansregret.accounts.importers.naming import ISIN
@@ -22,7 +21,15 @@ from sansregret.accounts.importers.sections import (
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 from sansregret.tables import find_decimal, plain
-from sansregret.tables.cells import COMPACT_DAY, DATE, MISSING, NUMBER, SERIAL_DAY, matches
+from sansregret.tables.cells import (
+    COMPACT_DAY,
+    DATE,
+    MISSING,
+    NUMBER,
+    SERIAL_DAY,
+    matches,
+    only_where,
+)
 
 _SAMPLE_ROWS = 3000
 
@@ -108,7 +115,7 @@ def profiles(table: Section) -> list[Column]:
         elif matches(cells, NUMBER)[filled].mean() > 0.8:
             with suppress(InputError):
                 mark = table.decimal or find_decimal([cells]) or decimal
-                only = pc.if_else(matches(cells, NUMBER) & ~matches(cells, r"\d\pL$"), cells, None)
+                only = only_where(matches(cells, NUMBER) & ~matches(cells, r"\d\pL$"), cells)
                 numbers, holds = numbers_with_both_marks(only, mark, str), "number"
         if holds == "number" and not heading and _heads_its_neighbour(columns[-1]):
             said, heading = columns[-1].said, columns[-1].heading
