@@ -37,9 +37,7 @@ def audit(
     ] = None,
     value: Annotated[
         float | None,
-        Option(
-            parser=holdings.money, metavar="SUM", help="Your broker's total, to check the book."
-        ),
+        Option(parser=options.money, metavar="SUM", help="Your broker's total, to check the book."),
     ] = None,
     price_tolerance: holdings.PriceTolerance = 0.3,
     units: Annotated[

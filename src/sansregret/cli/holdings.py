@@ -6,11 +6,10 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Option
 
 from sansregret.cli.options import Source, share
 from sansregret.errors import InputError
-from sansregret.typed_numbers import as_money
 
 if TYPE_CHECKING:
     from sansregret.accounts import Account
@@ -43,13 +42,6 @@ OwnFee = Annotated[
         help="On each unit of value traded, like 0.1%. By default, what the account paid.",
     ),
 ]
-
-
-def money(text: str) -> float:
-    try:
-        return as_money(text)
-    except InputError as error:
-        raise BadParameter(str(error)) from None
 
 
 def discreet(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,19 +11,26 @@ from typer import Argument, BadParameter, Option
 
 from sansregret.cli import terminal
 from sansregret.errors import InputError
+from sansregret.typed_numbers import as_money, as_share
 
 if TYPE_CHECKING:
     from sansregret.engine import Strategy
     from sansregret.market import Market
 
 
-def share(text: str) -> float:
-    """0.001, or 0.1%."""
-    try:
-        return float(text[:-1]) / 100 if str(text).endswith("%") else float(text)
-    except ValueError:
-        raise BadParameter(f"'{text}' is not a number like 0.001 or 0.1%.") from None
+def _as_parser(read: Callable[[str], float]) -> Callable[[str], float]:
+    """Typer names the option in its message only for its own kind of error."""
 
+    def parse(text: str) -> float:
+        try:
+            return read(text)
+        except InputError as error:
+            raise BadParameter(str(error)) from None
+
+    return parse
+
+
+share, money = _as_parser(as_share), _as_parser(as_money)
 
 Data = Annotated[
     str, Argument(metavar="DATA", help="A data set's name, a file, or a folder of files.")
