@@ -9,7 +9,7 @@ import pandas as pd
 
 from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import CASH, TOTALS, TRANSACTIONS, conform, of_kind, stack
-from sansregret.accounts.securities import asset_finder
+from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.display import notebook_view, show_count, show_date
 from sansregret.errors import InputError
 from sansregret.market import Market

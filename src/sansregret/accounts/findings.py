@@ -9,8 +9,8 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.questions import Assumption, Check, Doubts, Question, settle
-from sansregret.accounts.securities import asset_finder
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.securities import asset_finder
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.errors import InputError
 
 

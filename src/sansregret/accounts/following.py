@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from sansregret.accounts import balances, trade_prices
 from sansregret.accounts.account import Account
-from sansregret.accounts.adjusted_closes import ask_about_adjusted_closes
-from sansregret.accounts.book import in_the_market, keep_book
-from sansregret.accounts.booked_rows import as_booked
-from sansregret.accounts.dated_positions import from_positions
-from sansregret.accounts.far_prices import misfit
+from sansregret.accounts.book import balances
+from sansregret.accounts.book.keeping import in_the_market, keep_book
+from sansregret.accounts.book.prices import trade_prices
+from sansregret.accounts.book.prices.adjusted_closes import ask_about_adjusted_closes
+from sansregret.accounts.book.prices.far_prices import misfit
+from sansregret.accounts.book.prices.own_rates import with_own_rates
+from sansregret.accounts.book.rows import as_booked
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.own_rates import with_own_rates
+from sansregret.accounts.positions.dated import from_positions
 from sansregret.accounts.questions import Doubts
 from sansregret.accounts.statements import Statements, from_book
 from sansregret.errors import InputError

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
-from sansregret.accounts.book import keep_book
-from sansregret.accounts.booked_rows import stated_prices
+from sansregret.accounts.book.keeping import keep_book
+from sansregret.accounts.book.rows import stated_prices
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.position_units import (
+from sansregret.accounts.questions import Doubts
+from sansregret.accounts.schema import place
+from sansregret.accounts.valuing.position_units import (
     columns_of,
     measure_in_money,
     quoted_in,
     refuse_possible_trades,
 )
-from sansregret.accounts.questions import Doubts
-from sansregret.accounts.schema import place
-from sansregret.accounts.valuation import Valuation, days_of, value_in
+from sansregret.accounts.valuing.valuation import Valuation, days_of, value_in
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_some
 from sansregret.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.cashflows import Cashflows
+from sansregret.accounts.returns.cashflows import Cashflows
 from sansregret.arrays import Floats
 from sansregret.display import notebook_view
 

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from sansregret.accounts.book import Book
-from sansregret.accounts.cashflows import Cashflows, cashflows_of
+from sansregret.accounts.book.keeping import Book
 from sansregret.accounts.questions import SMALL, Assumption, Check
+from sansregret.accounts.returns.cashflows import Cashflows, cashflows_of
+from sansregret.accounts.returns.time_weighted import EMPTY
 from sansregret.accounts.schema import CASH, TRADES, of_kind
-from sansregret.accounts.securities import are_assets, asset_finder, names_in_export
-from sansregret.accounts.time_weighted import EMPTY
+from sansregret.accounts.valuing.securities import are_assets, asset_finder, names_in_export
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sansregret.accounts.position_units import UNITS
+from sansregret.accounts.valuing.position_units import UNITS
 from sansregret.errors import InputError
 from sansregret.typed_numbers import as_money, as_share
 

@@ -9,7 +9,7 @@ from sansregret.accounts import Account
 from sansregret.accounts.importers.exports import read_provisionally
 from sansregret.accounts.mapping_file import answers_in, with_answers
 from sansregret.accounts.questions import OpenQuestions, Question
-from sansregret.accounts.securities import asset_finder
+from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.app import fields
 from sansregret.auditing import example
 from sansregret.auditing.from_account import audit

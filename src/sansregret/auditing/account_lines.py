@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.cashflows import Cashflows
+from sansregret.accounts.returns.cashflows import Cashflows
 from sansregret.analysis.attribution import (
     Alternative,
     Attribution,

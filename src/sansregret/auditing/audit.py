@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts import Money
-from sansregret.accounts.cashflows import Cashflows
 from sansregret.accounts.money import count_money, with_flows
 from sansregret.accounts.questions import Assumption, Check
+from sansregret.accounts.returns.cashflows import Cashflows
 from sansregret.accounts.statements import Statements
 from sansregret.analysis.attribution import Alternative, Attribution, attribute_weights
 from sansregret.analysis.decisions import Decisions, cash_column

@@ -6,12 +6,12 @@ from math import isfinite
 from typing import Any
 
 from sansregret.accounts import Account
-from sansregret.accounts.far_prices import PRICE_TOLERANCE
+from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE
 from sansregret.accounts.following import follow
 from sansregret.accounts.importers.exports import Exports, read_provisionally
-from sansregret.accounts.position_units import UNITS
-from sansregret.accounts.securities import asset_finder
-from sansregret.accounts.valuation import rates_for, value_in
+from sansregret.accounts.valuing.position_units import UNITS
+from sansregret.accounts.valuing.securities import asset_finder
+from sansregret.accounts.valuing.valuation import rates_for, value_in
 from sansregret.auditing.audit import Audit
 from sansregret.engine import Fee, Replay, Strategy, fees_for, simulate
 from sansregret.errors import InputError

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.cashflows import Cashflows
+from sansregret.accounts.returns.cashflows import Cashflows
 from sansregret.analysis.attribution import growth_to_end
 from sansregret.analysis.paths import NOTHING
 from sansregret.arrays import Floats

@@ -9,8 +9,8 @@ import pandas as pd
 from sansregret.accounts import Account, read_account
 from sansregret.accounts.importers.exports import Exports
 from sansregret.accounts.latest_holdings import LatestHoldings, latest_holdings
-from sansregret.accounts.position_units import worth_in_words
-from sansregret.accounts.valuation import rates_for
+from sansregret.accounts.valuing.position_units import worth_in_words
+from sansregret.accounts.valuing.valuation import rates_for
 from sansregret.arrays import Floats
 from sansregret.display import notebook_view, show_count, show_date, show_some
 from sansregret.engine.limiter import allowed_goal

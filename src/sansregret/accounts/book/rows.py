@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.schema import TRANSACTIONS, Schema, conform, of_kind, stack
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers, Mask
 
 BOOKED: Schema = {

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import before_charges, by_close, in_money, rows_like, with_rows
+from sansregret.accounts.book.rows import before_charges, by_close, in_money, rows_like, with_rows
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.securities import shown_asset
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.securities import shown_asset
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats
 from sansregret.display import show_some
 

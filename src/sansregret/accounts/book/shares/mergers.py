@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.book.rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.book.shares.counting import OPENING, ShareCount
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.securities import with_exports_name
-from sansregret.accounts.share_counts import OPENING, ShareCount
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.securities import with_exports_name
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_date
 
 _MOST_UNEQUAL = 2.0  # by the day of a merger, the old shares' price has taken in any premium

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
-from sansregret.accounts.balances import check_value
-from sansregret.accounts.booked_rows import changed
-from sansregret.accounts.cash import OVERDRAFT
+from sansregret.accounts.book.balances import check_value
+from sansregret.accounts.book.cash import OVERDRAFT
+from sansregret.accounts.book.rows import changed
+from sansregret.accounts.book.shares.splits import refuse_splits_in_closes, with_splits_of_positions
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.position_units import (
+from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.statements import Statements, with_cash_column
+from sansregret.accounts.valuing.position_units import (
     Measured,
     columns_of,
     describe_unmatched,
@@ -21,11 +24,8 @@ from sansregret.accounts.position_units import (
     values_of,
     worth_in_words,
 )
-from sansregret.accounts.schema import CASH, place
-from sansregret.accounts.securities import are_assets, find_assets, names_in_export
-from sansregret.accounts.splits import refuse_splits_in_closes, with_splits_of_positions
-from sansregret.accounts.statements import Statements, with_cash_column
-from sansregret.accounts.valuation import Valuation, value_in
+from sansregret.accounts.valuing.securities import are_assets, find_assets, names_in_export
+from sansregret.accounts.valuing.valuation import Valuation, value_in
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError

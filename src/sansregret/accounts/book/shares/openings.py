@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.book.rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.book.shares.counting import HOLDING, OPENING, SPLIT, ShareCount, rounding
+from sansregret.accounts.book.shares.splits import told_splits
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.securities import are_assets, familiar_names
-from sansregret.accounts.share_counts import HOLDING, OPENING, SPLIT, ShareCount, rounding
-from sansregret.accounts.splits import told_splits
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.securities import are_assets, familiar_names
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Mask
 from sansregret.display import show_some
 

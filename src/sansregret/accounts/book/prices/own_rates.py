@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.account import Account
-from sansregret.accounts.booked_rows import before_charges
+from sansregret.accounts.book.rows import before_charges
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.display import show_some

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.balances import KEEP_THE_BOOK
-from sansregret.accounts.booked_rows import rows_like, stated_prices, with_rows
+from sansregret.accounts.book.balances import KEEP_THE_BOOK
+from sansregret.accounts.book.rows import rows_like, stated_prices, with_rows
+from sansregret.accounts.book.shares.counting import ShareCount, rounding
+from sansregret.accounts.book.shares.openings import with_opening_shares
+from sansregret.accounts.book.shares.splits import refuse_splits_after_prices
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.openings import with_opening_shares
 from sansregret.accounts.questions import Check
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.share_counts import ShareCount, rounding
-from sansregret.accounts.splits import refuse_splits_after_prices
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.alignment import rows_known_at

@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import closes_of, in_money, stated_prices, unit_prices
+from sansregret.accounts.book.rows import closes_of, in_money, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.repricing import with_prices, with_unpriced_assets
 from sansregret.accounts.schema import CASH, of_kind
-from sansregret.accounts.securities import are_assets, asset_finder, find_assets, shown_asset
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.repricing import with_prices, with_unpriced_assets
+from sansregret.accounts.valuing.securities import (
+    are_assets,
+    asset_finder,
+    find_assets,
+    shown_asset,
+)
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_count, show_date, show_some, without_numbers
 from sansregret.errors import InputError

@@ -13,19 +13,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import (
+from sansregret.accounts.book.rows import (
     changed,
     rows_like,
     stated_prices,
     unit_prices,
     with_rows,
 )
+from sansregret.accounts.book.shares.counting import HOLDING, OPENING, SPLIT, ShareCount, rounding
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.repricing import with_earlier_prices_times, with_splits, without_jumps
 from sansregret.accounts.schema import TRADES, of_kind, place
-from sansregret.accounts.securities import with_exports_name
-from sansregret.accounts.share_counts import HOLDING, OPENING, SPLIT, ShareCount, rounding
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.repricing import (
+    with_earlier_prices_times,
+    with_splits,
+    without_jumps,
+)
+from sansregret.accounts.valuing.securities import with_exports_name
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date
 from sansregret.errors import InputError

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import changed, closes_of, placed, stated_prices, unit_prices
+from sansregret.accounts.book.prices.trade_prices import BY_TRADES, Priced, own_prices
+from sansregret.accounts.book.rows import changed, closes_of, placed, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.repricing import with_prices, with_prices_times
 from sansregret.accounts.schema import TRADES, of_kind
-from sansregret.accounts.trade_prices import BY_TRADES, Priced, own_prices
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.repricing import with_prices, with_prices_times
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Mask
 from sansregret.display import show_count, show_date
 from sansregret.market.actions import later_splits

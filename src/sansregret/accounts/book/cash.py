@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import (
+from sansregret.accounts.book.rows import (
     before_charges,
     by_close,
     changed,
@@ -13,11 +13,11 @@ from sansregret.accounts.booked_rows import (
     rows_like,
     with_rows,
 )
+from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import CASH, of_kind, place
-from sansregret.accounts.share_counts import ShareCount
-from sansregret.accounts.valuation import NEAR, Valuation
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Mask
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import closes_of, rows_like
+from sansregret.accounts.book.rows import closes_of, rows_like
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers, run_down
 
 # The order within a day. A Saturday's sale is of old shares, though it shares a close with

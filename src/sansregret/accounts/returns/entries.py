@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book import Book
-from sansregret.accounts.booked_rows import are_paid_in_kind, before_charges, closes_of
-from sansregret.accounts.cash import FLOWS
-from sansregret.accounts.mergers import counterpart
+from sansregret.accounts.book.cash import FLOWS
+from sansregret.accounts.book.keeping import Book
+from sansregret.accounts.book.rows import are_paid_in_kind, before_charges, closes_of
+from sansregret.accounts.book.shares.mergers import counterpart
 from sansregret.accounts.schema import CASH, of_kind
 
 _OWN_KINDS = ("buy", "sell", "dividend", "merger", "fee", "tax", "interest", "option")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from sansregret.accounts.account import Account
 from sansregret.accounts.schema import CASH, MEASURES, place
-from sansregret.accounts.securities import are_assets, find_assets, shown_asset
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.securities import are_assets, find_assets, shown_asset
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_some, without_numbers
 from sansregret.errors import InputError

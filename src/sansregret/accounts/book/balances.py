@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.booked_rows import rows_like, with_rows
+from sansregret.accounts.book.rows import rows_like, with_rows
+from sansregret.accounts.book.shares.counting import ShareCount
+from sansregret.accounts.book.shares.openings import with_opening_shares
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.openings import with_opening_shares
 from sansregret.accounts.questions import SMALL, Check, show_money
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.securities import with_exports_name
-from sansregret.accounts.share_counts import ShareCount
-from sansregret.accounts.valuation import Valuation
+from sansregret.accounts.valuing.securities import with_exports_name
+from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_count, show_date
 
 KEEP_THE_BOOK = "Go on with the book as it is. The audit says that it does not agree."

@@ -10,9 +10,13 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts import balances, cash, checkpoints, mergers, splits, trade_prices
 from sansregret.accounts.account import Account
-from sansregret.accounts.booked_rows import (
+from sansregret.accounts.book import balances, cash, checkpoints
+from sansregret.accounts.book.options import open_options, with_earlier_options
+from sansregret.accounts.book.prices import trade_prices
+from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE, with_far_prices_settled
+from sansregret.accounts.book.prices.trade_prices import Priced
+from sansregret.accounts.book.rows import (
     are_paid_in_kind,
     as_booked,
     before_charges,
@@ -22,15 +26,19 @@ from sansregret.accounts.booked_rows import (
     placed,
     with_rows,
 )
-from sansregret.accounts.far_prices import PRICE_TOLERANCE, with_far_prices_settled
+from sansregret.accounts.book.shares import mergers, splits
+from sansregret.accounts.book.shares.counting import ShareCount, shares_by_close
+from sansregret.accounts.book.shares.openings import settle_shortfalls
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.openings import settle_shortfalls
-from sansregret.accounts.options import open_options, with_earlier_options
-from sansregret.accounts.position_units import as_checkpoints
 from sansregret.accounts.schema import TRADES, of_kind, place
-from sansregret.accounts.share_counts import ShareCount, shares_by_close
-from sansregret.accounts.trade_prices import Priced
-from sansregret.accounts.valuation import NEAR, Valuation, closes_on_or_after, days_of, value_in
+from sansregret.accounts.valuing.position_units import as_checkpoints
+from sansregret.accounts.valuing.valuation import (
+    NEAR,
+    Valuation,
+    closes_on_or_after,
+    days_of,
+    value_in,
+)
 from sansregret.arrays import Floats
 from sansregret.display import show_count, show_date
 from sansregret.errors import InputError

@@ -7,8 +7,8 @@ paid in at it seem to earn those dividends twice: in their price, and in cash.
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book import Book
-from sansregret.accounts.booked_rows import are_paid_in_kind, closes_of, unit_prices
+from sansregret.accounts.book.keeping import Book
+from sansregret.accounts.book.rows import are_paid_in_kind, closes_of, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.arrays import Floats, Integers

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sansregret.accounts.valuation import quoted_closes
+from sansregret.accounts.valuing.valuation import quoted_closes
 from sansregret.arrays import Floats, Integers
 from sansregret.market import Market
 from sansregret.market.absent import moves_of_prices

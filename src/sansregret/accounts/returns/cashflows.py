@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book import Book
-from sansregret.accounts.booked_rows import before_charges, by_close
-from sansregret.accounts.entries import entries_of
+from sansregret.accounts.book.keeping import Book
+from sansregret.accounts.book.rows import before_charges, by_close
+from sansregret.accounts.returns.entries import entries_of
+from sansregret.accounts.returns.time_weighted import EMPTY, daily_growth
 from sansregret.accounts.schema import TRADES, of_kind
-from sansregret.accounts.time_weighted import EMPTY, daily_growth
 from sansregret.arrays import Floats
 
 

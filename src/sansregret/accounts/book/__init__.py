@@ -1,0 +1,1 @@
+"""The book of an account's transactions. `keeping` has its steps in order."""

@@ -1,0 +1,1 @@
+"""An account that lists only what it held on some dates."""

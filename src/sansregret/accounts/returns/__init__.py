@@ -1,0 +1,1 @@
+"""What a finished book tells of the owner's money: its flows, its entries and its growth."""
