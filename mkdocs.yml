@@ -23,7 +23,7 @@ nav:
       - reference/strategy-classes.md
       - reference/experts-and-forecasts.md
       - reference/plots.md
-  - Methods and theory: [model.md, money.md, habits.md, blending.md, methods.md, theorems.md, paper.md]
+  - Methods and theory: [model.md, habits.md, blending.md, methods.md, theorems.md, paper.md]
   - The project: [CHANGELOG.md, architecture.md, CONTRIBUTING.md]
 
 theme:
