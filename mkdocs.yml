@@ -9,7 +9,7 @@ watch: [src, README.md]
 nav:
   - Start: index.md
   - Tutorials: [first-audit.md, first-study.md, first-blend.md]
-  - Guides for investors: [app.md, brokers.md, downloads.md, accounts.md, audit.md, orders.md]
+  - Guides for investors: [app.md, brokers.md, downloads.md, accounts.md, audit.md]
   - Guides for researchers:
       [data.md, strategies.md, research.md, weights.md, limits.md, sweeps.md, live.md, figures.md, migrating.md]
   - Guides for forecasters: [experts.md, games.md]
@@ -23,7 +23,7 @@ nav:
       - reference/strategy-classes.md
       - reference/experts-and-forecasts.md
       - reference/plots.md
-  - Methods and theory: [model.md, habits.md, blending.md, methods.md, theorems.md, paper.md]
+  - Methods and theory: [model.md, habits.md, blending.md, theorems.md, paper.md]
   - The project: [CHANGELOG.md, architecture.md, CONTRIBUTING.md]
 
 theme:
