@@ -1,7 +1,6 @@
-"""Rewrite the standard table in docs/catalogue.md, and its summary. It takes a few minutes."""
+"""Rewrite docs/standard-table.csv, and its summary in docs/catalogue.md. It takes a few minutes."""
 
 import re
-import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ from sansregret.strategies import catalogue
 
 DATASETS = ["nyse-o", "nyse-n", "tse", "sp500", "msci", "djia"]
 MARGIN = 1.1
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def leads(result: sr.Comparison) -> pd.DataFrame:
@@ -32,13 +32,6 @@ def summary(results: dict[str, sr.Comparison]) -> str:
     return "\n".join([*lines, "", f"These lead nowhere: {never}."])
 
 
-def in_full(results: dict[str, sr.Comparison]) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        sr.write_comparison(results.values(), Path(folder, "table.md"))
-        tables = Path(folder, "table.md").read_text("utf-8")
-    return re.sub(r"^(?=Final wealth)", "### ", tables, flags=re.MULTILINE)
-
-
 def main() -> None:
     free = sr.compare(list(catalogue()), map(sr.load_dataset, DATASETS))
     results = {
@@ -46,10 +39,12 @@ def main() -> None:
         "At 0.25%": free.rerun(fee=0.0025),
         "A period late": free.rerun(lag=1),
     }
-    page = Path(__file__).parents[1] / "docs" / "catalogue.md"
-    text = page.read_text("utf-8")
-    text = re.sub(r"(?ms)^\| Strategy \|.*?lead nowhere:.*?$", lambda _: summary(results), text)
-    page.write_text(text[: text.index("### Final wealth")] + in_full(results), "utf-8")
+    wealth = {terms: result.pivot("final_wealth") for terms, result in results.items()}
+    table = pd.concat(wealth, names=["terms", "strategy"])
+    table.to_csv(DOCS / "standard-table.csv", float_format="%.4g")
+    page = DOCS / "catalogue.md"
+    old_summary = re.compile(r"^\| Strategy \|.*?lead nowhere:.*?$", re.DOTALL | re.MULTILINE)
+    page.write_text(old_summary.sub(lambda _: summary(results), page.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":
