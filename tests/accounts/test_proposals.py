@@ -157,10 +157,10 @@ def test_all_unknown_actions_are_asked_at_once_and_doubt_is_no_gain(write):
         "action: FROBNICATED": ("buy", (3, 4), 70),
         "action: WINDFALL": ("deposit", (5,), 700),
         "action: MANNA": ("deposit", (6,), 9),
-        "action: SPECIAL DIV": ("dividend", (7,), 3),
+        "action: SPECIAL DIV": ("dividend", (7,), 0),
         "action: YEARLY FEE": ("fee", (8,), 4),
         "action: ARRIVAL": ("transfer", (9,), 0),
-        "action: CRUMB": ("dividend", (10,), 1),
+        "action: CRUMB": ("dividend", (10,), 0),
     }
     rows = sr.read_account(
         path, layout={"answers": {"action: MANNA": "dividend"}}, accept=True

@@ -12,9 +12,9 @@ from sansregret.accounts.importers.layouts import ACTIONS, PROPOSED
 from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.proposing.action import (
     INCOME,
+    are_returns,
     propose_action,
-    traded_for,
-    usual_prices,
+    with_evidence,
 )
 from sansregret.accounts.importers.proposing.languages import role_of
 from sansregret.accounts.importers.sections import Section, as_text
@@ -29,6 +29,9 @@ from sansregret.tables.cells import matches
 TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
 _OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
 _OF_SHARES = ("transfer", "split", "merger", "ignore")
+_OF_BOTH = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
+_RETURNS = ("dividend", "interest", "fee", "tax", "merger")
+"""As the meaning of cash, all of these give the same value and the same gain."""
 _MOST_WORDS = 5
 _NO_SUM = re.compile(r"equity|rate|\bfx\b", re.IGNORECASE)
 
@@ -55,21 +58,20 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
         unknown |= (rows["word"] != "").to_numpy() & ~of_kind(rows, "ignore")
     if not unknown.any():
         return
-    evidence = rows.assign(usual_price=usual_prices(rows), traded_for=traded_for(rows))
+    evidence = with_evidence(rows)
     signed = bool((cash_of(rows) < 0).any())
     for stem, own in _by_stem(rows, unknown, section):
-        key, group = f"action: {stem or 'none'}", rows[own]
-        proposal, known = (
-            propose_action(stem, evidence[own], signed),
-            set(group["kind"]) - {"", "ask"},
-        )
+        key, group = f"action: {stem or 'none'}", evidence[own]
+        proposal, known = propose_action(stem, group, signed), set(group["kind"]) - {"", "ask"}
         doubted = layout.name == PROPOSED and not _agree(known, proposal)
         if known and not doubted and key not in section.doubts.answers:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"
-        offered: Sequence[str] = _OF_SHARES if not (size_of(group) > 0).any() else _OF_CASH
-        if (group["shares"] != 0).any() and (size_of(group) > 0).any():
-            offered = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
+        offered: Sequence[str] = _OF_SHARES
+        if layout.is_brokers and proposal in _RETURNS and are_returns(group):
+            offered = _RETURNS
+        elif (size_of(group) > 0).any():
+            offered = _OF_BOTH if group["shares"].any() else _OF_CASH
         text += f". {_what_they_do(group)} What does it mean?"
         _ask(rows, own, section, key, text, proposal, offered)
 
@@ -160,7 +162,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     spent = of_kind(rows, "dividend") & (cash < 0) & (shares > 0)
     if spent.any():
         # A dividend that is taken back mentions its shares too, but at far less than their price.
-        spent &= ~(size_of(rows) < 0.5 * shares * usual_prices(rows))
+        spent &= ~(size_of(rows) < 0.5 * shares * with_evidence(rows)["usual_price"].to_numpy())
         spent &= (rows["price"] > 0).to_numpy() | (not section.find("price"))
         text = "a dividend takes cash and brings shares. Correct it in the file"
         doubts.append(("dividend that buys", spent, text, "reinvest", ("reinvest", "dividend")))
@@ -186,18 +188,17 @@ def _ask(
         moved = moved[:0]  # these shares are only mentioned
     counts = moved["shares"].abs().groupby(moved["asset"], observed=True).sum()
     currencies = group["currency"].unique()
+    stake = float(np.nansum(size_of(group))) if len(currencies) == 1 and proposal else None
     question = Question(
         key,
         text,
         {action: ACTIONS[action] for action in [*filter(None, [proposal]), *offered]},
         proposal,
-        section.source,
-        tuple(group["line"].tolist()),
-        stake=float(np.nansum(size_of(group))) if len(currencies) == 1 and proposal else None,
+        stake=0.0 if offered == _RETURNS else stake,
         currency=currencies[0],
         shares={str(asset): count for asset, count in counts.items()},
-        line_word=section.line_word,
         typed="another kind of action",
+        **section.about(group["line"]),
     )
     answer = section.doubts.ask(question) or "ignore"
     if answer not in ACTIONS or answer == "ask":

@@ -5,22 +5,28 @@ those of the section, in the same order, and amends them.
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.sections import Section, UnreadableCell
 from sansregret.accounts.importers.text import (
+    Text,
     alike,
     amend,
     distinct,
     each,
     repeated,
+    reworded,
     spread,
 )
+from sansregret.accounts.questions import Question
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
+
+_MOST_FAULTS = 20  # with more, or with half of all rows, the fault is the whole column's
 
 
 def without_remarks(section: Section) -> Section:
@@ -37,6 +43,29 @@ def without_remarks(section: Section) -> Section:
     prose &= section.find("date")[0] == 0  # a footer, which its commas have cut into cells
     doubtful[doubtful] = ~acts & (~others.has_numbers() | totals | prose)
     return section.only(~doubtful)
+
+
+def readable_draft(
+    section: Section, hook: Callable[[Section], pd.DataFrame]
+) -> tuple[Section, pd.DataFrame]:
+    """The rows whose cells can be read, and their draft. The others are one question."""
+    faults: dict[int, UnreadableCell] = {}
+    while True:
+        try:
+            draft = hook(section)
+            break
+        except UnreadableCell as fault:
+            faults[fault.line] = fault
+            kept = section.lines != fault.line
+            if kept.all() or len(faults) > min(_MOST_FAULTS, kept.sum()):
+                raise next(iter(faults.values())) from None
+            section = section.only(kept)
+    if faults:
+        lines = tuple(sorted(faults))
+        text = "\n  ".join(["these cells cannot be read.", *(str(faults[line]) for line in lines)])
+        choices = {"ignore": "Leave their rows out."}
+        section.doubts.ask(Question("unreadable cells", text, choices, **section.about(lines)))
+    return section, draft
 
 
 def draft_rows(section: Section) -> pd.DataFrame:
@@ -70,6 +99,17 @@ def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> p
     nothing = dict.fromkeys(("shares", "fee", "tax", "foreign_fee"), 0.0)
     unknown = dict.fromkeys(("price", "gross", "cash_balance", "share_balance"), np.nan)
     return rows.assign(kind=kind, amount=amounts, currency=currencies, **nothing, **unknown)
+
+
+def name_options(rows: pd.DataFrame, descriptions: Text, pattern: str) -> None:
+    """For a broker that gives an option the stock's ticker, and describes the contract."""
+
+    def contract(description: str) -> str:
+        found = re.search(pattern, re.sub("[\r\n]", "", description))
+        return " ".join(found[0].split()) if found else ""
+
+    contracts = reworded(descriptions, contract)
+    amend(rows, contracts != "", symbol=contracts, isin="", asset_class="option")
 
 
 def cash_of(rows: pd.DataFrame) -> "pd.Series[float]":

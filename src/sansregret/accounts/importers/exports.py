@@ -173,11 +173,11 @@ def _read_symbols(symbols: Symbols) -> dict[str, str]:
         return {}
     if isinstance(symbols, str | PathLike):
         pairs: Any = []
-        table = read_rectangle(as_file(symbols))
+        table, source = read_rectangle(as_file(symbols)), without_numbers(str(symbols))
         for row, line in zip(table.rows(), table.lines, strict=True):
             cells = [cell for cell in row if cell]
             if len(cells) == 1 and pairs:
-                raise InputError(f"{symbols}, line {line}: give the name in the prices too.")
+                raise InputError(f"{source}, line {line}: give the name in the prices too.")
             if len(cells) > 1:
                 pairs.append(cells[:2])
     else:
@@ -186,5 +186,7 @@ def _read_symbols(symbols: Symbols) -> dict[str, str]:
     for old, new in pairs:
         name = "cash" if str(new).casefold() == "cash" else str(new)
         if names.setdefault(str(old).casefold(), name) != name:
-            raise InputError(f"`symbols` gives two names for {old}. Keep one.")
+            raise InputError(
+                f"`symbols` gives two names for {without_numbers(str(old))}. Keep one."
+            )
     return names

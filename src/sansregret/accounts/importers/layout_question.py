@@ -126,15 +126,13 @@ def layout_question(table: Section, proposal: Proposal, *, first: bool) -> Layou
         "the layout is not known. Is this how its columns are to be read?",
         {PROPOSED_ANSWER: f"{listed}."},
         PROPOSED_ANSWER,
-        table.source,
-        tuple(shown.lines.tolist()),
         typed="the role of each column in order, separated by commas",
-        line_word=table.line_word,
         headings=headings,
         rows=tuple(_discreet(row, roles) for row in shown.rows()),
         roles=roles,
         reading=proposal,
         table="" if first else name,
+        **table.about(shown.lines),
     )
     return replace(question, entries={PROPOSED_ANSWER: question.answered(PROPOSED_ANSWER)})
 

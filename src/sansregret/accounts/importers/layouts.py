@@ -75,6 +75,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("columns", "actions", "extract", "skip", "only"), Mapping),
 }
 _BROKERS_KEYS = _KEYS | dict.fromkeys(("name", "lists", "needs", "marks", "unless", "hook"), str)
+_BROKERS_KEYS["translated"] = list
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class Layout:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each of the `ROLES`, its possible headings, the preferred first."""
     actions: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For each of the `ACTIONS`, the words for it. The longest that fits a row decides."""
+    """For each of the `ACTIONS`, its words. Of those that fit, the one with most letters counts."""
     extract: Mapping[str, str] = field(default_factory=dict)
     """For a role that stands inside text, a regular expression whose groups hold it."""
     skip: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -109,6 +110,8 @@ class Layout:
     """Headings of which it must have one, too."""
     unless: Sequence[str] = ()
     """Headings that rule it out."""
+    translated: Sequence[str] = ()
+    """Whole rows of headings in English, which keep their order in every other language."""
     hook: str = ""
     """The function that reads the broker's quirks, as in "degiro.account_statement"."""
     overrides: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -120,7 +123,14 @@ class Layout:
 
     def find(self, role: str, headings: Sequence[str]) -> list[int]:
         """The positions of the columns that play a role, the preferred first."""
-        return find_headings(self.columns.get(role, ()), headings)
+        return find_headings(self.columns.get(role, ()), self.in_english(headings))
+
+    def in_english(self, headings: Sequence[str]) -> Sequence[str]:
+        """A row is known in any language by where its ISIN and its unnamed columns stand."""
+        for row in self.translated:
+            if _outline(row) == _outline(",".join(map(plain, headings))):
+                return row.split(",")
+        return headings
 
     def named(self, headings: Sequence[str]) -> set[int]:
         """The positions of the columns that play any role."""
@@ -146,7 +156,7 @@ class Layout:
         pairs = []
         for words in (self.overrides, self.actions):
             found = [(word, action) for action in words for word in words[action]]
-            pairs += sorted(found, key=lambda pair: -len(pair[0]))
+            pairs += sorted(found, key=lambda pair: (-len(plain(pair[0])), pair[0].count("*")))
         patterns = []
         for words_of_row, _ in pairs:
             word, _, detail = words_of_row.partition(" + ")
@@ -210,6 +220,10 @@ def currency_in(heading: str) -> str:
     """The currency that a heading such as "Total (GBP)" ends with, or ""."""
     found = _NAMES_A_CURRENCY.search(heading)
     return _SIGNS.get(found[1].upper(), found[1].upper()) if found else ""
+
+
+def _outline(row: str) -> list[tuple[bool, bool]]:
+    return [(not cell, "isin" in cell.lower()) for cell in row.rstrip(",").split(",")]
 
 
 def _checked(

@@ -25,7 +25,7 @@ _CASH_NAME = re.compile(
 _OPTION = re.compile(
     r".*\d{6} ?[CP]\d+(\.\d+)?|.* (\d+/\d+/\d+|\d\d[A-Z]{3}\d\d) .*\d (C|P|Call|Put)", re.IGNORECASE
 )
-_DERIVATIVES = re.compile(r"opt|fop|fut|futures?|cfds?|.*options?|optionsonfutures")
+_DERIVATIVES = re.compile(r"optn?|fop|fut|futures?|cfds?|.*options?|optionsonfutures")
 
 
 def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:

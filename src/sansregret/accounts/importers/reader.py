@@ -15,7 +15,7 @@ import pandas as pd
 from sansregret.accounts.account import Account
 from sansregret.accounts.importers import cutting, summaries
 from sansregret.accounts.importers.brokers import hook_of
-from sansregret.accounts.importers.drafts import draft_rows, without_remarks
+from sansregret.accounts.importers.drafts import draft_rows, readable_draft, without_remarks
 from sansregret.accounts.importers.joining import join
 from sansregret.accounts.importers.layout_question import layout_question
 from sansregret.accounts.importers.layouts import OWN, PLAIN, PROPOSED, Layout
@@ -229,7 +229,7 @@ class Reader:
             self.notes.append(f"{sections[0].source} has a heading but no transactions.")
 
     def _read_transactions(self, section: Section, file_name: str) -> pd.DataFrame:
-        draft = hook_of(section.layout, draft_rows)(section)
+        section, draft = readable_draft(section, hook_of(section.layout, draft_rows))
         rows = self._labelled(read_transactions(draft, section, self.symbols), section, file_name)
         for key in ("source", "line_word"):
             rows[key] = repeated(getattr(section, key), len(rows))

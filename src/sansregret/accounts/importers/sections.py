@@ -1,10 +1,10 @@
 """A section: one table of an export, whose columns are asked for by their roles."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,8 @@ from sansregret.tables.cells import (
 )
 
 Row: TypeAlias = Sequence[str]
+Place: TypeAlias = Callable[[int], str]
+"""Names the row of a faulty cell."""
 Result = TypeVar("Result")
 
 NUMERIC_ROLES = (
@@ -51,6 +53,12 @@ _TIME_OF_DAY = r"(\d)(?:T|,? +|;| - )(?:\d\d?:\d\d|\d{6}$).*$"
 
 class TwoReadings(OpenQuestions):
     """Dates or numbers read two ways, so there are no rows until one is chosen."""
+
+
+class UnreadableCell(InputError):
+    """A cell that is no number or no date."""
+
+    line = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +89,16 @@ class Section:
         column = "" if position is None else f", column {self.headings[position] or position + 1}"
         return f"{self.source}, {self.line_word} {self.lines[row]}{column}"
 
+    def about(self, lines: Iterable[int]) -> dict[str, Any]:
+        """The fields of a `Question` that say where these lines are."""
+        return {"source": self.source, "lines": tuple(map(int, lines)), "line_word": self.line_word}
+
     def find(self, role: str) -> list[int]:
         return self.layout.find(role, self.headings)
 
     def headed(self, choices: str) -> list[int]:
         """The positions of the columns under headings such as "Order ID|ID Ordre"."""
-        return find_headings(choices_in(choices), self.headings)
+        return find_headings(choices_in(choices), self.layout.in_english(self.headings))
 
     def heading(self, role: str) -> str:
         return next((self.headings[position] for position in self.find(role)), "")
@@ -160,24 +172,23 @@ class Section:
         return self.numbers_at(found[0]) if found else np.full(len(self), np.nan)
 
     def numbers_at(self, position: int, role: str = "") -> Floats:
-        cells, place = self.cells(position, role), partial(self.place, position=position)
-        stated = self.decimal or self.layout.decimal
+        cells, stated = self.cells(position, role), self.decimal or self.layout.decimal
 
-        def read(chosen: str | None) -> Floats:
+        def read(chosen: str | None, place: Place) -> Floats:
             # A spreadsheet respells what it took for numbers, and leaves columns with a $.
             usual = find_decimal([cells]) or self._decimal
             try:
-                return numbers_in(cells, chosen or stated or usual, place)
+                numbers = numbers_in(cells, chosen or stated or usual, place)
             except InputError:
                 if not is_text(cells):
                     raise
-                return numbers_with_both_marks(cells, chosen or stated, place)
+                numbers = numbers_with_both_marks(cells, chosen or stated, place)
+            if (huge := abs(numbers) > 1e18).any():
+                cause = "the number is infinite or far too large. Correct it."
+                raise InputError(f"{place(int(huge.argmax()))}: {cause}")
+            return numbers
 
-        numbers = self._settled("decimal mark", read)
-        if (huge := abs(numbers) > 1e18).any():
-            row = int(huge.argmax())
-            raise InputError(f"{place(row)}: the number is infinite or far too large. Correct it.")
-        return numbers
+        return self._settled("decimal mark", position, read)
 
     def has_numbers(self) -> Mask:
         """The rows with something like a number in a column of numbers."""
@@ -238,27 +249,35 @@ class Section:
     def _read_dates(self, cells: pa.Array) -> pd.DatetimeIndex:
         if not len(self):
             return pd.DatetimeIndex([])
-        place, usual = partial(self.place, position=self.find("date")[0]), self.layout.date_format
+        usual = self.layout.date_format
         dotted = is_text(cells) and matches(cells[:1], r"^\d\d?\.\d\d?\.").all()
 
-        def read(chosen: str | None) -> pd.DatetimeIndex:
+        def read(chosen: str | None, place: Place) -> pd.DatetimeIndex:
+            given = chosen or self.date_format
             try:
-                order = usual or (_DAY_FIRST if dotted else None)
-                return read_dates(cells, chosen or self.date_format, place, order)
+                dates = read_dates(cells, given, place, usual or (_DAY_FIRST if dotted else None))
             except InputError:
-                if chosen or self.date_format or not usual or self.layout.is_brokers:
+                if given or not usual or self.layout.is_brokers:
                     raise
-                return read_dates(cells, usual, place)  # a spelling that only the mapping knows
+                dates = read_dates(cells, usual, place)  # a spelling that only the mapping knows
+            if (odd := dates.tz_localize(None).to_numpy() < np.datetime64("1800-01-01")).any():
+                raise InputError(f"{place(int(odd.argmax()))}: the cell is not a date. Correct it.")
+            return dates
 
-        dates = self._settled(f"dates under {self.heading('date')}", read)
-        if (odd := dates.tz_localize(None).to_numpy() < np.datetime64("1800-01-01")).any():
-            raise InputError(f"{place(int(odd.argmax()))}: the cell is not a date. Correct it.")
-        return dates
+        return self._settled(f"dates under {self.heading('date')}", self.find("date")[0], read)
 
-    def _settled(self, key: str, read: Callable[[str | None], Result]) -> Result:
-        """What `read` gives, on the owner's answer if its cells read two ways."""
+    def _settled(
+        self, key: str, position: int, read: Callable[[str | None, Place], Result]
+    ) -> Result:
+        """What `read` gives for a column, on the owner's answer if its cells read two ways."""
+        faulty = UnreadableCell()
+
+        def place(row: int) -> str:
+            faulty.line = int(self.lines[row])
+            return self.place(row, position)
+
         try:
-            return read(None)
+            return read(None, place)
         except Ambiguous as error:
             options = " or ".join(f'`{error.option}="{each}"`' for each in error.readings)
             question = Question(
@@ -266,16 +285,14 @@ class Section:
                 f"'{error.cell}' is ambiguous, and no other row settles it. How is it read? "
                 f"You can also give {options}.",
                 {choice: f"It means {meaning}." for choice, meaning in error.readings.items()},
-                source=self.source,
-                line_word=self.line_word,
-                lines=(int(self.lines[error.row]),),
+                **self.about([self.lines[error.row]]),
             )
         except InputError as error:
-            message = _QUOTED.sub(lambda cell: without_numbers(cell[0]), str(error))
-            raise InputError(message) from None
+            faulty.args = (_QUOTED.sub(lambda cell: without_numbers(cell[0]), str(error)),)
+            raise faulty from None
         if key not in self.doubts.answers:
             raise TwoReadings([question])
-        return read(self.doubts.ask(question))
+        return read(self.doubts.ask(question), place)
 
     @cached_property
     def _date_cells(self) -> pa.Array:
@@ -321,9 +338,7 @@ def extracted(cells: pa.Array, pattern: str) -> pa.Array:
     return only_where(found, parts).take(codes)
 
 
-def numbers_with_both_marks(
-    cells: pa.Array, decimal: str | None, place: Callable[[int], str]
-) -> Floats:
+def numbers_with_both_marks(cells: pa.Array, decimal: str | None, place: Place) -> Floats:
     """Each cell by the mark that it shows. `decimal` is for those such as 1,234 that show none."""
     commas, points = (
         matches(

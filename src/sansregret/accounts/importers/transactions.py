@@ -42,12 +42,13 @@ def read_transactions(
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
         rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
-    abroad = rows[rows["foreign_fee"] != 0]
-    # An amount holds such a fee already, unless it is just shares times price.
-    bare = (abroad["amount"].abs() - (abroad["shares"] * abroad["price"]).abs()).abs() < 0.005
-    abroad = abroad[abroad["amount"].isna() | bare]
-    extras = [cash_rows(abroad, "fee", -abroad["foreign_fee"], abroad["fee_currency"])]
-    _sign_trades(rows, section)
+    # An amount holds a fee in another currency already, unless it is just shares times price.
+    bare = (rows["amount"].abs() - (rows["shares"] * rows["price"]).abs()).abs() < 0.005
+    abroad, on_top = rows["foreign_fee"] != 0, rows["amount"].isna() | bare
+    apart = rows[abroad & on_top]
+    extras = [cash_rows(apart, "fee", -apart["foreign_fee"], apart["fee_currency"])]
+    _sign_trades(rows)
+    _convert_fees(rows, abroad & ~on_top)
     extras += _sign_the_rest(rows, section)
     rows = _in_order(stack([rows, *extras]).drop(columns=_DRAFT_ONLY), section)
     # What a row of cash has for a name is mostly a remark, which can hold an account's number.
@@ -81,11 +82,9 @@ def _ask_if_gross(rows: pd.DataFrame, section: Section) -> None:
             "net": "The amounts are the cash that moved, after fees and tax.",
         },
         "gross",
-        section.source,
-        tuple(rows["line"][trades].tolist()),
-        line_word=section.line_word,
         stake=float(abs(charges).sum()),
         currency=rows["currency"].iloc[0],
+        **section.about(rows["line"][trades]),
     )
     if section.doubts.ask(question) == "gross":
         rows["gross"], rows["amount"] = cash_of(rows), np.nan
@@ -113,10 +112,8 @@ def _name_the_currency(rows: pd.DataFrame, section: Section) -> None:
         "the amounts name no currency, and are not shares times price. Which is theirs?",
         {code: f"The account is kept in {code}." for code in [*misfits.index, "EUR", "GBP", "USD"]},
         str(misfits.idxmin()) if misfits.min() < 0.04 else None,
-        section.source,
-        (int(trades["line"].iloc[0]),),
-        line_word=section.line_word,
         typed="another currency's code, such as CHF",
+        **section.about(trades["line"][:1]),
     )
     code = (section.doubts.ask(question) or "").strip().upper()
     if not re.fullmatch("([A-Z]{3})?", code):
@@ -124,7 +121,7 @@ def _name_the_currency(rows: pd.DataFrame, section: Section) -> None:
     rows["currency"] = repeated(code, len(rows))
 
 
-def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
+def _sign_trades(rows: pd.DataFrame) -> None:
     shares, price, amount = (rows[key].to_numpy() for key in ("shares", "price", "amount"))
     moving = (*TRADING, "transfer", "deposit", "withdrawal", "split", "merger", "reorganisation")
     options = of_kind(rows, "option") | (are_options(rows) & of_kind(rows, *moving))
@@ -152,6 +149,15 @@ def _sign_trades(rows: pd.DataFrame, section: Section) -> None:
     # An expiry or an assignment moves no cash, and its sign follows from the open position.
     closing = options & (abs(rows["amount"] + charges) < 0.005)
     amend(rows, closing, kind="option_close", contracts=abs(shares), amount=-charges)
+
+
+def _convert_fees(rows: pd.DataFrame, held: "pd.Series[bool]") -> None:
+    """A fee that the amount holds, in the currency of the price, counts at the trade's rate."""
+    own = held & of_kind(rows, *TRADES) & alike(rows["fee_currency"], rows["price_currency"])
+    if own.any():
+        paid_abroad = rows["shares"] * rows["price"] + rows["foreign_fee"]
+        rate = -(rows["amount"] + rows["fee"] + rows["tax"]) / paid_abroad
+        amend(rows, own & (rate > 0), fee=rows["fee"] + rate * rows["foreign_fee"])
 
 
 def _directions(rows: pd.DataFrame, options: Mask) -> Floats:

@@ -21,15 +21,16 @@ _NUMBER = rf"\d{{1,3}}(?:{_THOUSANDS}\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
 # As in "Buy 4 Alfa Inc@244 USD (US…)", "Koop 1 @ 33,9 USD" or "SPLIT: 10 Alfa @ 3,50 EUR".
 _TRADE = rf"^(?:[^@]*?: *)?(?:[^\d\s]+ )?({_NUMBER}) .*(?:@|zu je)"
 _PRICE = rf"(?:@|zu je) *({_NUMBER}) [A-Z]{{3}}"
-_CASH_FUND = re.compile(r"money market|geldmarkt|mon[eé]tai?r|peněžního", re.IGNORECASE)
+_CASH_FUND = re.compile(r"(?i)money market|geldmarkt|mon[eé]tai?r|peněžního|do mercado|gotówkowego")
+_CURRENCIES = {"price": "price_currency", "amount": "currency", "fee": "fee_currency"}
 
 
 def transactions(section: Section) -> pd.DataFrame:
     """Each sum has its currency in an unnamed column, which older exports put before it."""
-    price = section.find("price")[0]
-    if not section.headings[price - 1] and _holds_currencies(section, price - 1):
-        sums = {"price_currency": "price", "currency": "amount", "fee_currency": "fee"}
-        before = {key: found[-1] - 1 for key, role in sums.items() if (found := section.find(role))}
+    if not section.headings[section.find("price")[0] - 1]:
+        before = {
+            key: found[-1] - 1 for role, key in _CURRENCIES.items() if (found := section.find(role))
+        }
         section = section.with_roles(**before)
     section = _numbers_beside_currencies(section, "price", "amount")
     rows = draft_rows(section)
@@ -51,6 +52,8 @@ def transactions(section: Section) -> pd.DataFrame:
 def account_statement(section: Section) -> pd.DataFrame:
     section = _numbers_beside_currencies(_unwrapped(section), "amount", "cash_balance")
     rows = draft_rows(section)
+    for cut_short, code in (("NO", "NOK"), ("SG", "SGD")):
+        amend(rows, section.text("currency") == cut_short, currency=code)
     texts = as_text(section.columns[section.find("action")[0]])
     shares, prices = (_numbers_in_text(section, texts, pattern) for pattern in (_TRADE, _PRICE))
     traded = ~np.isnan(shares) & ~np.isnan(prices) & ~each(rows["word"], _CASH_FUND.search)
@@ -87,21 +90,14 @@ def _verb(text: str) -> str:
     return found[1] if found else ""
 
 
-def _holds_currencies(section: Section, position: int) -> bool:
-    return bool(matches(as_text(section.columns[position][:200]), "^[A-Z]{3}$").any())
-
-
 def _numbers_beside_currencies(section: Section, *roles: str) -> Section:
     """A heading can stand over the currency, with its numbers in the unnamed column after it."""
     for role in roles:
         position = section.find(role)[0]
-        if list(section.headings[position + 1 : position + 2]) != [""]:
-            continue
-        if matches(as_text(section.columns[position][:200]), r"\d").any():
-            continue
-        named = {"price": "price_currency", "amount": "currency"}.get(role)
-        currency = {named: position} if named else {}
-        section = section.with_roles(**{role: position + 1}, **currency)
+        before_unnamed = list(section.headings[position + 1 : position + 2]) == [""]
+        if before_unnamed and not matches(as_text(section.columns[position][:200]), r"\d").any():
+            currency = {_CURRENCIES[role]: position} if role in _CURRENCIES else {}
+            section = section.with_roles(**{role: position + 1}, **currency)
     return section
 
 

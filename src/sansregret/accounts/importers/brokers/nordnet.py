@@ -13,6 +13,8 @@ from sansregret.accounts.schema import TRADES, of_kind
 _TRADE_DAY = "Affärsdag|Handelsdag|Kauppapäivä"
 _COST = "Inköpsvärde|Kjøpsverdi|Indkøbsværdi|Hankinta-arvo"
 _RESULT = "Resultat|Tulos"
+_LEAVING = re.compile(r"\b(UTTA[GK]|UT|OVERF|OTTO)\b")
+_CASH_SIDE = re.compile(r"(LIKVID|KÄT\.?)$")
 
 
 def transactions(section: Section) -> pd.DataFrame:
@@ -28,11 +30,14 @@ def transactions(section: Section) -> pd.DataFrame:
         for position in section.headed(heading)[:1]:
             currencies = section.currencies_at(position, "price")
             amend(rows, of_kind(rows, kind), price_currency=currencies)
-    leaving = each(rows["word"], lambda word: re.search(r"(UTTA[GK]|OVERF\.) +VP", word))
-    amend(rows, leaving, shares=-rows["shares"].abs())
     # A redemption has a row for its shares and one for its cash, and each mentions the other's.
-    amend(rows, leaving, amount=0.0)
-    of_cash = each(rows["word"], lambda word: word.endswith("LIKVID"))
-    amend(rows, of_cash | of_kind(rows, "dividend", "tax", "fee"), shares=0.0)
+    of_cash = each(rows["word"], _CASH_SIDE.search) | of_kind(rows, "dividend", "tax", "fee")
+    amend(rows, of_cash, shares=0.0)
+    moved = (rows["shares"] != 0) & ~trades
+    # Quantities have no sign, but shares that came in would be in the balance.
+    unheld = of_kind(rows, "") & (rows["amount"] == 0) & (rows["share_balance"] < rows["shares"])
+    leaving = moved & (each(rows["word"], _LEAVING.search) | unheld)
+    amend(rows, leaving, shares=-rows["shares"].abs())
+    amend(rows, leaving | (moved & of_kind(rows, "merger")), amount=0.0)
     amend(rows, ~trades, share_balance=np.nan)
     return rows

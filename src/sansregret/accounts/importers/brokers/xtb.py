@@ -1,11 +1,13 @@
 """XTB."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import draft_rows
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import amend, repeated, reworded
+from sansregret.accounts.importers.text import amend, each, repeated, reworded
 from sansregret.accounts.schema import of_kind
 
 # For XTB's suffix of a symbol, the usual one, and the currency of its prices where that is sure.
@@ -19,10 +21,19 @@ _MARKETS = {
     "IT": (".MI", "EUR"),
     "PL": (".WA", "PLN"),
 }
+_COMMENTS = {
+    "buy": r"^OPEN BUY .*@",
+    "sell": r"^CLOSE BUY .*@",
+    "option": r"^Profit of position",
+    "tax": r" WHT \d|^Free-funds Interest Tax",
+    "interest": r"^Free-funds Interest",
+    "dividend": r"/ SHR$",
+}
 
 
 def transactions(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
+    _read_comments(rows, section)
     _add_profits_to_sales(rows)
     rows["price_currency"] = reworded(rows["symbol"], lambda symbol: _listing(symbol)[1])
     amend(rows, rows["price_currency"] == "", price=np.nan)
@@ -31,6 +42,16 @@ def transactions(section: Section) -> pd.DataFrame:
         if "Currency" in labels and not section.layout.currency:
             rows["currency"] = repeated(values[labels.index("Currency")], len(rows))
     return rows
+
+
+def _read_comments(rows: pd.DataFrame, section: Section) -> None:
+    """They are in English, whatever the language of the actions."""
+    comments = section.text_under("Comment")
+    # A tax on a trade can repeat its comment, but is a far smaller sum in any currency.
+    pays_for_shares = ~(rows["amount"].abs() < 0.1 * rows["shares"] * rows["price"])
+    for kind, pattern in _COMMENTS.items():
+        fits = each(comments, re.compile(pattern).search) & pays_for_shares
+        amend(rows, of_kind(rows, "") & fits, kind=kind)
 
 
 def _listing(symbol: str) -> tuple[str, str]:

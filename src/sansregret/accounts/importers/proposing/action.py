@@ -1,6 +1,7 @@
 """What an unknown action probably means: from its words, and from what its rows do."""
 
-import numpy as np
+from typing import Any
+
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_of, size_of
@@ -8,113 +9,135 @@ from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.proposing.languages import meaning_of
 from sansregret.accounts.importers.text import each
 from sansregret.accounts.schema import CASH, of_kind
-from sansregret.arrays import Floats, Mask
 
 INCOME = ("dividend", "interest")
+_OWN_MONEY = ("deposit", "withdrawal", "transfer")
+_REORGANISING = ("merger", "reorganisation", "split_close")
 _LARGEST_YIELD = 0.15  # of one dividend
 
 
-def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
-    """From the words and from what the rows do. A doubt is never taken for gain.
+def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with what the whole file says of each one's asset.
 
-    Each row has its asset's `usual_price`, and all that it was `traded_for`. In a `signed` file,
-    some cash is below 0.
+    That is all that it was `traded_for`, the `usual_price` of a share (NaN if it was never traded),
+    and whether any of its shares `moved_unpaid`, as in a merger.
     """
-    word, _, detail = stem.partition(" + ")
-    said = meaning_of(word) or meaning_of(detail)
-    if said in ("dividend", "interest", "transfer") and meaning_of(detail):
-        said = meaning_of(detail) if meaning_of(detail) != "transfer" else said
-    cash, shares = np.asarray(cash_of(rows), float), rows["shares"].to_numpy()
-    size, named = size_of(rows), ~rows["asset"].isin(["", CASH]).to_numpy()
-    moves = named & (shares != 0)
+    size, cash, shares = pd.Series(size_of(rows), rows.index), cash_of(rows), rows["shares"]
+    named = ~rows["asset"].isin(["", CASH])
+    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
+    trades = (of_kind(rows, "buy", "sell", "trade") | said) & named
+    priced = (trades if trades.any() else (shares < 0) | (cash < 0)) & (shares != 0)
+
+    def by_asset(cells: Any, how: str) -> Any:
+        return cells.groupby(rows["asset"], observed=True).transform(how)
+
+    return rows.assign(
+        traded_for=by_asset(size.where(trades), "sum"),
+        usual_price=by_asset((size / shares.abs()).where(priced), "median"),
+        moved_unpaid=by_asset(named & (shares != 0) & ~(cash.abs() > 0), "any"),
+    )
+
+
+def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
+    """For the rows of one action, `with_evidence`. In a `signed` file, some cash is below 0."""
+    said = _meaning(stem)
+    shares, moves = rows["shares"], _name_shares(rows)
     if said in ("option", "sweep") or (said == "ignore" and not moves.any()):
         return said
     if are_options(rows).all():
         return said if said in ("buy", "sell", "fee") else "option"
     if said in ("buy", "sell") and not moves.any() and ((shares != 0) | (rows["isin"] != "")).all():
         return said  # which the question on what the row lacks then follows
-    if not (size > 0).any() and not (shares != 0).any():
+    if not (size_of(rows) > 0).any() and not shares.any():
         return None
-    if not moves.any():
-        if not said and rows["currency"].nunique() > 1 and cash.min() < 0 < cash.max():
-            return "exchange"
-        if not said and (named & (cash > 0) & (cash < _LARGEST_YIELD * rows["traded_for"])).all():
-            return "dividend"
-        if signed and said == "withdrawal":
-            said = "transfer"  # its sign says more than its word
-        return _cash_proposal(said, cash, bool(named.all()))
-    if not (size[moves] > 0).any():
-        return _shares_proposal(said, shares[moves])
-    with np.errstate(all="ignore"):
-        ratios = (size / abs(shares) / rows["usual_price"].to_numpy())[moves]
-    if (abs(shares) == 1).all():
-        ratios[:] = np.nan  # some brokers give every payment a quantity of 1
-    unlike_trades = (ratios < _LARGEST_YIELD).mean() > 0.5
-    if said in (*INCOME, "reinvest"):
-        if ((ratios > 0.5) & (ratios < 2)).mean() > 0.5 or (
-            said == "reinvest" and not unlike_trades
-        ):
-            return "reinvest"
-        # No dividend is so large a part of the price, so these shares came with their value.
-        return (
-            "reorganisation"
-            if (ratios > _LARGEST_YIELD).all()
-            else said.replace("reinvest", "dividend")
-        )
-    if said in ("fee", "tax", "merger", "reorganisation", "split_close", "short", "cover", "sell"):
-        return said
-    if said in ("deposit", "withdrawal", "transfer") and not (shares * cash < 0).all():
-        return said
-    if said == "buy" or ((cash[moves] < 0) & (shares[moves] > 0)).all():
-        return "buy" if (shares >= 0).all() else "trade"
-    if unlike_trades or (
-        np.isnan(ratios).all() and not (rows["price"] > 0).any() and (shares >= 0).all()
-    ):
-        return "cash"
-    if (shares[moves] < 0).all():
-        return "sell"
-    return "trade" if (shares < 0).any() or (cash < 0).any() else "transfer"
+    if not moves.any() or (said in ("", *INCOME, "reinvest") and _only_mention_shares(rows)):
+        # A sign says more than a word such as withdrawal.
+        return _for_cash("" if signed and said in _OWN_MONEY else said, rows, worded=bool(said))
+    if not (size_of(rows)[moves] > 0).any():
+        return _for_shares(said, shares[moves])
+    return _for_shares_with_cash(said, rows[moves])
 
 
-def _cash_proposal(said: str, cash: Floats, named: bool) -> str:
-    if said in (*INCOME, "fee", "tax", "exchange"):
+def are_returns(rows: pd.DataFrame) -> bool:
+    """Whether the rows move only cash, and that is what an asset that was traded paid or cost.
+
+    It is a small part of the asset's trades, or else was paid for shares that moved without cash.
+    """
+    of_cash = not _name_shares(rows).any() or _only_mention_shares(rows)
+    return of_cash and bool((_are_small(rows) | (rows["moved_unpaid"] & (cash_of(rows) > 0))).all())
+
+
+def _are_small(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return cash_of(rows).abs() < _LARGEST_YIELD * rows["traded_for"]
+
+
+def _meaning(stem: str) -> str:
+    """A detail such as "foreign tax" says more than a word such as dividend."""
+    word, _, detail = stem.partition(" + ")
+    first, second = meaning_of(word), meaning_of(detail)
+    if first in (*INCOME, "transfer") and second not in ("", "transfer"):
+        return second
+    return first or second
+
+
+def _name_shares(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return (rows["shares"] != 0) & ~rows["asset"].isin(["", CASH])
+
+
+def _parts_of_price(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Each share's sum over its usual price. NaN where a broker gives each payment 1 share."""
+    shares = rows["shares"].abs()
+    return size_of(rows) / shares.where((shares != 1).any() & (shares > 0)) / rows["usual_price"]
+
+
+def _only_mention_shares(rows: pd.DataFrame) -> bool:
+    """As a dividend does, whose sum is far less than the price of its shares."""
+    parts = _parts_of_price(rows)[_name_shares(rows) & (size_of(rows) > 0)]
+    return bool((parts < _LARGEST_YIELD).mean() > 0.5)
+
+
+def _for_cash(said: str, rows: pd.DataFrame, *, worded: bool) -> str:
+    """Cash that neither its words nor an asset explain is the owner's, so that it is no gain."""
+    cash = cash_of(rows)
+    if said in (*INCOME, "fee", "tax", "exchange", "withdrawal"):
         return said
     if said == "reinvest" and (cash > 0).any():
         return "dividend"
-    if said in ("merger", "reorganisation") and named:
+    if said in _REORGANISING and not rows["asset"].isin(["", CASH]).any():
         return "merger"
-    if said == "withdrawal" and not (cash < 0).any():
-        return said
-    if named and not said and (cash < 0).all():
-        return "fee"
+    if not worded and are_returns(rows):
+        if not _are_small(rows).all() and not rows["shares"].any():
+            return "merger"
+        return "dividend" if cash.sum() > 0 else "fee"
+    if not worded and rows["currency"].nunique() > 1 and cash.min() < 0 < cash.max():
+        return "exchange"
     if (cash < 0).all():
         return "withdrawal"
     return "cash" if (cash < 0).any() else "deposit"
 
 
-def _shares_proposal(said: str, shares: Floats) -> str:
-    if said in ("merger", "reorganisation", "split_close", "deposit", "withdrawal", "transfer"):
+def _for_shares(said: str, shares: "pd.Series[float]") -> str:
+    if said in (*_REORGANISING, *_OWN_MONEY):
         return said
     if said == "sell" and (shares > 0).all():
         return "withdrawal"
     return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
 
 
-def _are_trades(rows: pd.DataFrame) -> Mask:
-    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
-    return of_kind(rows, "buy", "sell", "trade") | said
-
-
-def traded_for(rows: pd.DataFrame) -> "pd.Series[float]":
-    sums = pd.Series(np.where(_are_trades(rows), size_of(rows), 0.0), rows.index)
-    return sums.groupby(rows["asset"], observed=True).transform("sum")
-
-
-def usual_prices(rows: pd.DataFrame) -> Floats:
-    """The median that a share of each row's asset was traded for, and NaN if it never was."""
-    paid = (size_of(rows) / rows["shares"].abs()).where(rows["shares"] != 0)
-    traded = _are_trades(rows)
-    if not traded.any():
-        traded = (rows["shares"] < 0).to_numpy() | (cash_of(rows) < 0).to_numpy()
-    medians = paid.where(traded).groupby(rows["asset"], observed=True).transform("median")
-    return np.asarray(medians, float)
+def _for_shares_with_cash(said: str, rows: pd.DataFrame) -> str:
+    shares, cash, parts = rows["shares"], cash_of(rows), _parts_of_price(rows)
+    if said == "reinvest" or (said in INCOME and parts.between(0.5, 2).mean() > 0.5):
+        return "reinvest"
+    if said in INCOME:  # shares that are worth more than any dividend came with their value
+        return "reorganisation" if (parts > _LARGEST_YIELD).all() else said
+    if said in ("fee", "tax", "short", "cover", "sell", *_REORGANISING):
+        return said
+    if said in _OWN_MONEY and not (shares * cash < 0).all():
+        return said
+    if said == "buy" or ((cash < 0) & (shares > 0)).all():
+        return "buy" if (shares > 0).all() else "trade"
+    if parts.isna().all() and not (rows["price"] > 0).any() and (shares > 0).all():
+        return "cash"
+    if (shares < 0).all():
+        return "sell"
+    return "trade" if (shares < 0).any() or (cash < 0).any() else "transfer"

@@ -66,7 +66,8 @@ _ACTIONS = (
      r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
      r"stamp duty|\bsdrt\b"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
-     r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b"),
+     r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b|"
+     r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b"),
     ("buy", r"sell cancel|cancel\w* sell"),
     ("sell", r"buy cancel|cancel\w* buy"),
     ("buy", r"^(you )?(bought|buy)\b|^open position"),
@@ -78,12 +79,14 @@ _ACTIONS = (
     ("dividend", r"dividen|\bdiv(roc|cg[ls])?\b|\bcdiv\b|distribution|cap(ital)? gain|"
      r"ausschuttung|(?<!ub)(?<!v)ertrag|"
      r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
-     r"return of capital|remboursement de capital"),
-    ("interest", r"interest|\bint\b|zins|\brente\b|interet|interes|juros|ranta|korko|odsetki|urok"),
+     r"return of capital|remboursement de capital|kapitalruckzahlung"),
+    ("interest", r"interest|\bint\b|zins|rente\b|interet|interes|juros|ranta|korko|odsetki|urok|"
+     r"lending"),
     ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg|"
-     r"full redemption"),
+     r"full redemption|kapitalmassnahme|\bemis[sj]+i?on\b|\bin[nd]?los|"
+     r"\btill?d(el|\b)|sletting|\blikvid\b"),
     ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling|"
-     r"\bde change\b|de divisa|valuta (cred|deb)"),
+     r"\bde change\b|de divisa|valuta (cred|deb)|veksling"),
     ("sell", r"\b(sell|sold|sale|sld|redemption)\b|^s$|verkauf|verkoop|\bvente\b|\bvend|\bventa\b|"
      r"\bsal[jgt]\b|solgt|myynti|sprzeda|prodej"),
     ("buy", r"\b(buy|bought|bot|purchase|savings plan)\b|^b$|kauf|koop|\bachat\b|acquist|compra|"

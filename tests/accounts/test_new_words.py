@@ -1,0 +1,160 @@
+"""A declared broker's export in a language, or with words and cells, that no layout lists."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+
+import sansregret as sr
+from sansregret.accounts.importers.brokers import declared_layouts
+
+ALFA, NEW = "XS0000000017", "XS0000000025"
+NORDNET = "Kirjauspäivä;Tapahtumatyyppi;Arvopaperi;ISIN;Määrä;Kurssi;Summa;Valuutta;Kokonaismäärä"
+
+
+def moves(path, **options):
+    rows = sr.read_account(path, **options).transactions
+    return rows[["kind", "shares", "amount"]].round(6).to_numpy().tolist()
+
+
+def questions(path):
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.read_account(path)
+    return {question.key: question for question in error.value.questions}
+
+
+def test_no_listed_word_is_hidden_by_another():
+    for layout in declared_layouts():
+        for action, words in layout.actions.items():
+            for listed in words:
+                word, _, detail = listed.replace("*", "q").partition(" + ")
+                assert layout.action(word, detail) == action, (layout.name, listed)
+
+
+def test_degiros_columns_are_known_by_their_places_in_any_language(write):
+    statement = write(f"""
+        Dátum,Idő,Értéknap,Termék,ISIN,Leírás,FX,Változás,,Egyenleg,,Megbízás
+        16-01-2024,10:00,16-01-2024,ALFA,{ALFA},"Eladás 10 Alfa@50 NOK",,NO,"500,00",NO,"1000,00",b
+        16-01-2024,09:00,16-01-2024,ALFA,{ALFA},"Vétel 10 Alfa@50 NOK",,NO,"-500,00",NO,"500,00",a
+        15-01-2024,10:00,15-01-2024,,,flatex Deposit,,NO,"1000,00",NO,"1000,00",
+    """)
+    assert moves(statement) == [["deposit", 0, 1000], ["buy", 10, -500], ["sell", -10, 500]]
+    assert sr.read_account(statement).currencies == ("NOK",)
+    trades = write(f"""
+        Dátum,Idő,Termék,ISIN,Tőzsde,Hely,Darab,Ár,,Helyi,,Érték EUR,Árfolyam,Díj A,Díj B,Összesen EUR,Megbízás,
+        16-01-2024,09:00,ALFA,{ALFA},NDQ,XNAS,10,"55,00",USD,"-550,00",USD,"-500,00","1,10","-1,25","-2,00","-503,25",a,
+    """)
+    row = sr.read_account(trades).transactions.iloc[0]
+    assert row[["shares", "fee", "amount", "currency"]].tolist() == [10, 3.25, -503.25, "EUR"]
+
+
+def test_xtbs_comments_say_what_an_action_in_another_language_is(write):
+    path = write("""
+        ID;Type;Time;Symbol;Comment;Amount
+        1;Deposit;15.01.2024 10:00:00;;;1000
+        2;Nákup;16.01.2024 10:00:00;ALFA.DE;OPEN BUY 10 @ 50.00;-500
+        3;Výnos;17.01.2024 10:00:00;ALFA.DE;ALFA.DE EUR 1.0000/ SHR;10
+        4;Srážka;17.01.2024 10:00:00;ALFA.DE;ALFA.DE EUR WHT 20%;-2
+        5;Prodej;18.01.2024 10:00:00;ALFA.DE;CLOSE BUY 4 @ 60.00;200
+        6;Zisk;18.01.2024 10:00:00;ALFA.DE;Profit of position #7;40
+        7;Kolek;19.01.2024 10:00:00;ALFA.DE;OPEN BUY 10 @ 50.00;-2.5
+    """)
+    assert list(questions(path)) == ["action: Kolek"]
+    assert [row for row in moves(path, accept=True) if row[0] != "ignore"][1:] == [
+        ["buy", 10, -500],
+        ["dividend", 0, 10],
+        ["tax", 0, -2],
+        ["sell", -4, 240],
+        ["fee", 0, -2.5],
+    ]
+
+
+def test_nordnets_shares_from_another_broker_are_paid_in_and_a_redemption_is_paid_once(write):
+    path = write(f"""
+        {NORDNET}
+        2024-01-15;INLÄGG VP;ALFA;{ALFA};10;0;0;EUR;10
+        2024-01-16;AP OTTO;ALFA;{ALFA};3;0;0;EUR;7
+        2024-02-01;LUNASTUS AP OTTO;ALFA;{ALFA};7;60;420;EUR;0
+        2024-02-01;LUNASTUS AP KÄT.;ALFA;{ALFA};7;60;420;EUR;0
+    """)
+    assert moves(path) == [
+        ["transfer", 10, 0],
+        ["transfer", -3, 0],
+        ["merger", -7, 0],
+        ["merger", 0, 420],
+    ]
+
+
+def test_nordnets_balance_of_shares_gives_an_unknown_word_its_direction(write):
+    path = write(f"""
+        {NORDNET}
+        2024-01-15;OSTO;ALFA;{ALFA};10;50;-500;EUR;10
+        2024-02-01;VAIHDOS;ALFA;{ALFA};10;0;0;EUR;0
+        2024-02-01;VAIHDOS;NEW;{NEW};5;0;0;EUR;5
+    """)
+    assert moves(path, accept=True)[1:] == [["merger", -10, 0], ["merger", 5, 0]]
+
+
+def test_an_assets_cash_is_its_gain_under_any_word_but_other_cash_stops_the_audit(write):
+    text = """
+        Date,Action,Symbol,Description,Quantity,Price,Fees & Comm,Amount
+        01/02/2024,MoneyLink Transfer,,,,,,$1000.00
+        01/02/2024,Buy,A,A INC,50,$10.00,,-$500.00
+        01/02/2024,Buy,B,B INC,50,$10.00,,-$500.00
+        01/03/2024,Manna,A,A INC,,,,$40.00
+        01/04/2024,Cash Merger Adj,B,B INC,-50,,,
+        01/04/2024,Payoff,B,B INC,,,,$500.00
+    """
+    closes = pd.DataFrame(10.0, pd.bdate_range("2024-01-02", periods=5), ["A", "B"])
+    result = sr.audit(write(text), sr.Market.from_prices(closes))
+    assert (result.money.value, result.money.net_deposits) == pytest.approx((1040, 1000))
+    assert [each.question.proposal for each in result.assumptions] == ["dividend", "merger"]
+    with pytest.raises(sr.OpenQuestions, match="Manna"):
+        sr.audit(write(text.replace("Manna,A,A INC", "Manna,,")), sr.Market.from_prices(closes))
+
+
+def test_cash_that_only_has_a_description_is_the_owners(write):
+    path = write("""
+        Run Date,Action,Symbol,Description,Price ($),Quantity,Amount ($)
+        01/02/2024,YOU BOUGHT A INC (A) (Cash),A,A INC,10,5,-50
+        01/05/2024,AUTOPAY (Cash),,No Description,,0,-700
+    """)
+    assert questions(path)["action: AUTOPAY"].proposal == "withdrawal"
+
+
+def test_unreadable_cells_are_asked_about_with_all_else(write):
+    good = "2024-01-02,buy,A,1,10\n" * 3
+    path = write(
+        f"date,action,symbol,quantity,price\n{good}2024-01-03,buy,A,1O,10\n2024-13-45,buy,A,1,10\n"
+        "2024-01-05,buy,A,1,ten\n2024-01-08,kopen,A,2,10"
+    )
+    asked = questions(path)
+    cells = asked["unreadable cells"]
+    assert (list(asked), cells.lines) == (["unreadable cells", "action: kopen"], (5, 6, 7))
+    assert all(cell in cells.text for cell in ("'1O'", "'2024-13-45'", "'ten'"))
+    with pytest.raises(sr.OpenQuestions):
+        sr.read_account(path, accept=True)
+    answers = {"unreadable cells": "ignore", "action: kopen": "buy"}
+    account = sr.read_account(path, layout={"answers": answers})
+    assert account.transactions["shares"].sum() == 5
+    assert "Left out lines 5, 6, 7" in " ".join(account.notes)
+
+
+def test_a_fee_in_the_prices_currency_counts_at_the_trades_own_rate(write):
+    path = write("""
+        Action,Time,Ticker,No. of shares,Price / share,Currency (Price / share),Total,Currency (Total),Finra fee,Currency (Finra fee),Currency conversion fee,Currency (Currency conversion fee)
+        Market buy,2024-01-02 10:00:00,A,10,50,USD,402.6,EUR,2,USD,1,EUR
+        Market sell,2024-01-03 10:00:00,A,10,50,USD,372,EUR,4,USD,,
+    """)
+    rows = sr.read_account(path).transactions
+    assert rows["fee"].tolist() == pytest.approx([1 + 2 * 0.8, 4 * 0.75])
+    assert rows["amount"].tolist() == [-402.6, 372]
+
+
+def test_an_options_name_is_the_same_across_a_line_break(write):
+    path = write(
+        "Activity Date,Instrument,Description,Trans Code,Quantity,Price,Amount\n"
+        "1/5/2024,ALFA,ALFA 9/20/2024 Put $25.00,STO,1,$2.00,$200.00\n"
+        '1/8/2024,ALFA,"ALF\nA 9/20/2024 Put $25.00",BTC,1,$1.00,($100.00)'
+    )
+    rows = sr.read_account(path).movements
+    assert rows.groupby("asset", observed=True)["contracts"].sum().tolist() == [0]
