@@ -178,43 +178,58 @@ def bands(weights: Floats, market: Market, closes: Integers | None = None) -> It
     n = market.n_assets
     height = lanes.padded(max(BAND // n, 1))
     for first in range(0, n, height):
-        yield _band(weights, market, closes, first, min(height, n - first))
+        yield BandOfRegrets(weights, market, closes, first, min(height, n - first)).compute()
 
 
-def _band(
-    weights: Floats, market: Market, closes: Integers | None, first: int, height: int
-) -> Band:
-    n, periods = market.n_assets, market.n_periods
-    stops = np.append(np.arange(0, periods, BATCH), periods) if closes is None else closes
-    products, logs = lanes.zeros(lanes.padded(height), n), lanes.zeros(height, n)
-    products[:] = 1.0
-    logs[:, n:] = -np.inf
-    np.fill_diagonal(logs[:, first:], -np.inf)
-    shares, rests, gains = (lanes.zeros(BATCH, n) for _ in range(3))
-    size = np.zeros(1, np.int64)
-    batch = _Batch(n, first, height, size, shares, rests, gains, market.complete, products)
-    tops, ruin = np.zeros(0 if closes is None else len(stops) - 1), np.array([-1])
-    state = _Pairs(
-        weights=weights,
-        relatives=market.relatives,
-        tradable=market.tradable,
-        stops=stops,
-        batch=batch,
-        multiply=Call(batch.multiply),
-        fold=Call(_fold, products, logs),
-        logs=logs,
-        drift=np.zeros(1),
-        held=lanes.zeros(n),
-        moves=lanes.zeros(n),
-        tops=tops,
-        ruin=ruin,
-    )
-    Loop(state).run(len(stops) - 1, "Regret", n)
-    regrets, last = logs[:, :n], int(ruin[0])
-    if last >= 0:
-        tradable = market.tradable[last]
-        lost, safe = (weights[last] > 0) & tradable, (market.relatives[last] > 0) & tradable
-        regrets[np.outer(lost[first : first + height], safe) & (regrets > -np.inf)] = np.inf
-        if closes is not None:
-            tops[closes[1:] > last] = regrets.max()
-    return Band(first, regrets, tops)
+class BandOfRegrets:
+    """The work on one band, by default the whole table. It can be repeated on other weights."""
+
+    def __init__(
+        self,
+        weights: Floats,
+        market: Market,
+        closes: Integers | None = None,
+        first: int = 0,
+        height: int | None = None,
+    ) -> None:
+        n, periods = market.n_assets, market.n_periods
+        height = height or n
+        stops = np.append(np.arange(0, periods, BATCH), periods) if closes is None else closes
+        products, logs = lanes.zeros(lanes.padded(height), n), lanes.zeros(height, n)
+        shares, rests, gains = (lanes.zeros(BATCH, n) for _ in range(3))
+        size = np.zeros(1, np.int64)
+        batch = _Batch(n, first, height, size, shares, rests, gains, market.complete, products)
+        self._pairs = _Pairs(
+            weights=weights,
+            relatives=market.relatives,
+            tradable=market.tradable,
+            stops=stops,
+            batch=batch,
+            multiply=Call(batch.multiply),
+            fold=Call(_fold, products, logs),
+            logs=logs,
+            drift=np.zeros(1),
+            held=lanes.zeros(n),
+            moves=lanes.zeros(n),
+            tops=np.zeros(0 if closes is None else len(stops) - 1),
+            ruin=np.array([-1]),
+        )
+        self._loop = Loop(self._pairs)
+
+    def compute(self) -> Band:
+        pairs, (n, first, height, *_) = self._pairs, self._pairs.batch
+        pairs.batch.products[:], pairs.drift[0], pairs.ruin[0] = 1.0, 0.0, -1
+        pairs.logs[:, :n], pairs.logs[:, n:] = 0.0, -np.inf
+        np.fill_diagonal(pairs.logs[:, first:], -np.inf)
+        self._loop.run(len(pairs.stops) - 1, "Regret", n)
+        regrets, last = pairs.logs[:, :n], int(pairs.ruin[0])
+        if last >= 0:
+            tradable = pairs.tradable[last]
+            lost, safe = (
+                (pairs.weights[last] > 0) & tradable,
+                (pairs.relatives[last] > 0) & tradable,
+            )
+            regrets[np.outer(lost[first : first + height], safe) & (regrets > -np.inf)] = np.inf
+            if len(pairs.tops):
+                pairs.tops[pairs.stops[1:] > last] = regrets.max()
+        return Band(first, regrets, pairs.tops)

@@ -4,8 +4,18 @@
 of its machine code, from the pipeline that `switch` picks: ours in `fast`, or Numba's in `stock`.
 """
 
-from sansregret.compiled.call import Call, Calls, LazyCall, PythonCall
+from sansregret.compiled.call import Call, Calls, LazyCall, PythonCall, Snapshot
 from sansregret.compiled.frames import invoke
 from sansregret.compiled.jit import is_ours, jitable, read_only
 
-__all__ = ["Call", "Calls", "LazyCall", "PythonCall", "invoke", "is_ours", "jitable", "read_only"]
+__all__ = [
+    "Call",
+    "Calls",
+    "LazyCall",
+    "PythonCall",
+    "Snapshot",
+    "invoke",
+    "is_ours",
+    "jitable",
+    "read_only",
+]

@@ -115,6 +115,28 @@ class Calls:
         return Calls, (self._calls,)
 
 
+class Snapshot:
+    """Every array that a call can write to, as it is now. A `LazyCall` keeps only scratch."""
+
+    def __init__(self, call: Call) -> None:
+        arrays = {id(array): array for array in _arrays_in(call) if array.flags.writeable}
+        self._copies = [(array, array.copy()) for array in arrays.values()]
+
+    def restore(self) -> None:
+        for array, copy in self._copies:
+            array[...] = copy
+
+
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, Call):
+        yield from _arrays_in(value.arguments)
+    elif isinstance(value, tuple | Calls):
+        for part in value:
+            yield from _arrays_in(part)
+
+
 def _through_python(call: int) -> None:
     _call_object(call)
 

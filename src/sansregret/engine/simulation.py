@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from sansregret import marks
 from sansregret.arrays import Floats, Integers
-from sansregret.compiled import Call, Calls
+from sansregret.compiled import Call, Calls, Snapshot
 from sansregret.display import show_date
 from sansregret.engine import relisting
 from sansregret.engine.context import Close, Context, Timeline
@@ -102,6 +103,15 @@ class Simulation:
                 self._step_with_other_assets(row)
                 start = row + 1
             self._loop.run(stop, self.label, width, start)
+
+    def run_afresh(self, stop: int) -> None:
+        """`run`, as often as wanted, for compiled rules. Each time overwrites the tables."""
+        self._opening.restore()
+        self.run(stop)
+
+    @cached_property
+    def _opening(self) -> Snapshot:
+        return Snapshot(self._settle)
 
     def step(self, row: int) -> None:
         """Settle the next close."""

@@ -219,6 +219,11 @@ def orders_at_every_close(strategy: Strategy) -> bool:
     return not (strategy._steps_from_holdings or strategy._orders_wait or strategy.minds_fees)
 
 
+def ignores_fees(strategy: Strategy) -> bool:
+    """Whether, with no absent asset and no limit, its weights can be replayed at another fee."""
+    return not (strategy.minds_fees or strategy._buys_and_holds or strategy._orders_wait)
+
+
 def bounds_of(strategy: Strategy, evidence: Evidence) -> Bounds:
     """The strategy's bounds. A user's rule may use the name `bounds` for something else."""
     method = type(strategy).bounds

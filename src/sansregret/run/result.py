@@ -25,7 +25,7 @@ from sansregret.engine import (
 )
 from sansregret.engine.ledger import wealth_from
 from sansregret.engine.limits import Limits
-from sansregret.engine.strategy import family, orders_at_every_close
+from sansregret.engine.strategy import family, ignores_fees, orders_at_every_close
 from sansregret.engine.terms import Terms
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -282,7 +282,7 @@ class Run(Findings):
         lag = self.lag if lag is None else lag
         terms = Terms.checked(self.limits, lag, self.rebalance, self.band)
         record = None
-        if strategy is None and self._decides_the_same(fees, terms.lag):
+        if strategy is None and self._decides_the_same(terms.lag):
             replayed = simulate(
                 Replay(self.record.weights), market, fees, Terms(lag=lag - self.lag)
             )
@@ -335,13 +335,11 @@ class Run(Findings):
         given = self.risk_free
         return metrics.cash_returns(self.market) if given is None else given.returns
 
-    def _decides_the_same(self, fees: Floats, lag: int) -> bool:
+    def _decides_the_same(self, lag: int) -> bool:
         """Whether the rule would want the same weights on these terms, so it need not run again."""
         rule = self.strategy
         # A frozen position or a limit makes any rule's weights depend on the terms.
-        if rule is None or rule._buys_and_holds or self.limits or not self.market.complete:
-            return False
-        if rule._orders_wait or (rule.minds_fees and not np.array_equal(fees, self.fees)):
+        if rule is None or self.limits or not self.market.complete or not ignores_fees(rule):
             return False
         is_prompt = not self._terms.defers and self.history is None
         return lag == self.lag or (is_prompt and orders_at_every_close(rule))
@@ -428,11 +426,11 @@ class Backtester:
         self.benchmark = None
         if benchmark is not None:
             self.benchmark = baseline_for(benchmark, self.market, self.fees, history)
-        self._history = history
+        self.history = history
 
     def __call__(self, rule: Strategy) -> Run:
         return _run(
-            rule, self.market, self.fees, self.terms, self._history, self.benchmark, self.risk_free
+            rule, self.market, self.fees, self.terms, self.history, self.benchmark, self.risk_free
         )
 
 

@@ -1,4 +1,4 @@
-"""A sweep's unit of work: some rules on one subset, at every fee. It can run anywhere."""
+"""A sweep's unit of work: some rules on a few subsets, at every fee. It can run anywhere."""
 
 import pickle
 import re
@@ -17,6 +17,7 @@ from sansregret.arrays import Floats
 from sansregret.engine import Strategy
 from sansregret.parameters import look_up
 from sansregret.run.result import Backtester, Run
+from sansregret.studies.rig import Rig, fits_a_rig
 
 _WEALTHS = ("final_wealth", "log_wealth")
 _REGRETS = {"internal_regret": attrgetter("internal"), "external_regret": attrgetter("external")}
@@ -54,18 +55,24 @@ def _unpack(packed: bytes) -> Rules:
 @dataclass(frozen=True)
 class Job:
     rules: Rules
-    backtester: Backtester
-    """At the first fee."""
-    other_fees: tuple[float, ...]
+    backtesters: tuple[Backtester, ...]
+    """One for each subset, at the first fee."""
+    fees: tuple[float, ...]
     columns: tuple[str, ...]
 
     def __call__(self) -> Floats:
-        """The figures, by rule, fee and column."""
-        return np.array([list(self._rows(rule)) for rule in self.rules])
+        """The figures, by subset, rule, fee and column."""
+        return np.stack([self._figures(rule) for rule in self.rules], axis=1)
 
-    def _rows(self, rule: Strategy) -> Iterator[list[float]]:
-        first = self.backtester(rule)
-        for run in chain([first], (first.rerun(fee=fee) for fee in self.other_fees)):
+    def _figures(self, rule: Strategy) -> Floats:
+        first, *others = self.backtesters
+        if others and all(fits_a_rig(rule, each, self.columns) for each in self.backtesters):
+            rig = Rig(rule, first.market, first.terms, self.fees, "internal_regret" in self.columns)
+            return np.array([rig.figures(each.market) for each in self.backtesters])
+        return np.array([list(self._rows(each(rule), rule)) for each in self.backtesters])
+
+    def _rows(self, first: Run, rule: Strategy) -> Iterator[list[float]]:
+        for run in chain([first], (first.rerun(fee=fee) for fee in self.fees[1:])):
             # Regret is before fees, so runs with the same weights share it.
             fee_blind = not rule.minds_fees and run.market.complete and not run.limits
             yield [_measure(column, run, first if fee_blind else run) for column in self.columns]

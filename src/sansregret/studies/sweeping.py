@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from itertools import islice, product
+from itertools import groupby, islice, product
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -40,8 +40,9 @@ from sansregret.studies.survivorship import survivorship
 from sansregret.tables import write_table
 
 MOST_RUNS = 10_000_000  # a table of a few gigabytes
-ENOUGH_JOBS = 64  # to keep workers busy and progress smooth; below it, a subset's rules split up
-ROUND = 10  # samples of one size in a row
+ENOUGH_JOBS = 32  # to keep workers busy and progress smooth
+ROUND = 25  # samples of one size in a row
+JOB_CELLS = 500_000  # periods × assets, over the subsets of one job
 
 
 class PartialSweep(UserWarning):
@@ -212,7 +213,7 @@ class _Terms(NamedTuple):
 class _Place(NamedTuple):
     """Where a job's figures go."""
 
-    subsets: list[int]  # all the draws of the same assets
+    subsets: list[list[int]]  # for each of its subsets, all the draws of the same assets
     calendar: int
     rules: slice
 
@@ -247,23 +248,38 @@ class _Grid:
         step = max(count * len(self.draws) * len(self.calendars) // ENOUGH_JOBS, 1)
         parts = [slice(first, first + step) for first in range(0, count, step)]
         groups = [(part, Rules(self.rules[part])) for part in parts]
-        for assets, rows in self.draws.items():
-            for place, (_, whole, schedule) in enumerate(self.calendars):
-                backtester = self.terms.backtester(whole.select(assets), self.fees[0], schedule)
-                if len(groups) > 1 and "external_regret" in self.columns:
-                    # Or each thread would race to solve it.
-                    limits = self.terms.limits
-                    best_constant(backtester.market, limits.among(assets) if limits else None)
-                for part, rules in groups:
-                    job = Job(rules, backtester, self.fees[1:], self.columns)
-                    yield _Place(rows, place, part), job
+        for place, draws in self._batches():
+            _, whole, schedule = self.calendars[place]
+            backtesters = tuple(
+                self.terms.backtester(whole.select(assets), self.fees[0], schedule)
+                for assets in draws
+            )
+            if len(groups) > 1 and "external_regret" in self.columns:
+                for each in backtesters:  # or each thread would race to solve it
+                    best_constant(each.market, each.terms.limits)
+            for part, rules in groups:
+                job = Job(rules, backtesters, self.fees, self.columns)
+                yield _Place([self.draws[assets] for assets in draws], place, part), job
+
+    def _batches(self) -> Iterator[tuple[int, list[tuple[str, ...]]]]:
+        """A calendar's number, and subsets of one size that are to share a job."""
+        most = len(self.draws) * len(self.calendars) // ENOUGH_JOBS
+        for width, same_size in groupby(self.draws, len):
+            draws = list(same_size)
+            for place, calendar in enumerate(self.calendars):
+                cells = width * (calendar.market.n_periods + 1)
+                step = max(min(most, JOB_CELLS // cells, ROUND), 1)
+                for first in range(0, len(draws), step):
+                    yield place, draws[first : first + step]
 
     def keep(self, place: _Place, figures: Floats) -> int:
         """Store a job's figures, and return its part of the effort."""
-        self.figures[place] = figures
-        self.done[place] = True
-        width = len(self.subsets[place.subsets[0]].assets)
-        return len(figures) * self.calendars[place.calendar].market.n_periods * width
+        for rows, table in zip(place.subsets, figures, strict=True):
+            self.figures[rows, place.calendar, place.rules] = table
+            self.done[rows, place.calendar, place.rules] = True
+        width = len(self.subsets[place.subsets[0][0]].assets)
+        periods = self.calendars[place.calendar].market.n_periods
+        return len(figures) * len(figures[0]) * periods * width
 
     def table(self) -> pd.DataFrame:
         subset, calendar, rule, fee = self.done.nonzero()

@@ -6,12 +6,13 @@ removing that traffic was most of the wait at first use.
 
 import operator
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import analysis, cgutils, lowering
-from numba.core.ir import Assign
+from numba.core.ir import Assign, Jump
 from numba.core.registry import cpu_target
 
 from sansregret.compiled.arrays import element, index_type
@@ -44,6 +45,23 @@ class LeanLower(lowering.Lower):  # type: ignore[misc]
                     del set_in[name]
         self._singly_assigned_vars = set_in.keys() - analysis.must_use_alloca(blocks)
         self._blk_local_varmap: dict[str, Any] = {}
+
+    def lower_inst(self, statement: Any) -> None:
+        super().lower_inst(statement)
+        if isinstance(statement, Jump) and statement.target in self._loop_heads:
+            self.builder.block.terminator.set_metadata("llvm.loop", self._not_unrolled)
+
+    @cached_property
+    def _loop_heads(self) -> set[int]:
+        return set(analysis.compute_cfg_from_blocks(self.func_ir.blocks).loops())
+
+    @cached_property
+    def _not_unrolled(self) -> Any:
+        """Most loops run over a few lanes. Unrolled, they are slower, and slower to compile."""
+        hint = self.module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+        loop = self.module.add_metadata([hint])
+        loop.operands = loop, hint  # LLVM wants a loop's node to begin with itself
+        return loop
 
     def lower_expr(self, result: Any, expression: Any) -> Any:
         if expression.op in ("getiter", "iternext"):
