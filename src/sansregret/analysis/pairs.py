@@ -27,7 +27,7 @@ from sansregret.compiled.lanes import (
 from sansregret.loop import Loop
 from sansregret.market import Market
 from sansregret.numerics.elementary import log
-from sansregret.numerics.vectors import add_up, copy, dot, extremes, sums_of_others
+from sansregret.numerics.vectors import add_up, dot, extremes, pad, sums_of_others
 
 BATCH = 32  # periods in one pass over the products
 DRIFT = 600.0  # how far the logarithm of a product may go from 0
@@ -107,8 +107,8 @@ class _Pairs(NamedTuple):
 
     def _queue(self, t: int) -> None:
         batch, n, held, moves = self.batch, self.batch.n, self.held, self.moves
-        copy(self.weights[t], held, n)
-        copy(self.relatives[t], moves, n)
+        pad(self.weights[t], held, n)
+        pad(self.relatives[t], moves, n)
         growth = dot(held, moves, n)
         if growth == 0:
             if add_up(held, n) > 0:

@@ -225,6 +225,22 @@ def load(_typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_before(_typing: Any, vector: Any, index: Any, end: Any) -> Any:
+    """Like `load`, with zeros from `vector[end]` on. Those entries need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        pointer = _pointer(context, builder, signature, given, 1)
+        wanted = _spread(context, builder, types.int64, builder.sub(given[2], given[1]))
+        mask = builder.fcmp_ordered(">", wanted, _FLOATS([*map(float, range(LANES))]))
+        arguments = pointer, _LANE(8), mask, _FLOATS(None)
+        kind = ir.FunctionType(_FLOATS, [each.type for each in arguments])
+        name = f"llvm.masked.load.v{LANES}f64.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return _TYPE(vector, _index_type(vector), types.int64), emit
+
+
+@intrinsic
 def store(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write the eight entries from `array[index]` on."""
     if not array.mutable:

@@ -82,9 +82,8 @@ class Ledger(NamedTuple):
             if self.limited_trade and self.limits_apply[0]:
                 invoke(self.limited_trade)
             else:
-                self.trade.execute(
-                    to_one, dot(self.held, self.absences.sellable, n) if any_frozen else 1.0
-                )
+                free = dot(self.held, self.absences.sellable, n) if any_frozen else 1.0
+                self.trade.execute(to_one, free, any_frozen)
             self.stage[0] = INVESTED
         else:
             copy(self.held, self.weights, whole_lanes(n))

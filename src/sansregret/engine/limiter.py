@@ -106,7 +106,7 @@ class Limiter(NamedTuple):
         terms, free = self.terms, self.terms[FREE]
         self._state_problem(max(guess, 1e-16 * free, 1e-200))
         held_back = self.projection.project()
-        miss = self.trade.execute(1.0, free) - guess
+        miss = self.trade.execute(1.0, free, True) - guess
         if free == 1 and not held_back and self.trade.outcome[0] <= terms[TURNOVER]:
             return 0.0, 1.0  # the guess decided nothing
         slope = (terms[LAST_MISS] - miss) / (guess - terms[LAST_GUESS]) if terms[LAST_MISS] else 1.0

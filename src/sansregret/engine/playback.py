@@ -8,7 +8,7 @@ from sansregret.arrays import Floats
 from sansregret.compiled import Call, Calls, invoke
 from sansregret.engine.context import Close
 from sansregret.engine.ledger import SUMMARY
-from sansregret.numerics.vectors import copy
+from sansregret.numerics.vectors import copy, pad
 
 
 class Playback(NamedTuple):
@@ -31,7 +31,7 @@ class Playback(NamedTuple):
         close.number[0] = row
         if row > self.first:
             if self.complete:
-                copy(self.relatives[row - 1], close.relatives, close.size[0])
+                pad(self.relatives[row - 1], close.relatives, close.size[0])
             for call in self.before:
                 invoke(call)
         invoke(self.settle)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled.lanes import LANES, absolute, if_above, load, splat, store, total
+from sansregret.numerics.vectors import scale
 
 
 class Trade(NamedTuple):
@@ -17,7 +18,7 @@ class Trade(NamedTuple):
     weights: Floats  # what is held afterwards
     outcome: Floats  # the value bought and sold, and what the fee leaves, as shares of wealth
 
-    def execute(self, to_one: float, free: float) -> float:
+    def execute(self, to_one: float, free: float, any_frozen: bool) -> float:
         """Return the unfrozen wealth μ that is left. It solves μ = free − Σ fee |μ goal − held|."""
         n, held, fee = self.size[0], self.held, self.fees
         frozen, left, moved = max(1 - free, 0.0), free, 0.0
@@ -36,9 +37,12 @@ class Trade(NamedTuple):
                 break
             left -= excess / (1 + total(slope))
         kept = left + frozen
-        bought, stuck = left * to_one / kept, 1 / kept
-        for j in range(0, n, LANES):
-            positions = load(held, j) * (1 - load(self.sellable, j))
-            store(self.weights, j, load(self.goal, j) * bought + positions * stuck)
+        if any_frozen:
+            bought, stuck = left * to_one / kept, 1 / kept
+            for j in range(0, n, LANES):
+                positions = load(held, j) * (1 - load(self.sellable, j))
+                store(self.weights, j, load(self.goal, j) * bought + positions * stuck)
+        else:  # so the next period need not wait for the fee
+            scale(self.goal, to_one, self.weights, n)
         self.outcome[0], self.outcome[1] = moved, kept
         return left

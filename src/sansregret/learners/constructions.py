@@ -15,7 +15,7 @@ from sansregret.learners.rate_table import RateTable
 from sansregret.marks import Scratch, Weights
 from sansregret.numerics.elementary import log_sum
 from sansregret.numerics.stationary import Chain, Flows
-from sansregret.numerics.vectors import extremes, normalise, scale, sums_of_others
+from sansregret.numerics.vectors import add_up, extremes, scale, sums_of_others
 
 AnyPotential = TypeVar("AnyPotential", bound=Potential)
 
@@ -90,7 +90,7 @@ class Internal(NamedTuple):
             p, g = load(weights, j), load(gains, j)
             d = eta * (g * share - base + p * (g - mean))
             store(guess, j, p * (1 + d * (1 + d / 2)))
-        normalise(guess, n)
+        guess[len(guess) - LANES] = add_up(guess, n)
 
 
 def external(

@@ -20,7 +20,7 @@ from sansregret.compiled.lanes import (
 from sansregret.learners import running_products
 from sansregret.learners.adaptive import Adaptive
 from sansregret.learners.rate_table import Move, RateTable, growth, regret, times_exponential
-from sansregret.numerics.elementary import TINY, log, power, times_exp_of_tiny
+from sansregret.numerics.elementary import CUBIC_REACH, QUADRATIC_REACH, exp_series, log, power
 
 
 class Exponential(NamedTuple):
@@ -44,8 +44,10 @@ class Exponential(NamedTuple):
         table.shrink[0] = 1 - eta * fall
         if not running_products.within_range(self.excursion, reach):
             invoke(self.fold)
-        elif reach < TINY:
-            table.set_rates(_times_tiny_exponential, eta)
+        elif reach < QUADRATIC_REACH:
+            table.set_rates(_times_series, (eta, 2))
+        elif reach < CUBIC_REACH:
+            table.set_rates(_times_series, (eta, 3))
         else:
             invoke(self.multiply)
 
@@ -54,9 +56,10 @@ class Exponential(NamedTuple):
 
 
 @jitable
-def _times_tiny_exponential(table: RateTable, place: Place, move: Move, eta: float) -> Lanes:
-    step = eta * move.share
-    return times_exp_of_tiny(load(table.flows.rates, place), step * move.gains - step * move.base)
+def _times_series(table: RateTable, place: Place, move: Move, step: tuple[float, int]) -> Lanes:
+    eta, degree = step
+    factor = exp_series(eta * move.share, move.gains - move.base, degree)
+    return load(table.flows.rates, place) * factor
 
 
 def _multiply(table: RateTable) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 from sansregret.arrays import Floats
 from sansregret.compiled import jitable
 from sansregret.compiled.lanes import (
+    IN_ONE_REGISTER,
     LANES,
     Lanes,
     Place,
@@ -23,6 +24,8 @@ from sansregret.marks import Kept, Known, Size
 from sansregret.numerics.elementary import exp_within
 from sansregret.numerics.stationary import Flows
 from sansregret.numerics.vectors import extremes, fill
+
+_ROWS = 4 if IN_ONE_REGISTER else 2  # whose sums fit the registers together
 
 
 class Move(NamedTuple):
@@ -132,24 +135,28 @@ class RateTable(NamedTuple):
         """Set every rate to `entry(...)`, and take the sums that the fixed point needs."""
         _, _, inflow, outflow = self.flows
         n, n_rows = self.size[0], self.n_rows()
-        leftover = n_rows % 4
+        leftover = n_rows % _ROWS
         fill(inflow, 0.0)
-        # Four rows at a time share the column's loads, and keep four streams from memory going.
-        for k in range(0, n_rows - leftover, 4):
+        # Rows that go together share a column's loads, and keep several streams from memory going.
+        for k in range(0, n_rows - leftover, _ROWS):
             a, b = self._row(k), self._row(k + 1)
-            c, d = self._row(k + 2), self._row(k + 3)
+            c, d = self._row(k + _ROWS - 2), self._row(k + _ROWS - 1)
             from_a = from_b = from_c = from_d = splat(0.0)
             for j in range(0, n, LANES):
                 gains = load(self.gains, j)
                 p = self._set(entry, setting, a, j, gains)
                 q = self._set(entry, setting, b, j, gains)
-                r = self._set(entry, setting, c, j, gains)
-                s = self._set(entry, setting, d, j, gains)
-                arriving = a.guess * p + b.guess * q + c.guess * r + d.guess * s
-                store(inflow, j, load(inflow, j) + arriving)
-                from_a, from_b, from_c, from_d = from_a + p, from_b + q, from_c + r, from_d + s
+                arriving = load(inflow, j) + a.guess * p + b.guess * q
+                from_a, from_b = from_a + p, from_b + q
+                if _ROWS == 4:
+                    r = self._set(entry, setting, c, j, gains)
+                    s = self._set(entry, setting, d, j, gains)
+                    arriving = arriving + c.guess * r + d.guess * s
+                    from_c, from_d = from_c + r, from_d + s
+                store(inflow, j, arriving)
             outflow[a.i], outflow[b.i] = total(from_a), total(from_b)
-            outflow[c.i], outflow[d.i] = total(from_c), total(from_d)
+            if _ROWS == 4:
+                outflow[c.i], outflow[d.i] = total(from_c), total(from_d)
         for k in range(n_rows - leftover, n_rows):
             a, from_a = self._row(k), splat(0.0)
             for j in range(0, n, LANES):

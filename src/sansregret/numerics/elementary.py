@@ -20,7 +20,8 @@ from sansregret.compiled.lanes import (
 _LN2_HIGH = 0.693145751953125
 _LN2_LOW = 1.42860682030941723212e-6
 _SMALLEST_NORMAL = 2.0**-1022
-TINY = 3.9e-4
+# Up to these exponents, the terms that `exp_series` leaves out are below 1e-15.
+QUADRATIC_REACH, CUBIC_REACH = 1.8e-5, 3.9e-4
 
 
 @jitable
@@ -38,9 +39,12 @@ def exp(z: Lanes) -> Lanes:
 
 
 @jitable
-def times_exp_of_tiny(factor: Lanes, z: Lanes) -> Lanes:
-    """factor × exp(z) for |z| < TINY, where the terms left out are below 1e-15."""
-    return factor + factor * z * (1 + z * (1 / 2 + z * (1 / 6)))
+def exp_series(rate: Lanes, x: Lanes, degree: int) -> Lanes:
+    """exp(rate × x) to degree 2 or 3. A loop over x works out the rate's powers only once."""
+    square = rate * rate / 2
+    if degree == 2:
+        return 1 + x * (rate + x * square)
+    return 1 + x * (rate + x * (square + x * (square * rate * (1 / 3))))
 
 
 @jitable

@@ -7,7 +7,7 @@ from sansregret.compiled import jitable, lanes
 from sansregret.compiled.lanes import LANES, Lanes, load, pick, prefetch, splat, store, total
 from sansregret.numerics.vectors import add_up, fill
 
-_FITS_IN_CACHE = 100_000  # entries
+_FITS_IN_CACHE = 4_000  # entries, in the first-level cache
 
 
 def grouped(portfolios: Floats) -> Floats:
@@ -34,7 +34,7 @@ def grow_and_average(
     """Multiply each wealth by its portfolio's gain, and set sums[asset, lane] of what all hold.
 
     Memory limits this, so both come from one visit, four groups at a time. In a table too large
-    for the cache, the next four are fetched meanwhile.
+    for that cache, the next four are fetched meanwhile.
     """
     fill(sums, 0.0)
     last, beyond_cache = len(table) - 1, table.size > _FITS_IN_CACHE

@@ -37,6 +37,7 @@ from sansregret.numerics.vectors import add_up, copy, fill, scale, whole_lanes
 L1_TOLERANCE = 1e-10
 RELATIVE_TOLERANCE = 1e-9  # for each weight: tiny ones matter when their asset soars
 RESCAN_PERIODS = 32
+QUICK = 0.1  # a pass that leaves less of the error than this is always followed by another
 # Rates below FLOORED may stand for smaller ones. That matters only in a chain that hardly mixes.
 FLOORED = math.exp(-249)
 HARDLY_MIXES = 1e-65
@@ -49,7 +50,7 @@ class Flows(NamedTuple):
     """
 
     rates: Floats
-    guess: Floats  # a weight for each row, 1 for the last
+    guess: Floats  # a weight for each row, and their sum for the last
     inflow: Floats  # guess @ rates
     outflow: Floats  # the sum of each row
 
@@ -101,7 +102,7 @@ class Chain(NamedTuple):
         overlap = since[0] * add_up(self.least, self.size[0]) + self.flows.outflow[len(self.least)]
         if overlap < HARDLY_MIXES and self._least_rate() < FLOORED:
             invoke(self.exact_in_logs)
-        elif self.size[0] <= 3 or not self._iterate(overlap):
+        elif overlap == 0 or not self._iterate(overlap):
             invoke(self.exact)
 
     def _scan(self) -> None:
@@ -147,25 +148,27 @@ class Chain(NamedTuple):
                 mass += new
                 moved = contraction * absolute(new - old) - RELATIVE_TOLERANCE * new
                 unsettled = maximum(unsettled, moved)
-            noise, to_one = rounding * total(arrivals), 1 / total(mass)
-            if not 4 * noise < L1_TOLERANCE * overlap:
+            # Every sum grows with the guess, which is scaled to 1 only at the end.
+            noise, whole = rounding * total(arrivals), total(mass)
+            error, allowed = contraction * total(imbalance) + noise, L1_TOLERANCE * overlap * whole
+            if not 4 * noise < allowed:
                 return False
-            error = (contraction * total(imbalance) + noise) * to_one / overlap
-            if error < L1_TOLERANCE:
+            if error < allowed:
                 if largest(unsettled) <= 0:
-                    scale(guess, to_one, self.weights, n)
+                    scale(guess, 1 / whole, self.weights, n)
                     return True
-            elif not error * (error / last_error) ** passes_left < L1_TOLERANCE:
+            elif (
+                error > QUICK * last_error and error * (error / last_error) ** passes_left > allowed
+            ):
                 return False
             last_error = error
-            scale(guess, to_one, guess, n)
-            self._multiply((most_passes - passes_left) % 2 == 0)
+            self._multiply(whole, (most_passes - passes_left) % 2 == 0)
         return False
 
-    def _multiply(self, backward: bool) -> None:
+    def _multiply(self, whole: float, backward: bool) -> None:
         """Passes go back and forth, so that each begins with the rows that are still in cache."""
         rates, guess, inflow, _ = self.flows
-        copy(rates[len(inflow)], inflow, len(inflow))
+        scale(rates[len(inflow)], whole, inflow, len(inflow))
         last = (self.size[0] - 1) // 4 * 4
         for k in range(0, last + 1, 4):
             i = last - k if backward else k

@@ -9,6 +9,7 @@ from sansregret.compiled.lanes import (
     if_above,
     largest,
     load,
+    load_before,
     maximum,
     minimum,
     positions,
@@ -57,6 +58,13 @@ def copy(source: Floats, target: Floats, n: int) -> None:
         store(target, j, load(source, j))
     for j in range(whole, n):
         target[j] = source[j]
+
+
+@jitable
+def pad(source: Floats, target: Floats, n: int) -> None:
+    """Copy n entries into a padded vector. It is ready sooner than after `copy`."""
+    for j in range(0, n, LANES):
+        store(target, j, load_before(source, j, n))
 
 
 @jitable
