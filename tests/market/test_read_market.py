@@ -169,7 +169,7 @@ def test_columns_that_are_not_assets_are_left_out_and_named(read):
         ("Date,A\n2024-01-02,5\n2024-01-02,6\n", {}, "line 3: 2024-01-02 appears twice.*line 2"),
         ("Date,A,B\n2024-01-02,5,7\n2024-01-03,6,7o.5\n", {}, "line 3, column B: '7o.5'"),
         ("Date,A\n01/02/2024,5\n01/03/2024,6\n", {}, "line 2.*`date_format"),
-        ("date,ticker,close\n2024-01-02,A,5\n2024-01-03,A,-6\n", {}, "line 3, close of A"),
+        ("date,ticker,close\n2024-01-02,A,5\n2024-01-03,A,-6\n", {}, "line 3, column close"),
         ("date,ticker,bid,ask\n2024-01-02,A,5,6\n", {}, "bid, ask.*`column`"),
         ("ticker,close\nA,5\nB,6\n", {}, "needs a column of dates"),
         (PRICES.T.to_csv(), {}, "Transpose"),

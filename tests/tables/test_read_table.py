@@ -242,7 +242,6 @@ def test_pivot(read):
     assert wide.place(0, "B").endswith("line 4, Weight of B")
     assert not is_long(wide)
     repeated = read(text + "2024-01-31,B,9,60%\n")
-    assert pivot(repeated, ["weight"], merge_repeats=True).frame.equals(wide.frame)
     with pytest.raises(InputError, match=r"line 5: B has a second Weight.*line 4"):
         pivot(repeated, ["weight"])
     with pytest.raises(InputError, match="Name it shares"):

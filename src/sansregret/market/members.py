@@ -14,18 +14,18 @@ from sansregret.errors import InputError
 from sansregret.market.absent import last_rows
 from sansregret.market.alignment import rows_known_at
 from sansregret.tables import (
+    Ambiguous,
     Names,
     Table,
     as_dates,
+    holds_dates,
     is_frame,
     plain,
     read_table,
     to_pandas,
     with_date_index,
 )
-from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import MISSING
-from sansregret.tables.table import holds_dates
 
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"

@@ -27,8 +27,7 @@ from sansregret.strategies.portfolios import (
     require_assets,
     wire_decisions,
 )
-from sansregret.tables import Names, Table, as_table, is_long, pivot, read_table
-from sansregret.tables.table import holds_dates
+from sansregret.tables import Names, Table, as_table, holds_dates, is_long, pivot, read_table
 
 _HEADINGS = ("weight", "weights", "target weight", "target", "allocation")
 _SOURCE = "The table of weights"
@@ -71,7 +70,7 @@ class WeightTable(ListedRule):
                 "Keep only the date from which each portfolio could be held."
             )
         table = pivot(table, _HEADINGS) if is_long(table) else table
-        weights, dates = _fractions(table, copy=table is data), table.frame.index
+        weights, dates = _fractions(table), table.frame.index
         blank = np.isnan(weights)
         given = np.flatnonzero(~blank.all(axis=1))
         if not len(given):
@@ -254,9 +253,9 @@ class WeightTable(ListedRule):
         return columns
 
 
-def _fractions(table: Table, copy: bool) -> Floats:
+def _fractions(table: Table) -> Floats:
     """The table's numbers, in which 25% is 0.25."""
-    weights = table.numbers(copy=copy)
+    weights = table.numbers()
     in_percent = [column in table.percent for column in table.numeric_columns]
     if any(in_percent):
         weights[:, in_percent] /= 100

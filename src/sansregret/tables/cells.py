@@ -2,8 +2,10 @@
 
 import re
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,11 +37,9 @@ CODE_NAMES = (
     *("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol"),
     *("tscode", "股票代码", "stkcd", "securitiescode"),
 )
-CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
-"""Text that is kept as codes for its distinct cells.
-
-Before cells are dropped it must be `spelled_out`, or their spellings would still be read.
-"""
+TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
+# What pandas calls a column of objects that are all numbers.
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
 
 
 class Look(Enum):
@@ -74,20 +74,38 @@ def matches_few(cells: pa.Array, pattern: str) -> Mask:
 
 def spellings_of(cells: pa.Array) -> tuple[pa.Array, Integers]:
     """The distinct cells, with null if there is one, and each row's place among them."""
-    encoded = cells.dictionary_encode()  # which does nothing if the reader has done it
-    spellings, codes = encoded.dictionary, encoded.indices
+    encoded = in_one_piece(cells).dictionary_encode()  # at no cost if the reader has done it
+    spellings, codes = encoded.dictionary, encoded.indices.cast(pa.int32())
+    if len(codes.unique().drop_null()) < len(spellings):  # some are of rows that were dropped
+        return spellings_of(spellings.take(codes))
     if codes.null_count:
         codes = codes.fill_null(len(spellings))
         spellings = pa.concat_arrays([spellings, pa.nulls(1, spellings.type)])
     return spellings, codes.to_numpy()
 
 
-def spelled_out(cells: pa.Array) -> pa.Array:
-    return cells.dictionary_decode() if cells.type == CODED_TEXT else cells
+def cells_of(values: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
+    """A column of pandas as numbers, moments or text."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.inferred_type == "string":
+        return pa.array(values)
+    if isinstance(dtype, pd.PeriodDtype):
+        values = pd.PeriodIndex(values).to_timestamp(how="end").floor("D")
+    elif isinstance(dtype, pd.SparseDtype):
+        values = pd.Index(values.to_numpy())
+    elif dtype.kind == "O" and pd.api.types.infer_dtype(values) in _NUMBERS:
+        values = pd.Index(values.to_numpy("float64", na_value=float("nan")))
+    if values.dtype.kind not in "fiuMb":
+        values = values.astype(TEXT_DTYPE)
+    return in_one_piece(pa.array(values, from_pandas=True))
+
+
+def in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def is_text(cells: pa.Array) -> bool:
-    return cells.type in (pa.string(), pa.large_string(), CODED_TEXT)
+    return cells.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(cells.type)
 
 
 def only_where(kept: Mask, cells: pa.Array) -> pa.Array:

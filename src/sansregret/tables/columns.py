@@ -1,5 +1,6 @@
-"""From a grid to a table: which column holds the dates, which numbers, which words."""
+"""From cells as they are written to a table: which column holds dates, numbers or words."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import replace
@@ -10,164 +11,134 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sansregret.arrays import Floats
+from sansregret.arrays import Integers
 from sansregret.errors import InputError
 from sansregret.tables.cells import (
     CODE_NAMES,
     SERIAL_DAY,
+    TEXT_DTYPE,
     Look,
+    cells_of,
     is_text,
     look_of,
-    matches,
     matches_few,
     spellings_of,
     tidy,
     trimmed,
 )
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
-from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label, levels_of
+from sansregret.tables.heading import levels_of
 from sansregret.tables.names import plain
 from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 
-TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 _NAMES = Reading(None, (0, "this column holds names, not numbers."))
 
 
 def understand(
-    grid: Grid,
+    table: Table,
     date_format: str | None,
     decimal: str | None,
     text: Collection[str] = (),
     *,
     categorical: bool = False,
 ) -> Table:
-    """Type the columns of a grid. Those whose headings are in `text` stay as they are written.
+    """Type the columns of a table. Those whose headings are in `text` stay as they are written.
 
     `categorical` text is quicker to group by, and less convenient to change.
     """
-    stated = {plain(heading) for heading in text}
-    labels, columns = _labelled(grid)
-    if not columns or not len(columns[0]):
-        raise InputError(f"{grid.source} is empty.")
-    notes = grid.notes
-    if grid.labels is None:
-        notes += (f"{grid.source}: found no heading, so the columns are numbered.",)
-    table = Table(pd.DataFrame(index=range(len(columns[0]))), grid.source, grid.lines, notes)
-    corner = grid.labels is not None and not labels[0]
-    if corner and _are_serial_days(columns[0]):
-        labels[0] = "date"
-    index = _take_index(table, labels, columns, date_format, stated)
-    if corner and labels[:1] == [""] and _steps(columns[0]) is not None:
-        del labels[0]
-        numbers = np.asarray(read_numbers(columns.pop(0), ".").values, np.int64)
-        index = index if isinstance(index, pd.DatetimeIndex) else pd.Index(numbers)
+    stated, notes = set(map(plain, text)), table.notes
+    if not any(table.frame.columns):
+        notes += (f"{table.source}: found no heading, so the columns are numbered.",)
+    frame, labels = _take_index(table, date_format, stated)
     labels = [label or f"column {position + 1}" for position, label in enumerate(labels)]
     for label, count in Counter(labels).items():
         if count > 1:
-            raise InputError(f"{grid.source} has {count} columns named {label}. Rename them.")
+            raise InputError(f"{table.source} has {count} columns named {label}. Rename them.")
 
     names = stated.union(CODE_NAMES)
-    others = {
-        label: cells
-        for label, cells in zip(labels, columns, strict=True)
-        if plain(label) not in names and not _are_codes(label, cells)
+    untyped = {
+        k: cells_of(frame[k])
+        for k, dtype in enumerate(frame.dtypes)
+        if dtype != np.float64 or plain(labels[k]) in names
     }
-    decimal = decimal or grid.decimal or find_decimal(list(others.values()))
-    readings: dict[Hashable, Reading] = {
-        label: read_numbers(others[label], decimal) if label in others else _NAMES
-        for label in labels
-    }
+    numbers = {k: cells for k, cells in untyped.items() if not _are_names(labels[k], cells, names)}
+    decimal = decimal or table.decimal or find_decimal(list(numbers.values()))
+    readings = {k: read_numbers(numbers[k], decimal) if k in numbers else _NAMES for k in untyped}
+    if readings:
+        typed = {
+            k: _words(untyped[k], categorical) if reading.values is None else reading.values
+            for k, reading in readings.items()
+        }
+        parts = frame.drop(columns=list(typed)), pd.DataFrame(typed, frame.index)
+        frame = pd.concat(parts, axis="columns", sort=False).sort_index(axis="columns")
+    frame.columns = pd.Index(labels)
     return replace(
         table,
-        frame=_frame(readings, columns, index, categorical),
-        aside=grid.aside,
-        percent=frozenset(label for label, reading in readings.items() if reading.percent),
-        faults={label: reading.fault for label, reading in readings.items() if reading.fault},
+        frame=frame,
+        notes=notes,
+        percent=frozenset(labels[k] for k, reading in readings.items() if reading.percent),
+        faults={labels[k]: reading.fault for k, reading in readings.items() if reading.fault},
     )
 
 
-def _labelled(grid: Grid) -> tuple[list[Label], list[pa.Array]]:
-    """Each column with its label, less those that have neither a label nor a cell."""
-    given, labels, width = grid.labels or [], grid.padded_labels, len(grid.columns)
-    kept = [k for k, cells in enumerate(grid.columns) if labels[k] or not _is_blank(cells)]
-    if given and grid.lines is not None and (any(given[width:]) or max(kept) >= len(given)):
-        raise InputError(
-            f"{grid.source}, line {grid.lines[0]}: the row has {width} cells under a heading of "
-            f"{len(given)}. Look for a lost or extra separator, such as a comma in a number."
-        )
-    return [labels[k] for k in kept], [grid.columns[k] for k in kept]
-
-
 def _take_index(
-    table: Table,
-    labels: list[Label],
-    columns: list[pa.Array],
-    date_format: str | None,
-    text: set[str],
-) -> pd.Index:
-    """Remove the dates from the columns, with the time of day if that stands beside them."""
-    names = [levels_of(label)[0] for label in labels]
-    free = [k for k, name in enumerate(names) if plain(name) not in text]
-    found = find_date_column([names[k] for k in free], [columns[k] for k in free], date_format)
-    if found is None:
-        if len(names) > 2 and all(look_of(name) is Look.DATE for name in names[1:4]):
-            raise InputError(f"{table.source} has its dates across the top. Transpose it.")
-        return table.frame.index
-    position = free[found]
-    name, cells = names[position], columns.pop(position)
-    del labels[position]
-    if position < len(columns) and is_time_of_day(columns[position]):
-        del labels[position]
-        cells = pc.binary_join_element_wise(tidy(cells), tidy(columns.pop(position)), " ")
-    dates = read_dates(cells, date_format, lambda row: table.place(row, name or None))
-    return dates.rename(name or "date")
-
-
-def _frame(
-    readings: dict[Hashable, Reading], columns: list[pa.Array], index: pd.Index, categorical: bool
-) -> pd.DataFrame:
-    numbers = [reading.values for reading in readings.values() if reading.values is not None]
-    # One block for all the numbers, which is far quicker than column by column.
-    block = np.array(numbers, dtype=np.float64).reshape(len(numbers), len(index))
-    frame = pd.DataFrame(block.T, index=index, copy=False)
-    for position, reading in enumerate(readings.values()):
-        if reading.values is None:
-            frame.insert(position, f"text {position}", _words(columns[position], categorical))
-    return frame.set_axis(pd.Index(list(readings)), axis="columns")
+    table: Table, date_format: str | None, text: set[str]
+) -> tuple[pd.DataFrame, list[Hashable]]:
+    """Index the rows by their dates or numbers. The other columns, numbered, and their labels."""
+    labels: list[Hashable] = table.frame.columns.tolist()
+    frame = table.frame.set_axis(range(len(labels)), axis="columns")
+    blank = [k for k, label in enumerate(labels) if not label and _is_blank(cells_of(frame[k]))]
+    names = {k: levels_of(label)[0] for k, label in enumerate(labels) if k not in blank}
+    if not names:
+        raise InputError(f"{table.source} is empty.")
+    first = next(iter(names))
+    counts = _whole_numbers(frame[first]) if any(labels) and not names[first] else None
+    # A spreadsheet's day numbers skip weekends or months, which row numbers do not.
+    if counts is not None and re.match(SERIAL_DAY, str(counts[0])) and (np.diff(counts) != 1).any():
+        names[first] = "date"
+    free = {k: name for k, name in names.items() if plain(name) not in text}
+    if (found := find_date_column(frame, free, date_format)) is not None:
+        name, cells = names.pop(found), cells_of(frame[found])
+        if found + 1 in names and is_time_of_day(frame[found + 1]):
+            cells = pc.binary_join_element_wise(tidy(cells), tidy(cells_of(frame[found + 1])), " ")
+            del names[found + 1]
+        dates = read_dates(cells, date_format, lambda row: table.place(row, name or None))
+        frame.index = dates.rename(name or "date")
+    elif len(names) > 2 and all(look_of(name) is Look.DATE for name in [*names.values()][1:4]):
+        raise InputError(f"{table.source} has its dates across the top. Transpose it.")
+    elif counts is not None:
+        frame.index = pd.Index(counts)
+    if counts is not None:
+        names.pop(first, None)
+    others = frame[list(names)].set_axis(range(len(names)), axis="columns")
+    return others, [labels[k] for k in names]
 
 
 def _words(cells: pa.Array, categorical: bool) -> Any:
     """Trimmed, and missing where nothing is left."""
     spellings, codes = spellings_of(cells)
     words = pd.array(trimmed(spellings.cast(pa.string())), dtype=TEXT_DTYPE)
-    if not categorical:
-        return words.take(codes)
-    coded = pd.Categorical(words)
-    return pd.Categorical.from_codes(coded.codes[codes], dtype=coded.dtype, validate=False)
+    return (pd.Categorical(words) if categorical else words).take(codes)
 
 
-def _are_codes(label: Label, cells: pa.Array) -> bool:
-    """Whether a column `code` holds names such as 000001, and not the prices of the ticker CODE."""
-    is_named = plain(label) == "code" and is_text(cells)
-    return is_named and bool(matches_few(cells, r"^\d{4,}$").all())
+def _are_names(label: Hashable, cells: pa.Array, headings: set[str]) -> bool:
+    """A column `code` may hold names such as 000001, or the prices of the ticker CODE."""
+    if plain(label) == "code" and is_text(cells) and matches_few(cells, r"^\d{4,}$").all():
+        return True
+    return plain(label) in headings
 
 
 def _is_blank(cells: pa.Array) -> bool:
-    return bool((tidy(cells) if is_text(cells) else cells).null_count == len(cells))
+    return bool(tidy(cells).null_count == len(cells))
 
 
-def _steps(cells: pa.Array) -> Floats | None:
-    """The steps of whole numbers that run one way, like the row numbers that pandas and R write."""
-    values = read_numbers(cells, ".").values
+def _whole_numbers(column: "pd.Series[Any]") -> Integers | None:
+    """Its values if they are whole and run one way, like the row numbers of pandas and R."""
+    if column.dtype.kind == "M":
+        return None
+    values = read_numbers(cells_of(column), ".").values
     if values is None or not np.isfinite(values).all() or (values % 1).any():
         return None
     steps = np.diff(values)
-    return steps if (steps >= 0).all() or (steps <= 0).all() else None
-
-
-def _are_serial_days(cells: pa.Array) -> bool:
-    """A spreadsheet's day numbers skip weekends or months, which row numbers do not."""
-    steps = _steps(cells) if matches(cells[:1].cast(pa.string()), SERIAL_DAY).all() else None
-    return steps is not None and bool((steps != 1).any())
+    return values.astype(np.int64) if (steps >= 0).all() or (steps <= 0).all() else None

@@ -1,9 +1,11 @@
 """Dates as people write them. Cells that look alike must all fit one spelling."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ from sansregret.tables.cells import (
     DATE_NAMES,
     SERIAL_DAY,
     TIME,
+    cells_of,
     matches,
     only_where,
     spellings_of,
@@ -30,18 +33,16 @@ from sansregret.tables.names import plain
 _ISO = "ISO8601"
 _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _MIDNIGHT = r"[T ]0?0:00(:00(\.0+)?)? ?[-+A-Z]"
-_YEAR_MONTH = r"(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])"
-_COMPACT_MONTH = rf"^{_YEAR_MONTH}$"
+_YEAR = r"(1[6-9]|2[01])\d\d"
+_COMPACT_MONTH = rf"^{_YEAR}(0[1-9]|1[0-2])$"
 # As seconds since 1970 these would lie after May 2030.
 _COMPACT_HOUR = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d$"
-# Shiller's months: a spreadsheet shows October 2020 as 2020.1.
-_DECIMAL_MONTH = r"^(1[6-9]|2[01])\d\d[.,](0[1-9]|1[012]?)$"
-# Most of these are dates only under a heading that says so.
-_DIGITS_ONLY = {
+# The formats that a cell's look settles. Most of these are dates only under a heading that says so.
+_KNOWN_BY_LOOK = {
     _COMPACT_MONTH: "%Y%m",
     COMPACT_DAY: "%Y%m%d",
-    r"^(1[6-9]|2[01])\d\d$": "%Y",
-    rf"^{_YEAR_MONTH}\d{{8}}$": "%Y%m%d%H%M%S",
+    rf"^{_YEAR}$": "%Y",
+    rf"^{_YEAR}(0[1-9]|1[0-2])\d{{8}}$": "%Y%m%d%H%M%S",
     r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d$": "%Y%m%d%H%M",
     _COMPACT_HOUR: "%Y%m%d%H",
     SERIAL_DAY: "D",
@@ -49,10 +50,12 @@ _DIGITS_ONLY = {
     r"^\d{12,13}$": "ms",
     r"^\d{15,16}$": "us",
     r"^\d{18,19}$": "ns",
+    r"^\d{4}-?Q": "Q",
+    rf"^{_YEAR}[.,](0[1-9]|1[012])$": "M",  # Shiller's months
 }
 # Under such a heading, a spelling that is not known here must be refused, not passed over.
 _LIKE_DATES = "|".join(
-    [*_DIGITS_ONLY, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"]
+    [*_KNOWN_BY_LOOK, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"]
 )
 # The ways to write a day that one column can mix, as after a spreadsheet respelled some cells.
 _FAMILIES = (
@@ -65,46 +68,42 @@ _FAMILIES = (
 )
 _COUNTED_FROM = {"D": "1899-12-30"} | dict.fromkeys(("s", "ms", "us", "ns"), "1970-01-01")
 # From 2001 to 2033. No price has 13 digits, but some other figures have 10.
-_EPOCH_SECONDS, _FINER_EPOCH = r"^1\d{9}$", r"^1\d{9}(\d{3}){1,3}$"
+_FINER_EPOCH = r"^1\d{9}(\d{3}){1,3}$"
+_STAMP = rf"{_FINER_EPOCH}|^1\d{{9}}$|{_COMPACT_HOUR}"
+# By its heading, the other digits that are dates in a table's first column.
+_IN_FIRST_COLUMN = {"": f"{_STAMP}|{_COMPACT_MONTH}", "t": _STAMP, "ts": _STAMP}
+# For a weekday, a day, a month and a year.
+_DIRECTIVES = {"w": ["%a", "%A"], "d": ["%d"], "m": ["%m", "%b", "%B"], "y": ["%Y", "%y"]}
 # Dates with no heading that says so stand among this many first or last columns.
 _EDGES = 8, 2
 _SAMPLE_ROWS = 20
 
 
 def find_date_column(
-    labels: Sequence[str], columns: Sequence[pa.Array], date_format: str | None
+    frame: pd.DataFrame, headings: Mapping[int, str], date_format: str | None
 ) -> int | None:
-    """The position of the column that dates the rows. Labels are "" where there is none."""
-    named = [position for position, label in enumerate(labels) if plain(label) in DATE_NAMES]
-    first = named[0] if named else 0
-    if columns and pa.types.is_timestamp(columns[first].type) and not columns[first].null_count:
-        return first
-    if not columns:
-        return None
-    everywhere, (first_few, last_few) = list(range(len(columns))), _EDGES
-    edges = everywhere[:first_few] + everywhere[first_few:][-last_few:]
-    unnamed = [COMPACT_DAY, _FINER_EPOCH]
-    if plain(labels[0]) in ("", "t", "ts"):
-        unnamed += [_EPOCH_SECONDS, _COMPACT_HOUR]
-    if not labels[0]:
-        unnamed.append(_COMPACT_MONTH)
+    """The position of the column that dates the rows, of those that have these `headings`."""
+    positions, (first_few, last_few) = list(headings), _EDGES
+    named = [position for position in positions if plain(headings[position]) in DATE_NAMES]
+    edges = positions[:first_few] + positions[first_few:][-last_few:]
+    first = [(k, _IN_FIRST_COLUMN.get(plain(headings[k]), _FINER_EPOCH)) for k in positions[:1]]
+    sample_of = cache(lambda position: _sample(frame.iloc[:_SAMPLE_ROWS, position]))
     # The surest sign comes first.
-    signs = (named + edges, DATE), (named, _LIKE_DATES), ([0], "|".join(unnamed))
-    for positions, pattern in *signs, (edges, COMPACT_DAY):
-        for position in positions:
-            if _mostly(_sample(columns[position]), pattern):
-                return position
-    for position in (*named, 0):
-        sample = _sample(columns[position])
-        if (position in named and _are_decimal_months(sample)) or _fits_any(sample, date_format):
+    signs = [*product(named + edges, [DATE]), *product(named, [_LIKE_DATES]), *first]
+    for position, pattern in *signs, *product(edges, [COMPACT_DAY]):
+        if _mostly(sample_of(position), pattern):
             return position
-    return None
+    return next((k for k in named + positions[:1] if _fits_any(sample_of(k), date_format)), None)
 
 
-def is_time_of_day(cells: pa.Array) -> bool:
-    if pa.types.is_floating(cells.type):
-        return False
-    return _mostly(_sample(cells), rf"^{TIME}( ?[AaPp][Mm])?$")
+def holds_dates(column: "pd.Series[Any]", *, headed: bool = False) -> bool:
+    """Whether its first cells are dates. Most digits are so only if it is `headed` like dates."""
+    pattern = f"{DATE}|{_LIKE_DATES if headed else COMPACT_DAY}"
+    return _mostly(_sample(column.dropna()), pattern)
+
+
+def is_time_of_day(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind != "f" and _mostly(_sample(column), rf"^{TIME}( ?[AaPp][Mm])?$")
 
 
 def read_dates(
@@ -212,11 +211,6 @@ def _order(form: str) -> list[str]:
     return re.findall("%([dmy])", form.replace("%Y", "%y"))
 
 
-def _are_decimal_months(sample: pa.Array) -> bool:
-    """2020.1 alone could be a quarter, so some month must have two digits."""
-    return bool(matches(sample, _DECIMAL_MONTH).all() and matches(sample, r"\D\d\d$").any())
-
-
 def _fits_any(sample: pa.Array, date_format: str | None) -> bool:
     return date_format is not None and bool(_parse(sample, date_format).notna().any())
 
@@ -227,13 +221,9 @@ def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
     # One option serves all the files of a command, and some cells may not need it.
     if date_format is not None and _fits_any(sample, date_format):
         return [date_format]
-    for pattern, form in _DIGITS_ONLY.items():
+    for pattern, form in _KNOWN_BY_LOOK.items():
         if _mostly(sample, pattern):
             return [form]
-    if _mostly(sample, r"^\d{4}-?Q"):
-        return ["Q"]
-    if _are_decimal_months(sample):
-        return ["M"]
     if _mostly(sample, r"^\d{4}[-/.]\d\d?[-/.]|^\d{8}[T ]") and not _mostly(sample, "[AP]M$"):
         return [_ISO]
     forms = [form for text in sample[:3].to_pylist() for form in _templates(text)]
@@ -241,34 +231,23 @@ def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
 
 
 def _templates(text: str) -> list[str]:
-    """Every format with the punctuation of `text` that has its fields in a customary order."""
-    clock = re.search(rf"(T|,? +){TIME}( ?[AaPp][Mm])?", text)
-    ending = ""
-    if clock:
-        gap, seconds, fraction, half = clock.groups("")
+    """The formats that fit `text`, of those that have their fields in a customary order."""
+    day, ending = text, ""
+    if clock := re.search(rf"(T|,? +){TIME}( ?[AaPp][Mm])?", text):
+        day, (gap, seconds, fraction, half) = text[: clock.start()], clock.groups("")
         ending = gap + ("%I" if half else "%H") + ":%M" + (seconds and ":%S") + (fraction and ".%f")
         ending += half and half[:-2] + "%p"
-    day = text[: clock.start()] if clock else text
-    weekday = re.match(r"(?i)(mon|tue|wed|thu|fri|sat|sun)([a-z]*)(,? )", day)
-    opening = ("%A" if weekday[2] else "%a") + weekday[3] if weekday else ""
-    pieces = re.split(r"(\d+|[A-Za-z]+)", day[weekday.end() if weekday else 0 :])
-    fields, marks = pieces[1::2], pieces[::2]
-    orders = {2: ["my", "ym"], 3: ["dmy", "mdy"]}.get(len(fields), [])
-    if len(fields) == 3 and (len(fields[0]) == 4 or re.fullmatch(r"\d\d-\d\d-\d\d", day)):
-        orders.append("ymd")
-    return [
-        opening + marks[0] + "".join(map(str.__add__, directives, marks[1:])) + ending
+    opening, *marks = re.split(r"\d+|[A-Za-z]+", day.replace("%", ""))
+    orders = ["my", "ym", "dmy", "mdy", "wdmy", "wmdy"]
+    if re.search(r"^(\D+ )?\d{4}|^\d\d-\d\d-\d\d$", day):
+        orders += ["ymd", "wymd"]
+    forms = (
+        opening + "".join(map(str.__add__, directives, marks))
         for order in orders
-        for directives in product(*map(_directives, order, fields))
-    ]
-
-
-def _directives(role: str, field: str) -> list[str]:
-    if field.isalpha():
-        return ["%b", "%B"] if role == "m" else []
-    if role == "y":
-        return {2: ["%y"], 4: ["%Y"]}.get(len(field), [])
-    return [f"%{role}"] if len(field) <= 2 else []
+        if len(order) == len(marks)
+        for directives in product(*(_DIRECTIVES[field] for field in order))
+    )
+    return [form + ending for form in forms if _fits_any(pa.array([day]), form)]
 
 
 def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
@@ -278,12 +257,11 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     if form == "Q":
         quarters = only_where(matches(texts, r"^\d{4}-?Q[1-4]$"), texts).to_pylist()
         return pd.PeriodIndex(quarters, freq="Q").to_timestamp(how="end").normalize()
-    if form == "M":
+    if form == "M":  # A spreadsheet shows October 2020 as 2020.1.
         octobers = pc.replace_substring_regex(pc.replace_substring(texts, ",", "."), r"\.1$", ".10")
-        return _parse(only_where(matches(texts, _DECIMAL_MONTH), octobers), "%Y.%m")
+        return _parse(only_where(matches(octobers, r"\.\d\d$"), octobers), "%Y.%m")
     texts = pc.replace_substring_regex(texts, r"(:\d\d) ?(UTC|GMT)$", r"\1Z")
-    if "%z" in form:
-        form = re.sub(" ?%z", "", form)
+    form = re.sub(" ?%z", "", form)
     dates = _to_datetime(pc.replace_substring_regex(texts, _OFFSET, r"\1"), form).tz_localize(None)
     zoned = matches(texts, _OFFSET)
     if zoned.any() and (dates.dropna() != dates.dropna().normalize()).any():
@@ -299,12 +277,10 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
 
 def _counted(texts: pa.Array, unit: str) -> pd.DatetimeIndex:
     """Days as a spreadsheet counts them, or the time since 1970."""
-    counts = pd.to_numeric(texts.to_pandas(), errors="coerce").astype(np.float64)
-    micros = counts * (pd.Timedelta(f"1{unit}") / pd.Timedelta("1us"))
+    counts = pd.to_numeric(texts.to_pandas(), errors="coerce")
+    moments = pd.to_datetime(counts, unit=unit, origin=_COUNTED_FROM[unit], errors="coerce")
     # A fraction of a day is only good to the second.
-    micros = micros.where(micros.abs() < 7e15).round(-6 if unit == "D" else 0)
-    moments = np.datetime64(_COUNTED_FROM[unit], "us") + micros.to_numpy().astype("m8[us]")
-    return pd.DatetimeIndex(moments)
+    return pd.DatetimeIndex(moments).round("s" if unit == "D" else "us").as_unit("us")
 
 
 def _to_datetime(texts: pa.Array, form: str) -> pd.DatetimeIndex:
@@ -328,8 +304,8 @@ def _without_idle_zone(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     return local if (local == local.normalize()).all() else dates
 
 
-def _sample(cells: pa.Array) -> pa.Array:
-    return _spelled(cells[:_SAMPLE_ROWS]).drop_null()
+def _sample(column: "pd.Series[Any]") -> pa.Array:
+    return _spelled(cells_of(column.head(_SAMPLE_ROWS))).drop_null()
 
 
 def _spelled(cells: pa.Array) -> pa.Array:

@@ -22,8 +22,8 @@ def levels_of(label: Hashable) -> tuple[str, ...]:
     return tuple(map(str, label)) if isinstance(label, tuple) else (str(label),)
 
 
-def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:
-    """The labels of the columns, if they have any, and the row at which the data starts."""
+def find_heading(head: Sequence[Row]) -> tuple[list[Label], int]:
+    """The labels of the columns, or [] if they have none, and the row at which the data starts."""
     fullest = max(map(_filled, head))
     headings: list[int] = []
     undated: tuple[list[int], int] | None = None
@@ -53,9 +53,9 @@ def find_heading(head: Sequence[Row]) -> tuple[list[Label] | None, int]:
     return _choose(head, headings if first_number is None else [], first_number or 0)
 
 
-def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[Label] | None, int]:
+def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[Label], int]:
     if not headings:
-        return None, data
+        return [], data
     last = headings[-1]
     lower = [_unescaped(cell) for cell in head[last]]
     upper = [_unescaped(cell) for cell in head[last - 1]] if last else []

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sansregret.arrays import Integers
+from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.tables.cells import CODE_NAMES, spellings_of
@@ -20,6 +20,7 @@ from sansregret.tables.table import Table
 _KINDS_OF_ASSET = ("instrument", "security", "stock", "fund", "pair")
 ASSET_NAMES = (*CODE_NAMES, "asset", "tic", "code", *_KINDS_OF_ASSET)
 _VAGUE_NAMES = ("name", "id", "gvkey")
+_NEEDS = "a table with a row for each asset needs a column of dates and one named ticker."
 
 
 def is_long(data: Table | pd.DataFrame) -> bool:
@@ -27,82 +28,91 @@ def is_long(data: Table | pd.DataFrame) -> bool:
     return asset_column(as_table(data)) is not None
 
 
-def pivot(
-    data: Table | pd.DataFrame, values: Sequence[str] = (), *, merge_repeats: bool = False
-) -> Table:
+def pivot(data: Table | pd.DataFrame, values: Sequence[str] = ()) -> Table:
     """A row for each date, oldest first, and a column for each asset; NaN where there is no row.
 
     The cells come from the first of the columns `values` that exists, or else from the only
     numeric column; the result's `value_column` says which. A second row for a date and an
-    asset is refused, unless it has the same value and `merge_repeats` is set.
+    asset is refused.
 
     >>> long = pd.DataFrame({"date": "2024-01-31", "ticker": ["A", "B"], "weight": [0.25, 0.75]})
     >>> pivot(long, ["weight", "shares"]).frame.to_dict("list")
     {'A': [0.25], 'B': [0.75]}
     """
     table = as_table(data)
-    long = LongTable(table, asset_column(table))
-    return long.spread(_value_column(table, values, long.names), merge_repeats=merge_repeats)
+    names = asset_column(table)
+    if names is None:
+        raise InputError(f"{table.source}: {_NEEDS}")
+    order, column = RowOrder(table, names), _value_column(table, values, names)
+    numbers = table.numbers([column])
+    order.check_repeats(column)
+    return Table(
+        pd.DataFrame(order.spread(numbers), order.dates, order.assets, copy=False),
+        table.source,
+        lines=None if table.lines is None else order.spread(table.lines[:, None], filler=0),
+        notes=table.notes,
+        percent=frozenset(order.assets if column in table.percent else ()),
+        value_column=str(column),
+    )
 
 
-class LongTable:
-    """Where each row of a long table belongs in a wide one. `names` is the column of assets."""
+class RowOrder:
+    """Where each row of a table belongs in one with a single row for each date, oldest first.
+
+    In a long table, `names` is the column of assets. Any other has the one asset "".
+    """
 
     def __init__(self, table: Table, names: Hashable | None) -> None:
-        if names is None or table.dates is None:
-            raise InputError(
-                f"{table.source}: a table with a row for each asset needs a column of dates "
-                "and one named ticker."
-            )
-        self.table, self.names = table, names
-        self._rows, self._dates = _number_dates(table.dates)
-        self._columns, self.assets = _number_assets(table, names, self._rows)
-        shape = len(self._dates), len(self.assets)
+        if table.dates is None:
+            raise InputError(f"{table.source}: {_NEEDS}")
+        self._table = table
+        self._rows, self.dates = _number_dates(table.dates)
+        self._columns, self.assets = np.zeros_like(self._rows), [""]
+        if names is not None:
+            self._columns, self.assets = _number_assets(table, names, self._rows)
+        shape = len(self.dates), len(self.assets)
         check_count(table.source, assets=shape[1], cells=shape[0] * shape[1])
-        # The row of the long table for each cell of the wide one, or -1.
-        self.origins = np.full(shape, -1)
-        self.origins[self._rows, self._columns] = np.arange(len(self._rows))
-        self._gaps = np.flatnonzero(self.origins < 0)
-        self._repeats = np.empty(0, np.int64)
-        if self.origins.size - len(self._gaps) < len(self._rows):
-            self._repeats = np.setdiff1d(np.arange(len(self._rows)), self.origins)
-        self._lines = None if table.lines is None else self._widen(table.lines.astype(np.int32), 0)
+        # For each date and asset, its row in the table, or -1.
+        self._origins = np.full(shape, -1)
+        self._origins[self._rows, self._columns] = np.arange(len(self._rows))
+        self._gaps = self._origins < 0
+
+    def spread(self, values: NDArray[Any], filler: float = np.nan) -> NDArray[Any]:
+        """These columns in order of date. The one column of a long table becomes one an asset."""
+        cells = values.take(self._origins, axis=0, mode="clip")
+        cells[self._gaps] = filler
+        return cells.reshape(len(self.dates), -1)
+
+    def check_repeats(self, what: Hashable, unless_same: Floats | None = None) -> None:
+        """Refuse a second row for a date and an asset, unless it has the same of these values."""
+        if np.count_nonzero(~self._gaps) == len(self._rows):
+            return
+        last = self._origins[self._rows, self._columns]
+        clashes = last != np.arange(len(last))
+        if unless_same is not None:
+            same = np.isclose(unless_same, unless_same[last], rtol=0, atol=0, equal_nan=True)
+            clashes = ~same.all(axis=1)
+        if not clashes.any():
+            return
+        row, table = int(clashes.argmax()), self._table
+        asset, date = self.assets[self._columns[row]], show_date(self.dates[self._rows[row]])
+        if asset:
+            raise InputError(
+                f"{table.place(last[row])}: {asset} has a second {what} for {date}, after that on "
+                f"{table.row_name(row)}. Keep one."
+            )
+        raise InputError(
+            f"{table.place(last[row])}: {date} appears twice, with other values on "
+            f"{table.row_name(row)}. Remove the duplicate that is wrong. If the rows are of "
+            "different assets, name them in a column headed ticker."
+        )
 
     def words(self, column: Hashable) -> list[tuple[str, str]]:
         """Each asset with each text that it has in a column, the one used last at the end."""
-        coded = pd.Categorical(self.table.frame[column])
-        words, in_time = [*map(str, coded.categories)], np.append(coded.codes, -1)[self.origins.T]
+        coded = pd.Categorical(self._table.frame[column])
+        words, in_time = [*map(str, coded.categories)], self.spread(coded.codes[:, None], -1).T
         pairs = zip(self.assets, map(_distinct, in_time), strict=True)
         return [(asset, words[code]) for asset, codes in pairs for code in codes if code >= 0]
-
-    def spread(self, column: Hashable, *, merge_repeats: bool) -> Table:
-        """One column of numbers as a wide table."""
-        table, numbers = self.table, self.table.numbers([column], copy=False)[:, 0]
-        repeats = self._repeats
-        kept = self.origins[self._rows[repeats], self._columns[repeats]]
-        same = np.isclose(numbers[repeats], numbers[kept], rtol=0, atol=0, equal_nan=True)
-        clashes = np.flatnonzero(~(same & merge_repeats))
-        if len(clashes):
-            row, later = repeats[clashes[0]], kept[clashes[0]]
-            raise InputError(
-                f"{table.place(later)}: {self.assets[self._columns[row]]} has a second "
-                f"{column} for {show_date(self._dates[self._rows[row]])}, after that on "
-                f"{table.row_name(row)}. Keep one."
-            )
-        dates = pd.Index(self._dates, name=table.frame.index.name)
-        return Table(
-            pd.DataFrame(self._widen(numbers, np.nan), dates, self.assets, copy=False),
-            table.source,
-            lines=self._lines,
-            notes=table.notes,
-            percent=frozenset(self.assets if column in table.percent else ()),
-            value_column=str(column),
-        )
-
-    def _widen(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
-        cells = values.take(self.origins, mode="clip")
-        cells.put(self._gaps, filler)
-        return cells
 
 
 def _distinct(codes: Integers) -> list[int]:
@@ -115,7 +125,7 @@ def _number_dates(dates: pd.DatetimeIndex) -> tuple[Integers, pd.DatetimeIndex]:
     """As `dates.factorize(sort=True)`, which is slow where each asset goes through them all."""
     found, codes = spellings_of(pa.array(dates))
     ranks, in_order = pd.DatetimeIndex(found.to_pandas()).factorize(sort=True)
-    return ranks[codes], pd.DatetimeIndex(in_order)
+    return ranks[codes], pd.DatetimeIndex(in_order, name=dates.name)
 
 
 def _number_assets(table: Table, names: Hashable, rows: Integers) -> tuple[Integers, list[str]]:
@@ -137,7 +147,7 @@ def asset_column(table: Table) -> Hashable | None:
     named = next((words[name] for name in ASSET_NAMES if name in words), None)
     # A remark beside a wide table is text too, but there each date has a single row.
     dates = table.dates
-    if named is not None or dates is None or dates.is_unique or 1.2 * dates.nunique() > len(dates):
+    if named is not None or dates is None or not repeat_often(dates):
         return named
     filled = [label for label in table.text_columns if table.frame[label].notna().all()]
     # A text that is another in every row numbers the rows, unless they all have one date.
@@ -146,6 +156,11 @@ def asset_column(table: Table) -> Hashable | None:
     if numbered is not None or not filled:
         return numbered
     return max(filled, key=lambda label: table.frame[label].nunique())
+
+
+def repeat_often(dates: "pd.Index[Any] | pd.Series[Any]") -> bool:
+    """Whether there are more repeats than a slip would make, as with a row for each asset."""
+    return not dates.is_unique and 1.2 * dates.nunique() <= len(dates.dropna())
 
 
 def _value_column(table: Table, wanted: Sequence[str], names: Hashable) -> Hashable:

@@ -1,6 +1,5 @@
 """Numbers as people write them: decimal commas, thousands, currency and percent signs."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -72,28 +71,19 @@ def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
 def numbers_in(cells: pa.Array, decimal: str | None, place: Callable[[int], str]) -> Floats:
     """A column as numbers, NaN where missing. `place` names a row in a message."""
     reading = read_numbers(cells, decimal or find_decimal([cells]))
-    if reading.fault is not None:
-        raise refusal(place(reading.fault[0]), *reading.fault)
-    return np.array(reading.values, np.float64)
-
-
-def refusal(place: str, row: int, cause: str) -> InputError:
-    """The error for the fault of a `Reading`."""
-    undecided = re.fullmatch(f"'(.*)' {re.escape(_UNDECIDED)}", cause)
-    if undecided is None:
-        return InputError(f"{place}: {cause}")
-    cell = pa.array([undecided[1]])
-    readings = {mark: f"{numbers_in(cell, mark, str)[0]:g}" for mark in ".,"}
-    return Ambiguous(f"{place}: {cause}", "decimal", readings, row, undecided[1])
+    if reading.fault is None:
+        return np.array(reading.values, np.float64)
+    row, cause = reading.fault
+    if not cause.endswith(_UNDECIDED):
+        raise InputError(f"{place(row)}: {cause}")
+    cell = tidy(cells[row : row + 1])
+    readings = {mark: f"{numbers_in(cell, mark, place)[0]:g}" for mark in ".,"}
+    raise Ambiguous(f"{place(row)}: {cause}", "decimal", readings, row, cell[0].as_py())
 
 
 def _all_in_dollars(cells: pa.Array) -> bool:
     """As in -$1,234.50 or ($1,234.50): the commonest decorations, which are quick to remove."""
-    if not matches(cells[:_SAMPLE_ROWS], r"\$").any():
-        return False
-    return bool(
-        pc.all(pc.match_substring_regex(cells, rf"^(-?{_DOLLARS}|\({_DOLLARS}\))$")).as_py()
-    )
+    return bool(matches(cells.drop_null(), rf"^(-?{_DOLLARS}|\({_DOLLARS}\))$").all())
 
 
 def _dollars(cells: pa.Array) -> Floats:
@@ -140,7 +130,5 @@ def _undecorated(cells: pa.Array) -> pa.Array:
 
 
 def _floats(cells: pa.Array) -> Floats:
-    if cells.type != pa.float64():
-        cells = cells.cast(pa.float64(), safe=False)
-    values: Floats = cells.to_numpy(zero_copy_only=False)
+    values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return values

@@ -1,6 +1,5 @@
 """A table from a file of any supported format."""
 
-import csv
 import lzma
 import re
 import zlib
@@ -15,17 +14,16 @@ from sansregret.errors import InputError
 from sansregret.output import AnyPath
 from sansregret.tables.cells import (
     CODE_NAMES,
-    CODED_TEXT,
     DATE_NAMES,
     Look,
-    is_text,
+    cells_of,
+    in_one_piece,
     look_of,
-    matches,
-    spelled_out,
+    matches_few,
     trimmed,
 )
 from sansregret.tables.columns import understand
-from sansregret.tables.grid import Grid, first_table
+from sansregret.tables.first_table import first_table
 from sansregret.tables.heading import HEAD_ROWS, Label, find_heading, levels_of
 from sansregret.tables.named_file import as_file
 from sansregret.tables.names import plain
@@ -33,11 +31,11 @@ from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
 from sansregret.tables.text import TextFile
+from sansregret.tables.typed_files import PARQUET, read_typed
+from sansregret.tables.workbook import WORKBOOKS, list_sheets, read_sheet
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 TEXT = r"\.(csv|tsv|txt)(\.(gz|bz2|xz|zip))?"
-_DAMAGED = (EOFError, BadZipFile, lzma.LZMAError, zlib.error, csv.Error, pa.ArrowException)
+_DAMAGED = EOFError, BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException
 
 
 def read_table(
@@ -63,29 +61,28 @@ def read_table(
         >>> read_table("sales.csv", text=["shop"]).frame.to_dict("list")
         {'shop': ['01'], 'sold': [2.5]}
     """
-    return understand(read_grid(path, sheet, decimal, text), date_format, decimal, text)
+    return understand(read_cells(path, sheet, decimal, text), date_format, decimal, text)
 
 
-def read_grid(
+def read_cells(
     path: AnyPath, sheet: str | int | None, decimal: str | None, text: Collection[str] = ()
-) -> Grid:
-    """The cells of a file's first table under their headings, not yet understood."""
+) -> Table:
+    """A file's first table as it is written, not yet understood."""
     if decimal not in (None, ".", ","):
         raise InputError(f"`decimal` takes . or , and not '{decimal}'.")
     with _explaining_errors(path) as file:
-        if typed := _read_typed(file):
+        if typed := read_typed(file):
             return typed
         if file.suffix.lower() in WORKBOOKS:
-            rows, source = _read_sheet(file, sheet)
+            rows, source = read_sheet(file, sheet)
             labels, start = find_heading(rows[:HEAD_ROWS])
             return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
         lines = TextFile(file)
         labels, start = find_heading(lines.head)
         points = lines.separator == "," and not lines.quoted and decimal != ","
-        cells = lines.split(start, _column_types(labels or [], lines.head[-1], text, points))
+        cells = lines.split(start, _column_types(labels, lines.head[-1], text, points))
         # Between commas the decimal mark is the point, unless quoted cells hold commas too.
-        texts = filter(is_text, cells.columns)
-        if lines.quoted and any(matches(spelled_out(column), ",").any() for column in texts):
+        if lines.quoted and any(matches_few(column, ",").any() for column in cells.columns):
             cells = cells._replace(decimal=None)
         return first_table(cells, labels, lines.head[:start])
 
@@ -93,24 +90,22 @@ def read_grid(
 def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
     """Every cell of a file as trimmed text, for a reader that finds its own headings."""
     with _explaining_errors(path) as file:
-        if typed := _read_typed(file):
-            names = [" ".join(levels_of(label)) for label in typed.labels or []]
-            texts = (trimmed(cells.cast(pa.string())).to_pylist() for cells in typed.columns)
-            return rectangle_of([names, *zip(*texts, strict=True)], typed.source)
+        if typed := read_typed(file):
+            columns = [
+                [" ".join(levels_of(label)), *cells_of(values).cast(pa.string()).to_pylist()]
+                for label, values in typed.frame.items()
+            ]
+            return rectangle_of(zip(*columns, strict=True), typed.source)
         if file.suffix.lower() in WORKBOOKS:
-            return rectangle_of(*_read_sheet(file, sheet))
+            return rectangle_of(*read_sheet(file, sheet))
         cells = TextFile(file).split()
-    return cells._replace(columns=[trimmed(column) for column in cells.columns])
+    return cells._replace(columns=[trimmed(in_one_piece(column)) for column in cells.columns])
 
 
 def sheet_names(path: AnyPath) -> list[str]:
     """The sheets of a workbook. Any other file has none."""
     with _explaining_errors(path) as file:
-        if file.suffix.lower() not in WORKBOOKS:
-            return []
-        from sansregret.tables.workbook import list_sheets
-
-        return list_sheets(file)
+        return list_sheets(file) if file.suffix.lower() in WORKBOOKS else []
 
 
 def table_stem(path: Path) -> str | None:
@@ -118,35 +113,6 @@ def table_stem(path: Path) -> str | None:
     suffixes = "|".join([TEXT, *map(re.escape, (*WORKBOOKS, *PARQUET, ".zip", ".mat"))])
     found = re.fullmatch(rf"(.+?)({suffixes})", path.name, re.IGNORECASE)
     return found[1] if found else None
-
-
-def is_parquet_folder(path: Path) -> bool:
-    """Whether a folder holds one table in parts, as Spark, Dask, polars and pandas write it."""
-    return path.is_dir() and (
-        path.suffix.lower() in PARQUET
-        or any(path.glob("part[-.]*.parquet"))
-        or any(path.glob("*=*/**/*.parquet"))
-    )
-
-
-# Each format's library is imported only when a file of that format is read.
-def _read_typed(file: Path) -> Grid | None:
-    """The table in a file whose columns have types, or None if it is not such a file."""
-    if file.suffix.lower() in PARQUET or is_parquet_folder(file):
-        from sansregret.tables.parquet import read_parquet
-
-        return read_parquet(file)
-    if file.suffix.lower() == ".mat":
-        from sansregret.tables.matlab import read_matlab
-
-        return read_matlab(file)
-    return None
-
-
-def _read_sheet(file: Path, sheet: str | int | None) -> tuple[list[Row], str]:
-    from sansregret.tables.workbook import read_sheet
-
-    return read_sheet(file, sheet)
 
 
 def _column_types(
@@ -164,7 +130,7 @@ def _column_types(
         if points and k and re.fullmatch(r"-?\d+\.\d+", cell) and plain(name) not in reserved:
             types[k] = pa.float64()
         elif look_of(cell) in (Look.DATE, Look.WORD):
-            types[k] = CODED_TEXT
+            types[k] = pa.dictionary(pa.int32(), pa.string())
     return types
 
 

@@ -1,13 +1,14 @@
 """`Rectangle`: every cell of a file by column, before any heading is looked for."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from sansregret.arrays import Integers
+from sansregret.tables.cells import trimmed
 from sansregret.tables.sizes import check_shape
 
 Row: TypeAlias = list[str]
@@ -36,11 +37,14 @@ class Rectangle(NamedTuple):
         return [[(cell or "").strip() for cell in row] for row in by_row]
 
 
-def rectangle_of(rows: Sequence[Sequence[str]], source: str, first_line: int = 1) -> Rectangle:
-    """From rows of any lengths, each on a line of its own."""
-    widths = np.array([len(row) for row in rows], np.int64)
-    check_shape(source, len(rows), int(widths.max(initial=0)))
-    columns = [
-        pa.array([cell or None for cell in cells], pa.string()) for cells in zip_longest(*rows)
-    ]
-    return Rectangle(source, columns, np.arange(len(rows)) + first_line, widths)
+def rectangle_of(rows: Iterable[Sequence[str]], source: str, first_line: int = 1) -> Rectangle:
+    """From rows of any lengths, each on a line of its own. The cells are trimmed."""
+    rest, kind = iter(rows), pa.list_(pa.string())
+    # A few rows at a time, since Python's strings take several times the memory of Arrow's.
+    batches = [pa.array(batch, kind) for batch in iter(lambda: list(islice(rest, 200)), [])]
+    listed = pa.chunked_array(batches, kind).combine_chunks()
+    starts, widths = listed.offsets.to_numpy()[:-1], listed.value_lengths().to_numpy()
+    cells, width = trimmed(listed.values), int(widths.max(initial=1))
+    check_shape(source, len(widths), width)
+    columns = [cells.take(pa.array(starts + k, mask=widths <= k)) for k in range(width)]
+    return Rectangle(source, columns, np.arange(len(widths)) + first_line, widths)

@@ -1,10 +1,8 @@
 """`Table`: a frame that remembers where its cells came from."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +10,8 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
-from sansregret.tables.cells import COMPACT_DAY, DATE
 from sansregret.tables.heading import levels_of
 from sansregret.tables.names import Names, plain
-from sansregret.tables.numerals import refusal
-
-_SAMPLE_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +21,8 @@ class Table:
     Without dates, the index is the file's row numbers, or else counts from 0.
 
     Take values with `numbers`, which refuses typos. In `frame` they are NaN, like missing cells.
+
+    Until `understand` has seen it, the cells are as written, and labels can be "" or repeat.
     """
 
     frame: pd.DataFrame
@@ -43,6 +39,10 @@ class Table:
     """After a pivot, the column that the values came from."""
     aside: tuple[list[str], ...] = ()
     """The file's rows with no values, which were taken for titles, headings or remarks."""
+    decimal: str | None = None
+    """The decimal mark, if the format of the file settles it."""
+    level_names: tuple[str, ...] = ()
+    """What the heading rows call themselves, as yfinance's do: Price and Ticker."""
 
     @property
     def dates(self) -> pd.DatetimeIndex | None:
@@ -52,11 +52,11 @@ class Table:
     @cached_property
     def numeric_columns(self) -> list[Hashable]:
         """The columns of numbers, with or without typos."""
-        return [label for label, is_number in self._is_numeric.items() if is_number]
+        return [label for label, dtype in self.frame.dtypes.items() if dtype.kind == "f"]
 
     @cached_property
     def text_columns(self) -> list[Hashable]:
-        return [label for label, is_number in self._is_numeric.items() if not is_number]
+        return [label for label, dtype in self.frame.dtypes.items() if dtype.kind != "f"]
 
     def column(self, name: str) -> Hashable:
         """The column that a user means by `name`, in any letter case."""
@@ -68,21 +68,17 @@ class Table:
         labels: dict[str, Hashable] = {plain(label): label for label in reversed(self._positions)}
         return next((labels[plain(name)] for name in names if plain(name) in labels), None)
 
-    def numbers(self, columns: Iterable[Hashable] | None = None, *, copy: bool = True) -> Floats:
-        """These columns (by default all numeric ones): finite, or NaN if missing.
-
-        Without `copy` it can be the table's own array, which a change then changes.
-        """
+    def numbers(self, columns: Iterable[Hashable] | None = None) -> Floats:
+        """A copy of these columns (by default all numeric ones): finite, or NaN if missing."""
         labels = self.numeric_columns if columns is None else list(columns)
         positions = [self._position(label) for label in labels]
         for label in self.frame.columns[positions] if self.faults else ():
             if label in self.faults:
                 row, cause = self.faults[label]
-                raise refusal(self.place(row, label), row, cause)
+                raise InputError(f"{self.place(row, label)}: {cause}")
         whole = positions == list(range(self.frame.shape[1]))
         chosen = self.frame if whole else self.frame.iloc[:, positions]
-        values = np.array(np.asarray(chosen), np.float64, order="C", copy=copy or None)
-        values.flags.writeable = True
+        values = np.array(np.asarray(chosen), np.float64, order="C")
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(
@@ -115,15 +111,3 @@ class Table:
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return {label: position for position, label in enumerate(self.frame.columns.tolist())}
-
-    @cached_property
-    def _is_numeric(self) -> dict[Hashable, bool]:
-        types = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
-        return {label: dtype == np.float64 for label, dtype in types}
-
-
-def holds_dates(cells: "pd.Series[Any]") -> bool:
-    """Whether a column holds dates beside the table's own, going by its first cells."""
-    texts = cells.dropna().head(_SAMPLE_ROWS).convert_dtypes().astype(str)
-    dated = [re.match(f"{DATE}|{COMPACT_DAY}", text) is not None for text in texts]
-    return 2 * sum(dated) > len(dated)

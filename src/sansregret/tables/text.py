@@ -1,27 +1,26 @@
 """CSV and its relatives, split into cells."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sansregret.errors import InputError
-from sansregret.tables.cells import is_text, spelled_out
 from sansregret.tables.heading import HEAD_ROWS
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count, check_shape
-from sansregret.tables.unpacking import as_buffer, read_utf8
+from sansregret.tables.unpacking import read_utf8
 
 # The comma comes last and loses ties, because it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
-_HEAD_BYTES, _MOST_HEAD_BYTES = 100_000, 1 << 24
-_LONGEST_REMARK = 100_000
+_HEAD_BYTES = 100_000
 _LARGEST_BLOCK = 1 << 28
 _CACHED_BYTES = 1 << 18  # what a processor keeps at hand
 
@@ -31,104 +30,85 @@ class TextFile:
 
     def __init__(self, path: Path) -> None:
         self.source, self._text = str(path), read_utf8(path)
-        self._top = _top_lines(self._text)
+        lines = _lines(self._text)
+        self._top = lines.readlines(_HEAD_BYTES)[:HEAD_ROWS]
+        # Titles are short, so of long lines a quarter as many show the heading.
+        self._top += islice(lines, max(HEAD_ROWS // 4 - len(self._top), 0))
         self.separator = _find_separator(self._top, self.source)
-        padding = f'(?:^|(?<=[{self.separator}])) +(?=")'
-        if re.search(padding, "".join(self._top), re.MULTILINE):
-            # Arrow would take a quotation mark after a space for text.
-            unpadded = re.sub(f'(?m)("[^"]*")|{padding}'.encode(), rb"\1", bytes(self._text))
-            self._text = as_buffer(unpadded)
-            self._top = _top_lines(self._text)
-        self.head, self._lines_above = self._split_few(self._top)
         self.quoted = _count(self._text, '"') > 0
+        self._starts = [1]
+        rows = self._rows(self._top, self._starts)
+        self.head = [[cell.strip() for cell in row] or [""] for row in rows]
 
     def split(self, start: int = 0, types: Mapping[int, pa.DataType] | None = None) -> Rectangle:
-        """The rows from row `start` of the head on, untrimmed.
+        """The rows from row `start` of the head on, perhaps untrimmed.
 
         In a clean file the columns get these `types`, by position. Else they are all text.
         """
-        lines_above = self._lines_above[start]
-        body = self._text[len("".join(self._top[:lines_above]).encode()) :]
+        first_line = self._starts[start]
+        body = self._text[len("".join(self._top[: first_line - 1]).encode()) :]
         if not body.size:
             raise InputError(f"{self.source} has no rows of numbers.")
-        widths = Counter(len(row) for row in self.head[start:] if any(row))
-        width = max(widths, key=widths.__getitem__, default=1)
-        n_lines = _count(body, "\n") or _count(body, "\r")
-        check_shape(self.source, lines_above + n_lines, width)
-        columns, odd_rows = self._split_rows_of(width, body, types or {})
-        n_rows = len(columns[0]) + len(odd_rows)
-        lines, decimal = np.arange(n_rows) + lines_above + 1, "." if self.separator == "," else None
-        cells = Rectangle(self.source, columns, lines, np.full(n_rows, width), decimal)
-        if odd_rows:
-            cells = _with_odd_rows(cells, odd_rows)
-        if self.quoted and n_lines + (body[-1] not in b"\r\n") > n_rows:
-            cells = _with_true_lines(cells, closed=bytes(body[-20:]).rstrip().endswith(b'"'))
-        return cells
+        width = max(map(len, self.head[start:]), default=1)
+        n_lines = (_count(body, "\n") or _count(body, "\r")) + (body[-1] not in b"\r\n")
+        check_shape(self.source, first_line - 1 + n_lines, width)
+        decimal = "." if self.separator == "," else None
+        clean = self._split_clean(body, width, types or {})
+        if clean is None or clean.num_rows != n_lines:
+            return self._split_any(body, first_line)._replace(decimal=decimal)
+        lines, widths = np.arange(n_lines) + first_line, np.full(n_lines, width)
+        return Rectangle(self.source, clean.columns, lines, widths, decimal)
 
-    def _split_few(self, lines: Iterable[str]) -> tuple[list[Row], list[int]]:
-        """The rows, and the number of lines above each: a quoted cell can span several."""
-        reader = csv.reader(lines, delimiter=self.separator)
-        rows, lines_above = [], [0]
-        for row in reader:
-            rows.append([cell.strip() for cell in row] or [""])
-            lines_above.append(reader.line_num)
-        return rows, lines_above
+    def _split_any(self, body: pa.Buffer, first_line: int) -> Rectangle:
+        """Rows may differ in width, and cells may span lines."""
+        starts = [first_line]
+        cells = rectangle_of(self._rows(_lines(body), starts), self.source)
+        # A quotation mark that is never closed swallows the rest of the file into the last cell.
+        last_cell = cells.rows([len(cells.lines) - 1])[0][cells.widths[-1] - 1]
+        if re.search("[\r\n]", last_cell) and not bytes(body[-20:]).rstrip().endswith(b'"'):
+            raise self._never_closed(starts[-2])
+        return cells._replace(lines=np.array(starts[:-1]))
 
-    def _split_rows_of(
-        self, width: int, body: pa.Buffer, types: Mapping[int, pa.DataType]
-    ) -> tuple[list[pa.Array], dict[int, Row]]:
-        """The columns of the rows that have this many cells, and the other rows by position."""
-        import pyarrow.csv  # only when a file is read
+    def _rows(self, lines: Iterable[str], starts: list[int]) -> Iterator[Row]:
+        """Each row. `starts` has the line of the first, and is given the line after each."""
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for row in reader:
+                starts.append(starts[0] + reader.line_num)
+                yield row
+        except csv.Error:  # which is how it refuses a cell of over 128 kB
+            raise self._never_closed(starts[-1]) from None
 
-        odd_rows: dict[int, Row] = {}
+    def _never_closed(self, line: int) -> InputError:
+        return InputError(f"{self.source}, line {line}: a quotation mark is never closed.")
 
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            lines = row.text[:_LONGEST_REMARK].splitlines(keepends=True)
-            odd_rows[row.number - 1] = next(csv.reader(lines, delimiter=self.separator), [""])
-            return "skip"
+    def _split_clean(
+        self, body: pa.Buffer, width: int, types: Mapping[int, pa.DataType]
+    ) -> pa.Table | None:
+        """By Arrow, which is several times quicker. None unless every row has this width."""
+        from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
-        names = [str(position) for position in range(width)]
-        texts = dict.fromkeys(names, pa.string())
+        if self.quoted and re.search(f'(?m)(^|[{self.separator}]) +"', "".join(self._top)):
+            return None  # Arrow would take a quotation mark after a space for text.
+        texts = {str(position): pa.string() for position in range(width)}
         # Blocks are read side by side, but small ones cut a wide table into a great many arrays.
-        one_block = min(body.size + 1, _LARGEST_BLOCK)
-        for_each_core = max(one_block // pa.cpu_count() + 1, 4 * _CACHED_BYTES)
-        reading = pyarrow.csv.ReadOptions(
-            block_size=min(width * _CACHED_BYTES, for_each_core), column_names=names
-        )
+        for_each_core = max(min(body.size, _LARGEST_BLOCK) // pa.cpu_count() + 1, 4 * _CACHED_BYTES)
+        block_size = min(width * _CACHED_BYTES, for_each_core)
+        reading = ReadOptions(block_size=block_size, column_names=list(texts))
         # Only quotation marks can hide a line's end, and looking for them holds the threads up.
-        parsing = pyarrow.csv.ParseOptions(
+        parsing = ParseOptions(
             delimiter=self.separator, newlines_in_values=self.quoted, ignore_empty_lines=False
         )
-        converting = pyarrow.csv.ConvertOptions(
-            check_utf8=False,
-            column_types=texts | {str(position): kind for position, kind in types.items()},
-            null_values=[""],
-            strings_can_be_null=True,
-        )
-        try:
-            table = pyarrow.csv.read_csv(body, reading, parsing, converting)
-        except pa.ArrowInvalid:
-            # Some cell or row is out of line. Only on one thread does Arrow number odd rows.
-            converting.column_types, reading.block_size = texts, one_block
-            reading.use_threads, parsing.invalid_row_handler = False, set_aside
-            table = pyarrow.csv.read_csv(body, reading, parsing, converting)
-        columns = [
-            cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table
-        ]
-        return columns, odd_rows
+        converting = ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
+        for own_types in types, {}:
+            converting.column_types = texts | {str(k): kind for k, kind in own_types.items()}
+            with suppress(pa.ArrowInvalid):
+                return read_csv(body, reading, parsing, converting)
+        return None
 
 
-def _top_lines(text: pa.Buffer) -> list[str]:
-    """Titles are short, so of long lines a quarter as many show the heading."""
-    size = _HEAD_BYTES
-    while True:
-        lines = bytes(text[:size]).splitlines(keepends=True)
-        is_all = size >= min(text.size, _MOST_HEAD_BYTES)
-        if is_all or len(lines) > HEAD_ROWS // 4:
-            whole = lines if is_all else lines[:-1]
-            count = HEAD_ROWS if size == _HEAD_BYTES else HEAD_ROWS // 4
-            return [line.decode(errors="replace") for line in whole[:count]]
-        size *= 2
+def _lines(text: pa.Buffer) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.BufferReader(text), encoding="utf-8", newline="")
 
 
 def _find_separator(lines: list[str], source: str) -> str:
@@ -154,33 +134,3 @@ def _count(text: pa.Buffer, character: str) -> int:
     codes = np.frombuffer(text, np.uint8)
     pieces = (codes[k : k + _CACHED_BYTES] for k in range(0, len(codes), _CACHED_BYTES))
     return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
-
-
-def _with_odd_rows(cells: Rectangle, odd_rows: dict[int, Row]) -> Rectangle:
-    """With the rows of other widths back in their places."""
-    odd, places = rectangle_of(list(odd_rows.values()), cells.source), list(odd_rows)
-    n_rows = len(cells.lines)
-    check_shape(cells.source, n_rows, len(odd.columns))
-    order = np.append(np.delete(np.arange(n_rows), places), places).argsort(kind="stable")
-    no_usual, no_odd = (pa.nulls(n, pa.string()) for n in (n_rows - len(places), len(places)))
-    columns = [
-        pa.concat_arrays([no_usual if a is None else a, no_odd if b is None else b]).take(order)
-        for a, b in zip_longest(cells.columns, odd.columns)
-    ]
-    widths = cells.widths.copy()
-    widths[places] = odd.widths
-    return cells._replace(columns=columns, widths=widths)
-
-
-def _with_true_lines(cells: Rectangle, closed: bool) -> Rectangle:
-    """Where cells span lines. `closed` says whether the file ends in a quotation mark."""
-    texts = (spelled_out(column) for column in cells.columns if is_text(column))
-    breaks = np.zeros(len(cells.lines), np.int64)
-    for column in texts:
-        breaks += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
-    lines = cells.lines + np.cumsum(breaks) - breaks
-    # A quotation mark that is never closed swallows the rest of the file into the last cell.
-    last_cell = cells.rows([len(lines) - 1])[0][cells.widths[-1] - 1]
-    if re.search("[\r\n]", last_cell) and not closed:
-        raise InputError(f"{cells.source}, line {lines[-1]}: a quotation mark is never closed.")
-    return cells._replace(lines=lines)

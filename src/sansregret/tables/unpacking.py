@@ -1,8 +1,6 @@
 """The bytes of a file, plain or compressed, as UTF-8 text."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,8 +14,8 @@ from sansregret.tables.sizes import check_count
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _CHUNK = 1 << 24
-# What macOS and Windows leave in a folder, and so in its archive.
-_LITTER = r"^__MACOSX|(^|/)(\.[^/]*|Thumbs\.db|desktop\.ini)$"
+# Folders, and what macOS and Windows leave in them, and so in their archives.
+_LITTER = r"/$|^__MACOSX|(^|/)(\.[^/]*|Thumbs\.db|desktop\.ini)$"
 _OTHER_FORMATS = {
     "an OFX file": rb"OFXHEADER|(<\?xml[^>]*>\s*)?<\??OFX",
     "a web page": rb"(?i:<!doctype html|<html|<table)",
@@ -41,7 +39,7 @@ def read_utf8(path: Path) -> pa.Buffer:
         from bs4 import UnicodeDammit
 
         decoded = UnicodeDammit(text.to_pybytes(), user_encodings=["utf-8", "cp1252"])
-        text = as_buffer(str(decoded.unicode_markup).encode())
+        text = _as_buffer(str(decoded.unicode_markup).encode())
     if np.frombuffer(text, np.uint8).min(initial=1) == 0:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not re.search(rb"\S", text):
@@ -49,7 +47,7 @@ def read_utf8(path: Path) -> pa.Buffer:
     return text
 
 
-def as_buffer(text: bytes) -> pa.Buffer:
+def _as_buffer(text: bytes) -> pa.Buffer:
     return pa.scalar(text, pa.large_binary()).as_buffer()
 
 
@@ -65,27 +63,18 @@ def _read_bytes(path: Path) -> pa.Buffer:
         text = pa.allocate_buffer(size)
         text = text[: stream.readinto(text)]
         rest = stream.read()  # a pipe has no size
-    return as_buffer(text.to_pybytes() + rest) if rest else text
+    return _as_buffer(text.to_pybytes() + rest) if rest else text
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[Any]:
-    suffix = path.suffix.lower()
-    if suffix != ".zip":
-        with import_module(_COMPRESSORS.get(suffix, "io")).open(path, "rb") as stream:
-            yield stream
-        return
-    with ZipFile(path) as archive:
-        files = [item for item in archive.infolist() if not item.is_dir()]
-        files = [item for item in files if not re.search(_LITTER, item.filename)]
-        if len(files) != 1:
-            raise InputError(f"{path} holds {len(files)} files. Unpack it, and give the folder.")
-        check_count(f"{path}, unpacked,", bytes=files[0].file_size)
+def _open(path: Path) -> Any:
+    if path.suffix.lower() != ".zip":
+        return import_module(_COMPRESSORS.get(path.suffix.lower(), "io")).open(path, "rb")
+    with ZipFile(path) as archive:  # A member that is open outlives its archive.
+        names = [name for name in archive.namelist() if not re.search(_LITTER, name)]
+        if len(names) != 1:
+            raise InputError(f"{path} holds {len(names)} files. Unpack it, and give the folder.")
         try:
-            member = archive.open(files[0])
+            return archive.open(names[0])
         except RuntimeError:
-            raise InputError(
-                f"{path} has a password, or an unusual compression. Unpack it first."
-            ) from None
-        with member as stream:
-            yield stream
+            cause = "has a password, or an unusual compression"
+            raise InputError(f"{path} {cause}. Unpack it first.") from None

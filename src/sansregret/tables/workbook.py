@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile, is_zipfile
-
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
@@ -18,19 +17,16 @@ from sansregret.tables.names import Names
 from sansregret.tables.rectangle import Row
 from sansregret.tables.sizes import check_count, check_shape
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _LITERAL = r'"[^"]*"|\\.'
 
 
 def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], str]:
     """Every row as text, without the empty columns on the left, and the name for messages."""
-    _check_size(path)
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            name = _choose_sheet(book, sheet, str(path))
-            rows = _read_rows(book, name)
-            source = f"{path}, sheet {name}" if len(book.sheet_names) > 1 else str(path)
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
+    with _open(path) as book:
+        name = _choose_sheet(book, sheet, str(path))
+        rows = _read_rows(book, name)
+        source = f"{path}, sheet {name}" if len(book.sheet_names) > 1 else str(path)
     if not any(map(any, rows)):
         raise InputError(f"{source} is empty.")
     for row, column, value in _percentages(path, name):
@@ -40,13 +36,28 @@ def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], str]:
 
 
 def list_sheets(path: Path) -> list[str]:
-    """None if it cannot be read, which `read_sheet` then explains."""
-    _check_size(path)
+    with _open(path) as book:
+        return list(book.sheet_names)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    """Go by the size that the file declares, because loading a sheet allocates all of it."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            parts = archive.infolist()
+            check_count(f"{path}, unpacked,", bytes=sum(part.file_size for part in parts))
+            starts = b"".join(archive.open(part).read(4096) for part in parts)
+        for letters, height in re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', starts):
+            width = sum(26**k * (letter - 64) for k, letter in enumerate(letters[::-1]))
+            check_shape(str(path), int(height), width)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return list(book.sheet_names)
-    except CalamineError:
-        return []
+            yield book
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
 
 
 def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:
@@ -67,29 +78,15 @@ def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:
                 yield cell.row - 1, cell.column - 1, cell.value
 
 
-def _check_size(path: Path) -> None:
-    """Go by what the file declares, because loading a sheet allocates its whole rectangle."""
-    if not is_zipfile(path):
-        return
-    with ZipFile(path) as archive:
-        check_count(f"{path}, unpacked,", bytes=sum(item.file_size for item in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                width = sum(26**k * (letter - 64) for k, letter in enumerate(corner[1][::-1]))
-                check_shape(str(path), int(corner[2]), width)
-
-
-def _choose_sheet(book: CalamineWorkbook, sheet: str | int | None, source: str) -> str:
+def _choose_sheet(book: Any, sheet: str | int | None, source: str) -> str:
     """The sheet asked for, by name or by number from 1, or else the only one with numbers."""
-    names = book.sheet_names
+    names: list[str] = book.sheet_names
     if sheet is not None:
         numbered = {str(number): name for number, name in enumerate(names, start=1)}
         if str(sheet) in numbered and str(sheet) not in names:
             return numbered[str(sheet)]
         return names[Names(names, "sheet", source).find(str(sheet))]
-    tables = [each.name for each in book.sheets_metadata if each.typ != SheetTypeEnum.ChartSheet]
+    tables = [each.name for each in book.sheets_metadata if "Chart" not in str(each.typ)]
     if len(tables) > 1:
         tables = [name for name in tables if _has_numbers(book, name)]
     if len(tables) > 1:
@@ -97,12 +94,12 @@ def _choose_sheet(book: CalamineWorkbook, sheet: str | int | None, source: str) 
     return (tables or names)[0]
 
 
-def _has_numbers(book: CalamineWorkbook, name: str) -> bool:
+def _has_numbers(book: Any, name: str) -> bool:
     head = _read_rows(book, name, HEAD_ROWS)
     return sum(Look.NUMBER in map(look_of, row) for row in head) > 1
 
 
-def _read_rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
+def _read_rows(book: Any, name: str, count: int | None = None) -> list[Row]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows = sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
     return [[_spelled(cell) for cell in row] for row in rows]
@@ -110,9 +107,7 @@ def _read_rows(book: CalamineWorkbook, name: str, count: int | None = None) -> l
 
 def _spelled(cell: object) -> str:
     """Sheets mix true numbers and dates with text that spells them, so all is read as text."""
-    if isinstance(cell, CellError):
-        return cell.value
-    text = str(cell).strip()
+    text = str(getattr(cell, "value", cell)).strip()  # An error such as #REF! has a value.
     return _unambiguous(text.removesuffix(".0")) if isinstance(cell, float) else text
 
 

@@ -167,7 +167,7 @@ def _splits(reader: FieldReader) -> Floats | None:
     repeated = (splits[2:] != 1) & (splits[2:] == splits[1:-1]) & (splits[2:] == splits[:-2])
     if repeated.any():
         raise InputError(
-            f"{reader.layout.table.source}: {reader.block.assets[repeated.any(axis=0).argmax()]} "
+            f"{reader.table.source}: {reader.assets[repeated.any(axis=0).argmax()]} "
             f"has the same {reader.field(fields.SPLITS)} on three dates in a row. Give a "
             "split's ratio on its own date only, or remove the column."
         )
@@ -177,9 +177,9 @@ def _splits(reader: FieldReader) -> Floats | None:
 def _paid(reader: FieldReader, headings: Sequence[str]) -> Floats | None:
     """Dividends or splits, with 0 for none."""
     field = reader.field(headings)
-    if field is not None and reader.layout.has_percent_signs(field):
+    if reader.has_percent_signs(field):
         raise InputError(
-            f"{reader.layout.table.source}: {field} has % signs. Give each dividend in money for "
+            f"{reader.table.source}: {field} has % signs. Give each dividend in money for "
             "one share and each split as a ratio, or remove the column."
         )
     return reader.numbers(headings, missing=0.0, floor=0)
@@ -193,12 +193,10 @@ def _adjusted_for(
     splits: Floats | None,
 ) -> str | None:
     """What the closes allow for already, or None if nothing tells."""
-    if (
-        stated := reader.hints.adjusted_for
-        or _stated_in_a_column(reader)
-        or reader.vendor.adjusted_for
-    ):
+    if stated := reader.hints.adjusted_for or _stated_in_a_column(reader):
         return stated
+    if reader.vendor.adjusted_for:
+        return reader.vendor.adjusted_for
     splits_show = None if splits is None else actions.splits_show(closes, splits, adjusted)
     if splits_show:
         return "nothing"
@@ -216,7 +214,7 @@ def _stated_in_a_column(reader: FieldReader) -> str | None:
     stated = sorted({word.lower() for _, word in reader.words(["adjustedfor"])})
     if len(stated) > 1 or not set(stated) <= set(get_args(actions.AdjustedFor)):
         raise InputError(
-            f"{reader.layout.table.source}: adjusted_for holds {show_some(stated)}. It must be "
+            f"{reader.table.source}: adjusted_for holds {show_some(stated)}. It must be "
             "nothing, splits or both, throughout a file. Put other rows in a file of their own."
         )
     return stated[0] if stated else None
@@ -227,7 +225,7 @@ def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> 
     field = str(reader.field(fields.QUOTES))
     unadjusted = np.isnan(quotes.values).all(axis=0) & ~np.isnan(closes).all(axis=0)
     lacking = [quotes.assets[column] for column in np.flatnonzero(unadjusted)]
-    lacking += sorted(set(reader.layout.fields[field].assets).difference(quotes.assets))
+    lacking += sorted(set(reader.columns[field].values()).difference(quotes.assets, [""]))
     if lacking:
         raise InputError(
             f"{quotes.source} has {field} but no {reader.main} for {show_some(lacking)}. "
@@ -250,7 +248,7 @@ def _check_dividends(
         doubt = "does not fall by the dividends"
     if doubt:
         raise InputError(
-            f"{reader.layout.table.source}: {reader.main} {doubt}. Say what it allows for already: "
+            f"{reader.table.source}: {reader.main} {doubt}. Say what it allows for already: "
             '`adjusted_for="nothing"`, `adjusted_for="splits"`, or `adjusted_for="both"` for '
             "splits and dividends, as yfinance's does by default."
         )

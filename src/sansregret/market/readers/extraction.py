@@ -23,28 +23,37 @@ def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: 
         table, lone_asset, identity=vendor.identity, column=hints.column, typed=typed
     )
     reader = FieldReader(layout, vendor, hints)
-    quotes = reader.quotes()
+    quotes = _main_quotes(reader)
     if vendor.returns and quotes.kind in ("prices", "returns"):
         quotes = with_vendor_returns(reader, quotes)
-    elif plain(reader.main) in vendor.returns and not layout.has_percent_signs(reader.main):
+    elif plain(reader.main) in vendor.returns and not reader.has_percent_signs(reader.main):
         raise InputError(
             f"{table.source}: {vendor.name} gives {reader.main} as fractions, like 0.02. "
             'Give `kind="returns"`, or rename its columns if they are not as it gives them.'
         )
     elif quotes.kind == "prices":
         quotes = with_actions(reader, quotes)
-    for step in (_with_volume, _with_words, _with_rates):
-        quotes = step(reader, quotes)
-    return replace(quotes, vendors=(vendor.name,) if vendor.name else ())
+    if (volume := reader.spare_numbers((*fields.VOLUMES, *fields.SHORT_VOLUMES))) is not None:
+        if vendor.adjusts_closes and "splits" in quotes.layers:
+            volume /= actions.later_splits(quotes.layers["splits"])
+        quotes = replace(quotes, layers=quotes.layers | {"volume": volume})
+    return _with_rates(reader, _with_words(reader, quotes))
 
 
-def _with_volume(reader: FieldReader, quotes: Quotes) -> Quotes:
-    volume = reader.spare_numbers((*fields.VOLUMES, *fields.SHORT_VOLUMES))
-    if volume is None:
-        return quotes
-    if reader.vendor.adjusts_closes and "splits" in quotes.layers:
-        volume /= actions.later_splits(quotes.layers["splits"])
-    return replace(quotes, layers=quotes.layers | {"volume": volume})
+def _main_quotes(reader: FieldReader) -> Quotes:
+    table, vendor, dates = reader.table, reader.vendor, reader.dates
+    if vendor.daily and dates is not None and dates.normalize().is_unique:
+        dates = dates.tz_localize(None).normalize()
+    return Quotes(
+        reader.kind,
+        reader.main_numbers(),
+        tuple(reader.assets),
+        dates,
+        table.source,
+        origins=(reader.main,) if reader.main else (),
+        vendors=(vendor.name,) if vendor.name else (),
+        notes=(*table.notes, vendor.note) if vendor.note else table.notes,
+    )
 
 
 def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:
@@ -59,7 +68,7 @@ def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:
             )
     aliases = [pair for heading in fields.IDENTIFIERS for pair in reader.words([heading])]
     tickers = {}
-    if reader.vendor.identity and reader.layout.table.first_of([reader.vendor.identity]):
+    if reader.vendor.identity and reader.table.first_of([reader.vendor.identity]):
         tickers = dict(reader.words(fields.TICKERS))
         aliases += [(asset, asset) for asset in tickers]
     return replace(quotes, currencies=currencies, aliases=tuple(aliases), tickers=tickers)

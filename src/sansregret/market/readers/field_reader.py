@@ -8,15 +8,16 @@ from typing import cast, get_args
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers
-from sansregret.display import show_date
+from sansregret.arrays import Floats
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.actions import AdjustedFor
-from sansregret.market.quotes import Kind, Quotes
+from sansregret.market.quotes import Kind
 from sansregret.market.readers import fields
-from sansregret.market.readers.layouts import Block, PriceLayout
+from sansregret.market.readers.layouts import Layout
 from sansregret.market.readers.vendors import Vendor
-from sansregret.tables import Table, check_count
+from sansregret.tables import Names, plain
+from sansregret.tables.long import RowOrder
 
 # For each kind: the value of a total loss, and what to try when a value is below it.
 _FLOORS = {
@@ -60,23 +61,43 @@ class Hints:
 
 
 class FieldReader:
-    """Reads the fields of one layout, each with the rows and assets of its main field."""
+    """Reads the fields of one layout, each with a row for each date and a column for each asset."""
 
-    def __init__(self, layout: PriceLayout, vendor: Vendor, hints: Hints) -> None:
-        self.layout, self.vendor, self.hints = layout, vendor, hints
+    def __init__(self, layout: Layout, vendor: Vendor, hints: Hints) -> None:
+        self.table, self.columns, names = layout
+        self.vendor, self.hints = vendor, hints
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
-        self.main = ""
-        if "" not in layout.fields:
-            text = set(map(str, layout.table.text_columns))
-            numeric = [field for field in layout.fields if field not in text]
-            prices, source = self.kind == "prices", layout.table.source
-            self.main = fields.main_field(numeric, prices, hints.column, source)
-        self.block = layout.block(self.main)
-        self.rows: Integers | slice = slice(None)
+        self.main = "" if "" in self.columns else self._main_field()
+        self.assets, self.dates = list(self.columns[self.main].values()), self.table.dates
+        self._order, dates = None, self.dates
+        if names or not (dates is None or (dates.is_monotonic_increasing and dates.is_unique)):
+            self._order = RowOrder(self.table, names)
+            self.assets, self.dates = (
+                self._order.assets if names else self.assets,
+                self._order.dates,
+            )
 
     def field(self, headings: Iterable[str]) -> str | None:
-        return fields.first_field(self.layout.fields, headings)
+        return fields.first_field(self.columns, headings)
+
+    def main_numbers(self) -> Floats:
+        """The prices, or else the returns, if they can be of their kind."""
+        table, columns, kind = self.table, list(self.columns[self.main]), self.kind
+        values = table.numbers(columns)
+        signed = [position for position, label in enumerate(columns) if label in table.percent]
+        if signed and kind in ("prices", "relatives"):
+            raise InputError(
+                f"{table.place(0, columns[signed[0]])}: the column has % signs, so it does not "
+                f'hold {kind}. For returns, give `kind="percent"`.'
+            )
+        if kind == "percent":
+            values[np.isin(values, _MISSING_PERCENT)] = np.nan
+        elif kind == "prices" and self.vendor.signed_prices:
+            values = unsigned(values)
+        else:
+            values[:, signed] /= 100
+        return self._arranged(values, self.main, *_FLOORS[kind])
 
     def numbers(
         self, headings: Iterable[str], missing: float = np.nan, floor: float = -np.inf
@@ -85,13 +106,11 @@ class FieldReader:
         field = self.field(headings)
         if field is None:
             return None
-        _, _, assets = block = self.layout.block(field)
-        values = self._numbers_of(block)
-        _refuse_below(floor, values, block, f"this cannot be below {floor}")
-        values = values[self.rows]
-        if assets != self.block.assets:
-            frame = pd.DataFrame(values, columns=assets)
-            values = frame.reindex(columns=self.block.assets).to_numpy(copy=True)
+        values = self.table.numbers(self.columns[field])
+        values = self._arranged(values, field, floor, f"this cannot be below {floor}")
+        own, wanted = (list(self.columns[each].values()) for each in (field, self.main))
+        if own != wanted:
+            values = pd.DataFrame(values, columns=own).reindex(columns=wanted).to_numpy(copy=True)
         np.copyto(values, missing, where=np.isnan(values))
         return values
 
@@ -101,78 +120,43 @@ class FieldReader:
             return self.numbers(headings)
         return None
 
-    def quotes(self) -> Quotes:
-        table, _, assets = self.block
-        check_count(table.source, assets=len(assets))
-        if len(set(assets)) < len(assets):
-            raise InputError(f"{table.source} has two columns for one asset. Keep one.")
-        values = _checked(self._numbers_of(self.block), self.block, self.kind, self.vendor)
-        dates, notes = table.dates, table.notes
-        if self.vendor.daily and dates is not None and dates.normalize().is_unique:
-            dates = dates.tz_localize(None).normalize()
-        if dates is not None and not (dates.is_monotonic_increasing and dates.is_unique):
-            if not (dates.is_monotonic_increasing or dates.is_monotonic_decreasing):
-                notes += (f"{table.source}: the rows were out of order, and are sorted by date.",)
-            self.rows = _one_row_a_date(table, dates, values)
-            values, dates = values[self.rows], dates[self.rows]
-        if self.vendor.note:
-            notes += (self.vendor.note,)
-        origins = (self.main,) if self.main else ()
-        return Quotes(self.kind, values, tuple(assets), dates, table.source, origins, notes=notes)
-
     def words(self, headings: Iterable[str]) -> list[tuple[str, str]]:
         """Each asset with each text that it has in the first of these fields."""
-        field = self.field(headings)
-        return [] if field is None else self.layout.words(field)
+        columns = self.columns[field] if (field := self.field(headings)) else {}
+        if self._order and "" in columns.values():
+            return self._order.words(*columns)
+        texts = {asset: self.table.frame[k].dropna().unique() for k, asset in columns.items()}
+        return [(asset, str(text)) for asset in texts for text in texts[asset]]
 
-    def _numbers_of(self, block: Block) -> Floats:
-        # A long table's field has just been spread into an array that nobody else holds.
-        return block.table.numbers(block.columns, copy=self.layout.long is None)
+    def has_percent_signs(self, field: str | None) -> bool:
+        return field is not None and not self.table.percent.isdisjoint(self.columns[field])
+
+    def _main_field(self) -> str:
+        text, source = set(map(str, self.table.text_columns)), self.table.source
+        numeric = [field for field in self.columns if field not in text]
+        if self.hints.column is not None:
+            return numeric[Names(numeric, "column of numbers", source).find(self.hints.column)]
+        wanted = fields.PRICES if self.kind == "prices" else fields.RETURNS
+        usual = fields.first_field(numeric, wanted)
+        if usual is None and (len(numeric) != 1 or plain(numeric[0]) in fields.FIELDS):
+            raise InputError(
+                f"{source}: cannot tell which column holds the {self.kind}, of "
+                f"{show_some(numeric)}. Name it with `column`, or see `kind`."
+            )
+        return usual or numeric[0]
+
+    def _arranged(self, values: Floats, field: str, floor: float, advice: str) -> Floats:
+        """A field's values by date and asset. A row that repeats another exactly counts once."""
+        if (values < floor).any():
+            row, column = np.argwhere(values < floor)[0]
+            place = self.table.place(row, list(self.columns[field])[column])
+            raise InputError(f"{place}: found {values[row, column]:g}, but {advice}.")
+        if self._order is None:
+            return values
+        self._order.check_repeats(field, unless_same=values)
+        return self._order.spread(values)
 
 
 def unsigned(prices: Floats) -> Floats:
     """Prices whose sign is only a mark, and in which 0 stands for none."""
     return np.where(prices == 0, np.nan, np.abs(prices))
-
-
-def _checked(values: Floats, block: Block, kind: Kind, vendor: Vendor) -> Floats:
-    """The values of a block, if they can be of this kind."""
-    table, columns, _ = block
-    signed = [position for position, label in enumerate(columns) if label in table.percent]
-    if signed and kind in ("prices", "relatives"):
-        raise InputError(
-            f"{table.place(0, columns[signed[0]])}: the column has % signs, so it does not hold "
-            f'{kind}. For returns, give `kind="percent"`.'
-        )
-    if kind == "percent":
-        values[np.isin(values, _MISSING_PERCENT)] = np.nan
-    elif kind == "prices" and vendor.signed_prices:
-        values = unsigned(values)
-    else:
-        values[:, signed] /= 100
-    floor, advice = _FLOORS[kind]
-    _refuse_below(floor, values, block, advice)
-    return values
-
-
-def _refuse_below(floor: float, values: Floats, block: Block, advice: str) -> None:
-    if (values < floor).any():
-        row, column = np.argwhere(values < floor)[0]
-        place = block.table.place(row, block.columns[column])
-        raise InputError(f"{place}: found {values[row, column]:g}, but {advice}.")
-
-
-def _one_row_a_date(table: Table, dates: pd.DatetimeIndex, values: Floats) -> Integers:
-    """The rows in order of date, less exact repeats."""
-    order = dates.argsort(kind="stable")
-    repeats = np.flatnonzero(dates[order[1:]] == dates[order[:-1]])
-    earlier, later = order[repeats], order[repeats + 1]
-    same = np.isclose(values[earlier], values[later], rtol=0, atol=0, equal_nan=True).all(axis=1)
-    if not same.all():
-        first, second = earlier[same.argmin()], later[same.argmin()]
-        raise InputError(
-            f"{table.place(second)}: {show_date(dates[first])} appears twice, with other values "
-            f"on {table.row_name(first)}. Remove the duplicate that is wrong. If the rows are "
-            "of different assets, name them in a column headed ticker."
-        )
-    return np.delete(order, repeats + 1)

@@ -3,21 +3,14 @@
 Each list is in order of preference.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from sansregret.display import show_some
-from sansregret.errors import InputError
-from sansregret.tables import Names, plain
+from sansregret.tables import plain
 
 ADJUSTED = (
     *("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice"),
-    *(
-        "totreturnindexgrossdvds",
-        "totreturnindexnetdvds",
-        "調整後終値",
-        "adjustmentclose",
-        "adjprcwd",
-    ),
+    *("totreturnindexgrossdvds", "totreturnindexnetdvds"),
+    *("調整後終値", "adjustmentclose", "adjprcwd"),
 )
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "prccd", "prccm"),
@@ -68,18 +61,3 @@ def first_field(fields: Iterable[str], wanted: Iterable[str]) -> str | None:
 
 def is_adjusted(field: str) -> bool:
     return plain(field).startswith("adj") or plain(field) in ADJUSTED
-
-
-def main_field(fields: Sequence[str], prices: bool, column: str | None, source: str) -> str:
-    """The field that holds the prices, or else the returns."""
-    if column is not None:
-        return fields[Names(fields, "column of numbers", source).find(column)]
-    usual = first_field(fields, PRICES if prices else RETURNS)
-    if usual is not None:
-        return usual
-    if len(fields) == 1 and plain(fields[0]) not in FIELDS:
-        return fields[0]
-    raise InputError(
-        f"{source}: cannot tell which column holds the {'prices' if prices else 'returns'}, "
-        f"of {show_some(fields)}. Name it with `column`, or see `kind`."
-    )

@@ -1,67 +1,37 @@
-"""Any layout of a price table seen in one way: each field by date and asset."""
+"""The layout of a price table: which field of which asset each column holds."""
 
 import re
-from collections import Counter
-from collections.abc import Container, Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Container, Hashable
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import Table, plain
 from sansregret.tables.heading import levels_of
-from sansregret.tables.long import LongTable, asset_column
+from sansregret.tables.long import asset_column
+
+Pairs: TypeAlias = dict[Hashable, tuple[str, str]]
+"""The field and the asset of each column."""
 
 _PLAINLY_PRICES = frozenset((*fields.ADJUSTED, *fields.CLOSES, "price", "lastprice"))
 # Without their number of days, most of these are tickers too.
 _INDICATOR = r"(sma|ema|wma|ma|movavg|rsi|atr|adx|cci)\d{1,3}d?|macd(signal|hist)?|mavg"
-_CODE = r".*(code|id|key)"
-_DATE_PARTS = {part: part for part in ("year", "quarter", "month", "week", "day", "hour")}
-_DATE_PARTS |= dict.fromkeys(("weekday", "dayofweek"), "day_of_week")
+_PARTS_OF_DATES = ("year", "quarter", "month", "week", "weekday", "dayofweek", "hour", "time")
 
 
-class Block(NamedTuple):
-    """The columns of a table that hold one field, and the asset of each."""
-
+class Layout(NamedTuple):
     table: Table
-    columns: list[Hashable]
-    assets: list[str]
-
-
-@dataclass(frozen=True)
-class PriceLayout:
-    """The columns that hold each field. A plain table has the one field "", in every column."""
-
-    table: Table
-    fields: dict[str, Block]
-    long: LongTable | None = None
-    """With a row for each date and asset, each field is one column, and this spreads it."""
-
-    def block(self, field: str) -> Block:
-        """With a row for each date and a column for each asset."""
-        if self.long is None:
-            return self.fields[field]
-        wide = self.long.spread(field, merge_repeats=True)
-        return Block(wide, list(wide.frame.columns), self.long.assets)
-
-    def has_percent_signs(self, field: str) -> bool:
-        return not self.table.percent.isdisjoint(self.fields[field].columns)
-
-    def words(self, field: str) -> list[tuple[str, str]]:
-        """Each asset with each text that it has in this field."""
-        if self.long is not None:
-            return self.long.words(field)
-        table, columns, assets = self.fields[field]
-        pairs = zip(assets, columns, strict=True)
-        return [(a, str(word)) for a, k in pairs for word in table.frame[k].dropna().unique()]
+    columns: dict[str, dict[Hashable, str]]
+    """For each field, its columns and the asset of each. A plain table has the one field ""."""
+    names: Hashable | None
+    """In a long table, the column that names each row's asset. The other columns' asset is ""."""
 
 
 def find_layout(
     table: Table, lone_asset: str, *, identity: str | None, column: str | None, typed: bool
-) -> PriceLayout:
+) -> Layout:
     """Find the layout of a table.
 
     Args:
@@ -76,26 +46,31 @@ def find_layout(
         table.numbers(table.text_columns[-1:])
         raise InputError(f"{table.source} has no column of numbers.")
     labels, every = table.numeric_columns, table.frame.columns
-    if names := (identity and table.first_of([identity])) or asset_column(table):
-        long = LongTable(table, names)
-        blocks = {str(k): Block(table, [k], long.assets) for k in every if k != names}
-        return PriceLayout(table, _without_empty_adjusted(blocks), long)
-    pairs = _fields_and_assets(labels, column)
-    if pairs and (column is None or plain(column) not in map(plain, set(labels) - set(pairs))):
-        table, blocks = _without_indicators(table, pairs, column), {}
-        for label, (field, asset) in pairs.items():
-            block = blocks.setdefault(field, Block(table, [], []))
-            block.columns.append(label)
-            block.assets.append(asset)
+    names = (identity and table.first_of([identity])) or asset_column(table)
+    if names:
+        pairs: Pairs = {label: (str(label), "") for label in every if label != names}
+    elif in_headings := _fields_and_assets(table, column):
+        pairs = in_headings
     elif _is_about_one_asset(labels, column, typed):
-        blocks = {str(k): Block(table, [k], [lone_asset]) for k in every}
+        pairs = {label: (str(label), lone_asset) for label in every}
     elif column is not None:
-        label = table.column(column)
-        blocks = {"": Block(table, [label], [str(label)])}
+        pairs = {table.column(column): ("", str(table.column(column)))}
     else:
         _ask_about_fields(table, typed)
-        blocks = {"": _every_column(table)}
-    return PriceLayout(table, _without_empty_adjusted(blocks))
+        pairs = _an_asset_a_column(table)
+    if len(set(pairs.values())) < len(pairs):
+        raise InputError(f"{table.source} has two columns for one asset. Keep one.")
+    if not (names or column) and (unused := [label for label in every if label not in pairs]):
+        note = f"{table.source}: not taken as assets: {show_some(unused)}."
+        table = replace(table, notes=(*table.notes, note))
+    columns: dict[str, dict[Hashable, str]] = {}
+    for label, (field, asset) in pairs.items():
+        columns.setdefault(field, {})[label] = asset
+    # yfinance gives a ticker that failed an empty Adj Close, even if the others have none.
+    adjusted = fields.first_field(columns, fields.ADJUSTED)
+    if adjusted and len(columns) > 1 and table.frame[list(columns[adjusted])].isna().all(axis=None):
+        table.numbers(columns.pop(adjusted))  # which refuses typos
+    return Layout(table, columns, names)
 
 
 def _ask_about_fields(table: Table, typed: bool) -> None:
@@ -114,34 +89,23 @@ def _ask_about_fields(table: Table, typed: bool) -> None:
         )
 
 
-def _without_empty_adjusted(blocks: dict[str, Block]) -> dict[str, Block]:
-    """yfinance gives a ticker that failed an empty Adj Close, even if the others have none."""
-    return {
-        field: block
-        for field, block in blocks.items()
-        if plain(field) not in fields.ADJUSTED
-        or not block.table.faults.keys().isdisjoint(block.columns)
-        or block.table.frame[block.columns].count().any()
-    } or blocks
-
-
-def _every_column(table: Table) -> Block:
-    labels = dict.fromkeys(table.numeric_columns)
-    columns = [
-        k
-        for k in labels
-        if not (_is_volume(k, labels) or _numbers_the_rows(table, k) or _labels_the_rows(table, k))
-    ]
-    used = set(columns)
-    unused = [label for label in table.frame.columns if label not in used]
+def _an_asset_a_column(table: Table) -> Pairs:
+    """Every column of numbers, but for volumes and what only labels the rows."""
     for label in table.text_columns:
         # Prices in a spelling such as 12.5p must not drop out of the market.
         texts = table.frame[label].head(50).dropna().astype(str)
         if texts.nunique() > 2 and texts.str.fullmatch(r"\D{0,4}\d+[\d.,]*[.,]\d+\D{1,8}").all():
             table.numbers([label])
-    if not columns:
-        raise InputError(f"{table.source} has no assets, only {show_some(unused)}.")
-    return Block(_noting_unused(table, unused), columns, _asset_names(columns))
+    labels = dict.fromkeys(table.numeric_columns)
+    kept = [k for k in labels if not (_is_volume(k, labels) or _labels_the_rows(table, k))]
+    if not kept:
+        raise InputError(f"{table.source} has no assets, only {show_some(table.frame.columns)}.")
+    # Under group headings, an asset goes by the level that tells them apart, or else by both.
+    for levels in slice(-1, None), slice(1), slice(None):
+        pairs: Pairs = {label: ("", " ".join(levels_of(label)[levels])) for label in kept}
+        if len(set(pairs.values())) == len(kept):
+            break
+    return pairs
 
 
 def _is_volume(label: Hashable, others: Container[Hashable]) -> bool:
@@ -150,102 +114,58 @@ def _is_volume(label: Hashable, others: Container[Hashable]) -> bool:
     return any(plain(name) in fields.VOLUMES for name in names)
 
 
-def _noting_unused(table: Table, unused: Sequence[Hashable]) -> Table:
-    note = f"{table.source}: not taken as assets: {show_some(unused)}."
-    return replace(table, notes=(*table.notes, note)) if unused else table
-
-
-def _asset_names(labels: list[Hashable]) -> list[str]:
-    """Under group headings, the level that tells the columns apart, or else both levels."""
-    for level in (-1, 0):
-        names = [levels_of(label)[level] for label in labels]
-        if len(set(names)) == len(names):
-            return names
-    return [" ".join(levels_of(label)) for label in labels]
-
-
-def _numbers_the_rows(table: Table, label: Hashable) -> bool:
-    name = plain(label)
-    if name in ("t", "day", "time", "index", "row"):  # These could be assets too.
-        column = table.frame[label]
-        return bool(column.iloc[0] in (0, 1) and (column.diff().iloc[1:] == 1).all())
-    if name not in ("period", "date", "unnamed0"):
-        return False
-    if name != "unnamed0" and table.dates is None and table.frame[label].diff().lt(0).any():
+def _labels_the_rows(table: Table, label: Hashable) -> bool:
+    """Whether a column counts the rows, or holds a part of their date or one asset's code."""
+    name, frame, dates = plain(label), table.frame, table.dates
+    if name in ("period", "date") and dates is None and frame[label].diff().lt(0).any():
         raise InputError(
             f"{table.source}: {label} is not understood as dates, and does not rise from row to "
             "row. Put the oldest row first, or write the dates like 2024-01-31."
         )
-    return True
+    # All but the last three headings could be those of assets too.
+    if name.endswith(("code", "id", "key")):
+        return bool(frame[label].nunique() == 1)
+    if name in _PARTS_OF_DATES and dates is not None:
+        return bool((frame[label] % 1 == 0).all())
+    if name == "day" and dates is not None and (frame[label] == dates.day).all():
+        return True
+    if name in ("t", "day", "time", "index", "row"):
+        return bool(frame[label].iloc[0] in (0, 1) and (frame[label].diff().iloc[1:] == 1).all())
+    return name in ("period", "date", "unnamed0")
 
 
-def _labels_the_rows(table: Table, label: Hashable) -> bool:
-    """Whether a column only repeats one asset's code, or the part of the date that heads it."""
-    name, dates = plain(label), table.dates
-    if re.fullmatch(_CODE, name):
-        return bool(table.frame[label].nunique() == 1)
-    if name == "time" and dates is not None:  # as in 1600, for four o'clock
-        return bool((table.frame[label] % 1 == 0).all())
-    if dates is None or name not in _DATE_PARTS:
-        return False
-    part = dates.isocalendar()["week"] if name == "week" else getattr(dates, _DATE_PARTS[name])
-    offsets = set(table.frame[label].to_numpy() - np.asarray(part, float))
-    return offsets in ({0}, {1})  # Monday is 0 or 1
-
-
-def _fields_and_assets(
-    labels: list[Hashable], column: str | None
-) -> dict[Hashable, tuple[str, str]]:
-    """Each label as a field and an asset, whether ("Close", "A"), ("A", "Close") or "A_Close"."""
+def _fields_and_assets(table: Table, column: str | None) -> Pairs:
+    """Of headings like ("Close", "A"), ("A", "Close") or "A_Close". Empty if they are not so."""
+    labels = table.numeric_columns
     if all(isinstance(label, tuple) for label in labels):
-        return _by_level(labels)
-    pairs = {}
-    for label in labels:
-        if pair := next((pair for pair in _splits(label) if plain(pair[0]) in fields.FIELDS), None):
-            pairs[label] = pair
-    # "Small Value" and "Large Value" are assets, while "A Close" is a field of one.
-    priced = {asset for field, asset in pairs.values() if plain(field) in _PLAINLY_PRICES}
-    fields_of = Counter(asset for _, asset in pairs.values())
-    several = any(fields_of[asset] > 1 for asset in priced)
-    beside_a_close = any(plain(label) in _PLAINLY_PRICES for label in labels)
-    asked_for = any(plain(field) == plain(column) for field, _ in pairs.values())
-    if priced and (asked_for or len(pairs) == len(labels) or (several and not beside_a_close)):
-        return pairs
+        # LOW and OPEN are tickers too, so the level of fields is found from all the labels.
+        orders: list[Pairs] = [{label: _splits(label)[k] for label in labels} for k in (0, 1)]
+        known = [sum(plain(field) in fields.FIELDS for field, _ in by.values()) for by in orders]
+        return orders[known[1] > known[0]] if 2 * max(known) >= len(labels) else {}
+    splits = ((label, pair) for label in labels for pair in reversed(_splits(label)))
+    pairs: Pairs = {label: pair for label, pair in splits if plain(pair[0]) in fields.FIELDS}
     others = [label for label in labels if label not in pairs]
-    siblings = {part: k for k in others for _, part in _splits(k) if part in priced}
-    if len(siblings) > 1 and column is None and not beside_a_close:
-        close = next(field for field, _ in pairs.values() if plain(field) in _PLAINLY_PRICES)
+    # "Small Value" and "Large Value" are assets, while "A Close" is a field of one.
+    closes = {asset: field for field, asset in pairs.values() if plain(field) in _PLAINLY_PRICES}
+    if not closes or (column and plain(column) in map(plain, others)):
+        return {}
+    if not others or plain(column) in (plain(field) for field, _ in pairs.values()):
+        return pairs
+    if not _PLAINLY_PRICES.isdisjoint(map(plain, others)):
+        return {}
+    siblings = [label for label in others if any(part in closes for part, _ in _splits(label))]
+    several = sum(asset in closes for _, asset in pairs.values()) > len(closes)
+    # Beside A.Open and A.Close, A.RSI is no asset. Nor is mavg, if A is alone with its whole bar.
+    if several and (siblings == others or (len(closes) == 1 and len(pairs) > 3)):
+        return pairs
+    if column is None and (several or len(siblings) > 1):
+        close = next(iter(closes.values()))
         raise InputError(
-            f"{show_some(siblings.values())} could be assets, or other fields of "
-            f'{show_some(siblings)}. To leave them out, give `column="{close}"`. If they are '
-            f"assets, take the word {close} out of the other headings."
+            f"{table.source}: {show_some(others)} could be assets, or other fields of "
+            f'{show_some(closes)}. To leave them out, give `column="{close}"`. If they are assets, '
+            f'rename them like "{others[0]} {close}".'
         )
     return {}
-
-
-def _without_indicators(
-    table: Table, pairs: dict[Hashable, tuple[str, str]], column: str | None
-) -> Table:
-    """Beside A.Open and A.Close, a column such as mavg or A.RSI is no asset."""
-    others = [str(label) for label in table.numeric_columns if label not in pairs]
-    assets = {asset for _, asset in pairs.values()}
-    of_one = len(assets) == 1 and len(pairs) > 3
-    unclear = [name for name in others if not any(part in assets for part, _ in _splits(name))]
-    if unclear and not of_one and column is None:
-        close = next(field for field, _ in pairs.values() if plain(field) in _PLAINLY_PRICES)
-        raise InputError(
-            f"{table.source} has fields of {show_some(sorted(assets))}, beside "
-            f'{show_some(unclear)}. To leave those out, give `column="{close}"`. If they are '
-            f'assets, rename them like "{unclear[0]} {close}".'
-        )
-    return _noting_unused(table, others)
-
-
-def _by_level(labels: list[Hashable]) -> dict[Hashable, tuple[str, str]]:
-    """LOW and OPEN are tickers too, so the level of fields is found from all the labels."""
-    orders = [{label: _splits(label)[order] for label in labels} for order in (0, 1)]
-    known = [sum(plain(field) in fields.FIELDS for field, _ in pairs.values()) for pairs in orders]
-    return orders[known[1] > known[0]] if 2 * max(known) >= len(labels) else {}
 
 
 def _splits(label: Hashable) -> list[tuple[str, str]]:

@@ -1,5 +1,7 @@
-"""Whether the numbers in a file can be what they were taken for."""
+"""Whether a file can hold what it was taken for: prices, of so many assets, of that kind."""
 
+import re
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +10,9 @@ from sansregret.arrays import Floats
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.quotes import Quotes
+from sansregret.market.readers import fields
+from sansregret.tables import plain
+from sansregret.tables.long import ASSET_NAMES
 
 _FEWEST_ROWS_TO_JUDGE = 6
 _SAMPLE = (500, 50)
@@ -15,6 +20,24 @@ _SAMPLE = (500, 50)
 _HIGHEST_MEDIAN = {"relatives": 5, "returns": 0.5, "percent": 50}
 _MOST_FIELDS = 8
 _FEWEST_ROWS_FOR_HABITS = 20
+# Headings that only the owner of an account has, and two kinds that together make transactions.
+_OWN = (
+    r"(total)?(quantity|qty)\w*|(noof|numberof)?(shares|units)|anzahl|stück|aantal|antall?|quantit[éà]"
+    r"|cantidad|quantidade|(account|client|order)(number|no|id)|idordine|saldo|costbasis\w*"
+)
+_ACTION = r"action|side|(transaction|activity|trans)(type|code)|type?|description"
+_SUM = r"(net|gross|total)?amount\w{0,3}|proceeds|betrag|belopp|commission|fees?"
+
+
+def is_an_account(headings: Iterable[object]) -> bool:
+    """Whether these are the headings of trades or holdings, with no close among them."""
+    names = set(map(plain, headings))
+    if names.isdisjoint((*ASSET_NAMES, *fields.PRICES)):
+        names.discard("shares")  # as in a table of shares, bonds and gold
+    lines = "\n".join(names)
+    own, action, money = (re.search(f"(?m)^({each})$", lines) for each in (_OWN, _ACTION, _SUM))
+    of_a_market = names & {*fields.CLOSES, *fields.ADJUSTED, *fields.MARKET_ONLY}
+    return not of_a_market and bool(own or (action and money))
 
 
 def check_kind(quotes: Quotes, stated: bool) -> None:
@@ -45,13 +68,13 @@ def check_assets(quotes: Quotes, headed: bool) -> None:
     sample = sample[(sample > 0).all(axis=1)]
     if quotes.kind != "prices" or not len(sample):
         return
-    if not headed and quotes.dates is not None and _are_in_the_order_of_bars(sample):
-        raise InputError(
-            f"{quotes.source} has no heading, and its columns look like one asset's open, high, "
-            "low and close. Add a first row that names them, like date,open,high,low,close,volume."
-        )
     volume, long = _find_volume(sample), len(sample) >= _FEWEST_ROWS_FOR_HABITS
-    if bar := _find_bar(sample, beside_a_volume=volume is not None):
+    bar = _find_bar(sample, beside_a_volume=volume is not None)
+    if not headed and quotes.dates is not None and sample.shape[1] > 3:
+        # With no headings, it is enough that the high and the low are in their usual places.
+        first = sample[:, :4]
+        bar = (0, 1, 2, 3) if (first[:, [2, 1]] == np.sort(first)[:, [0, 3]]).all() else bar
+    if bar:
         cause = f"{show_some(quotes.assets[k] for k in bar)} look like open, high, low and close"
     elif volume is not None and long:
         cause = f"{quotes.assets[volume]} looks like a volume"
@@ -59,15 +82,9 @@ def check_assets(quotes: Quotes, headed: bool) -> None:
         return
     raise InputError(
         f"{quotes.source}: {cause}, so the columns may be the fields of one asset. Name its "
-        'price with `column`. If each column is an asset, give `kind="prices"`.'
+        "price with `column`, or head the columns like date,open,high,low,close,volume. If each "
+        'column is an asset, give `kind="prices"`.'
     )
-
-
-def _are_in_the_order_of_bars(sample: Floats) -> bool:
-    bars = sample[:, :4]
-    if bars.shape[1] < 4:
-        return False
-    return bool((bars[:, 1] == bars.max(axis=1)).all() and (bars[:, 2] == bars.min(axis=1)).all())
 
 
 def _find_bar(sample: Floats, beside_a_volume: bool) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
 """Quotes from a file, from several files, and from a frame or an array."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,38 +11,29 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from sansregret.display import show_some
+from sansregret.display import show_some, without_numbers
 from sansregret.errors import InputError
 from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
 from sansregret.market.jumps import Cause
 from sansregret.market.quotes import Quotes, join
-from sansregret.market.readers import account_exports
 from sansregret.market.readers.date_blocks import date_blocks
 from sansregret.market.readers.extraction import extract
 from sansregret.market.readers.field_reader import Hints
-from sansregret.market.readers.plausibility import check_assets
-from sansregret.market.readers.vendors import Vendor, recognise, vendor_of
+from sansregret.market.readers.plausibility import check_assets, is_an_account
+from sansregret.market.readers.vendors import Vendor, recognise
 from sansregret.output import AnyPath
-from sansregret.tables import (
-    Table,
-    as_file,
-    as_table,
-    check_count,
-    is_frame,
-    is_parquet_folder,
-    table_stem,
-    to_pandas,
-    understand,
-)
-from sansregret.tables.dataframes import frame_grid, is_dated_numbers, with_row_labels
-from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label
-from sansregret.tables.reading import read_grid
+from sansregret.tables import Table, as_file, check_count, is_parquet_folder, table_stem
+from sansregret.tables.columns import understand
+from sansregret.tables.dataframes import frame_cells, is_frame, to_pandas
+from sansregret.tables.heading import HEAD_ROWS
+from sansregret.tables.reading import read_cells, read_rectangle
 
 # What Investing.com, Nasdaq and Binance put after an asset's name in that of its file.
 _AFTER_THE_NAME = (
     r"(?i)( stock price history|[ _-]*historical[ _-]?data|-\d+(s|m|h|d|w|mo)(-\d+){2,3})$"
 )
+# Shorter runs of digits in a file's name are months and tickers, such as 202401 and 600519.
+_ACCOUNT_NUMBER = r"\d{7}|\d{3}[- ]\d{4}|XXX"
 _HIDE_PERCENT_SIGNS = (".xls", ".xlsb", ".ods")
 
 
@@ -62,18 +54,14 @@ def from_files(source: AnyPath | Iterable[AnyPath], hints: Hints) -> Quotes:
 
 def from_data(data: Any, hints: Hints, source: str = "the data") -> Quotes:
     """From a frame or a series of any library, or from an array."""
-    quotes = _as_answered(_extract_data(to_pandas(data), hints, source), hints)
+    data = to_pandas(data)
+    if is_frame(data) or isinstance(data, pd.Series):
+        quotes = _from_cells(frame_cells(pd.DataFrame(data), source), hints, "asset", typed=True)
+    else:
+        quotes = extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
+    quotes = _as_answered(quotes, hints)
     # Numbers without dates come from a program or a textbook, and not from a vendor.
     return replace(quotes, settled=frozenset(get_args(Cause))) if quotes.dates is None else quotes
-
-
-def _extract_data(data: Any, hints: Hints, source: str) -> Quotes:
-    if not (is_frame(data) or isinstance(data, pd.Series)):
-        return extract(Table(_as_frame(data), source), Vendor(), hints, "asset", typed=True)
-    frame = pd.DataFrame(data)
-    if is_dated_numbers(frame) and not vendor_of(frame.columns.tolist(), [str(frame.columns.name)]):
-        return extract(as_table(frame, source=source), Vendor(), hints, "asset", typed=True)
-    return _from_grid(frame_grid(frame, source), hints, "asset", frame)
 
 
 def _as_answered(quotes: Quotes, hints: Hints) -> Quotes:
@@ -90,80 +78,80 @@ def _from_file(file: Path, hints: Hints) -> Quotes:
     try:
         return _read_quotes(file, hints)
     except InputError as error:
-        if hints.column is None and hints.kind is None:
-            account_exports.refuse_unread_export(file, hints.sheet)
-        error.args = (account_exports.without_account_number(str(error), file),)
+        # It may be a broker's export, with its heading on any row and its account in its name.
+        top: list[list[str]] = []
+        with suppress(InputError):  # A pipe can be read only once.
+            top = read_rectangle(file, hints.sheet).rows(range(HEAD_ROWS)) if file.is_file() else []
+        # The first cell of a row of units says "Units".
+        _refuse_an_export(file, (row[1:] for row in top if not re.search(r"\d", row[0])), hints)
+        if re.search(_ACCOUNT_NUMBER, file.name):
+            error.args = (str(error).replace(file.name, without_numbers(file.name)),)
         raise
 
 
+def _refuse_an_export(file: Path, headings: Iterable[Iterable[Hashable]], hints: Hints) -> None:
+    if hints.column is None and hints.kind is None and any(map(is_an_account, headings)):
+        raise InputError(
+            f"{without_numbers(file.name)} looks like an account's transactions or holdings, and "
+            "not like prices. To audit the account, give it to `sansregret audit` before the "
+            'prices. If it does hold prices, give `kind="prices"`.'
+        ) from None
+
+
 def _read_quotes(file: Path, hints: Hints) -> Quotes:
-    grid, suffix = read_grid(file, hints.sheet, hints.decimal), file.suffix.lower()
-    if hints.column is None and hints.kind is None:
-        account_exports.refuse_export(file, grid.labels or [])
+    table, suffix = read_cells(file, hints.sheet, hints.decimal), file.suffix.lower()
+    _refuse_an_export(file, [table.frame.columns], hints)
     stem = table_stem(file) or file.stem
     # The OLPS toolbox keeps relatives in its .mat files.
     assumed = replace(hints, kind=hints.kind or "relatives") if suffix == ".mat" else hints
-    quotes = _from_grid(grid, assumed, re.sub(_AFTER_THE_NAME, "", stem) or stem, None)
+    quotes = _from_cells(table, assumed, re.sub(_AFTER_THE_NAME, "", stem) or stem, typed=False)
     if hints.kind is None and not quotes.origins:
-        check_assets(quotes, headed=grid.labels is not None)
+        check_assets(quotes, headed=any(table.frame.columns))
     hides_signs = suffix in _HIDE_PERCENT_SIGNS
     if hides_signs and quotes.kind == "percent" and not (np.abs(quotes.values) > 1).any():
         raise InputError(
             f"{file}: no value is above 1, and a cell that shows 2% holds 0.02. If the cells show "
             '% signs, give `kind="returns"`. If not, save the file as .xlsx or CSV.'
         )
-    marked = _marked_currencies(grid)
+    marked = _marked_currencies(table)
     currencies = quotes.currencies or {a: marked[a] for a in quotes.assets if a in marked}
     return replace(quotes, currencies=currencies)
 
 
-def _from_grid(grid: Grid, hints: Hints, lone_asset: str, frame: pd.DataFrame | None) -> Quotes:
-    """`frame` is the one that the grid came from, if it did not come from a file."""
-    vendor, grid = recognise(grid)
-    blocks, parts = date_blocks(_without_copies(grid), hints.column), []
+def _from_cells(table: Table, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
+    """From a table that is not yet understood. The last two are those of `find_layout`."""
+    vendor, table = recognise(table)
+    blocks, parts = date_blocks(_without_copies(table), hints.column), []
     for number, block in enumerate(blocks, start=1):
-        table = understand(block, hints.date_format, hints.decimal, categorical=True)
-        if frame is not None:
-            table = with_row_labels(table, frame)
+        understood = understand(block, hints.date_format, hints.decimal, categorical=True)
         name = lone_asset if len(blocks) == 1 else f"{lone_asset} {number}"
-        parts.append(extract(table, vendor, hints, name, typed=frame is not None))
-    return parts[0] if len(parts) == 1 else join(parts, grid.source)
+        parts.append(extract(understood, vendor, hints, name, typed))
+    return parts[0] if len(parts) == 1 else join(parts, table.source)
 
 
-def _without_copies(grid: Grid) -> Grid:
+def _without_copies(table: Table) -> Table:
     """A column that repeats another, heading and cells, counts once."""
-    labels = grid.labels or []
-    first: dict[Label, int] = {}
-    copies = {
-        position
-        for position, (label, cells) in enumerate(zip(labels, grid.columns, strict=False))
-        if label
-        and first.setdefault(label, position) < position
-        and cells.equals(grid.columns[first[label]])
-    }
-    if not copies:
-        return grid
-    names = show_some(labels[position] for position in sorted(copies))
-    return replace(
-        grid,
-        labels=[label for position, label in enumerate(labels) if position not in copies],
-        columns=[cells for position, cells in enumerate(grid.columns) if position not in copies],
-        notes=(*grid.notes, f"{grid.source}: left out an exact copy of the column {names}."),
-    )
+    frame, labels = table.frame, table.frame.columns.tolist()
+    copies = frame.columns.duplicated() & (frame.columns != "")
+    for k in np.flatnonzero(copies):
+        copies[k] = frame.iloc[:, k].equals(frame.iloc[:, labels.index(labels[k])])
+    if not copies.any():
+        return table
+    note = f"{table.source}: left out an exact copy of {show_some(frame.columns[copies])}."
+    return replace(table, frame=frame.iloc[:, ~copies], notes=(*table.notes, note))
 
 
-def _marked_currencies(grid: Grid) -> dict[Label, str]:
+def _marked_currencies(table: Table) -> dict[Hashable, str]:
     """By heading, the currencies that a row of units names, or that differing signs show."""
-    labels = grid.labels or []
-    for row in grid.aside:
+    labels = table.frame.columns.tolist()
+    for row in table.aside:
         codes = {label: cell for label, cell in zip(labels[1:], row[1:], strict=False) if cell}
         if codes and row[1:] != labels[1:] and KNOWN_CURRENCIES.issuperset(codes.values()):
             return {label: currency_code(cell) for label, cell in codes.items()}
     signs = {}
-    for label, cells in zip(labels, grid.columns, strict=False):
-        first = "" if cells.type.equals("double") else str(cells[:50].drop_null()[:1].to_pylist())
-        sign = re.search(r"\d", first) and re.search(f"[{''.join(CURRENCY_SIGNS)}]", first)
-        if sign:
+    for label, cells in table.frame.head(50).select_dtypes(exclude="number").items():
+        first = str(next(iter(cells.dropna()), ""))
+        if re.search(r"\d", first) and (sign := re.search(f"[{''.join(CURRENCY_SIGNS)}]", first)):
             signs[label] = CURRENCY_SIGNS[sign[0]]
     return signs if len(set(signs.values())) > 1 else {}
 

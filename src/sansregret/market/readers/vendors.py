@@ -1,16 +1,15 @@
 """What is particular to each vendor's files. To add a vendor, add an entry to `VENDORS`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-import pyarrow as pa
+import pandas as pd
 
 from sansregret.market.actions import AdjustedFor
-from sansregret.tables import plain
-from sansregret.tables.cells import matches, only_where, spelled_out
-from sansregret.tables.grid import Grid
-from sansregret.tables.heading import Label, levels_of
+from sansregret.tables import Table, plain
+from sansregret.tables.cells import cells_of, matches, tidy
+from sansregret.tables.heading import levels_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Vendor:
     headings: tuple[str, ...] = ()
     """Those of a file that has none."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    """The only columns to read beside the first, each with the heading that it stands for."""
+    """The only columns to read beside the first, with their new headings. Later ones prevail."""
     note: str = ""
     """What every user of these files should know."""
     daily: bool = False
@@ -67,7 +66,7 @@ VENDORS = (
         final_returns=("dlret",),
         share_factors=("cfacpr", "dlycumfacpr"),
         coded=("ret", "retx", "dlret", "dlretx", "dlyret", "mthret", "vol"),
-        codes=r"^\s*(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)\s*$",
+        codes=r"^(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)$",
     ),
     Vendor(
         "Yahoo Finance",
@@ -77,7 +76,7 @@ VENDORS = (
     Vendor(
         "Binance",
         signs=({"open_time", "close_time", "taker_buy_volume"},),
-        first_row=r"1[\d.,\sE+]{10,22}(;[^;]+){5};1[\d.,\sE+]{10,22}(;[^;]+){5};?",
+        first_row=r"1[\d.,\sE+]{10,22}(;[^;]+){5};1[\d.,\sE+]{10,22}(;[^;]+){5}",
         headings=("open_time", "open", "high", "low", "close", "volume"),
     ),
     Vendor(
@@ -96,19 +95,14 @@ VENDORS = (
     ),
     Vendor(
         "tushare",
-        signs=(
-            {"ts_code"},
-            {"adj_factor", "close"},
-            {"adj factor", "close"},
-            {"adjfactor", "close"},
-        ),
+        signs=({"ts_code"}, *({f"adj{gap}factor", "close"} for gap in ("_", " ", ""))),
         return_factors=("adjfactor",),
         previous_closes=("preclose",),
     ),
     Vendor(
         "Shiller",
         signs=({"p", "d", "e", "cpi"}, {"sp500", "dividend", "earnings", "consumer price index"}),
-        renamed={"p": "price", "d": "dividend", "sp500": "price", "dividend": "dividend"},
+        renamed={"sp500": "price", "dividend": "dividend", "p": "price", "d": "dividend"},
         note="Shiller's price is a month's average, which no one could trade at. Averages make "
         "trends look steadier than they were.",
         adjusted_for="nothing",
@@ -118,44 +112,28 @@ VENDORS = (
 )
 
 
-def recognise(grid: Grid) -> tuple[Vendor, Grid]:
-    """The vendor of a table, or else `Vendor()`, and the table without that vendor's codes."""
-    if grid.labels is None:
-        row = ";".join(
-            (cells[:1].cast(pa.string())[0].as_py() or "").strip() for cells in grid.columns
-        )
-        for vendor in VENDORS:
-            if vendor.first_row and re.fullmatch(vendor.first_row, row):
-                columns = grid.columns[: len(vendor.headings)]
-                return vendor, replace(grid, labels=list(vendor.headings), columns=columns)
-        return Vendor(), grid
-    vendor = vendor_of(grid.labels, grid.level_names) or Vendor()
-    return vendor, _renamed(_without_codes(grid, vendor), vendor)
+def recognise(table: Table) -> tuple[Vendor, Table]:
+    """The vendor of a table, or else `Vendor()`, and the table with its quirks undone."""
+    frame, headings = table.frame, {f"heading {name.casefold()}" for name in table.level_names}
+    headings |= {name.casefold() for label in frame.columns for name in levels_of(label)}
+    first_row = "" if any(frame.columns) else ";".join(frame.iloc[0].dropna().astype(str))
+    for vendor in VENDORS:
+        if vendor.first_row and re.fullmatch(vendor.first_row, first_row):
+            frame = frame.iloc[:, : len(vendor.headings)].set_axis(vendor.headings, axis="columns")
+            return vendor, replace(table, frame=frame)
+        if any(sign <= headings for sign in vendor.signs):
+            return vendor, replace(table, frame=_without_quirks(frame, vendor))
+    return Vendor(), table
 
 
-def vendor_of(labels: Iterable[Label], level_names: Iterable[str]) -> Vendor | None:
-    """The vendor whose signs are among these headings."""
-    headings = {name.casefold() for label in labels for name in levels_of(label)}
-    headings |= {f"heading {name.casefold()}" for name in level_names}
-    return next((each for each in VENDORS if any(sign <= headings for sign in each.signs)), None)
-
-
-def _renamed(grid: Grid, vendor: Vendor) -> Grid:
-    if not vendor.renamed:
-        return grid
-    kept = {"date": grid.columns[0]}
-    for label, cells in zip(grid.padded_labels, grid.columns, strict=True):
-        name = plain(levels_of(label)[-1])
-        if name in vendor.renamed:
-            kept.setdefault(vendor.renamed[name], cells)
-    return replace(grid, labels=list(kept), columns=list(kept.values()))
-
-
-def _without_codes(grid: Grid, vendor: Vendor) -> Grid:
-    columns = list(grid.columns)
-    for position, label in enumerate(grid.padded_labels):
-        if plain(label) in vendor.coded:
-            cells = spelled_out(columns[position])
-            coded = matches(cells.cast(pa.string()), vendor.codes)
-            columns[position] = only_where(~coded, cells)
-    return replace(grid, columns=columns)
+def _without_quirks(frame: pd.DataFrame, vendor: Vendor) -> pd.DataFrame:
+    names = [plain(levels_of(label)[-1]) for label in frame.columns]
+    if vendor.renamed:
+        own = {new: names.index(old) for old, new in vendor.renamed.items() if old in names}
+        return frame.iloc[:, [0, *own.values()]].set_axis(["date", *own], axis="columns")
+    frame = frame.copy(deep=False)
+    for position, name in enumerate(names):
+        if name in vendor.coded:
+            cells = frame.iloc[:, position]
+            frame.isetitem(position, cells.mask(matches(tidy(cells_of(cells)), vendor.codes)).array)
+    return frame
