@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import exports
+from reference.small_accounts import answered, asked
 
 import sansregret as sr
 
@@ -225,3 +226,24 @@ def test_the_brokers_total_checks_positions_too():
     assert sr.audit(held, prices, value=1300).checks[0].agrees
     with pytest.raises(sr.OpenQuestions, match="not within 1%"):
         sr.audit(held, prices, value=1000)
+
+
+def test_the_doubts_about_positions_come_at_once_and_one_round_answers_them():
+    prices = pd.DataFrame({"ALFA": [10, 11, 12, 15], "LATE": [np.nan, np.nan, 5, 9]}, MONTHS)
+    prices = sr.Market.from_prices(prices)
+    held = {"symbol": ["ALFA", "ALFA", "LATE", "GONE"], "weight": [0.5, 0.25, 0.25, 0.25]}
+    held = pd.DataFrame({"date": MONTHS[0], **held})
+    answers = {
+        "positions listed twice": "both",
+        "positions without prices": "cash",
+        "more than the whole": "scale",
+    }
+    assert list(asked(held, prices)) == list(answers)
+    assert answered(held, prices, answers).final_wealth == pytest.approx(0.6 * 1.5 + 0.4)
+
+
+def test_shares_of_unknown_worth_are_left_out_only_on_the_owners_word():
+    held = pd.DataFrame({"date": MONTHS[0], "symbol": ["ALFA", "GONE"], "shares": [6, 4]})
+    (question,) = asked(held, MARKET, units="shares", accept=True).values()
+    result = answered(held, MARKET, {question.key: "out"}, units="shares")
+    assert result.final_wealth == pytest.approx(3)

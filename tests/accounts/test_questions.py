@@ -53,8 +53,8 @@ def test_accepted_proposals_are_listed():
     assert sums(sr.audit(account, MARKET)) == sums(result)
     added = account.transactions.query("assumed")
     assert added[["kind", "shares", "amount"]].values.tolist() == [
-        ["deposit", 0, 450],
         ["transfer", 10, 0],
+        ["deposit", 0, 450],
     ]
 
 
@@ -404,3 +404,18 @@ def test_an_asset_with_only_adjusted_prices_is_not_called_missing(tmp_path):
     history = rows((0, "buy", "A", 10, 10), (0, "buy", "B", 10, 10))
     question = asked(history, sr.read_market(tmp_path))["no prices of A"]
     assert "only adjusted prices of A" in question.text
+
+
+def test_a_doubt_on_which_no_money_depends_is_listed_and_never_asked():
+    history = rows(deposit(0, 100), (1, "buy", "GONE", 2, 5), (2, "sell", "GONE", 2, 6))
+    history = pd.concat([history, rows((3, "sell", "B", 10, 50))], ignore_index=True)
+    assert list(asked(history, MARKET)) == [MIDWAY]
+    (listed,) = answered(history, MARKET, {MIDWAY: "opening"}).assumptions
+    assert listed.question.key == "no prices of GONE"
+
+
+def test_the_opening_rows_of_an_account_are_those_of_its_book():
+    history = rows((0, "buy", "B", 1, 50), (5, "sell", "B", 10, 50), (30, "buy", "B", 20, 50))
+    history = pd.concat([history, rows((31, "sell", "A", 3, 20))], ignore_index=True)
+    added = sr.read_account(history, accept=True).transactions.query("assumed")
+    assert dict(zip(added["asset"], added["shares"], strict=True)) == {"B": 9, "A": 3}

@@ -157,3 +157,34 @@ def test_cash_for_a_whole_holding_takes_its_shares_though_their_prices_go_on():
     history = deposit(0, 1000), (0, "buy", "B", 10, 50), (5, "merger", "B", None, None, None, 520)
     assert list(asked(rows(*history), long_market(B=50))) == ["merger of B"]
     assert sums(sr.audit(rows(*history), long_market(B=50), accept=True)) == (1020, 1000)
+
+
+SPUN_OFF = (10, "merger", "B", 50)
+ADJUSTED = long_market(A=80, B=step(10, np.nan, 40))
+SPIN_OFF = "spin-off of B on 2024-01-29"
+
+
+def test_a_spin_off_is_credited_to_the_holding_that_falls():
+    prices = long_market(A=step(10, 100, 80), B=step(10, np.nan, 40), C=10)
+    history = rows(deposit(0, 11000), BOUGHT[1], (0, "buy", "C", 100, 10), SPUN_OFF)
+    assert sr.audit(history, prices).holdings["gain"].to_dict() == {"A": 0, "B": 0, "C": 0}
+
+
+@pytest.mark.parametrize("close", [80, 60])
+def test_closes_that_the_trades_show_to_be_adjusted_for_a_spin_off_are_restored(close):
+    prices = long_market(A=close, B=step(10, np.nan, 2 * (100 - close)))
+    history = rows(*BOUGHT, SPUN_OFF)
+    assert {key: each.proposal for key, each in asked(history, prices).items()} == {SPIN_OFF: "A"}
+    assert stays_at(history, prices, accept=True)
+
+
+@pytest.mark.parametrize(("answer", "gain"), [("A", 0), ("transfer", 0), ("closes", 2000)])
+def test_a_spin_off_of_shares_that_were_paid_in_is_no_gain_in_silence(answer, gain):
+    history = rows((0, "transfer", "A", 100), SPUN_OFF)
+    question = asked(history, ADJUSTED)[SPIN_OFF]
+    assert (question.proposal, question.stake) == ("transfer", 2000)
+    assert answered(history, ADJUSTED, {SPIN_OFF: answer}).money.gain == pytest.approx(gain)
+
+
+def test_a_spin_off_of_a_parent_that_the_export_never_shows_counts_as_paid_in():
+    assert sums(sr.audit(rows(deposit(0, 100), SPUN_OFF), ADJUSTED, accept=True)) == (2100, 2100)

@@ -96,3 +96,18 @@ def test_an_export_given_to_another_option_shows_no_account_number(command, tmp_
     done = command(f"audit {name} p.csv {option} {name}")
     assert done.status == 2
     assert "12345678" not in done.out + done.err
+
+
+@pytest.mark.parametrize("option", ["--symbols", "--report", "--draft", "--rates"])
+def test_another_export_given_by_mistake_is_neither_quoted_nor_overwritten(
+    command, tmp_path, option
+):
+    export, text = tmp_path / "U12345678" / "b.csv", "Konto 12345678,Tag\n12345678,2024-01-15\n"
+    export.parent.mkdir()
+    export.write_text(f"{text}12345678,2024-01-16\n")
+    (tmp_path / "a.csv").write_text("date,action,symbol,quantity,price\n2024-01-15,buy,A,1,5\n")
+    (tmp_path / "p.csv").write_text("date,A\n2024-01-15,5\n2024-01-16,6\n")
+    done = command(f"audit a.csv p.csv {option} U12345678/b.csv")
+    assert done.status == 2
+    assert "12345678" not in done.out + done.err
+    assert export.read_text().startswith(text)

@@ -7,19 +7,23 @@ from functools import cached_property
 
 import pandas as pd
 
-from sansregret.accounts.questions import Question
-from sansregret.accounts.schema import CASH, TOTALS, TRANSACTIONS, conform, of_kind, stack
-from sansregret.accounts.valuing.securities import asset_finder
+from sansregret.accounts.book.keeping import keep_book
+from sansregret.accounts.book.prices.own_rates import with_own_rates
+from sansregret.accounts.book.prices.trade_prices import market_of_cash
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.questions import Doubts
+from sansregret.accounts.records import Records
+from sansregret.accounts.schema import CASH, stack
 from sansregret.display import notebook_view, show_count, show_date
 from sansregret.errors import InputError
-from sansregret.market import Market
+from sansregret.market.currencies import Rates
 
 _TRANSACTION = ["date", "kind", "asset", "shares", "price", "fee", "amount", "currency", "assumed"]
 _POSITION = ["date", "asset", "shares", "value", "weight", "price", "currency"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Account:
+class Account(Records):
     """The transactions and positions of one or more accounts. `read_account` makes one.
 
     It keeps no account number.
@@ -27,6 +31,8 @@ class Account:
     Attributes:
         notes: What was read from each file, and what was made of it.
         later_names: For a ticker that changed, the one that took its place.
+        currencies: Every currency that the files name, the account's own first.
+        span: The first date and the last, or None if nothing is dated.
 
     Examples:
         >>> trades = pd.DataFrame(
@@ -39,24 +45,6 @@ class Account:
         ('A',)
     """
 
-    movements: pd.DataFrame
-    """The transactions, with all that the book needs and where each was read."""
-    holdings: pd.DataFrame
-    """The positions, likewise."""
-    notes: tuple[str, ...] = ()
-    later_names: Mapping[str, str] = field(default_factory=dict)
-    headings: Mapping[str, str] = field(default_factory=dict)
-    """The heading under which each measure of the positions stood."""
-    unread: Mapping[str, str] = field(default_factory=dict)
-    """For text that had no number beside it, the error to raise if it names an asset."""
-    totals: pd.DataFrame = field(default_factory=lambda: conform({}, TOTALS))
-    """The totals that the exports state."""
-    questions: tuple[Question, ...] = ()
-    """The doubts on which the reading took the proposal. An audit lists them, or asks."""
-    accepted: bool = False
-    """Whether the owner takes every proposal, the book's too."""
-    answers: Mapping[str, str] = field(default_factory=dict)
-    """The mapping file's answers, by their questions' keys."""
     readings: "Mapping[str, Mapping[str, Account]]" = field(default_factory=dict)
     """For a question on dates or numbers that read two ways, the account under each choice."""
 
@@ -79,13 +67,13 @@ class Account:
         0 for what came into the account, and `amount` is net of `fee`.
 
         `assumed` marks the rows that a proposal added or interpreted. If proposals are accepted,
-        an export that begins in the middle gets rows for what it began with. An audit works those
-        out anew, since prices can list splits that the export does not.
+        an export that begins in the middle gets rows for what it began with: those of an audit
+        without prices. Prices can list splits that the export does not, and so change them.
         """
-        rows = self.movements
-        if self.accepted and len(rows) and not len(self.holdings):
-            rows = stack([_opening_rows(rows), rows])
-        return rows[_TRANSACTION].astype({"kind": str, "asset": str, "currency": str})
+        rows = self.movements[_TRANSACTION]
+        if self.accepted and len(rows):
+            rows = stack([self._opening_rows[_TRANSACTION], rows])
+        return rows.astype({"kind": str, "asset": str, "currency": str})
 
     @property
     def positions(self) -> pd.DataFrame:
@@ -105,57 +93,14 @@ class Account:
         return tuple(sorted(names - {CASH, ""}))
 
     @cached_property
-    def currencies(self) -> tuple[str, ...]:
-        """Every currency that the files name, the account's own first."""
-        tables = [rows for rows in (self.movements, self.holdings) if len(rows)]
-        columns = [rows[key] for rows in tables for key in ("currency", "price_currency")]
-        if len(self.movements):
-            columns.insert(0, self.movements["currency"][self.movements["kind"] == "deposit"])
-        codes = (code for column in columns for code in _commonest_first(column))
-        return tuple(dict.fromkeys(filter(None, codes)))
-
-    @cached_property
-    def span(self) -> tuple[pd.Timestamp, pd.Timestamp] | None:
-        """The first date and the last, or None if nothing is dated."""
-        columns = (rows["date"].dropna() for rows in (self.movements, self.holdings) if len(rows))
-        ends = [end for dates in columns if len(dates) for end in (dates.min(), dates.max())]
-        ends = [end.tz_localize(None) for end in ends]
-        return (min(ends), max(ends)) if ends else None
-
-    def check_unread(self, market: Market) -> None:
-        """Only the market can tell a position with no readable amount from a remark.
-
-        Args:
-            market: The prices that the positions are to be matched with.
-        """
-        find = asset_finder(market)
-        for name, message in self.unread.items():
-            if find(name) >= 0 or name.casefold() == CASH:
-                raise InputError(message)
-
-
-def _opening_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    """The least shares and cash without which the rows alone would end below 0."""
-
-    def lacking(own: pd.DataFrame, key: str, measure: str, slack: float) -> pd.DataFrame:
-        days = own.groupby(["owner", key, "date"], observed=True)[measure].sum()
-        held = days.groupby(["owner", key], observed=True).cumsum()
-        ends = held.groupby(["owner", key], observed=True).agg(["min", "last"])
-        return (-ends["min"][ends["last"] < -slack]).rename(measure).reset_index()
-
-    borrowed = rows[rows["borrowed"]]
-    funded = set(rows["owner"][of_kind(rows, "deposit", "withdrawal")])
-    funded -= set(borrowed["owner"][of_kind(borrowed, "interest")])
-    shorted = borrowed["asset"][borrowed["shares"] != 0]
-    cash = lacking(rows[rows["owner"].isin(funded)], "currency", "amount", 1.0)
-    shares = lacking(rows[~rows["asset"].isin(shorted)], "asset", "shares", 0.01)
-    parts = cash.assign(kind="deposit"), shares.assign(kind="transfer")
-    start = {"date": rows["date"].min(), "assumed": True}
-    return stack([conform(part.assign(**start), TRANSACTIONS) for part in parts])
-
-
-def _commonest_first(words: "pd.Series[str]") -> list[str]:
-    return [word for _, word in sorted((-n, str(w)) for w, n in words.value_counts().items() if n)]
+    def _opening_rows(self) -> pd.DataFrame:
+        findings, market = Findings(Doubts(self.answers)), market_of_cash(self)
+        try:
+            rates = with_own_rates(Rates(), self, market, None, findings)
+            added = keep_book(self, market, None, rates, findings).rows[len(self.movements) :]
+        except InputError:  # as for want of exchange rates, which the audit will ask for
+            return self.movements[:0]
+        return added[added["opening"]]
 
 
 def _in_full(cell: object) -> str:

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.account import Account
 from sansregret.accounts.questions import Assumption, Check, Doubts, Question, settle
+from sansregret.accounts.records import Records
 from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.errors import InputError
@@ -46,13 +46,25 @@ class Findings:
             self.notes.append(f"As you answered to '{key}': {choices[answer]}")
         return answer
 
+    def disagree(
+        self, check: Check, key: str, advice: str, rows: Any, stake: Any, **choices: str
+    ) -> str | None:
+        """Record a check that failed, and ask about it. Nothing tells which side is right."""
+        self.checks.append(check)
+        keep = {"book": "Go on with the book as it is. The audit says that it does not agree."}
+        return self.ask(key, f"{check.text} {advice}", keep | choices, None, rows, stake)
+
     def settle(
-        self, account: Account, valuation: Valuation, highest_value: float
+        self, account: Records, valuation: Valuation, highest_value: float
     ) -> tuple[Assumption, ...]:
         """The reading's doubts and the book's are assumed together, or else asked together."""
         read = [_with_stake_in(valuation, question) for question in account.questions]
         own = [replace(each, currency=valuation.currency) for each in self.doubts.questions]
-        return settle([*read, *own], accept=account.accepted, highest_value=highest_value)
+        # A doubt on which no money depends is never worth asking, however large the others are.
+        idle = [each for each in own if each.stake == 0 and each.proposal]
+        doubts = [*read, *(each for each in own if each not in idle)]
+        assumed = settle(doubts, accept=account.accepted, highest_value=highest_value)
+        return (*assumed, *map(Assumption, idle))
 
     def fork(self) -> Self:
         """With the same answers, for work that may be thrown away."""

@@ -47,8 +47,7 @@ def follow(
         if market is None:
             market = _without_prices(account, findings)
         rates = with_own_rates(rates, account, market, currency, findings)
-        if account.readings:
-            account = as_the_prices_fit(account, market, currency, rates)
+        account = as_the_prices_fit(account, market, currency, rates)
         book = keep_book(
             account,
             market,
@@ -65,8 +64,7 @@ def follow(
         ask_about_adjusted_closes(book, first, findings)
         if value is not None:
             booked = book.final_value if end is None else book.values[-1]
-            when = valuation.market.index[-1]
-            balances.check_value(value, booked, when, valuation.currency, findings)
+            balances.check_value(value, booked, valuation, findings)
     statements = statements.never_delisted()
     return replace(
         statements,
@@ -116,5 +114,4 @@ def _without_prices(account: Account, findings: Findings) -> Market:
         "trades",
         None,
     )
-    assert account.span is not None
-    return trade_prices.market_of_cash(*account.span)
+    return trade_prices.market_of_cash(account)

@@ -12,11 +12,13 @@ from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import Doubts
 from sansregret.accounts.schema import place
 from sansregret.accounts.valuing.position_units import (
-    columns_of,
+    ask_if_trades,
+    describe_unmatched,
     measure_in_money,
     quoted_in,
-    refuse_possible_trades,
+    without_repeats,
 )
+from sansregret.accounts.valuing.securities import are_assets, find_assets
 from sansregret.accounts.valuing.valuation import Valuation, days_of, value_in
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_some
@@ -46,7 +48,7 @@ def latest_holdings(
 ) -> LatestHoldings:
     findings = Findings(Doubts(account.answers))
     if _positions_are_current(account):
-        held = _of_positions(account, market, units, currency, rates)
+        held = _of_positions(account, market, units, currency, rates, findings)
         highest = 0.0
     else:
         book = keep_book(account, market, currency, rates, findings, units=units, skip_early=True)
@@ -73,15 +75,24 @@ def _positions_are_current(account: Account) -> bool:
 
 
 def _of_positions(
-    account: Account, market: Market, units: str | None, currency: str | None, rates: Rates
+    account: Account,
+    market: Market,
+    units: str | None,
+    currency: str | None,
+    rates: Rates,
+    findings: Findings,
 ) -> LatestHoldings:
     rows = account.holdings
     for key in ("date", "period"):
         rows = rows[~(rows[key] < rows.groupby("owner")[key].transform("max"))]
-    columns = columns_of(account, rows, market)
+    account.check_unread(market)
+    columns = find_assets(rows, market, account.later_names)
+    if len(unmatched := rows[are_assets(rows) & (columns < 0)]):
+        raise InputError(f"{rows['source'].iloc[0]}: {describe_unmatched(unmatched, market)}")
+    rows, columns = without_repeats(rows, columns, findings)
     measured = measure_in_money(account, rows, units)
     if units is None and "number" not in account.headings:
-        refuse_possible_trades(account, rows, measured.measure)
+        ask_if_trades(account, measured.measure, findings)
     if (short := (measured.amounts < 0) & (columns >= 0)).any():
         raise InputError(
             f"{place(rows[short].iloc[0])}: every position must be a number of at least 0. "

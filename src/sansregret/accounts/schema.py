@@ -47,11 +47,11 @@ _NAMES: Schema = {
 }
 _ORIGIN: Schema = {
     "source": "",  # the file's name, less any account number
-    "line": 0,
+    "line": np.int32(0),
     "line_word": "line",  # "row" in a frame
-    "file": 0,  # counts the files in the order given
+    "file": np.int32(0),  # counts the files in the order given
     "broker": "",  # the name of the layout
-    "owner": 0,  # tells accounts apart, in place of the broker's own numbers
+    "owner": np.int32(0),  # tells accounts apart, in place of the broker's own numbers
     "assumed": False,  # whether a proposal added the row, or said what it means
 }
 TRANSACTIONS: Schema = {
@@ -69,7 +69,7 @@ TRANSACTIONS: Schema = {
     "tax": 0.0,  # likewise
     "borrowed": False,  # whether the export calls it a short sale, a cover or interest on margin
     "trades_alone": False,  # whether its export leaves out deposits, and so cannot tell the cash
-    "sequence": 0,  # the order in which the broker booked the rows, which its balances follow
+    "sequence": np.int32(0),  # the broker's own order of the rows, which its balances follow
     "cash_balance": np.nan,  # the account's cash in `currency` after the row, as stated
     "share_balance": np.nan,  # the account's shares of `asset` after the row, as stated
     **_ORIGIN,

@@ -136,7 +136,7 @@ def from_book(book: Book, start: When | None) -> Statements:
         book.valuation.currency,
         cashflows=cashflows,
         names=names_in_export(rows, market),
-        trade_priced=book.trade_priced,
+        trade_priced=tuple(market.columns[sorted(book.valuation.trade_priced)]),
         has_shorts=bool(cashflows.positions.to_numpy().min() < -1),
         covers=_covers(book),
     )

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from sansregret.cli import holdings, options, questions
 from sansregret.cli.conditions import Benchmark, benchmark_from, files_among
 from sansregret.cli.options import Source, with_source
+from sansregret.errors import InputError
 from sansregret.output import check_output
 
 
@@ -65,6 +66,8 @@ def audit(
     options.check_report(report, list(inputs))
     if draft is not None:
         check_output(draft, [*inputs, *filter(None, [report])])
+        if draft.exists() and draft.suffix.lower() != ".toml":
+            raise InputError(f"--draft would overwrite {draft}. Give a name that ends in .toml.")
     invented = str(account) == "example" and not account.exists()
     if invented:
         account, data = example.ACCOUNT, data or example.DATASET

@@ -45,7 +45,7 @@ OwnFee = Annotated[
 
 
 def discreet(command: Callable[..., None]) -> Callable[..., None]:
-    """Brokers put the account's number in an export's name, whichever option gets it."""
+    """The name of an export or its folder can have the account's number, whatever gets it."""
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -55,7 +55,8 @@ def discreet(command: Callable[..., None]) -> Callable[..., None]:
             command(**given)
         except InputError as error:
             message = str(error)
-            for name in (value.name for value in given.values() if isinstance(value, Path)):
+            paths = [value for value in given.values() if isinstance(value, Path)]
+            for name in (name for path in paths for name in path.parts):
                 message = message.replace(name, without_numbers(name))
             raise InputError(message) from None
 

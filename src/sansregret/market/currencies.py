@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Mask
-from sansregret.display import show_date, show_some
+from sansregret.display import show_date, show_some, without_numbers
 from sansregret.errors import InputError
 from sansregret.market.absent import MAX_SILENT_DAYS, last_rows
 from sansregret.market.alignment import ask_about_bars, may_open_their_bars, rows_known_at
@@ -114,7 +114,13 @@ def read_rates(source: Any, *, date_format: str | None = None, decimal: str | No
     """
     if source is None or isinstance(source, Rates):
         return source or Rates()
-    hints = Hints("prices", date_format=date_format, decimal=decimal)
+    try:
+        return _read_rates(source, Hints("prices", date_format=date_format, decimal=decimal))
+    except InputError as error:  # it may be an account's export, given by mistake
+        raise InputError(without_numbers(str(error))) from None
+
+
+def _read_rates(source: Any, hints: Hints) -> Rates:
     is_path = isinstance(source, str | PathLike)
     quotes = from_files(source, hints) if is_path else from_data(source, hints, "the rates")
     if quotes.dates is None:
@@ -136,9 +142,8 @@ def read_rates(source: Any, *, date_format: str | None = None, decimal: str | No
             pairs[found[1], found[2]] = pd.Series(values, quotes.dates)[values > 0]
     span = f"{show_date(quotes.dates[0])} to {show_date(quotes.dates[-1])}"
     names = show_some(map("".join, pairs), 4) + (", as the ECB gives them" if from_ecb else "")
-    return Rates(
-        pairs, (f"Read {quotes.source}: exchange rates {names}, {span}.",) if is_path else ()
-    )
+    note = f"Read {without_numbers(quotes.source)}: exchange rates {names}, {span}."
+    return Rates(pairs, (note,) if is_path else ())
 
 
 def conversion_target(

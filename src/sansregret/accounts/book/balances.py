@@ -1,22 +1,18 @@
 """The book beside the figures that the broker states: running balances, totals and the value."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book.rows import rows_like, with_rows
-from sansregret.accounts.book.shares.counting import ShareCount
+from sansregret.accounts.book.shares.counting import EVENT, HOLDING, ShareCount
 from sansregret.accounts.book.shares.openings import with_opening_shares
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import SMALL, Check, show_money
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.valuing.securities import with_exports_name
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_count, show_date
-
-KEEP_THE_BOOK = "Go on with the book as it is. The audit says that it does not agree."
 
 
 class _Followed(NamedTuple):
@@ -33,9 +29,8 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
     if rows["cash_balance"].isna().all():
         return rows
     added, days, agreed = [], 0, 0
-    for (_, code), own in rows.sort_values("sequence").groupby(
-        ["owner", "currency"], observed=True
-    ):
+    in_order = rows.sort_values("sequence")
+    for (_, code), own in in_order.groupby(["owner", "currency"], observed=True):
         if own["cash_balance"].isna().all():
             continue
         slack = min(0.02 + 0.005 * len(own), 1.0)  # each amount is rounded to a cent
@@ -54,18 +49,14 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
             f"{show_money(row['cash_balance'], str(code))}, but the rows up to there add up to "
             f"{row['cash_balance'] - row['gap']:,.2f}, and the two never agree again."
         )
-        findings.checks.append(Check("cash", False, text, len(followed.days)))
-        answer = findings.ask(
+        answer = findings.disagree(
+            Check("cash", False, text, len(followed.days)),
             f"balance of {code or 'cash'} on {show_date(row['date'])}",
-            f"{text} A row is missing or misread there. What is the difference?",
-            {
-                "book": KEEP_THE_BOOK,
-                "deposit": "Follow the broker, and count each difference as paid in or out.",
-                "income": "Follow the broker, and count each difference as income or a cost.",
-            },
-            None,
+            "A row is missing or misread there. What is the difference?",
             followed.parted[:1],
             abs(followed.parted["gap"]).max(),
+            deposit="Follow the broker, and count each difference as paid in or out.",
+            income="Follow the broker, and count each difference as income or a cost.",
         )
         if answer in ("deposit", "income"):
             kind = "deposit" if answer == "deposit" else "interest"
@@ -76,23 +67,19 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
     return with_rows(rows, *added)
 
 
-def follow_share_balances(
-    count: ShareCount, valuation: Valuation, findings: Findings
-) -> ShareCount:
+def follow_share_balances(count: ShareCount, findings: Findings) -> ShareCount:
     """The same for a running balance of shares."""
-    rows = count.rows
+    rows, valuation = count.rows, count.valuation
     if rows["share_balance"].isna().all():
         return count
     counted = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
     moves = rows[rows["column"].isin(counted) & (rows["shares"] != 0)]
     moves, openings, added, days, agreed = moves.sort_values(["date", "sequence"]), [], [], 0, 0
-    later_that_day = moves["shares"][::-1].groupby(
-        [moves[key] for key in ("owner", "column", "date")]
-    )
-    booked = count.held(moves) - later_that_day.cumsum()[::-1] + moves["shares"]
+    from_here_on = moves[::-1].groupby(EVENT)["shares"].cumsum()[::-1]
+    booked = count.held(moves) - from_here_on + moves["shares"]
     # Gaps are compared in the shares of before any split.
     moves = moves.assign(growth=count.growth(moves), booked=booked)
-    for _, own in moves.groupby(["owner", "column"]):
+    for _, own in moves.groupby(HOLDING):
         if own["share_balance"].isna().all():
             continue
         stated, booked = own["share_balance"] / own["growth"], own["booked"] / own["growth"]
@@ -106,20 +93,16 @@ def follow_share_balances(
         name, gap = valuation.market.assets[row["column"]], row["gap"] * row["growth"]
         text = (
             f"On {show_date(row['date'])} the broker counts {row['share_balance']:g} shares of "
-            f"{with_exports_name(name, own)}, but the rows up to there give "
+            f"{count.name(row)}, but the rows up to there give "
             f"{row['share_balance'] - gap:g}, and the two never agree again."
         )
-        findings.checks.append(Check("shares", False, text, len(followed.days)))
-        answer = findings.ask(
+        answer = findings.disagree(
+            Check("shares", False, text, len(followed.days)),
             f"balance of {name} on {show_date(row['date'])}",
-            f"{text} A row is missing or misread there.",
-            {
-                "book": KEEP_THE_BOOK,
-                "transfer": "Follow the broker, and count them as transferred.",
-            },
-            None,
+            "A row is missing or misread there.",
             followed.parted[:1],
-            gap * valuation.price(row["close"], row["column"]),
+            gap * valuation.price_of(row),
+            transfer="Follow the broker, and count them as transferred.",
         )
         if answer == "transfer":
             shares = _steps(followed.parted) * followed.parted["growth"]
@@ -130,50 +113,37 @@ def follow_share_balances(
         if later := int((stating.cumsum() == 0).sum()):
             text += f" It states none for {show_count(later, 'later row')}."
         findings.checks.append(Check("shares", True, text, days))
-    count = replace(count, rows=with_rows(rows, *added))
-    return with_opening_shares(count, pd.concat(openings), valuation) if openings else count
+    count = count.adding(*added)
+    return with_opening_shares(count, pd.concat(openings)) if openings else count
 
 
 def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
     """The sum of a file's amounts, beside the total that it states."""
     for label, total in totals.iterrows():
-        agrees = abs(total["stated"] - total["counted"]) <= 0.05 + 1e-6 * abs(total["stated"])
-        stated = show_money(total["stated"], total["currency"])
-        text = f"The amounts in {total['source']} add up to its stated total, {stated}."
-        if not agrees:
-            text = (
-                f"The amounts in {total['source']} add up to {total['counted']:,.2f}, but its "
-                f"stated total is {stated}."
-            )
-            findings.ask(
-                f"total of {stated}",
-                f"{text} Rows may have been changed or removed. If so, export the file again.",
-                {"book": KEEP_THE_BOOK},
-                None,
-                totals.loc[[label]],
-                total["stated"] - total["counted"],
-            )
-        findings.checks.append(Check("totals", bool(agrees), text))
+        gap, stated = total["stated"] - total["counted"], show_money(*total[["stated", "currency"]])
+        text = f"The amounts in {total['source']} add up to"
+        if abs(gap) <= 0.05 + 1e-6 * abs(total["stated"]):
+            findings.checks.append(Check("totals", True, f"{text} its stated total, {stated}."))
+            continue
+        text = f"{text} {total['counted']:,.2f}, but its stated total is {stated}."
+        advice = "Rows may have been changed or removed. If so, export the file again."
+        check = Check("totals", False, text)
+        findings.disagree(check, f"total of {stated}", advice, totals.loc[[label]], gap)
 
 
-def check_value(stated: float, booked: float, when: Any, currency: str, findings: Findings) -> None:
+def check_value(stated: float, booked: float, valuation: Valuation, findings: Findings) -> None:
     """Prices differ by the hour, so the two agree within 1%."""
-    agrees = abs(booked - stated) <= SMALL * abs(stated) + 0.005
-    text = (
-        f"The book's value on {show_date(when)}, {show_money(booked, currency)}, "
-        f"{'agrees with' if agrees else 'is not within 1% of'} the broker's {stated:,.2f}."
+    day, worth = show_date(valuation.market.index[-1]), show_money(booked, valuation.currency)
+    text, theirs = f"The book's value on {day}, {worth},", f"the broker's {stated:,.2f}"
+    if abs(booked - stated) <= SMALL * abs(stated) + 0.005:
+        findings.checks.append(Check("value", True, f"{text} agrees with {theirs}."))
+        return
+    advice = (
+        "Check that the prices run to the day of that total, and that the export is whole. Giving "
+        "your `positions` would show which holding differs."
     )
-    findings.checks.append(Check("value", bool(agrees), text))
-    if not agrees:
-        findings.ask(
-            f"value of {stated:.2f}",
-            f"{text} Check that the prices run to the day of that total, and that the export is "
-            "whole. Giving your `positions` would show which holding differs.",
-            {"book": KEEP_THE_BOOK},
-            None,
-            None,
-            booked - stated,
-        )
+    check = Check("value", False, f"{text} is not within 1% of {theirs}.")
+    findings.disagree(check, f"value of {stated:.2f}", advice, None, booked - stated)
 
 
 def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Followed:

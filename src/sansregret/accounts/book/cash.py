@@ -13,53 +13,51 @@ from sansregret.accounts.book.rows import (
     rows_like,
     with_rows,
 )
-from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
-from sansregret.accounts.schema import CASH, of_kind, place
+from sansregret.accounts.schema import CASH, of_kind
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Mask
-from sansregret.display import show_date, show_some
-from sansregret.errors import InputError
+from sansregret.display import show_date
 
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
 _MOST_BORROWED = 6  # times the account's value. No broker lends more
 _LOWEST_RATE = 0.001  # a year. No broker lends for less
-FLOWS = ("deposit", "withdrawal")
-_OF_CASH = [
-    *("owner", "date", "close", "amount", "currency", "cashless"),
-    *("source", "line", "line_word"),
-]
+_OF_CASH = ["owner", "date", "close", "amount", "currency", "cashless"]
+_OF_CASH += ["source", "line", "line_word"]
 _LOAN = "It was borrowed, and is booked as it stands."
 
 
-def with_trades_alone_marked(rows: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
-    """An account's cash is known from its deposits, its balances, or else its positions."""
-    owners = rows["owner"]
-    by_positions = set(stated["owner"][stated["asset"] == CASH]) - set(owners[rows["trades_alone"]])
-    by_rows = owners[of_kind(rows, *FLOWS) | rows["cash_balance"].notna()].unique()
-    alone = ~owners.isin([*by_rows, *by_positions])
-    if (unnamed := rows["amount"].isna() & ~alone).any():
-        raise InputError(
-            f"{place(rows[unnamed].iloc[0])}: a currency trade does not say what was bought. "
-            "Add the field Symbol to the export."
-        )
-    rows = rows.assign(cashless=alone)
-    # Without cash, only the commission of a currency exchange is a cost.
-    exchanges = rows[alone & of_kind(rows, "exchange")]
-    rows = changed(rows, exchanges.index, amount=-exchanges["fee"] - exchanges["tax"])
-    idle = rows.index[of_kind(rows, "sweep", "ignore")]
-    return changed(rows, idle, fee=0.0, tax=0.0)
+def cash_by_close(rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    """Each currency has its own balance, which is worth what the day's rate makes it."""
+    balances = _balances(rows, valuation)
+    worth = (_worth(balance, code, valuation) for code, balance in balances.items())
+    return sum(worth, np.zeros(len(valuation.days) + 1))
+
+
+def _balances(rows: pd.DataFrame, valuation: Valuation) -> dict[str, Floats]:
+    amounts, balances = rows["amount"].where(~rows["cashless"], 0.0), dict[str, Any]()
+    for code in rows["currency"].unique():
+        moves = by_close(rows, amounts.where(rows["currency"] == code, 0.0), valuation)
+        named = code or valuation.unnamed_currency
+        balances[named] = balances.get(named, 0.0) + moves.cumsum()
+    return balances
+
+
+def _worth(balance: Floats, currency: str, valuation: Valuation) -> Floats:
+    """Rates are needed only while some is held."""
+    worth, closes = balance.copy(), np.flatnonzero(abs(balance) > 1e-9)
+    worth[closes] *= valuation.rate(currency, closes)
+    return worth
 
 
 def with_lone_exchanges_settled(
     rows: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> pd.DataFrame:
     """One side of a currency exchange without its other side would count as a gain or a loss."""
-    if not of_kind(rows, "exchange").any():
+    if (sides := rows[of_kind(rows, "exchange")]).empty:
         return rows
-    sides = rows[of_kind(rows, "exchange")]
     worth = pd.Series(in_money(sides, before_charges(sides), valuation), sides.index)
     for keys in (["owner", "close"], ["owner"]):  # the two sides can be booked on different days
         groups = [sides.loc[worth.index, key] for key in keys]
@@ -82,54 +80,6 @@ def with_lone_exchanges_settled(
     if answer == "ignore":
         return changed(rows, worth.index, kind="ignore", amount=0.0, fee=0.0, tax=0.0)
     return changed(rows, worth.index, kind="deposit", assumed=True)
-
-
-def dividends_by_prices(
-    count: ShareCount, valuation: Valuation, findings: Findings
-) -> pd.DataFrame:
-    """For a list of trades alone that has no dividends, those that the prices tell of."""
-    rows = count.rows
-    if not rows["cashless"].any():
-        return rows[:0]
-    alone = rows.loc[rows["cashless"], ["owner", "kind", "source"]]
-    listing = alone["owner"][of_kind(alone, "dividend")].unique()
-    owners = alone.loc[~alone["owner"].isin(listing), ["owner"]].drop_duplicates()
-    paid = _dividends_per_share(valuation, count.splits) if len(owners) else None
-    for owner, own in alone.groupby("owner"):
-        if owner in listing:
-            ending = "and its dividends as paid out."
-        elif paid is not None:
-            ending = "and the prices' dividends as paid out."
-        else:
-            ending = "as paid out. No dividends are known."
-        files = show_some(filter(None, own["source"].unique()))
-        if not files or (rows["source"].isin(own["source"].unique()) & ~rows["cashless"]).any():
-            files = f"One account in {files or 'the export'}"
-        findings.notes.append(
-            f"{files} lists no deposits, so it is taken as trades alone, with no cash: purchases "
-            f"count as paid in, and sales {ending}"
-        )
-    if paid is None:
-        return rows[:0]
-    paid = paid.merge(owners, how="cross")
-    # A weekend's trades come before Monday's ex-date.
-    days, closes, one_day = valuation.days, paid["close"], np.timedelta64(1, "D")
-    eve = paid.assign(date=np.minimum(days[closes] - one_day, days[closes - 1] + 3 * one_day))
-    splits = eve.merge(count.splits, "left", ["column", "close"], suffixes=("", "_of_split"))
-    ratios = np.where(splits["date_of_split"] > splits["date"], splits["ratio"], 1.0)
-    amounts = count.held(eve) * ratios * paid["per_share"].to_numpy()
-    paid = paid.assign(
-        date=valuation.days[paid["close"]], currency=valuation.currency, cashless=True
-    )
-    held = abs(amounts) > 1e-9
-    return rows_like(paid[held], kind="dividend", amount=amounts[held], assumed=False)
-
-
-def cash_by_close(rows: pd.DataFrame, valuation: Valuation) -> Floats:
-    """Each currency has its own balance, which is worth what the day's rate makes it."""
-    balances = _balances(rows, valuation)
-    worth = (_worth(balance, code, valuation) for code, balance in balances.items())
-    return sum(worth, np.zeros(len(valuation.days) + 1))
 
 
 def settle_overdrafts(
@@ -194,22 +144,6 @@ def _could_be_lent(rows: pd.DataFrame, values: Floats, valuation: Valuation) -> 
     charged = rows[rows["on_loan"]]
     paid = abs(in_money(charged, charged["amount"], valuation)).sum()
     return bool(paid >= _LOWEST_RATE * (loans[:-1] @ years))
-
-
-def _balances(rows: pd.DataFrame, valuation: Valuation) -> dict[str, Floats]:
-    amounts, balances = rows["amount"].where(~rows["cashless"], 0.0), dict[str, Any]()
-    for code in rows["currency"].unique():
-        moves = by_close(rows, amounts.where(rows["currency"] == code, 0.0), valuation)
-        named = code or valuation.unnamed_currency
-        balances[named] = balances.get(named, 0.0) + moves.cumsum()
-    return balances
-
-
-def _worth(balance: Floats, currency: str, valuation: Valuation) -> Floats:
-    """Rates are needed only while some is held."""
-    worth, closes = balance.copy(), np.flatnonzero(abs(balance) > 1e-9)
-    worth[closes] *= valuation.rate(currency, closes)
-    return worth
 
 
 def _missing_exchanges(
@@ -293,22 +227,3 @@ def _stretches(mask: Mask) -> list[list[int]]:
     """The first and the last index of each run of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return list((edges.reshape(-1, 2) - [0, 1]).tolist())
-
-
-def _dividends_per_share(valuation: Valuation, splits: pd.DataFrame) -> pd.DataFrame | None:
-    market, quotes = valuation.market, valuation.quotes
-    if market.dividends is not None:
-        paid = market.dividends[1:]
-    elif market.adjusted:
-        before = quotes[:-1].copy()
-        before[splits["close"] - 1, splits["column"]] /= splits["ratio"]
-        # What an adjusted close gains on the quoted one, but for rounding, is a dividend.
-        with np.errstate(all="ignore"):
-            paid = before - quotes[1:] / market.relatives
-        paid = np.where(np.isfinite(paid) & (paid > 5e-4 * quotes[1:]), paid, 0.0)
-    else:
-        return None
-    periods, columns = np.nonzero(paid > 0)
-    return pd.DataFrame(
-        {"close": periods + 1, "column": columns, "per_share": paid[periods, columns]}
-    )

@@ -1,26 +1,24 @@
 """Positions beside transactions: the book is rolled back from the first, and checked by all."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.balances import KEEP_THE_BOOK
-from sansregret.accounts.book.rows import rows_like, stated_prices, with_rows
-from sansregret.accounts.book.shares.counting import ShareCount, rounding
+from sansregret.accounts.book.rows import may_omit_splits, rows_like, stated_prices, with_rows
+from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.book.shares.openings import with_opening_shares
-from sansregret.accounts.book.shares.splits import refuse_splits_after_prices
+from sansregret.accounts.book.shares.split_ratios import is_visible
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import Check
 from sansregret.accounts.schema import CASH
-from sansregret.accounts.valuing.valuation import Valuation
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_count, show_date, show_some
-from sansregret.errors import InputError
 from sansregret.market.alignment import rows_known_at
 
 # Positions within an export of transactions, and positions beside it, must each agree.
 _STATEMENT = ["owner", "date", "beside"]
+_SAME_DAY = "It is best to export both on the same day, with every transaction up to then."
 
 
 def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -43,37 +41,36 @@ def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
     return rows, stated.assign(owner=stated["owner"].mask(loose, pool))
 
 
-def dated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+def dated(
+    stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
     """The positions with their day and their `close`. With no date they follow the last row."""
     dates = pd.DatetimeIndex(stated["date"]).tz_localize(None).normalize().as_unit("us")
     if dates.hasnans:
-        dates = pd.DatetimeIndex(
-            dates.fillna(_day_of_undated(stated[dates.isna()], rows, valuation))
-        )
+        day = _day_of_undated(stated[dates.isna()], rows, valuation, findings)
+        dates = pd.DatetimeIndex(dates.fillna(pd.Timestamp(day)))
     closes = rows_known_at(pd.DatetimeIndex(valuation.days), dates, "The positions", closing=True)
     return stated.assign(date=dates, close=np.maximum(closes, 0))
 
 
-def roll_back_shares(count: ShareCount, stated: pd.DataFrame, valuation: Valuation) -> ShareCount:
+def roll_back_shares(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
     """Shares that the first positions have beyond the transactions were there from the start."""
     if stated.empty:
         return count
     firsts = stated[_STATEMENT].drop_duplicates().sort_values(_STATEMENT).drop_duplicates("owner")
-    gaps = _gaps(count, stated.merge(firsts), valuation)
+    gaps = _gaps(count, stated.merge(firsts))
     gaps = gaps[gaps["shares"] > 0]
-    refuse_splits_after_prices(gaps, count.rows, valuation)
-    return with_opening_shares(count, gaps, valuation)
+    if may_omit_splits(count.rows).any():
+        _ask_about_later_splits(gaps, count.valuation, findings)
+    return with_opening_shares(count, gaps)
 
 
-def check_shares(
-    count: ShareCount, stated: pd.DataFrame, valuation: Valuation, findings: Findings
-) -> ShareCount:
+def check_shares(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
     """Ask about each statement whose shares the book does not have."""
-    if stated.empty:
-        return count
+    valuation = count.valuation
     rolled_back = set(count.rows["owner"][count.rows["opening"] & (count.rows["shares"] != 0)])
     for _, positions in stated.groupby(_STATEMENT):
-        gaps, first = _gaps(count, positions, valuation), positions.iloc[0]
+        gaps, first = _gaps(count, positions), positions.iloc[0]
         where = f"{first['source']} of {show_date(first['date'])}"
         n_held = positions["column"][positions["column"] >= 0].nunique()
         if gaps.empty:
@@ -87,22 +84,18 @@ def check_shares(
         counts = zip(gaps["stated"], names, gaps["stated"] - gaps["shares"], strict=True)
         listed = show_some(f"{theirs:g} {name}, not {ours:g}" for theirs, name, ours in counts)
         text = f"The positions in {where} do not agree with the transactions: they have {listed}."
-        findings.checks.append(Check("positions", False, text, n_held))
-        answer = findings.ask(
+        answer = findings.disagree(
+            Check("positions", False, text, n_held),
             f"positions of {show_date(first['date'])}",
-            f"{text} It is best to export both on the same day, with every transaction up to then.",
-            {
-                "book": KEEP_THE_BOOK,
-                "transfer": "Follow the positions, by transfers on their date.",
-            },
-            None,
+            _SAME_DAY,
             gaps,
-            abs(gaps["shares"]) @ valuation.price(gaps["close"], gaps["column"]),
+            abs(gaps["shares"]) @ valuation.price_of(gaps),
+            transfer="Follow the positions, by transfers on their date.",
         )
         if answer == "transfer":
             closes = valuation.closes_on_or_after(gaps["date"])
             added = rows_like(gaps, kind="transfer", shares=gaps["shares"], close=closes)
-            count = replace(count, rows=with_rows(count.rows, added))
+            count = count.adding(added)
     return count
 
 
@@ -154,21 +147,12 @@ def _asked_about_cash(
         f"The cash in {where}, {given:,.2f}, does not agree with the {given - gap:,.2f} that "
         "follows from the transactions."
     )
-    findings.checks.append(Check("cash", False, text))
-    return findings.ask(
-        f"cash of {show_date(lines['date'].iloc[0])}",
-        f"{text} It is best to export both on the same day, with every transaction up to then.",
-        {
-            "book": KEEP_THE_BOOK,
-            "deposit": "Follow the positions: the difference was paid in or out.",
-        },
-        None,
-        lines,
-        gap,
-    )
+    key, check = f"cash of {show_date(lines['date'].iloc[0])}", Check("cash", False, text)
+    follow = "Follow the positions: the difference was paid in or out."
+    return findings.disagree(check, key, _SAME_DAY, lines, gap, deposit=follow)
 
 
-def _gaps(count: ShareCount, statements: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
+def _gaps(count: ShareCount, statements: pd.DataFrame) -> pd.DataFrame:
     """A row for each asset with the `shares` by which its `stated` count exceeds the book's."""
     keys, held = [*_STATEMENT, "column"], statements[statements["column"] >= 0]
     listed = held.drop_duplicates(keys).set_index(keys)
@@ -180,25 +164,47 @@ def _gaps(count: ShareCount, statements: pd.DataFrame, valuation: Valuation) -> 
     unlisted = headings.merge(moved).assign(stated=0.0, estimated=False)
     both = pd.concat([listed, unlisted]).drop_duplicates(keys).reset_index(drop=True)
     booked = count.held(both)
-    prices = valuation.quotes[both["close"], both["column"]]
-    slack = np.maximum(np.where(both["estimated"], 0.02, 1e-5) * abs(booked), rounding(prices))
+    slack = np.where(both["estimated"], 0.02, 1e-5) * abs(booked)
+    slack = np.maximum(slack, count.rounding[both["column"]])
     return both.assign(shares=both["stated"] - booked)[abs(both["stated"] - booked) > slack]
 
 
-def _day_of_undated(stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation) -> Any:
+def _ask_about_later_splits(gaps: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
+    """Shares that the trades do not explain may come from a split after the prices end."""
+    late, market = gaps[gaps["date"] > valuation.days[-1] + NEAR], valuation.market
+    late = late.assign(price=late["price"].fillna(late["value"] / late["stated"]))
+    moves = stated_prices(late, valuation) / valuation.quotes[-1, late["column"]]
+    if len(late := late[np.isnan(moves) | is_visible(moves)]):
+        findings.ask(
+            "splits after the prices",
+            f"The trades do not explain the shares of {show_some(late['asset'])}, which may have "
+            f"split after {market.name} ends on {show_date(market.index[-1])}. Give prices up to "
+            f"{show_date(late['date'].max())}. To stop the audit sooner, give `end`.",
+            {"none": "There was no split, and those shares were held from the start."},
+            None,
+            late,
+        )
+
+
+def _day_of_undated(
+    stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> Any:
     """That of the last transaction or, if a split came since, the one that their prices fit."""
-    last_day, splits = rows["date"].max(), valuation.market.splits
-    first = int(rows["close"].max())
+    first, splits = int(rows["close"].max()), valuation.market.splits
     held = stated[stated["column"] >= 0]
     if splits is None or (splits[first + 1 :, held["column"]] == 1).all():
-        return pd.Timestamp(last_day)
-    held = held[held["price"] > 0]
-    if not len(held):
-        raise InputError(
-            f"{stated['source'].iloc[0]} has no date, and one of its assets split after the last "
-            "transaction. Add a column of dates."
-        )
-    prices = stated_prices(held.assign(close=valuation.market.n_periods), valuation)
-    with np.errstate(divide="ignore"):
-        misfits = abs(np.log(valuation.quotes[first:, held["column"]] / prices))
-    return pd.Timestamp(valuation.days[first + int(np.nansum(misfits, axis=1).argmin())])
+        return rows["date"].max()
+    if len(held := held[held["price"] > 0]):
+        prices = stated_prices(held.assign(close=valuation.market.n_periods), valuation)
+        with np.errstate(divide="ignore"):
+            misfits = abs(np.log(valuation.quotes[first:, held["column"]] / prices))
+        return valuation.days[first + int(np.nansum(misfits, axis=1).argmin())]
+    answer = findings.ask(
+        "date of the positions",
+        "The positions have no date, and one of their assets split after the last transaction. "
+        "It is best to add a column of dates. When were they held?",
+        {"now": "At the last close.", "then": "Just after the last transaction."},
+        None,
+        stated,
+    )
+    return rows["date"].max() if answer == "then" else valuation.days[-1]

@@ -1,4 +1,4 @@
-"""A real account's shares and cash at every close. docs/money.md has the rules.
+"""A real account's shares and cash at every close. docs/accounts.md has the rules.
 
 Each step asks its questions and goes on with their proposals, by adding rows or mending some. So
 in the end the book is only the sum of its rows.
@@ -10,35 +10,28 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.account import Account
-from sansregret.accounts.book import balances, cash, checkpoints
+from sansregret.accounts.book import balances, cash, checkpoints, trades_alone
 from sansregret.accounts.book.options import open_options, with_earlier_options
 from sansregret.accounts.book.prices import trade_prices
 from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE, with_far_prices_settled
-from sansregret.accounts.book.prices.trade_prices import Priced
 from sansregret.accounts.book.rows import (
+    FLOWS,
     are_paid_in_kind,
     as_booked,
     before_charges,
     by_close,
-    closes_of,
     in_money,
     placed,
     with_rows,
 )
-from sansregret.accounts.book.shares import mergers, splits
-from sansregret.accounts.book.shares.counting import ShareCount, shares_by_close
+from sansregret.accounts.book.shares import mergers, spin_offs, splits
+from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.book.shares.openings import settle_shortfalls
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.records import Records
 from sansregret.accounts.schema import TRADES, of_kind, place
 from sansregret.accounts.valuing.position_units import as_checkpoints
-from sansregret.accounts.valuing.valuation import (
-    NEAR,
-    Valuation,
-    closes_on_or_after,
-    days_of,
-    value_in,
-)
+from sansregret.accounts.valuing.valuation import NEAR, Valuation, days_of, value_in
 from sansregret.arrays import Floats
 from sansregret.display import show_count, show_date
 from sansregret.errors import InputError
@@ -67,7 +60,6 @@ class Book:
     final_shares: Floats
     """After every transaction, even those later than the last close."""
     final_cash: float
-    trade_priced: tuple[str, ...] = ()
     with_positions: tuple[int, ...] = ()
     """The owners whose positions are given."""
     skipped_early: bool = False
@@ -85,7 +77,7 @@ class Book:
 
 
 def keep_book(
-    account: Account,
+    account: Records,
     market: Market,
     currency: str | None,
     rates: Rates,
@@ -104,42 +96,39 @@ def keep_book(
     balances.check_totals(account.totals, findings)
     rows = balances.follow_cash_balances(as_booked(account.movements), findings)
     rows, stated = checkpoints.pooled(rows, account.holdings)
-    rows = cash.with_trades_alone_marked(rows, stated)
+    rows = trades_alone.with_trades_alone_marked(rows, stated)
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
-    stated = checkpoints.dated(stated, rows, valuation)
-    priced = trade_prices.with_trade_prices(rows, stated, valuation, findings)
-    count, valuation, trade_priced = _with_prices_and_splits_settled(priced, tolerance, findings)
+    stated = checkpoints.dated(stated, rows, valuation, findings)
+    valuation = trade_prices.with_trade_prices(rows, stated, valuation, findings)
 
-    stated = as_checkpoints(account, stated, units, valuation)
-    count = mergers.settle_half_mergers(count, valuation, trade_priced, findings)
-    on_trial = partial(_opened, stated=stated, valuation=valuation, findings=findings.fork())
-    count = splits.without_spin_offs(count, on_trial, valuation, findings)
-    count = _opened(count, stated, valuation, findings)
-    count = splits.settle_disagreements(count, valuation, findings)
-    count = checkpoints.check_shares(count, stated, valuation, findings)
+    def count_shares(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> ShareCount:
+        count = splits.reconcile_splits(rows, valuation, findings)
+        positions = as_checkpoints(account, stated, units, count.valuation)
+        return _with_all_shares(count, positions, findings)
 
-    rows = with_rows(
-        count.rows, count.split_rows(), cash.dividends_by_prices(count, valuation, findings)
-    )
-    rows = mergers.with_both_sides_at_once(rows, valuation)
-    rows = cash.with_lone_exchanges_settled(rows, valuation, findings)
+    # Trades are compared with the closes as the count mends them, and an answer can change it.
+    trial = findings.fork()
+    count = count_shares(rows, valuation, trial)
+    if mended := with_far_prices_settled(rows, valuation, count.valuation, tolerance, findings):
+        count = count_shares(*mended, findings)
+    else:
+        findings.take_in(trial)
+
+    valuation, dividends = count.valuation, trades_alone.dividends_by_prices(count, findings)
+    count = count.with_all_splits_told()
+    rows = cash.with_lone_exchanges_settled(with_rows(count.rows, dividends), valuation, findings)
     rows = with_earlier_options(rows, valuation, findings)
+    stated = as_checkpoints(account, stated, units, valuation)
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.
     n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1
-    book = _added_up(rows, stated, count, valuation, n_closes, findings)
-    names = tuple(valuation.market.assets[column] for column in sorted(trade_priced))
-    return replace(
-        book,
-        trade_priced=names,
-        with_positions=tuple(stated["owner"].unique()),
-        skipped_early=early,
-    )
+    book = _added_up(rows, stated, count, n_closes, findings)
+    return replace(book, with_positions=tuple(stated["owner"].unique()), skipped_early=early)
 
 
 def in_the_market(
-    account: Account,
+    account: Records,
     rows: pd.DataFrame,
     stated: pd.DataFrame,
     market: Market,
@@ -175,53 +164,40 @@ def in_the_market(
     return rows, stated, valuation
 
 
-def _with_prices_and_splits_settled(
-    priced: Priced, tolerance: float, findings: Findings
-) -> tuple[ShareCount, Valuation, set[int]]:
-    """Trades are compared with the closes after their splits, and an answer can change either."""
-    trial = findings.fork()
-    count, valuation = splits.reconcile_splits(*priced, trial)
-    mended = with_far_prices_settled(priced, valuation, tolerance, findings)
-    if mended is None:
-        findings.take_in(trial)
-        return count, valuation, priced.trade_priced
-    return *splits.reconcile_splits(*mended, findings), mended.trade_priced
+def _with_all_shares(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
+    """Through mergers and spin-offs, and with what was held before the export begins."""
+    count = mergers.settle_mergers(count, findings)
+    on_trial = partial(_opened, stated=stated, findings=findings.fork())
+    count = spin_offs.without_false_splits(count, on_trial, findings)
+    count = splits.settle_disagreements(_opened(count, stated, findings), findings)
+    count = spin_offs.with_parents(count, findings)
+    return checkpoints.check_shares(count, stated, findings)
 
 
-def _opened(
-    count: ShareCount, stated: pd.DataFrame, valuation: Valuation, findings: Findings
-) -> ShareCount:
-    """With what was held before the export begins: as the broker states, or else as it must be."""
-    count = balances.follow_share_balances(count, valuation, findings)
-    count = checkpoints.roll_back_shares(count, stated, valuation)
-    return settle_shortfalls(count, stated["owner"], valuation, findings)
+def _opened(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
+    """With what was held at the start: as the broker states, or else as it must have been."""
+    count = balances.follow_share_balances(count, findings)
+    count = checkpoints.roll_back_shares(count, stated, findings)
+    return settle_shortfalls(count, stated["owner"], findings)
 
 
 def _added_up(
-    rows: pd.DataFrame,
-    stated: pd.DataFrame,
-    count: ShareCount,
-    valuation: Valuation,
-    n_closes: int,
-    findings: Findings,
+    rows: pd.DataFrame, stated: pd.DataFrame, count: ShareCount, n_closes: int, findings: Findings
 ) -> Book:
-    shares = shares_by_close(rows, valuation)
+    valuation, shares = count.valuation, count.by_close()
     last_shares, final_shares = shares[n_closes - 1].copy(), shares[-1].copy()
     # In place of the shares, since they take as much memory as the prices.
     positions = np.multiply(shares[:-1], valuation.quotes, out=shares[:-1])
     np.copyto(positions, 0.0, where=np.isnan(positions))
     invested = positions.sum(axis=1)
+    values = invested + cash.cash_by_close(rows, valuation)[:-1]
+    rows, borrows = cash.settle_overdrafts(rows, stated, values, valuation, findings)
     balance = cash.cash_by_close(rows, valuation)
-    settled, borrows = cash.settle_overdrafts(
-        rows, stated, invested + balance[:-1], valuation, findings
-    )
-    if settled is not rows:
-        rows, balance = settled, cash.cash_by_close(settled, valuation)
     advanced = np.zeros(len(invested))
     if not borrows:
         advanced = cash.advances(balance[:-1], invested + balance[:-1], valuation, findings)
 
-    rows = _valued(rows, count, valuation)
+    rows = _valued(rows, count)
     flows = by_close(rows, rows["flow"], valuation)[:-1] + np.diff(advanced, prepend=0.0)
     options = open_options(rows, n_closes, valuation, findings)
     if n_closes < len(valuation.days):
@@ -247,12 +223,11 @@ def _added_up(
     )
 
 
-def _valued(rows: pd.DataFrame, count: ShareCount, valuation: Valuation) -> pd.DataFrame:
-    rates = in_money(rows, np.ones(len(rows)), valuation)
-    prices = valuation.price(closes_of(rows), rows["column"].to_numpy())
-    worth = count.shares_at_their_closes(rows, valuation) * prices
+def _valued(rows: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
+    rates = in_money(rows, 1.0, count.valuation)
+    worth = count.shares_at_their_closes(rows) * count.valuation.price_of(rows)
     in_kind = are_paid_in_kind(rows)
-    paid_in = np.where(of_kind(rows, *cash.FLOWS), before_charges(rows), 0.0)
+    paid_in = np.where(of_kind(rows, *FLOWS), before_charges(rows), 0.0)
     paid_in = np.where(rows["cashless"], paid_in - rows["amount"], paid_in)
     return rows.assign(rate=rates, worth=worth, flow=paid_in * rates + np.where(in_kind, worth, 0))
 
@@ -275,7 +250,7 @@ def _before_the_prices(
 
 def _from_first_transaction(market: Market, rows: pd.DataFrame, stated: pd.DataFrame) -> Market:
     days, row = days_of(market), rows.iloc[0]
-    first = int(closes_on_or_after(rows["date"].to_numpy()[:1], days)[0])
+    first = int(Valuation(market, "", Rates()).closes_on_or_after(rows["date"][:1])[0])
     if stated["date"].notna().any():
         earliest = stated["date"].min().tz_localize(None).to_datetime64()
         first = min(first, max(int(np.searchsorted(days, earliest, side="right")) - 1, 0))

@@ -15,9 +15,10 @@ BOOKED: Schema = {
     "column": -1,  # of its asset in the market, or -1
     "close": 0,  # at which it takes effect. One past the last, if it is later than the prices
     "opening": False,  # whether it stands for what was held before the export begins
-    "parent": -1,  # for shares from a spin-off, the column that they came from, if that is known
+    "parent": -1,  # for shares from a merger or a spin-off, the column that they came from
     "cashless": False,  # whether its account is taken as trades alone, with no cash
 }
+FLOWS = ("deposit", "withdrawal")
 _INHERITED = [
     *("date", "asset", "label", "isin", "name", "currency", "trades_alone", "sequence"),
     *("source", "line", "line_word", "file", "broker", "owner", "column", "close", "cashless"),
@@ -103,3 +104,26 @@ def stated_prices(rows: pd.DataFrame, valuation: Valuation) -> Floats:
 def are_paid_in_kind(rows: pd.DataFrame) -> Mask:
     """Shares that come and go without a trade, and those of a split before the prices begin."""
     return np.asarray(of_kind(rows, "transfer") | (of_kind(rows, "split") & (closes_of(rows) == 0)))
+
+
+def may_omit_splits(rows: pd.DataFrame) -> Mask:
+    """A list of trades, or one that was typed, need not tell of a split."""
+    return np.asarray(rows["trades_alone"] | (rows["broker"] == "plain"))
+
+
+def are_among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Mask:
+    """Whether one of the others has the same cells under these keys."""
+    return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+
+
+def near(rows: pd.DataFrame, event: Any) -> pd.DataFrame:
+    """The rows of the same account that may be of the same event."""
+    own = (rows["owner"] == event["owner"]) & (abs(rows["date"] - event["date"]) <= NEAR)
+    return pd.DataFrame(rows[own])
+
+
+def closes_near(event: Any, valuation: Valuation) -> Integers:
+    """The closes, but the first, at which the prices may show an event."""
+    day, close = event["date"].to_datetime64(), int(event["close"])
+    first, last = np.searchsorted(valuation.days, np.array([day - NEAR, day + NEAR]))
+    return np.arange(max(min(first, close), 1), min(max(last, close) + 1, len(valuation.days)))

@@ -6,26 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.account import Account
 from sansregret.accounts.book.balances import check_value
 from sansregret.accounts.book.cash import OVERDRAFT
-from sansregret.accounts.book.rows import changed
-from sansregret.accounts.book.shares.splits import refuse_splits_in_closes, with_splits_of_positions
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.schema import CASH, place
+from sansregret.accounts.positions.splits import ask_about_splits_in_closes, with_unlisted_splits
+from sansregret.accounts.records import Records
+from sansregret.accounts.schema import place
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuing.position_units import (
     Measured,
-    columns_of,
+    ask_if_trades,
     describe_unmatched,
     measure,
     quoted_in,
-    refuse_possible_trades,
     values_of,
+    without_repeats,
     worth_in_words,
 )
 from sansregret.accounts.valuing.securities import are_assets, find_assets, names_in_export
-from sansregret.accounts.valuing.valuation import Valuation, value_in
+from sansregret.accounts.valuing.valuation import Valuation, quoted_closes, value_in
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
@@ -44,7 +43,7 @@ _UNKNOWN_AFTER_SALE = (
 
 
 def from_positions(
-    account: Account,
+    account: Records,
     market: Market | None,
     units: str | None,
     span: tuple[When | None, When | None],
@@ -61,16 +60,20 @@ def from_positions(
     prices = own_prices(account.holdings) if market is None else market
     prices = prices if end is None else prices.between(None, end)
     rows, statement, closes = _counted(account.holdings, prices, start)
-    firsts = rows.iloc[_first_rows(statement)]
-    rows = _with_unpriced_settled(account, rows, prices, units, findings)
-    columns = columns_of(account, rows, prices)
+    firsts = rows.iloc[np.unique(statement, return_index=True)[1]]
+    account.check_unread(prices)
+    rows = rows.assign(statement=statement)
+    rows, columns = without_repeats(rows, find_assets(rows, prices, account.later_names), findings)
+    statement = rows["statement"].to_numpy()
     measured = measure(account, rows, units, _preference(rows, statement))
     if units is None:
-        refuse_possible_trades(account, rows, measured.measure)
+        ask_if_trades(account, measured.measure, findings)
+    measured, columns = _with_unpriced_settled(
+        rows, measured, closes[statement], columns, prices, findings
+    )
     shorts = (measured.amounts < 0) & (columns >= 0)
     if shorts.any():
         _ask_about_shorts(rows[shorts], findings)
-    _refuse_unlisted(rows, closes[statement], columns, measured.amounts, prices)
     if closes[0]:
         prices, closes = prices.at(np.arange(closes[0], prices.n_periods + 1)), closes - closes[0]
     valuation = value_in(prices, currency, rates, account.currencies, quoted_in(rows, columns))
@@ -85,12 +88,12 @@ def from_positions(
     in_money = measured.measure in ("value", "shares")
     amounts = measured.amounts
     if in_money:
-        amounts = _values(rows, measured, closes[statement], columns, valuation)
+        amounts = np.nan_to_num(values_of(rows, measured, closes[statement], columns, valuation))
     holdings, cash = tabulate(amounts)
     shares, _ = tabulate(np.where(measured.in_shares, measured.amounts, rows["shares"].fillna(0.0)))
     if measured.in_shares.any():
-        refuse_splits_in_closes(valuation, closes, shares, firsts)
-    prices = with_splits_of_positions(
+        ask_about_splits_in_closes(valuation, closes, shares, firsts, findings)
+    prices = with_unlisted_splits(
         valuation.market, closes, shares, firsts, findings, asks=market is not None
     )
 
@@ -99,10 +102,10 @@ def from_positions(
             raise InputError("`value` checks a sum of money, but these positions are weights.")
         growth = prices.relatives[closes[-1] :].prod(axis=0)
         booked = float(holdings[-1] @ growth + cash[-1])
-        check_value(value, booked, prices.index[-1], valuation.currency, findings)
+        check_value(value, booked, valuation, findings)
 
     sums = holdings.sum(axis=1) + cash
-    whole = np.where(sums > 0, sums, 1.0) if in_money else _whole(firsts, sums, units)
+    whole = np.where(sums > 0, sums, 1.0) if in_money else _whole(firsts, sums, units, findings)
     unpriced = _priced_only_while_held(prices, closes, holdings > 0)
     notes = [
         _what_was_taken(measured, holdings, cash, whole[-1], valuation.currency),
@@ -116,7 +119,7 @@ def from_positions(
     idle = (sums < whole * (1 - SHORT_OF_ONE)) & prices.tradable[closes].any(axis=1)
     cash = np.maximum(cash + idle * (whole - sums), 0.0)
     prices, holdings = with_cash_column(
-        prices, holdings, cash, always=(rows["asset"] == CASH).any().item()
+        prices, holdings, cash, always=bool(((columns < 0) & (rows["asset"] != "")).any())
     )
     fractions = holdings / np.maximum(holdings.sum(axis=1, keepdims=True), 1e-300)
     names = names_in_export(rows[["label", "asset", "isin", "name"]].assign(column=columns), prices)
@@ -180,27 +183,42 @@ def _counted(
 
 
 def _with_unpriced_settled(
-    account: Account, rows: pd.DataFrame, market: Market, units: str | None, findings: Findings
-) -> pd.DataFrame:
-    """Ask about the assets that have no prices, if their positions say what they are worth."""
-    unpriced = rows[are_assets(rows) & (find_assets(rows, market, account.later_names) < 0)]
-    worth = ["value", "weight"] if units == "shares" else ["value", "weight", "number"]
-    if unpriced.empty or unpriced[worth].isna().all(axis=1).any():
-        return rows
-    findings.ask(
-        "positions without prices",
-        describe_unmatched(unpriced, market),
-        {"cash": "Count what they are worth as cash, which neither gains nor loses."},
-        "cash",
-        unpriced,
-    )
-    return changed(rows, unpriced.index, asset=CASH)
-
-
-def _first_rows(statement: Integers) -> Integers:
-    firsts = np.empty(statement.max() + 1, np.int64)
-    firsts[statement[::-1]] = np.arange(len(statement))[::-1]
-    return firsts
+    rows: pd.DataFrame,
+    measured: Measured,
+    closes: Integers,
+    columns: Integers,
+    market: Market,
+    findings: Findings,
+) -> tuple[Measured, Integers]:
+    """Ask about the positions that have no price by their statement. Their column becomes -1."""
+    priced = market.tradable | market.listed
+    if measured.in_shares.any():
+        priced = priced & ~np.isnan(quoted_closes(market)).all(axis=0)
+    firsts = np.where(priced.any(axis=0), priced.argmax(axis=0), market.n_periods + 1)[columns]
+    early = (columns >= 0) & (measured.amounts > 0)
+    early &= closes < np.minimum(firsts, market.n_periods)
+    if market.dates is not None and early.any():
+        wait = market.dates[np.minimum(closes + 1, market.n_periods)] - market.dates[closes]
+        early &= ~((firsts == closes + 1) & (wait <= _LONG_WEEKEND))
+    unmatched = are_assets(rows) & (columns < 0)
+    if not (unpriced := early | unmatched).any():
+        return measured, columns
+    cases = [describe_unmatched(rows[unmatched], market)] if unmatched.any() else []
+    if early.any():
+        cases.append(
+            f"The statement of {show_date(market.index[closes[early][0]])} holds "
+            f"{show_some(rows['asset'][early].unique())}, which has no price as quoted by then. "
+            "Add its earlier prices."
+        )
+    worth = np.where(measured.in_shares & unpriced, rows["value"], measured.amounts)
+    choices = {"cash": "Count what they are worth as cash, which neither gains nor loses."}
+    proposal: str | None = "cash"
+    if np.isnan(worth).any():
+        choices, proposal = {"out": "Leave out those of unknown worth. Others are cash."}, None
+    findings.ask("positions without prices", " ".join(cases), choices, proposal, rows[unpriced])
+    in_shares = measured.in_shares & ~unpriced
+    measured = measured._replace(amounts=np.nan_to_num(worth), in_shares=in_shares)
+    return measured, np.where(unpriced, -1, columns)
 
 
 def _times(rows: pd.DataFrame, market: Market) -> "tuple[pd.Index[Any], pd.Index[Any]]":
@@ -242,41 +260,6 @@ def _ask_about_shorts(shorts: pd.DataFrame, findings: Findings) -> None:
     )
 
 
-def _refuse_unlisted(
-    rows: pd.DataFrame, closes: Integers, columns: Integers, amounts: Floats, market: Market
-) -> None:
-    """An asset needs some price by the time it is held, or just after that weekend."""
-    priced = market.tradable | market.listed
-    firsts = np.where(priced.any(axis=0), priced.argmax(axis=0), market.n_periods + 1)[columns]
-    early = (columns >= 0) & (amounts > 0) & (closes < np.minimum(firsts, market.n_periods))
-    if market.dates is not None and early.any():
-        wait = market.dates[np.minimum(closes + 1, market.n_periods)] - market.dates[closes]
-        early &= ~((firsts == closes + 1) & (wait <= _LONG_WEEKEND))
-    if early.any():
-        k = int(early.argmax())
-        raise InputError(
-            f"{place(rows.iloc[k])}: the statement of {show_date(market.index[closes[k]])} holds "
-            f"{market.assets[columns[k]]}, which has no price by then. Add its earlier prices."
-        )
-
-
-def _values(
-    rows: pd.DataFrame,
-    measured: Measured,
-    closes: Integers,
-    columns: Integers,
-    valuation: Valuation,
-) -> Floats:
-    values = values_of(rows, measured, closes, columns, valuation)
-    if (lacking := np.isnan(values) & (closes < valuation.market.n_periods)).any():
-        row = rows[lacking].iloc[0]
-        raise InputError(
-            f"{place(row)}: {valuation.market.name} has no price of {row['asset']} as it was "
-            'quoted, which its shares need. Add one, or give values with `units="values"`.'
-        )
-    return np.nan_to_num(values)
-
-
 def _what_was_taken(
     measured: Measured, holdings: Floats, cash: Floats, whole: float, currency: str
 ) -> str:
@@ -290,19 +273,21 @@ def _what_was_taken(
     return f"Took {units}{measured.column} from {statements}. The last has {last}."
 
 
-def _whole(firsts: pd.DataFrame, sums: Floats, units: str | None) -> Floats:
+def _whole(firsts: pd.DataFrame, sums: Floats, units: str | None, findings: Findings) -> Floats:
     """What each statement of weights would add up to if fully invested."""
     in_percent = units == "percent" or bool(firsts["in_percent"].any())
     if units is None and abs(sums.max() / 100 - 1) <= OVER_ONE:
         in_percent = True
     whole = 100.0 if in_percent else 1.0
     if (over := sums > whole * (1 + OVER_ONE)).any():
-        advice = "If these are not fractions, give `units` as percent, values or shares."
-        raise InputError(
-            f"{place(firsts[over].iloc[0])}: the holdings add up to {sums[over][0]:,.6g}, more "
-            f"than {whole:g}. Leverage can be audited only from transactions. "
-            f"{'' if units else advice}".rstrip()
+        text = (
+            f"The holdings add up to {sums[over][0]:,.6g}, more than {whole:g}. Leverage can be "
+            "audited only from transactions."
         )
+        if units is None:
+            text += " If these are not fractions, give `units` as percent, values or shares."
+        choices = {"scale": "Scale each such statement down to the whole account."}
+        findings.ask("more than the whole", text, choices, None, firsts[over])
     return np.full(len(sums), whole)
 
 

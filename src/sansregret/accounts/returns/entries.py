@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.cash import FLOWS
 from sansregret.accounts.book.keeping import Book
-from sansregret.accounts.book.rows import are_paid_in_kind, before_charges, closes_of
-from sansregret.accounts.book.shares.mergers import counterpart
+from sansregret.accounts.book.rows import (
+    FLOWS,
+    are_paid_in_kind,
+    before_charges,
+    by_close,
+    closes_of,
+)
 from sansregret.accounts.schema import CASH, of_kind
 
 _OWN_KINDS = ("buy", "sell", "dividend", "merger", "fee", "tax", "interest", "option")
@@ -19,13 +23,13 @@ _CODES = {kind: code for code, kind in enumerate(ENTRY_KINDS)}
 def entries_of(rows: pd.DataFrame, book: Book, first: int, afresh: bool) -> pd.DataFrame:
     """Closes count from `first`. If the account starts `afresh`, it opens with all it held."""
     parts = [*_opening(book, first)] if afresh else []
-    parts += [_own(rows), *_charges(rows), *_mergers_in_kind(rows, book)]
+    parts += [_own(rows), *_charges(rows, book), *_mergers_in_kind(rows)]
     closes, columns, kinds, shares, amounts = map(np.concatenate, zip(*parts, strict=True))
     # Only what was held has entries of its own.
     held = np.isin(columns, book.rows["column"][book.rows["shares"] != 0].unique())
     names = pd.Index(["", *book.valuation.market.assets])
     entries = {
-        "close": closes - first,
+        "close": (closes - first).astype(np.int32),
         "asset": pd.Categorical.from_codes(np.where(held, columns + 1, 0), names),
         "kind": pd.Categorical.from_codes(kinds, pd.Index(ENTRY_KINDS)),
         "shares": shares,
@@ -57,25 +61,22 @@ def _own(rows: pd.DataFrame) -> list[Any]:
     return _entries(closes_of(rows), rows["column"], codes, shares, amounts)
 
 
-def _charges(rows: pd.DataFrame) -> list[list[Any]]:
+def _charges(rows: pd.DataFrame, book: Book) -> list[list[Any]]:
+    """They are no holding's, so one entry of each kind serves for a whole day."""
+    closes, rates = np.arange(len(book.valuation.days) + 1), rows["rate"]
     return [
-        _entries(closes_of(rows), rows["column"], _CODES[kind], 0.0, -rows[kind] * rows["rate"])
+        _entries(closes, -1, _CODES[kind], 0.0, by_close(rows, -rows[kind] * rates, book.valuation))
         for kind in ("fee", "tax")
     ]
 
 
-def _mergers_in_kind(rows: pd.DataFrame, book: Book) -> list[list[Any]]:
-    """New shares are bought at their first close, and the old holding is credited that sum."""
-    if not (merging := of_kind(rows, "merger")).any():
-        return []
-    mergers, entries = rows[merging], []
-    given = mergers[mergers["shares"] < 0]
-    for _, new in mergers[(mergers["shares"] > 0) & (mergers["amount"] >= 0)].iterrows():
-        old = counterpart(new, given, book.valuation)
-        columns = [new["column"], new["parent"] if old is None else old["column"]]
-        amounts = [-new["worth"], new["worth"]]
-        entries.append(_entries(new["close"], columns, _CODES["merger"], 0.0, amounts))
-    return entries
+def _mergers_in_kind(rows: pd.DataFrame) -> list[list[Any]]:
+    """New shares are bought at their first close, and their parent is credited that sum."""
+    new = rows[of_kind(rows, "merger") & (rows["shares"] > 0) & (rows["amount"] >= 0)]
+    return [
+        _entries(closes_of(new), new["column"], _CODES["merger"], 0.0, -new["worth"]),
+        _entries(closes_of(new), new["parent"], _CODES["merger"], 0.0, new["worth"]),
+    ]
 
 
 def _opening(book: Book, first: int) -> list[list[Any]]:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.account import Account
+from sansregret.accounts.findings import Findings
+from sansregret.accounts.records import Records
 from sansregret.accounts.schema import CASH, MEASURES, place
-from sansregret.accounts.valuing.securities import are_assets, find_assets, shown_asset
+from sansregret.accounts.valuing.securities import are_assets, shown_asset
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_some, without_numbers
@@ -31,7 +32,7 @@ class Measured(NamedTuple):
     """Where they were read, for a note: " (column Quantity)", or ""."""
 
 
-def measure(account: Account, rows: pd.DataFrame, units: str | None, order: list[str]) -> Measured:
+def measure(account: Records, rows: pd.DataFrame, units: str | None, order: list[str]) -> Measured:
     """By `units`, or else by the first measure in `order` that every file has."""
     numbers, files = {key: rows[key].to_numpy() for key in MEASURES}, rows["file"].to_numpy()
     given = {key: files[~np.isnan(numbers[key])] for key in MEASURES}
@@ -63,26 +64,27 @@ def measure(account: Account, rows: pd.DataFrame, units: str | None, order: list
     return Measured(chosen, np.nan_to_num(amounts), in_shares & are_assets(rows), column)
 
 
-def measure_in_money(account: Account, rows: pd.DataFrame, units: str | None) -> Measured:
+def measure_in_money(account: Records, rows: pd.DataFrame, units: str | None) -> Measured:
     """By shares where they are given, or else by value. Bare numbers are shares."""
     measured = measure(account, rows, units, ["shares", "value"])
     return measure(account, rows, "shares", []) if measured.measure == "number" else measured
 
 
-def refuse_possible_trades(account: Account, rows: pd.DataFrame, chosen: str) -> None:
+def ask_if_trades(account: Records, chosen: str, findings: Findings) -> None:
     """Dated shares or amounts, with nothing else to go by, could as well be a list of trades."""
     heading = account.headings.get(chosen, "")
     vague = plain(heading) == "amount" or (chosen == "shares" and "value" not in account.headings)
     vague |= plain(account.headings.get("value", "")) == "amount" and chosen == "shares"
-    if not vague:
-        return
     own = account.holdings[account.holdings["broker"] == "plain"]
-    if own.groupby("file")["date"].nunique().max() > 1:
-        units = "shares" if chosen == "shares" else "values"
-        raise InputError(
-            f"{rows['source'].iloc[0]} gives {heading} by date. If that is all that was held on "
-            f'each date, say so with `units="{units}"`. If the rows are trades, add a column named '
-            "action, with buy or sell."
+    if vague and own.groupby("file")["date"].nunique().max() > 1:
+        findings.ask(
+            "positions or trades",
+            f"The table gives {heading} by date. If that is all that was held on each date, say so "
+            f'with `units="{"shares" if chosen == "shares" else "values"}"`. If the rows are '
+            "trades, add a column named action, with buy or sell.",
+            {"positions": "Each date lists all that was held."},
+            None,
+            own[:1],
         )
 
 
@@ -91,20 +93,19 @@ def _first_in_all(by_file: pd.DataFrame, order: list[str]) -> str:
     return next((name for name in named if (by_file[name] | by_file["number"]).all()), "number")
 
 
-def columns_of(account: Account, rows: pd.DataFrame, market: Market) -> Integers:
-    """The market's column for each position, or -1 for cash."""
-    account.check_unread(market)
-    columns, assets = find_assets(rows, market, account.later_names), are_assets(rows)
-    if (unmatched := assets & (columns < 0)).any():
-        raise InputError(f"{rows['source'].iloc[0]}: {describe_unmatched(rows[unmatched], market)}")
-    keys = ["file", "date", "period"]
-    statements = rows[keys].groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-    single = np.flatnonzero(assets & ~rows["adds_up"].to_numpy())
-    cells = pd.Index((statements * market.n_assets + columns)[single])
-    if cells.has_duplicates:
-        row = rows.iloc[single[cells.duplicated().argmax()]]
-        raise InputError(f"{place(row)}: {row['asset']} is listed twice. Add the two up.")
-    return columns
+def without_repeats(
+    rows: pd.DataFrame, columns: Integers, findings: Findings
+) -> tuple[pd.DataFrame, Integers]:
+    """Ask about the assets that a statement lists twice, unless its layout has lots."""
+    cells = rows[["file", "date", "period"]].assign(column=columns)
+    twice = cells.duplicated().to_numpy() & (columns >= 0) & ~rows["adds_up"].to_numpy()
+    if not twice.any():
+        return rows, columns
+    text = f"{show_some(rows['asset'][twice].unique())} is listed twice in one statement."
+    choices = {"both": "The rows are lots, and add up.", "first": "Only the first row counts."}
+    if findings.ask("positions listed twice", text, choices, None, rows[twice]) == "first":
+        return rows[~twice], columns[~twice]
+    return rows, columns
 
 
 def quoted_in(rows: pd.DataFrame, columns: Integers) -> dict[int, str]:
@@ -125,13 +126,12 @@ def values_of(
     values = measured.amounts * valuation.rate(rows["currency"], closes)
     if not measured.in_shares.any():
         return values
-    return np.where(
-        measured.in_shares, measured.amounts * _prices(closes, columns, valuation), values
-    )
+    prices = _prices(closes, columns, valuation)
+    return np.where(measured.in_shares, measured.amounts * prices, values)
 
 
 def as_checkpoints(
-    account: Account, stated: pd.DataFrame, units: str | None, valuation: Valuation
+    account: Records, stated: pd.DataFrame, units: str | None, valuation: Valuation
 ) -> pd.DataFrame:
     """Positions with their `cash` or their `shares`, which are `estimated` from a value alone."""
     files = [stated[:0].assign(cash=0.0, estimated=False)]
@@ -174,7 +174,7 @@ def describe_unmatched(rows: pd.DataFrame, market: Market) -> str:
     rows = rows.drop_duplicates("asset")
     listed = [describe(row) for row in rows.head(50).itertuples()] + rows["asset"][50:].tolist()
     return (
-        f"there is no asset {show_some(listed, 500)} in "
-        f"{market.name}. Add the missing prices, or give `symbols`, a table of the broker's name "
-        "for each and its name in the prices. Name it cash there to count it as cash."
+        f"There is no asset {show_some(listed, 500)} in {market.name}. Add the missing prices, or "
+        "give `symbols`, a table of the broker's name for each and its name in the prices. Name it "
+        "cash there to count it as cash."
     )

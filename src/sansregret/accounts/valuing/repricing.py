@@ -70,8 +70,12 @@ def with_splits(market: Market, columns: Any, closes: Any, ratios: Any) -> Marke
     """With splits that the prices showed only as jumps."""
     splits = np.ones(market.tradable.shape) if market.splits is None else market.splits.copy()
     splits[closes, columns] *= ratios
-    market = _with_relatives_times(replace(market, splits=splits), columns, closes, ratios)
-    return without_jumps(market, columns, closes)
+    return with_jumps_undone(replace(market, splits=splits), columns, closes, ratios)
+
+
+def with_jumps_undone(market: Market, columns: Any, closes: Any, ratios: Any) -> Market:
+    """With no loss and no gain at these splits."""
+    return without_jumps(_with_relatives_times(market, columns, closes, ratios), columns, closes)
 
 
 def without_jumps(market: Market, columns: Any, closes: Any) -> Market:

@@ -31,6 +31,8 @@ class Valuation:
     unnamed_currency: str = ""
     """That of amounts whose currency the account does not name."""
     notes: tuple[str, ...] = ()
+    trade_priced: tuple[int, ...] = ()
+    """The columns that have the prices of the account's own trades."""
 
     @cached_property
     def days(self) -> Any:
@@ -55,13 +57,18 @@ class Valuation:
     @cached_property
     def first_priced(self) -> Integers:
         """The close of each asset's first price, or one past the last if it has none."""
-        return first_priced(self.market)
+        absent = np.isnan(quoted_closes(self.market))
+        return np.where(absent.all(axis=0), len(absent), absent.argmin(axis=0))
 
     def price(self, closes: Any, columns: Any) -> Floats:
         """What one share cost, or 0 if it had no price yet."""
         closes = np.minimum(closes, self.market.n_periods)
         prices: Floats = np.nan_to_num(self.quotes[closes, columns])
         return prices
+
+    def price_of(self, rows: Any) -> Floats:
+        """The same for the `close` and `column` of each row, or of a single one."""
+        return self.price(rows["close"], rows["column"])
 
     def rate(self, currencies: Any, closes: Integers) -> Floats:
         """What one unit of each currency, or of a single one, was worth at each of these closes."""
@@ -78,7 +85,9 @@ class Valuation:
         return rates
 
     def closes_on_or_after(self, dates: Any) -> Integers:
-        return closes_on_or_after(dates, self.days)
+        """The close of the first day of trading on or after each date, or one past the last."""
+        last = np.searchsorted(self.days, self.days, side="right") - 1
+        return np.asarray(np.append(last, len(self.days))[np.searchsorted(self.days, dates)])
 
     def _rates_since(self, last: Integers, closes: Integers, columns: Integers) -> Floats:
         """A missing price stands still in its own currency, whose rate moves on."""
@@ -106,23 +115,11 @@ def quoted_closes(market: Market) -> Floats:
     return quoted
 
 
-def first_priced(market: Market) -> Integers:
-    absent = np.isnan(quoted_closes(market))
-    return np.where(absent.all(axis=0), len(absent), absent.argmin(axis=0))
-
-
 def days_of(market: Market) -> Any:
     """The day of each close, on the market's own clock."""
     if market.dates is None:
         raise InputError(f"The account has dates but {market.name} has none. Give dated prices.")
     return market.dates.tz_localize(None).normalize().as_unit("us").to_numpy()
-
-
-def closes_on_or_after(dates: Any, days: Any) -> Integers:
-    """The close of the first day of trading on or after each date, or one past the last."""
-    first = np.searchsorted(days, dates)
-    last = np.searchsorted(days, days, side="right") - 1
-    return np.asarray(np.append(last, len(days))[first])
 
 
 def rates_for(rates: Any, market: Market | None) -> Rates:

@@ -5,7 +5,6 @@ paid in at it seem to earn those dividends twice: in their price, and in cash.
 """
 
 import numpy as np
-import pandas as pd
 
 from sansregret.accounts.book.keeping import Book
 from sansregret.accounts.book.rows import are_paid_in_kind, closes_of, unit_prices
@@ -27,7 +26,7 @@ def ask_about_adjusted_closes(book: Book, first: int, findings: Findings) -> Non
     gaps = _later_yields(book, closes_of(rows), rows["column"].to_numpy())
     on_its_close = rows["date"].to_numpy() == valuation.days[closes_of(rows)]
     telling = of_kind(rows, *TRADES) & (gaps > _TELLING_GAP) & on_its_close
-    telling &= ~np.isin(rows["column"], market.columns.get_indexer(pd.Index(book.trade_priced)))
+    telling &= ~np.isin(rows["column"], valuation.trade_priced)
     trades = rows[telling]
     closes, columns = closes_of(trades), trades["column"].to_numpy()
     highs = np.maximum(*(valuation.price(k, columns) for k in (closes, (closes - 1).clip(0))))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.prices.trade_prices import BY_TRADES, Priced, own_prices
+from sansregret.accounts.book.prices.trade_prices import BY_TRADES, own_prices
 from sansregret.accounts.book.rows import changed, closes_of, placed, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import TRADES, of_kind
@@ -21,11 +21,11 @@ _UNLISTED_COMMISSION = 25  # which can be most of a small trade
 
 
 def with_far_prices_settled(
-    priced: Priced, seen: Valuation, tolerance: float, findings: Findings
-) -> Priced | None:
+    rows: pd.DataFrame, valuation: Valuation, seen: Valuation, tolerance: float, findings: Findings
+) -> tuple[pd.DataFrame, Valuation] | None:
     """Ask about trades far from the closes as `seen` with their splits. None if nothing changes."""
-    rows, valuation, trade_priced = priced
-    comparable = _are_comparable(rows, seen) & ~np.isin(rows["column"], list(trade_priced))
+    mended = False
+    comparable = _are_comparable(rows, seen) & ~np.isin(rows["column"], seen.trade_priced)
     levels = _levels_if_far(rows, comparable, seen, tolerance)
     if np.isnan(levels).all():
         return None
@@ -34,6 +34,7 @@ def with_far_prices_settled(
         column, wrong = int(str(column)), own[own["level"].notna()]
         factors = _later_splits(seen, column)[closes_of(wrong)]
         answer, market = _asked_about_far(own, wrong, factors, seen, findings), valuation.market
+        mended |= answer not in (None, "closes")
         if answer == "unpaid":
             rows = changed(rows, wrong.index, kind="transfer", assumed=True)
         elif answer == "restated":
@@ -45,18 +46,17 @@ def with_far_prices_settled(
         elif answer == "trades":
             columns, n_closes = np.array([column]), np.array([len(valuation.days)])
             paid = own_prices(rows, rows[:0].assign(value=0.0), columns, valuation)
-            valuation = replace(valuation, market=with_prices(market, columns, paid, n_closes))
-            trade_priced = trade_priced | {column}
-    if rows is priced.rows and valuation is priced.valuation:
-        return None
-    return Priced(placed(rows, valuation), valuation, trade_priced)
+            market = with_prices(market, columns, paid, n_closes)
+            trade_priced = (*valuation.trade_priced, column)
+            valuation = replace(valuation, market=market, trade_priced=trade_priced)
+    return (placed(rows, valuation), valuation) if mended else None
 
 
 def misfit(rows: pd.DataFrame, valuation: Valuation) -> float:
     """How far trades lie from the closes on average, as a logarithm. NaN if there are none."""
     trades = rows[_are_comparable(rows, valuation)]
     with np.errstate(all="ignore"):
-        levels = unit_prices(trades, valuation) / valuation.price(trades["close"], trades["column"])
+        levels = unit_prices(trades, valuation) / valuation.price_of(trades)
         return float(pd.Series(abs(np.log(levels))).clip(upper=1).mean())
 
 
@@ -120,7 +120,7 @@ def _asked_about_far(
     elif proposal is None and len(wrong) == len(trades) > 1:
         proposal = "trades"
     others = f" So it is in {show_count(len(wrong) - 1, 'more trade')}." if len(wrong) > 1 else ""
-    worth = abs(wrong["shares"]) * seen.price(wrong["close"], wrong["column"])
+    worth = abs(wrong["shares"]) * seen.price_of(wrong)
     return findings.ask(
         f"prices of {name}",
         f"The price of {name} is {levels[0] * close:,.6g} {seen.currency}".rstrip()
@@ -130,5 +130,5 @@ def _asked_about_far(
         choices,
         proposal,
         wrong,
-        (worth * np.maximum(levels, 1)).sum(),
+        (worth * abs(levels - 1)).sum(),
     )

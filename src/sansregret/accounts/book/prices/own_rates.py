@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.account import Account
 from sansregret.accounts.book.rows import before_charges
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.records import Records
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.display import show_some
 from sansregret.market import Market
@@ -16,7 +16,7 @@ from sansregret.market.currency_codes import currency_code, major_unit
 
 
 def with_own_rates(
-    rates: Rates, account: Account, market: Market, currency: str | None, findings: Findings
+    rates: Rates, account: Records, market: Market, currency: str | None, findings: Findings
 ) -> Rates:
     """Ask about the currencies that cannot be converted, if the export gives their rates."""
     if len(account.currencies) < 2 or market.dates is None:

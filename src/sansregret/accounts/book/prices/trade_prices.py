@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book.rows import closes_of, in_money, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.records import Records
 from sansregret.accounts.schema import CASH, of_kind
 from sansregret.accounts.valuing.repricing import with_prices, with_unpriced_assets
 from sansregret.accounts.valuing.securities import (
@@ -29,16 +29,10 @@ _MOST_ASKED_SINGLY = 10
 BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
 
 
-class Priced(NamedTuple):
-    rows: pd.DataFrame
-    valuation: Valuation
-    trade_priced: set[int]
-    """The columns that have the account's own prices."""
-
-
-def market_of_cash(first: pd.Timestamp, last: pd.Timestamp) -> Market:
+def market_of_cash(account: Records) -> Market:
     """Weekdays with no prices, for an account that comes without any."""
-    days = pd.bdate_range(first, last + 2 * pd.offsets.BDay())
+    assert account.span is not None
+    days = pd.bdate_range(account.span[0], account.span[1] + 2 * pd.offsets.BDay())
     market = Market.from_prices(pd.DataFrame({CASH: 1.0}, days), name="the prices given")
     return replace(market, cash=CASH, notes=())
 
@@ -79,32 +73,39 @@ def matched(
 
 def with_trade_prices(
     rows: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation, findings: Findings
-) -> Priced:
+) -> Valuation:
     """Ask about each asset that was held before its first price, or that has none."""
-    firsts, last = valuation.first_priced, valuation.market.n_periods
+    market, firsts, last = valuation.market, valuation.first_priced, valuation.market.n_periods
     early = (rows["shares"] != 0) & (np.minimum(rows["close"], last) < firsts[rows["column"]])
     held = stated["column"][stated["column"] >= 0].to_numpy()
     columns = np.union1d(rows["column"][early], held[firsts[held] > last]).astype(np.int64)
     if not len(columns):
-        return Priced(rows, valuation, set())
+        return valuation
     prices = own_prices(rows, stated, columns, valuation)
-    unpriced = _Unpriced(rows, stated, valuation, prices, columns)
-    doubts = findings.doubts
-    asked_of_all = NO_PRICES in doubts.answers or NO_PRICES in doubts.open
-    together = asked_of_all or len(columns) > _MOST_ASKED_SINGLY
-    singly = [
-        k
-        for k, column in enumerate(columns)
-        if not together or unpriced.key(column) in findings.doubts.answers
-    ]
-    for k in singly:
-        if unpriced.ask_about_one(k, findings) == "worthless":
-            moved = closes_of(rows[(rows["column"] == columns[k]) & (rows["shares"] != 0)])
-            prices[min(moved.max(initial=0) + 1, last) :, k] = 0.0
-    if len(singly) < len(columns):
-        unpriced.ask_about_all(np.setdiff1d(np.arange(len(columns)), singly), findings)
-    market = with_prices(valuation.market, columns, prices, firsts[columns])
-    return Priced(rows, replace(valuation, market=market), set(columns.tolist()))
+    moves = rows[rows["column"].isin(columns) & (rows["shares"] != 0)]
+    stakes = _stakes(moves, stated, valuation, pd.DataFrame(prices, columns=columns))
+    places = pd.concat([moves, stated[~stated["column"].isin(moves["column"])]])
+    answers = findings.doubts.answers
+    together = NO_PRICES in {*answers, *findings.doubts.open} or len(columns) > _MOST_ASKED_SINGLY
+    for k, column in enumerate(columns):
+        if not together or f"{NO_PRICES} of {market.assets[column]}" in answers:
+            own = places[places["column"] == column]
+            if _asked_about_one(own, stakes.pop(column), valuation, findings) == "worthless":
+                since = closes_of(moves[moves["column"] == column]).max(initial=0) + 1
+                prices[min(since, last) :, k] = 0.0
+    if len(stakes):
+        findings.ask(
+            NO_PRICES,
+            f"Prices are missing for {show_count(len(stakes), 'asset')}: "
+            f"{show_some(market.columns[stakes.index], 30)}. The command `sansregret prices --for` "
+            "downloads them. If the prices call them something else, give `symbols`.",
+            {"trades": "Value them at the prices of your own trades, for the money only."},
+            "trades",
+            places[places["column"].isin(stakes.index)],
+            stakes.sum(skipna=False),
+        )
+    market = with_prices(market, columns, prices, firsts[columns])
+    return replace(valuation, market=market, trade_priced=tuple(columns.tolist()))
 
 
 def own_prices(
@@ -115,8 +116,6 @@ def own_prices(
     prices = unit_prices(moves, valuation)
     unpaid = ~(prices > 0) & (moves["price"] > 0).to_numpy()
     prices[unpaid] = stated_prices(moves[unpaid], valuation)
-    for old in np.flatnonzero(~(prices > 0) & of_kind(moves, "merger") & (moves["shares"] < 0)):
-        prices[old] = _price_in_merger(moves.iloc[old], rows, valuation)
     positions = stated[stated["column"].isin(columns)]
     worth = positions["value"] * valuation.rate(positions["currency"], closes_of(positions))
     shown = (worth / positions["shares"]).to_numpy(copy=True)
@@ -131,121 +130,75 @@ def own_prices(
     table = known.groupby(["close", "column"])["price"].last().unstack()
     table = table.reindex(index=range(len(valuation.days)), columns=columns)
     own = table.to_numpy(float, copy=True)
-    first: Any
-    for first in moves.drop_duplicates("column").itertuples():
-        k, close = int(np.searchsorted(columns, first.column)), min(first.close, len(own) - 1)
+
+    def latest_price(column: int, close: int) -> float:
+        known = own[:, np.searchsorted(columns, column)] if column in columns else quotes[:, column]
+        return float(pd.Series(known[: close + 1]).ffill().iloc[-1])
+
+    # Shares that come or go with no price are worth the other side of their merger.
+    mergers, quotes = rows[of_kind(rows, "merger")], valuation.quotes
+    for label, row in moves[~(prices > 0) & of_kind(moves, "merger")].iterrows():
+        others = mergers[(mergers["date"] == row["date"]) & (mergers["owner"] == row["owner"])]
+        others, close = others.drop(index=label), min(row["close"], len(own) - 1)
+        moved = others[others["shares"] != 0]
+        worth = moved["shares"] @ [latest_price(column, close) for column in moved["column"]]
+        price = -(worth + in_money(others, others["amount"], valuation).sum()) / row["shares"]
+        k = np.searchsorted(columns, row["column"])
+        if price > 0 and (moved["shares"] * row["shares"] < 0).all() and np.isnan(own[close, k]):
+            own[close, k] = price
+    # If nothing else tells, their next price stands for their first.
+    for column, close in moves.groupby("column")["close"].min().clip(upper=len(own) - 1).items():
+        k = np.searchsorted(columns, column)
         if np.isnan(own[: close + 1, k]).all():
-            own[close, k] = _first_price(first, own[close:, k], rows, own, columns, valuation)
+            later = np.append(own[close:, k], quotes[:, column])
+            own[close, k] = next(iter(later[later > 0]), np.nan)
     return own
 
 
-def _price_in_merger(old: Any, rows: pd.DataFrame, valuation: Valuation) -> float:
-    """Shares that were given up alone are worth what came for them."""
-    same_day = of_kind(rows, "merger") & (rows["date"] == old["date"])
-    both = rows[same_day & (rows["owner"] == old["owner"])]
-    new = both[both["shares"] >= 0]
-    worth = new["shares"] * valuation.price(closes_of(new), new["column"].to_numpy())
-    if len(both) > len(new) + 1 or (worth[new["shares"] > 0] == 0).any():
-        return np.nan
-    return float((worth.sum() + in_money(new, new["amount"], valuation).sum()) / -old["shares"])
+def _stakes(
+    moves: pd.DataFrame, stated: pd.DataFrame, valuation: Valuation, prices: pd.DataFrame
+) -> "pd.Series[float]":
+    """Prices count only for what is left at the end, or comes and goes without a trade."""
+    firsts, columns = valuation.first_priced, prices.columns
+    early = moves[moves["close"] < firsts[moves["column"]]]
+    early = early.assign(unpaid=abs(early["shares"]).where(of_kind(early, "transfer"), 0.0))
+    sums = early.groupby("column")[["shares", "unpaid"]].sum().reindex(columns, fill_value=0.0)
+    held = abs(stated["shares"]).groupby(stated["column"]).max().reindex(columns)
+    left = np.fmax(abs(sums["shares"]), held) * (firsts[columns] > valuation.market.n_periods)
+    shares, latest = sums["unpaid"] + left, prices.ffill().iloc[-1]
+    # Rights come and go with no price and no money.
+    gone = latest.isna() & columns.isin(early["column"]) & (abs(sums["shares"]) < 1e-6)
+    return pd.Series(shares * latest).mask(gone | (shares < 1e-6), 0.0)
 
 
-def _first_price(
-    row: Any,
-    later: Floats,
-    rows: pd.DataFrame,
-    own: Floats,
-    columns: Integers,
-    valuation: Valuation,
-) -> float:
-    """Of shares that came with no price: what was given for them, or else their next price."""
-    given = rows[of_kind(rows, "merger") & (rows["date"] == row.date) & (rows["shares"] < 0)]
-    if row.kind == "merger" and row.shares > 0 and len(given) == 1:
-        column, close = given["column"].iloc[0], min(row.close, len(own) - 1)
-        earlier = valuation.quotes[: close + 1, column]
-        if column in columns:
-            earlier = own[: close + 1, np.searchsorted(columns, column)]
-        if len(earlier := earlier[earlier > 0]):
-            return float(-given["shares"].iloc[0] * earlier[-1] / row.shares)
-    quoted = valuation.quotes[:, row.column]
-    return float(next(iter([*later[later > 0], *quoted[quoted > 0][:1]]), np.nan))
-
-
-class _Unpriced(NamedTuple):
-    """The assets in `columns` lack prices, and `prices` has the account's own."""
-
-    rows: pd.DataFrame
-    stated: pd.DataFrame
-    valuation: Valuation
-    prices: Floats
-    columns: Integers
-
-    def key(self, column: int) -> str:
-        return f"{NO_PRICES} of {self.valuation.market.assets[column]}"
-
-    def ask_about_one(self, k: int, findings: Findings) -> str | None:
-        market, column = self.valuation.market, self.columns[k]
-        own, name = self._rows_of([k]), market.assets[column]
-        first = self.valuation.first_priced[column]
-        if first <= market.n_periods:
-            text = (
-                f"The account holds {name} on {show_date(own['date'].iloc[0])}, before its first "
-                f"price in {market.name}, of {show_date(market.index[first])}. Add its earlier "
-                "prices, or go on without them."
-            )
-            key, choices = f"early prices of {name}", {"trades": BY_TRADES}
-            return findings.ask(key, text, choices, "trades", own, self._stake(k))
-        priced = market.columns[self.valuation.first_priced <= market.n_periods]
-        similar = get_close_matches(name.upper(), priced, n=1, cutoff=0.7)
-        described = without_numbers(str(own["name"].iloc[0]))
+def _asked_about_one(
+    rows: pd.DataFrame, stake: float, valuation: Valuation, findings: Findings
+) -> str | None:
+    market, row = valuation.market, rows.iloc[0]
+    name, first = market.assets[row["column"]], valuation.first_priced[row["column"]]
+    choices = {"trades": BY_TRADES}
+    if first <= market.n_periods:
+        text = (
+            f"The account holds {name} on {show_date(row['date'])}, before its first price in "
+            f"{market.name}, of {show_date(market.index[first])}. Add its earlier prices, or go "
+            "on without them."
+        )
+        return findings.ask(f"early prices of {name}", text, choices, "trades", rows, stake)
+    choices["worthless"] = "The same, but what is left is worth nothing."
+    if market.prices is not None and (market.prices[:, row["column"]] > 0).any():
+        text = (
+            f"{market.name} has only adjusted prices of {name}, and share counts need closes as "
+            "they were quoted. Add those, or go on without them."
+        )
+    else:
+        described = without_numbers(row["name"])
         text = (
             f"There is no asset '{name}'{f' ({described})' if described not in ('', name) else ''} "
             f"in {market.name}. Add its prices, or go on without them. If it is a money-market "
             "fund, name it cash in `symbols`."
         )
-        if market.prices is not None and (market.prices[:, column] > 0).any():
-            text = (
-                f"{market.name} has only adjusted prices of {name}, and share counts need closes "
-                "as they were quoted. Add those, or go on without them."
-            )
-            similar = []
-        choices = {
-            "trades": BY_TRADES,
-            "worthless": "The same, but what is left is worth nothing.",
-        }
-        choices |= {other: f"The prices call it {other}." for other in similar}
-        typed = "its name in the prices"
-        return findings.ask(self.key(column), text, choices, "trades", own, self._stake(k), typed)
-
-    def ask_about_all(self, places: Integers, findings: Findings) -> None:
-        market = self.valuation.market
-        findings.ask(
-            NO_PRICES,
-            f"Prices are missing for {show_count(len(places), 'asset')}: "
-            f"{show_some(market.columns[self.columns[places]], 30)}. The command `sansregret "
-            "prices --for` downloads them. If the prices call them something else, give `symbols`.",
-            {"trades": "Value them at the prices of your own trades, for the money only."},
-            "trades",
-            self._rows_of(places),
-            sum(map(self._stake, places)),
-        )
-
-    def _rows_of(self, places: Any) -> pd.DataFrame:
-        rows = self.rows[self.rows["column"].isin(self.columns[places])]
-        rows = rows[rows["shares"] != 0]
-        return rows if len(rows) else self.stated[self.stated["column"].isin(self.columns[places])]
-
-    def _stake(self, k: int) -> float:
-        """Prices count only for what is left at the end, or comes and goes without a trade."""
-        column, n_periods = self.columns[k], self.valuation.market.n_periods
-        first = self.valuation.first_priced[column]
-        own = self.rows[(self.rows["column"] == column) & (self.rows["close"] < first)]
-        shares = abs(own["shares"][of_kind(own, "transfer")]).sum()
-        if first > n_periods:
-            held = abs(self.stated["shares"][self.stated["column"] == column]).max()
-            shares += np.fmax(abs(own["shares"].sum()), held)
-        known = self.prices[:, k][self.prices[:, k] > 0]
-        # Rights come and go with no price and no money.
-        if shares < 1e-6 or (not len(known) and len(own) and abs(own["shares"].sum()) < 1e-6):
-            return 0.0
-        return float(shares * known[-1]) if len(known) else np.nan
+        priced = market.columns[valuation.first_priced <= market.n_periods]
+        for other in get_close_matches(name.upper(), priced, n=1, cutoff=0.7):
+            choices[other] = f"The prices call it {other}."
+    typed = "its name in the prices"
+    return findings.ask(f"{NO_PRICES} of {name}", text, choices, "trades", rows, stake, typed)

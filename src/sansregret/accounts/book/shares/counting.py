@@ -1,22 +1,25 @@
 """How many shares an account held at any moment: its rows added up, with each split once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import closes_of, rows_like
+from sansregret.accounts.book.rows import changed, closes_of, rows_like, with_rows
 from sansregret.accounts.schema import of_kind
+from sansregret.accounts.valuing.securities import with_exports_name
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers, run_down
+from sansregret.market import Market
 
 # The order within a day. A Saturday's sale is of old shares, though it shares a close with
 # Monday's split.
 OPENING, SPLIT, TRADING = range(3)
 HOLDING = ["owner", "column"]
 """The columns that name one asset in one account."""
+EVENT = [*HOLDING, "date"]
 _FIRST_DAY, _N_MOMENTS, _N_COLUMNS = np.datetime64("1600-01-01"), 2**21, 2**20
 
 
@@ -28,8 +31,23 @@ class ShareCount:
     """
 
     rows: pd.DataFrame
+    valuation: Valuation
     splits: pd.DataFrame
     """Each split's `column`, `close`, `date`, and `ratio` of new shares to old."""
+
+    def adding(self, *more: pd.DataFrame) -> Self:
+        return replace(self, rows=with_rows(self.rows, *more)) if any(map(len, more)) else self
+
+    def changing(self, labels: Any, **cells: Any) -> Self:
+        return replace(self, rows=changed(self.rows, labels, **cells)) if len(labels) else self
+
+    def priced_by(self, market: Market) -> Self:
+        return replace(self, valuation=replace(self.valuation, market=market))
+
+    def name(self, event: Any) -> str:
+        """The asset in an event's `column`, and in brackets what the export calls it."""
+        own = self.rows[self.rows["column"] == event["column"]]
+        return with_exports_name(self.valuation.market.assets[int(event["column"])], own)
 
     def held(self, at: pd.DataFrame, until: int = TRADING) -> Floats:
         """At the end of each day, or with `until=OPENING` before its split."""
@@ -39,6 +57,11 @@ class ShareCount:
     def growth(self, at: pd.DataFrame, until: int = TRADING) -> Floats:
         """What one share has become by then, through the splits that no row tells of."""
         return self._growth.at(_keys(at, until))
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """Brokers round fractions, so each asset's count can be off by this much: 1 in money."""
+        return np.asarray(np.fmin(0.01, 1 / np.maximum(self.valuation.quotes[-1], 1e-9)))
 
     @cached_property
     def moves(self) -> pd.DataFrame:
@@ -56,21 +79,36 @@ class ShareCount:
         told = _keys(self.rows.loc[of_kind(self.rows, "split"), ["owner", "column", "date"]], SPLIT)
         return splits[~np.isin(_keys(splits, SPLIT), told)]
 
-    def split_rows(self) -> pd.DataFrame:
-        """The rows that the export leaves out."""
+    def with_all_splits_told(self) -> Self:
+        """With a row for each split that the export leaves out."""
         if self.untold.empty:
-            return self.untold
+            return self
         added = self.held(self.untold, OPENING) * (self.untold["ratio"] - 1)
-        return rows_like(self.untold[added != 0], kind="split", shares=added[added != 0])
+        splits = self.untold.assign(shares=added)[added != 0]
+        return self.adding(rows_like(splits, kind="split", shares=splits["shares"]))
 
-    def shares_at_their_closes(self, rows: pd.DataFrame, valuation: Valuation) -> Floats:
+    def by_close(self) -> Floats:
+        """A row for each close, and a last one that counts the transactions after them too.
+
+        Only the splits that rows tell of count here.
+        """
+        moves, quotes = self.moves, self.valuation.quotes
+        shape = len(quotes) + 1, quotes.shape[1]
+        cells = closes_of(moves) * shape[1] + moves["column"].to_numpy()
+        changes = np.bincount(cells, moves["shares"], shape[0] * shape[1])
+        shares = run_down(np.add, changes.astype(float, copy=False).reshape(shape))
+        dust = np.fmin(1e-3, 0.02 / np.maximum(np.fmax.reduce(quotes, axis=0), 1e-9))
+        np.copyto(shares, 0.0, where=(shares < dust) & (shares > -self.rounding))
+        return shares
+
+    def shares_at_their_closes(self, rows: pd.DataFrame) -> Floats:
         """Each row's shares, as new ones if a split lies between its day and its close."""
         shares = rows["shares"].to_numpy()
         if self.splits.empty:
             return shares
         growth = _Running(_keys(self.splits.assign(owner=0), SPLIT), self.splits["ratio"], 1.0)
         own = rows[["column", "date"]].assign(owner=0)
-        days = valuation.days[np.minimum(closes_of(rows), len(valuation.days) - 1)]
+        days = self.valuation.days.take(closes_of(rows), mode="clip")
         then = growth.at(_keys(own, _phases(rows)))
         return np.asarray(shares * growth.at(_keys(own.assign(date=days), TRADING)) / then)
 
@@ -83,24 +121,6 @@ class ShareCount:
         """Sums are taken in shares as they were before any split."""
         keys = _keys(self.moves, _phases(self.moves))
         return _Running(keys, self.moves["shares"] / self._growth.at(keys), 0.0)
-
-
-def shares_by_close(rows: pd.DataFrame, valuation: Valuation) -> Floats:
-    """A row for each close, and a last one that counts the transactions after them too."""
-    moving = rows["shares"].to_numpy() != 0
-    shape = len(valuation.days) + 1, valuation.market.n_assets
-    cells = (closes_of(rows) * shape[1] + rows["column"].to_numpy())[moving]
-    changes = np.bincount(cells, rows["shares"].to_numpy()[moving], shape[0] * shape[1])
-    shares = run_down(np.add, changes.astype(float, copy=False).reshape(shape))
-    highest = np.fmax.reduce(valuation.quotes, axis=0)
-    dust = np.fmin(1e-3, 0.02 / np.maximum(highest, 1e-9))
-    np.copyto(shares, 0.0, where=(shares < dust) & (shares > -rounding(valuation.quotes[-1])))
-    return shares
-
-
-def rounding(prices: Any) -> Floats:
-    """Brokers round fractions of shares, so a count can be off by this much, worth 1 at most."""
-    return np.asarray(np.fmin(0.01, 1 / np.maximum(prices, 1e-9)))
 
 
 class _Running:

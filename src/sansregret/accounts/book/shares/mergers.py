@@ -1,68 +1,69 @@
-"""Mergers, spin-offs and changes of name: which shares were given for which."""
+"""Mergers and changes of name: which shares were given for which."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import changed, in_money, rows_like, with_rows
+from sansregret.accounts.book.rows import in_money, near, rows_like
 from sansregret.accounts.book.shares.counting import OPENING, ShareCount
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.valuing.securities import with_exports_name
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_date
 
 _MOST_UNEQUAL = 2.0  # by the day of a merger, the old shares' price has taken in any premium
 
 
-def settle_half_mergers(
-    count: ShareCount, valuation: Valuation, trade_priced: set[int], findings: Findings
-) -> ShareCount:
-    """Ask about a merger that takes no old shares away, which would count them twice.
-
-    Only a spin-off rightly takes none.
-    """
+def settle_mergers(count: ShareCount, findings: Findings) -> ShareCount:
+    """Ask about those that lack a side, and give both sides of the others one close."""
     if not (merging := of_kind(count.rows, "merger")).any():
         return count
-    mergers = count.rows[merging]
-    given = mergers[mergers["shares"] < 0]
-    for label, row in mergers[mergers["shares"] >= 0].iterrows():
-        if len(_near(given, row)):
-            continue
-        if (old := _old_shares(row, count, valuation, trade_priced)) is None:
-            continue
-        column, shares = old
-        name = valuation.market.assets[column]
-        answer = findings.ask(
-            f"merger of {name}",
-            f"{with_exports_name(name, count.rows[count.rows['column'] == column])} seems to merge "
-            f"or change its name on {show_date(row['date'])}, but none of its {shares:g} shares "
-            "leave the account. Did they?",
-            {"left": "They left, in return for what this row brings.", "kept": "They were kept."},
-            "left",
-            mergers.loc[[label]],
-            shares * valuation.price(row["close"], column),
-        )
-        if answer == "left":
-            added = rows_like(mergers.loc[[label]], kind="merger", column=column, shares=-shares)
-            count = replace(count, rows=with_rows(count.rows, added))
-            given = pd.concat([given, added])
-    _ask_about_unequal_sides(mergers, valuation, trade_priced, findings)
-    return _with_lost_shares_settled(count, mergers, valuation, findings)
+    _ask_about_unequal_sides(count.rows[merging], count.valuation, findings)
+    for label, row in count.rows[merging & (count.rows["shares"] >= 0)].iterrows():
+        taken = count.moves[of_kind(count.moves, "merger") & (count.moves["shares"] < 0)]
+        if (old := _counterpart(row, taken.assign(amount=0.0), count.valuation)) is not None:
+            count = count.changing([label], parent=old["column"])
+        else:
+            count = _with_kept_shares_settled(count, row, findings)
+    mergers, closes = count.rows[of_kind(count.rows, "merger")], {}
+    returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
+    for label, row in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
+        if (new := _counterpart(row, returns, count.valuation)) is not None:
+            closes[label] = new["close"]
+        else:
+            count = _with_lost_shares_settled(count, row, findings)
+    return count.changing(list(closes), close=list(closes.values()))
 
 
-def _ask_about_unequal_sides(
-    mergers: pd.DataFrame, valuation: Valuation, trade_priced: set[int], findings: Findings
-) -> None:
+def _with_kept_shares_settled(count: ShareCount, row: Any, findings: Findings) -> ShareCount:
+    """A merger that takes no old shares away would count them twice, unless it is a spin-off."""
+    if (old := _old_shares(row, count)) is None:
+        return count
+    (column, shares), own = old, count.rows.loc[[row.name]]
+    answer = findings.ask(
+        f"merger of {count.valuation.market.assets[column]}",
+        f"{count.name({'column': column})} seems to merge or change its name on "
+        f"{show_date(row['date'])}, but none of its {shares:g} shares leave the account. Did they?",
+        {"left": "They left, in return for what this row brings.", "kept": "They were kept."},
+        "left",
+        own,
+        shares * count.valuation.price(row["close"], column),
+    )
+    if answer == "kept":
+        return count
+    left = rows_like(own, kind="merger", column=column, shares=-shares)
+    return count.changing(own.index, parent=column).adding(left)
+
+
+def _ask_about_unequal_sides(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
     """Shares from a merger have no trade to show that their prices are another asset's."""
-    prices = valuation.price(mergers["close"], mergers["column"])
-    worth = mergers["shares"] * prices + in_money(mergers, mergers["amount"], valuation)
-    unpriced = (mergers["shares"] != 0) & (mergers["column"].isin(trade_priced) | (prices == 0))
-    sides = mergers.assign(worth=worth, unpriced=unpriced)
+    prices = valuation.price_of(rows)
+    worth = rows["shares"] * prices + in_money(rows, rows["amount"], valuation)
+    unpriced = (rows["shares"] != 0) & (rows["column"].isin(valuation.trade_priced) | (prices == 0))
+    sides = rows.assign(worth=worth, unpriced=unpriced)
     for _, old in sides[(sides["shares"] < 0) & (sides["amount"] == 0)].iterrows():
-        own = _near(sides, old)
+        own = near(sides, old)
         # A broker can take shares back and book them anew, so only each asset's net sum counts.
         net = own.groupby("column")[["shares", "worth"]].sum()
         if own["unpriced"].any() or not net["shares"].min() < 0 < net["shares"].max():
@@ -84,74 +85,41 @@ def _ask_about_unequal_sides(
             )
 
 
-def _with_lost_shares_settled(
-    count: ShareCount, mergers: pd.DataFrame, valuation: Valuation, findings: Findings
-) -> ShareCount:
+def _with_lost_shares_settled(count: ShareCount, row: Any, findings: Findings) -> ShareCount:
     """Shares that leave for nothing are lost if their prices end there, and else in doubt."""
-    market, rows = valuation.market, count.rows
-    returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
-    for label, row in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
-        later = valuation.days > row["date"] + NEAR
-        if len(_near(returns, row)) or not market.tradable[later, row["column"]].any():
-            continue
-        name = market.assets[row["column"]]
-        answer = findings.ask(
-            f"removal of {name}",
-            f"On {show_date(row['date'])}, {-row['shares']:g} shares of "
-            f"{with_exports_name(name, mergers.loc[[label]])} leave as in a merger, but nothing "
-            "comes in return, and its prices go on. Where did they go?",
-            {"transfer": "They were taken out of the account.", "lost": "They were lost."},
-            "transfer",
-            mergers.loc[[label]],
-            row["shares"] * valuation.price(row["close"], row["column"]),
-        )
-        if answer == "transfer":
-            rows = changed(rows, [label], kind="transfer", assumed=True)
-    return count if rows is count.rows else replace(count, rows=rows)
-
-
-def with_both_sides_at_once(rows: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
-    """Old shares leave at the close at which the new ones or the cash come."""
-    if not (merging := of_kind(rows, "merger")).any():
-        return rows
-    mergers = rows[merging]
-    returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
-    closes = {}
-    for label, old in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
-        if (new := counterpart(old, returns, valuation)) is not None:
-            closes[label] = new["close"]
-    return changed(rows, list(closes), close=list(closes.values()))
-
-
-def counterpart(row: Any, others: pd.DataFrame, valuation: Valuation) -> Any:
-    """The other side of a row of a merger: the nearest in time, and then in value. Or None."""
-    near = _near(others, row)
-    if near.empty:
-        return None
-    gaps = abs(near["date"] - row["date"])
-    near = near[gaps == gaps.min()]
-    worth = abs(row["shares"]) * valuation.price(row["close"], row["column"])
-    theirs = abs(near["shares"]) * valuation.price(near["close"], near["column"])
-    return near.iloc[int(np.argmin(abs(np.maximum(theirs, near["amount"]) - worth)))]
-
-
-def _near(rows: pd.DataFrame, row: Any) -> pd.DataFrame:
-    return pd.DataFrame(
-        rows[(rows["owner"] == row["owner"]) & (abs(rows["date"] - row["date"]) <= NEAR)]
+    valuation = count.valuation
+    if not valuation.market.tradable[valuation.days > row["date"] + NEAR, row["column"]].any():
+        return count
+    answer = findings.ask(
+        f"removal of {valuation.market.assets[row['column']]}",
+        f"On {show_date(row['date'])}, {-row['shares']:g} shares of {count.name(row)} leave as in "
+        "a merger, but nothing comes in return, and its prices go on. Where did they go?",
+        {"transfer": "They were taken out of the account.", "lost": "They were lost."},
+        "transfer",
+        count.rows.loc[[row.name]],
+        row["shares"] * valuation.price_of(row),
     )
+    return count if answer == "lost" else count.changing([row.name], kind="transfer", assumed=True)
 
 
-def _old_shares(
-    row: Any, count: ShareCount, valuation: Valuation, trade_priced: set[int]
-) -> tuple[int, float] | None:
+def _counterpart(row: Any, others: pd.DataFrame, valuation: Valuation) -> Any:
+    """The other side of a row of a merger: the nearest in time, and then in value. Or None."""
+    if (others := near(others, row)).empty:
+        return None
+    worth = np.maximum(abs(others["shares"]) * valuation.price_of(others), others["amount"])
+    misfits = abs(worth - abs(row["shares"]) * valuation.price_of(row))
+    return others.iloc[np.lexsort((misfits, abs(others["date"] - row["date"])))[0]]
+
+
+def _old_shares(row: Any, count: ShareCount) -> tuple[int, float] | None:
     """The column and count of shares that are kept for good, though they seem to merge here."""
-    market, days = valuation.market, valuation.days
+    valuation, market, days = count.valuation, count.valuation.market, count.valuation.days
     assets = pd.DataFrame({"owner": row["owner"], "column": range(market.n_assets)})
     before = count.held(assets.assign(date=row["date"]), OPENING)
     if row["shares"] > 0 and np.isclose(before[row["column"]], row["shares"]):
         return row["column"], row["shares"]
     kept = np.flatnonzero((before > 1e-6) & (count.held(assets.assign(date=days[-1])) > 1e-6))
-    kept = np.setdiff1d(kept, list(trade_priced)).astype(np.int64)
+    kept = np.setdiff1d(kept, valuation.trade_priced).astype(np.int64)
     if row["shares"] == 0:
         kept = kept[kept == row["column"]]
         # Cash for a fraction is little, and cash for the whole holding takes its shares.

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import changed, in_money, rows_like, with_rows
-from sansregret.accounts.book.shares.counting import HOLDING, OPENING, SPLIT, ShareCount, rounding
+from sansregret.accounts.book.rows import in_money, rows_like
+from sansregret.accounts.book.shares.counting import EVENT, HOLDING, OPENING, SPLIT, ShareCount
 from sansregret.accounts.book.shares.splits import told_splits
+from sansregret.accounts.book.shares.unearned_dividends import unearned_dividends
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
-from sansregret.accounts.valuing.securities import are_assets, familiar_names
+from sansregret.accounts.valuing.securities import familiar_names
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
-from sansregret.arrays import Mask
 from sansregret.display import show_some
 
 MIDWAY = "begins in the middle"
 _LOWEST_YIELD = 0.02  # so a dividend of 200 can hide a holding of 10,000
-_HIGHEST_PAYOUT = 0.3  # of the most that a holding was ever worth
 _OPENING = (
     "The export begins in the middle. The fewest shares that make it consistent count as paid in "
     "at its start, and so does a dividend of shares that it never shows."
@@ -26,13 +25,11 @@ _OPENING = (
 _SHORT = "The shares were sold short, and are booked as they stand."
 
 
-def with_opening_shares(
-    count: ShareCount, lacking: pd.DataFrame, valuation: Valuation
-) -> ShareCount:
+def with_opening_shares(count: ShareCount, lacking: pd.DataFrame) -> ShareCount:
     """Add what each `owner` began with, given as the `shares` that are lacking on some `date`."""
     if lacking.empty:
         return count
-    rows, days = count.rows, valuation.days
+    rows, valuation = count.rows, count.valuation
     dates = pd.concat([rows[["owner", "date"]], lacking[["owner", "date"]]])
     opening = lacking.assign(date=lacking["owner"].map(dates.groupby("owner")["date"].min()))
     shares = lacking["shares"] / count.growth(lacking) * count.growth(opening, OPENING)
@@ -40,18 +37,16 @@ def with_opening_shares(
         opening["date"] <= rows["date"].min(), 0, valuation.closes_on_or_after(opening["date"])
     )
     # Shares that have no price yet are paid in when they get one.
-    closes = np.maximum(closes, valuation.first_priced[opening["column"]].clip(max=len(days) - 1))
-    added = rows_like(opening, kind="transfer", shares=shares, close=closes, opening=True)
-    return replace(count, rows=with_rows(rows, added))
+    firsts = valuation.first_priced[opening["column"]].clip(max=valuation.market.n_periods)
+    opening = opening.assign(close=np.maximum(closes, firsts))
+    return count.adding(rows_like(opening, kind="transfer", shares=shares, opening=True))
 
 
-def settle_shortfalls(
-    count: ShareCount, with_positions: Any, valuation: Valuation, findings: Findings
-) -> ShareCount:
+def settle_shortfalls(count: ShareCount, with_positions: Any, findings: Findings) -> ShareCount:
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
-    count = _with_earlier_shorts(count, valuation, findings)
-    short, unseen = _shortfalls(count, valuation), _split_but_unseen(count)
-    unearned = _unearned_dividends(count, valuation, short["column"], with_positions)
+    count, valuation = _with_earlier_shorts(count, findings), count.valuation
+    short, unseen = _shortfalls(count), _split_but_unseen(count)
+    unearned = unearned_dividends(count, short["column"], with_positions)
     if short.empty and unseen.empty and unearned.empty:
         return count
     midway = short["stays"].any() or len(unseen) or len(unearned) or count.rows["opening"].any()
@@ -61,9 +56,10 @@ def settle_shortfalls(
         was_held |= ~short["exactly"] & ~short["brief"]
     lacking, covered = _largest(pd.concat([short[was_held], unseen]), count), short[~was_held]
     if (len(lacking) or len(unearned)) and _begins_midway(lacking, unearned, valuation, findings):
-        count = with_opening_shares(count, lacking, valuation)
+        count = with_opening_shares(count, lacking)
         unearned = unearned[~unearned["column"].isin(lacking["column"])]
-        count = _with_dividends_paid_in(count, unearned)
+        paid_in = {"kind": "deposit", "fee": 0.0, "tax": 0.0, "assumed": True, "opening": True}
+        count = count.changing(unearned.index, **paid_in)
     if len(covered):
         answer = findings.ask(
             "short sales",
@@ -75,11 +71,11 @@ def settle_shortfalls(
             _worth(covered, valuation),
         )
         if answer == "opening":
-            count = with_opening_shares(count, covered, valuation)
+            count = with_opening_shares(count, covered)
     return count
 
 
-def _with_earlier_shorts(count: ShareCount, valuation: Valuation, findings: Findings) -> ShareCount:
+def _with_earlier_shorts(count: ShareCount, findings: Findings) -> ShareCount:
     """A cover that finds no short to close would leave shares that the account does not have."""
     covers = count.rows[count.rows["borrowed"] & (count.rows["shares"] > 0)]
     if covers.empty:
@@ -87,13 +83,12 @@ def _with_earlier_shorts(count: ShareCount, valuation: Valuation, findings: Find
     # The shares may be held long beside a short, or have been sold short by a plain sale.
     declared = count.rows["borrowed"] | (of_kind(count.rows, "split") & (count.rows["shares"] < 0))
     shorted = replace(count, rows=count.rows[declared]).held(covers)
-    that_day = covers.groupby([*HOLDING, "date"])["shares"].transform("sum").to_numpy()
+    that_day = covers.groupby(EVENT)["shares"].transform("sum").to_numpy()
     excess = np.min([shorted, count.held(covers), count.held(covers, SPLIT) + that_day], axis=0)
-    slack = rounding(valuation.quotes[-1])[covers["column"]]
-    lacking = covers.assign(shares=excess)[excess > slack]
+    lacking = covers.assign(shares=excess)[excess > count.rounding[covers["column"]]]
     if lacking.empty:
         return count
-    lacking = _largest(lacking, count)
+    lacking, valuation = _largest(lacking, count), count.valuation
     answer = findings.ask(
         "shorts covered but never sold",
         f"The export covers {_listed(lacking, valuation)} that it never sold short. Does it begin "
@@ -109,7 +104,7 @@ def _with_earlier_shorts(count: ShareCount, valuation: Valuation, findings: Find
     )
     if answer != "opening":
         return count
-    return with_opening_shares(count, lacking.assign(shares=-lacking["shares"]), valuation)
+    return with_opening_shares(count, lacking.assign(shares=-lacking["shares"]))
 
 
 def _is_declared_short(moves: pd.DataFrame, rows: pd.DataFrame) -> bool:
@@ -123,11 +118,10 @@ def _is_declared_short(moves: pd.DataFrame, rows: pd.DataFrame) -> bool:
     return bool(-moves["first_shares"].min() <= 1.001 * most)
 
 
-def _shortfalls(count: ShareCount, valuation: Valuation) -> pd.DataFrame:
+def _shortfalls(count: ShareCount) -> pd.DataFrame:
     """The row at which each holding is furthest below 0, with the `shares` that it lacks."""
     moves = count.moves
-    held = count.held(moves)
-    slack = rounding(valuation.quotes[-1])[moves["column"]]
+    held, slack = count.held(moves), count.rounding[moves["column"]]
     if not (held < -slack).any():
         return count.rows[:0].assign(stays=False, exactly=False, brief=False)
     moves = moves.assign(held=held, below=held < -slack, empty=abs(held) <= slack)
@@ -156,8 +150,8 @@ def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
     implied = implied.mask(whole, np.floor(implied * told["ratio"] + 1e-9) - told["shares"])
     told = told.assign(lacking=implied - told["before"])
     told = told[~told["fit"] & ~told["gives_total"] & (told["lacking"] > 0)]
-    splits = count.rows[of_kind(count.rows, "split")].drop_duplicates([*HOLDING, "date"])
-    rows = splits.merge(told[[*HOLDING, "date", "lacking"]])
+    splits = count.rows[of_kind(count.rows, "split")].drop_duplicates(EVENT)
+    rows = splits.merge(told[[*EVENT, "lacking"]])
     return rows.assign(shares=rows["lacking"])
 
 
@@ -166,74 +160,8 @@ def _largest(lacking: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
     return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(HOLDING)
 
 
-def _unearned_dividends(
-    count: ShareCount, valuation: Valuation, short: Any, with_positions: Any
-) -> pd.DataFrame:
-    """Those that the shares in the export cannot have paid, with the tax on them."""
-    rows = count.rows
-    income = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
-    income &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
-    if not income.any():
-        return rows[:0]
-    paid = rows[_before_any_shares(rows, income) | _too_large(count, income, valuation)]
-    # A description is not sure to name a holding.
-    paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
-    payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
-    return paid[paid["asset"].isin(payers.unique())]
-
-
-def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:
-    moving, unseen = (rows["shares"] != 0) & ~_are_reinvestments(rows), among.copy()
-    for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
-        if unseen.any():
-            days = rows["date"].where(moving & (rows[key] != blank))
-            firsts = days.groupby(rows[key], observed=True).transform("min")
-            unseen &= ~(firsts <= rows["date"]).to_numpy()
-    return unseen
-
-
-def _too_large(count: ShareCount, among: Mask, valuation: Valuation) -> Mask:
-    """The dividends that, from an asset's first on, are out of all proportion to its shares.
-
-    After an ordinary dividend, a large one is a special dividend and no sign of unseen shares.
-    """
-    rows, large = count.rows, np.zeros(len(count.rows), bool)
-    dividends = among & of_kind(rows, "dividend") & (rows["column"] >= 0) & (rows["amount"] > 0)
-    paid = rows.loc[dividends, [*HOLDING, "date", "close", "amount", "currency"]]
-    paid = paid.assign(amount=in_money(paid, paid["amount"], valuation)).sort_values("date")
-    firsts = paid.drop_duplicates("column")
-    worth = count.held(firsts) * valuation.price(firsts["close"], firsts["column"])
-    for column in firsts["column"][firsts["amount"] > _HIGHEST_PAYOUT * abs(worth)]:
-        own = paid[paid["column"] == column]
-        moves = count.moves[count.moves["column"] == column].sort_values("date")
-        came = np.append(0.0, moves["shares"].clip(lower=0).cumsum())
-        shares = came[np.searchsorted(moves["date"], own["date"], side="right")]
-        highest = np.fmax.accumulate(valuation.quotes[:, column]).take(own["close"], mode="clip")
-        worth = shares * np.maximum(count.growth(own), 1) * highest
-        beyond = (worth > 0) & (own["amount"].to_numpy() > _HIGHEST_PAYOUT * worth)
-        large[own.index] = np.logical_and.accumulate(beyond)
-    return large
-
-
-def _are_reinvestments(rows: pd.DataFrame) -> Mask:
-    """The purchases for which that day's dividend of the same asset pays at least half."""
-    days = rows["date"].to_numpy("datetime64[D]").astype(np.int64)
-    keys, amounts = days * 2**20 + rows["column"].to_numpy(), rows["amount"].to_numpy()
-    paid = of_kind(rows, "dividend")
-    dividends = pd.Series(amounts[paid]).groupby(keys[paid]).sum().reindex(keys).to_numpy()
-    return np.asarray(of_kind(rows, "buy") & (2 * dividends >= -amounts))
-
-
-def _with_dividends_paid_in(count: ShareCount, unearned: pd.DataFrame) -> ShareCount:
-    paid_in = {"kind": "deposit", "fee": 0.0, "tax": 0.0, "assumed": True, "opening": True}
-    return replace(count, rows=changed(count.rows, unearned.index, **paid_in))
-
-
 def _begins_midway(
-    lacking: pd.DataFrame,
-    unearned: pd.DataFrame,
-    valuation: Valuation,
-    findings: Findings,
+    lacking: pd.DataFrame, unearned: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> bool:
     cases, choices = [], {"opening": _OPENING}
     if len(lacking):

@@ -1,0 +1,70 @@
+"""Dividends that the shares in an export cannot have paid, which show that more were held."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.book.rows import in_money
+from sansregret.accounts.book.shares.counting import HOLDING, ShareCount
+from sansregret.accounts.schema import of_kind
+from sansregret.accounts.valuing.securities import are_assets
+from sansregret.arrays import Mask
+
+_HIGHEST_PAYOUT = 0.3  # of the most that a holding was ever worth
+
+
+def unearned_dividends(count: ShareCount, short: Any, with_positions: Any) -> pd.DataFrame:
+    """With the tax on them, but not of the `short` columns, nor of owners `with_positions`."""
+    rows = count.rows
+    income = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
+    income &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
+    if not income.any():
+        return rows[:0]
+    paid = rows[_before_any_shares(rows, income) | _too_large(count, income)]
+    # A description is not sure to name a holding.
+    paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
+    payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
+    return paid[paid["asset"].isin(payers.unique())]
+
+
+def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:
+    moving, unseen = (rows["shares"] != 0) & ~_are_reinvestments(rows), among.copy()
+    for key, blank in (("column", -1), ("asset", ""), ("isin", ""), ("name", "")):
+        if unseen.any():
+            days = rows["date"].where(moving & (rows[key] != blank))
+            firsts = days.groupby(rows[key], observed=True).transform("min")
+            unseen &= ~(firsts <= rows["date"]).to_numpy()
+    return unseen
+
+
+def _too_large(count: ShareCount, among: Mask) -> Mask:
+    """The dividends that, from an asset's first on, are out of all proportion to its shares.
+
+    After an ordinary dividend, a large one is a special dividend and no sign of unseen shares.
+    """
+    rows, valuation, large = count.rows, count.valuation, np.zeros(len(count.rows), bool)
+    dividends = among & of_kind(rows, "dividend") & (rows["column"] >= 0) & (rows["amount"] > 0)
+    paid = rows.loc[dividends, [*HOLDING, "date", "close", "amount", "currency"]]
+    paid = paid.assign(amount=in_money(paid, paid["amount"], valuation)).sort_values("date")
+    firsts = paid.drop_duplicates("column")
+    worth = count.held(firsts) * valuation.price_of(firsts)
+    for column in firsts["column"][firsts["amount"] > _HIGHEST_PAYOUT * abs(worth)]:
+        own = paid[paid["column"] == column]
+        moves = count.moves[count.moves["column"] == column].sort_values("date")
+        came = np.append(0.0, moves["shares"].clip(lower=0).cumsum())
+        shares = came[np.searchsorted(moves["date"], own["date"], side="right")]
+        highest = np.fmax.accumulate(valuation.quotes[:, column]).take(own["close"], mode="clip")
+        worth = shares * np.maximum(count.growth(own), 1) * highest
+        beyond = (worth > 0) & (own["amount"].to_numpy() > _HIGHEST_PAYOUT * worth)
+        large[own.index] = np.logical_and.accumulate(beyond)
+    return large
+
+
+def _are_reinvestments(rows: pd.DataFrame) -> Mask:
+    """The purchases for which that day's dividend of the same asset pays at least half."""
+    days = rows["date"].to_numpy("datetime64[D]").astype(np.int64)
+    keys, amounts = days * 2**20 + rows["column"].to_numpy(), rows["amount"].to_numpy()
+    paid = of_kind(rows, "dividend")
+    dividends = pd.Series(amounts[paid]).groupby(keys[paid]).sum().reindex(keys).to_numpy()
+    return np.asarray(of_kind(rows, "buy") & (2 * dividends >= -amounts))
