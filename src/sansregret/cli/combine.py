@@ -125,7 +125,7 @@ def combine(
         table = logbook.read(file, outcomes, **_given(reading))
         for line in table.notes:
             terminal.note(line)
-        mix = logbook.backtest(table) if state is None else _add(table, logbook)
+        mix = logbook.backtest(table) if state is None else _add(table, logbook, coverage)
         if table.time and mix.keys.block == 1 and table.keys.duplicated().mean() > 0.25:
             terminal.note("Rows of one date go out together. To count rows instead, give --block.")
         if not mix.rows_scored and state is None:
@@ -135,7 +135,11 @@ def combine(
             )
         coverage = logbook.coverage if coverage is None else coverage
         intervals = None if coverage is None else mix.intervals(coverage)
-        page = None if report is None else _page(mix, intervals)
+        whole, whole_intervals = mix, intervals
+        if state is not None and (out or report):
+            whole = logbook.combine()
+            whole_intervals = None if coverage is None else whole.intervals(coverage)
+        page = None if report is None else _page(whole, whole_intervals)
         # Saved first, so that whatever is shown or written has been kept.
         if state is not None:
             from sansregret.storage import save
@@ -143,7 +147,7 @@ def combine(
             save(logbook, state)
             terminal.note(f"Saved {state}")
         if out is not None:
-            write_table(blend_rows(mix, intervals), out, inputs=inputs)
+            write_table(blend_rows(whole, whole_intervals), out, inputs=inputs)
             terminal.note(f"Wrote {out}")
         if report is not None and page is not None:
             page.write(report)
@@ -191,9 +195,7 @@ def _logbook(state: Path | None, settings: dict[str, Any]) -> "Logbook":
     if not isinstance(saved, Logbook):
         raise InputError(f"{state} holds a {type(saved).__name__}, not the state of this command.")
     for key in settings:
-        before = saved.settings[key]
-        if key == "delay" and before is None and saved.table is not None:
-            before = Logbook(delay=saved.table.delay or 0).settings[key]
+        before = saved.delay if key == "delay" else saved.settings[key]
         if before != new.settings[key]:
             was = f"without --{key}" if before is None else f"with --{key} {before}"
             raise InputError(
@@ -211,11 +213,11 @@ def _turn(state: Path | None) -> AbstractContextManager[None]:
     return taking_turns(state, lambda: terminal.note(f"Waiting for another job on {state}."))
 
 
-def _add(table: "ForecastTable", logbook: "Logbook") -> "Combination":
+def _add(table: "ForecastTable", logbook: "Logbook", coverage: float | None) -> "Combination":
     from sansregret.display import show_count, show_some
 
-    resumed = logbook.table is not None
-    news = logbook.add(table)
+    resumed = logbook.rows > 0
+    news = logbook.add(table, coverage)
     if resumed:
         terminal.note(
             f"New since the last run: {show_count(news.rows, 'row')} and "
@@ -230,7 +232,7 @@ def _add(table: "ForecastTable", logbook: "Logbook") -> "Combination":
         )
     for line in logbook.notes:
         terminal.note(line)
-    return logbook.combine()
+    return logbook.latest()
 
 
 def _page(mix: "Combination", intervals: "Intervals | None") -> "Page":

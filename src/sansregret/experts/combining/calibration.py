@@ -15,11 +15,13 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
 from sansregret.experts.combining.combine import as_outcomes, blend
+from sansregret.experts.combining.problem import Problem
 from sansregret.experts.games.game import play
 from sansregret.experts.inputs.arrays import Data, ExpertMatrix, aligned, as_numbers, labelled
 from sansregret.experts.inputs.keys import read_keys
 from sansregret.experts.inputs.timetable import Timetable, timetable_of
 from sansregret.experts.losses import as_criterion
+from sansregret.experts.rules.blend_rules import MLPoly
 
 GRID = np.linspace(0, 1, 21).clip(0.005, 0.995)
 """The probabilities that a bucket's player chooses among."""
@@ -105,7 +107,7 @@ def recalibrate(
     timetable = timetable_of(keys, lambda: [truths, chances])
     learned = _players_say(timetable, keys.groups, _bucket_of(chances, buckets), truths)
     matrix = ExpertMatrix(np.c_[chances, learned], given.index, pd.Index(["given", "learned"]))
-    mix = blend(matrix, truths, keys, "mlpoly", "brier", None)
+    mix = blend(Problem(MLPoly(), as_criterion("brier", None), matrix, truths, keys))
     return Recalibration(given, mix.predictions, happened, buckets)
 
 

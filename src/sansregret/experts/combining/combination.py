@@ -14,16 +14,11 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count
 from sansregret.errors import InputError
 from sansregret.experts import oracles
-from sansregret.experts.combining.comparisons import compare, medians, ranges_held
-from sansregret.experts.combining.intervals import Intervals, track_bounds
-from sansregret.experts.combining.quantiles import forecast_numbers
-from sansregret.experts.inputs.arrays import ExpertMatrix
-from sansregret.experts.inputs.keys import RowKeys
-from sansregret.experts.inputs.timetable import Timetable
+from sansregret.experts.combining.comparisons import compare
+from sansregret.experts.combining.intervals import Intervals, as_coverage, judged, track_bounds
+from sansregret.experts.combining.problem import Problem
+from sansregret.experts.combining.scores import GROUP_SUMS, Scores
 from sansregret.experts.kernels.blender import Blends
-from sansregret.experts.losses import LossFunction
-
-PLAIN_MEAN, PLAIN_MEDIAN = "plain mean", "plain median"
 
 
 class BestSequence(NamedTuple):
@@ -42,6 +37,7 @@ class Combination:
     Attributes:
         predictions: One for each row, in the order given. NaN where every expert is absent.
         weights: Those behind each prediction, which is the weighted forecasts plus `corrections`.
+        rows: How many were blended.
         target: The name of the outcomes, if they have one.
         first_outcomes: If the outcomes came in several versions: the earliest, which it learned.
         live: From a `Logbook`: whether each prediction was issued before its outcome was known.
@@ -52,28 +48,16 @@ class Combination:
         (0.5, 1.0, 'high')
     """
 
-    def __init__(
-        self,
-        rule: str,
-        loss: LossFunction,
-        forecasts: ExpertMatrix,
-        outcomes: Floats,
-        keys: RowKeys,
-        timetable: Timetable,
-        blends: Blends,
-        target: Hashable,
-        rivals: pd.DataFrame | None = None,
-        first_outcomes: Floats | None = None,
-    ) -> None:
-        self.rule, self.loss, self.keys, self.target = rule, loss.name, keys, target
+    def __init__(self, problem: Problem, blends: Blends) -> None:
+        self.rule, self.loss, self.target = str(problem.rule), problem.loss.name, problem.target
+        self.keys, self.rows = problem.keys, problem.keys.rows
         self.predictions = pd.Series(
-            blends.predictions.copy(), forecasts.rounds, name="prediction", copy=False
+            blends.predictions, problem.forecasts.rounds, name="prediction", copy=True
         )
-        self.weights = forecasts.frame(blends.weights)
-        self._criterion, self._forecasts, self._outcomes = loss, forecasts, outcomes
-        self._timetable, self._blends, self._rivals = timetable, blends, rivals
-        self.first_outcomes = first_outcomes
+        self.weights = problem.forecasts.frame(blends.weights)
+        self.first_outcomes = problem.first_outcomes
         self.live: pd.Series[bool] | None = None
+        self._problem, self._forecasts, self._blends = problem, problem.forecasts, blends
 
     @property
     def corrections(self) -> "pd.Series[float]":
@@ -85,7 +69,7 @@ class Combination:
     @property
     def outcomes(self) -> "pd.Series[float]":
         """One for each row, and NaN where it is not known."""
-        return pd.Series(self._outcomes, self._forecasts.rounds, name="outcome", copy=True)
+        return pd.Series(self._problem.outcomes, self._forecasts.rounds, name="outcome", copy=True)
 
     @property
     def next_weights(self) -> "pd.Series[float] | pd.DataFrame":
@@ -97,17 +81,17 @@ class Combination:
 
     @property
     def rows_scored(self) -> int:
-        return len(self._losses)
+        return int(self._scores.total[0])
 
     @property
     def mean_loss(self) -> float:
         """The blend's, or NaN if no row can be scored."""
-        return _mean(self._losses)
+        return float(self._scores.total[1] / self.rows_scored) if self.rows_scored else math.nan
 
     @property
     def plain_mean_loss(self) -> float:
         """Of the mean of the forecasts present."""
-        return _mean(self._plain_losses)
+        return float(self._group_sums["plain_mean"].sum() / self.rows_scored)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -125,12 +109,13 @@ class Combination:
             plain median     2        1.0         0.5
             rival            1        1.0         0.0
         """
-        series, moments = self.keys.series[self._scored], self.keys.moments[self._scored]
+        scores, (series, moments, leads) = self._scores, self._some_scores.leads
+        ranks = pd.factorize(moments, sort=True)[0]
         rows = [
-            compare(self._losses, self._loss_where_present(values), series, moments)
-            for values in self._benchmarks.values()
+            compare(scores.by_series[:, k], leads[:, k], series, ranks)
+            for k in range(leads.shape[1])
         ]
-        return pd.DataFrame(rows, list(self._benchmarks))
+        return pd.DataFrame(rows, list(scores.benchmarks))
 
     @cached_property
     def ranges(self) -> pd.DataFrame:
@@ -138,22 +123,19 @@ class Combination:
 
         There is a column for the `blend`, and for each row of `comparisons`.
         """
-        keys, scored = self.keys, self._scored
-        if not isinstance(keys.tau, np.ndarray):
+        if not isinstance(self.keys.tau, np.ndarray):
             raise InputError("Ranges are for a `tau` in each row. Otherwise, call intervals().")
-        forecasts = forecast_numbers(keys)[scored]
-        predictions = {"blend": self._blends.predictions[scored]} | self._benchmarks
-        return ranges_held(predictions, self._outcomes[scored], keys.tau[scored], forecasts)
+        names, table = ["blend", *self._some_scores.benchmarks], self._scores.by_range
+        sums = pd.DataFrame(table[:, 1:]).groupby(pd.Index(table[:, 0], name="range")).sum()[::-1]
+        held, judged = np.hsplit(sums.to_numpy(), 2)
+        shares = pd.DataFrame(held / np.where(judged, judged, np.nan), sums.index, names)
+        return shares.dropna(how="all")
 
     @cached_property
     def experts(self) -> pd.DataFrame:
         """For each expert: the rows it has, its mean loss, and the blend's on those same rows."""
-        scores = [
-            (np.count_nonzero(has), _mean(losses[has]), _mean(self._losses[has]))
-            for losses in self._expert_losses.T
-            for has in [~np.isnan(losses)]
-        ]
-        return pd.DataFrame(scores, self._forecasts.experts, ["rows", "mean_loss", "blend_loss"])
+        sums = pd.DataFrame(self._some_scores.by_expert, self._forecasts.experts)
+        return _means(sums[0], mean_loss=sums[1], blend_loss=sums[2])
 
     @cached_property
     def best_expert(self) -> Hashable:
@@ -161,9 +143,8 @@ class Combination:
 
         Only experts with at least half as many rows as the busiest take part.
         """
-        rows = self.experts["rows"]
-        sums = [np.nansum(losses - self._plain_losses) for losses in self._expert_losses.T]
-        excess = pd.Series(sums, rows.index) / rows
+        rows, sums = self.experts["rows"], self._scores.by_expert
+        excess = (sums[:, 1] - sums[:, 3]) / rows
         best: Hashable = excess[2 * rows >= rows.max()].idxmin()
         return best
 
@@ -175,11 +156,8 @@ class Combination:
     @cached_property
     def groups(self) -> pd.DataFrame:
         """For each group: the rows scored, the blend's mean loss, and the plain mean's."""
-        labels, groups = self.keys.group_labels, self.keys.groups[self._scored]
-        table = pd.DataFrame({"rows": np.bincount(groups, minlength=len(labels))}, labels)
-        for name, losses in ("mean_loss", self._losses), ("plain_mean_loss", self._plain_losses):
-            table[name] = np.bincount(groups, losses, len(labels)) / table["rows"]
-        return table
+        sums = self._group_sums
+        return _means(sums["rows"], mean_loss=sums["blend"], plain_mean_loss=sums["plain_mean"])
 
     @cached_property
     def group_changes(self) -> pd.DataFrame:
@@ -187,11 +165,11 @@ class Combination:
 
         The quantiles of one series are taken together.
         """
-        table, losses = self.groups.dropna(), ["mean_loss", "plain_mean_loss"]
+        sums = self._group_sums
         if 0 < len(self.keys.by) < len(self.keys.grouping):
-            sums = table[losses].mul(table["rows"], axis=0).assign(rows=table["rows"])
             sums = sums.groupby(level=list(range(len(self.keys.by)))).sum()
-            table = sums[["rows"]].join(sums[losses].div(sums["rows"], axis=0))
+        sums = sums[sums["rows"] > 0]
+        table = _means(sums["rows"], mean_loss=sums["blend"], plain_mean_loss=sums["plain_mean"])
         change = (table["mean_loss"] - table["plain_mean_loss"]) / table["plain_mean_loss"].abs()
         return table.assign(change=change.round(9).fillna(0.0)).sort_values("change", kind="stable")
 
@@ -199,15 +177,26 @@ class Combination:
     def losses(self) -> pd.DataFrame:
         """Each row's, for the `blend` and for the `plain_mean`. NaN if it is not scored."""
         table = np.full((self.keys.rows, 2), np.nan)
-        table[self._scored] = np.c_[self._losses, self._plain_losses]
+        table[self._scores.scored] = np.c_[self._scores.losses, self._scores.plain_losses]
         return pd.DataFrame(table, self._forecasts.rounds, ["blend", "plain_mean"])
 
     @property
     def expert_losses(self) -> pd.DataFrame:
         """For each row, each expert's loss. NaN if it is absent, or the row is not scored."""
         table = np.full(self._forecasts.values.shape, np.nan)
-        table[self._scored] = self._expert_losses
+        table[self._scores.scored] = self._scores.expert_losses
         return self._forecasts.frame(table)
+
+    @property
+    def live_record(self) -> tuple[int, float, float]:
+        """The scored rows that are `live`: their number, the blend's loss and the plain mean's."""
+        sums = self._group_sums.sum()
+        rows = int(sums["live"])
+        return (
+            rows,
+            sums["live_blend"] / (rows or math.nan),
+            sums["live_plain_mean"] / (rows or math.nan),
+        )
 
     @property
     def p_value(self) -> float:
@@ -221,21 +210,17 @@ class Combination:
     @property
     def ahead(self) -> Mask:
         """Which rows come after the last known outcome of their group."""
-        rows, starts = self._timetable.rows, self._timetable.starts
-        turns = np.arange(len(rows))
-        last = np.maximum.reduceat(np.where(np.isnan(self._outcomes[rows]), -1, turns), starts[:-1])
-        ahead = np.empty(len(rows), bool)
-        ahead[rows] = turns > last.repeat(np.diff(starts))
-        return ahead
+        return self._problem.ahead
 
     @property
     def coverage(self) -> "pd.Series[float]":
         """For each quantile, the share of the outcomes that were at or below its prediction."""
         if self.keys.tau is None:
             raise InputError("Coverage is for quantiles: give `tau`, or call intervals().")
-        below = pd.Series(self._outcomes <= self._blends.predictions, name="coverage")[self._scored]
-        levels = np.broadcast_to(self.keys.tau, self.keys.rows)[self._scored]
-        return below.groupby(levels).mean().rename_axis("quantile")
+        levels = np.empty(len(self._group_sums))
+        levels[self.keys.groups] = self.keys.tau
+        sums = self._group_sums.groupby(levels).sum().rename_axis("quantile")
+        return (sums["below"] / sums["rows"]).dropna().rename("coverage")
 
     def intervals(self, coverage: float = 0.9) -> Intervals:
         """Intervals around the predictions, from the errors that were known when each was issued.
@@ -249,17 +234,8 @@ class Combination:
             >>> round(mix.intervals(0.8).reached, 2)
             0.8
         """
-        if isinstance(self.keys.tau, np.ndarray):
-            raise InputError("These predictions are quantiles already, and need no `coverage`.")
-        lower, upper = self._bounds(coverage)
-        inside = (lower <= self._outcomes) & (self._outcomes <= upper)
-        covered = np.where(np.isnan(lower + self._outcomes), np.nan, inside)
-        table = pd.DataFrame(
-            {"lower": lower, "upper": upper, "covered": covered}, self._forecasts.rounds
-        )
-        return Intervals(
-            coverage, table["lower"], table["upper"], table["covered"], self.keys.moments
-        )
+        bounds = track_bounds(self._problem, self._blends.predictions, as_coverage(coverage))
+        return Intervals.of(self._problem, coverage, bounds, judged(bounds, self._problem.outcomes))
 
     @property
     def best_blend(self) -> "pd.Series[float]":
@@ -268,7 +244,7 @@ class Combination:
 
     @property
     def best_blend_loss(self) -> float:
-        return _mean(self._loss_of(self._filled @ self._best_blend))
+        return self._scores.mean_loss(self._filled @ self._best_blend)
 
     @cached_property
     def best_linear(self) -> "pd.Series[float]":
@@ -276,12 +252,12 @@ class Combination:
         if self.loss != "square":
             raise InputError(f"best_linear is for the square loss, not the {self.loss} loss.")
         weights, seen = np.zeros(len(self._seen)), self._seen
-        weights[seen] = np.linalg.lstsq(self._filled[:, seen], self._scored_outcomes)[0]
+        weights[seen] = np.linalg.lstsq(self._filled[:, seen], self._scores.outcomes)[0]
         return pd.Series(weights, self._forecasts.experts, name="weight")
 
     @property
     def best_linear_loss(self) -> float:
-        return _mean(self._loss_of(self._filled @ self.best_linear.to_numpy()))
+        return self._scores.mean_loss(self._filled @ self.best_linear.to_numpy())
 
     def best_sequence(self, switches: int) -> BestSequence:
         """The best expert to have followed, in hindsight, with changes along the way.
@@ -296,21 +272,19 @@ class Combination:
         """
         if not isinstance(switches, Integral) or switches < 0:
             raise InputError(f"switches is a whole number, at least 0, not {switches!r}.")
-        own = self._expert_losses
-        losses = np.where(np.isnan(own), self._plain_losses[:, None], own)
+        scores, timetable = self._hindsight, self._problem.timetable
+        own, scored = scores.expert_losses, scores.scored
+        losses = np.where(np.isnan(own), scores.plain_losses[:, None], own)
         losses[:, ~self._seen] = losses.max(axis=1, keepdims=True) + 1
-        path, places = np.zeros(len(losses), np.int64), self._scored.cumsum() - 1
-        for rows in np.split(self._timetable.rows, self._timetable.starts[1:-1]):
-            stretch: Integers = places[rows[self._scored[rows]]]
+        path, places = np.zeros(len(losses), np.int64), scored.cumsum() - 1
+        for rows in np.split(timetable.rows, timetable.starts[1:-1]):
+            stretch: Integers = places[rows[scored[rows]]]
             path[stretch] = oracles.best_path(losses[stretch], int(switches))
-        names, rounds = self._forecasts.experts[path], self._forecasts.rounds[self._scored]
-        return BestSequence(
-            pd.Series(names, rounds, name="expert"), _mean(losses[range(len(path)), path])
-        )
+        experts = pd.Series(self._forecasts.experts[path], self._forecasts.rounds[scored])
+        return BestSequence(experts.rename("expert"), float(losses[range(len(path)), path].mean()))
 
     def __repr__(self) -> str:
-        rows, n = self.weights.shape
-        count = len(self._blends.next_weights)
+        rows, (count, n) = self.rows, self._blends.next_weights.shape
         groups = f" in {show_count(count, 'group')}" if self.keys.grouping else ""
         return (
             f"{self.rule}: {show_count(rows, 'row')}{groups}, {show_count(n, 'expert')}, "
@@ -324,81 +298,41 @@ class Combination:
         return f"<p>{escape(summary)}</p>{self.experts.to_html(max_rows=20)}"
 
     @cached_property
-    def _scored(self) -> Mask:
-        return ~np.isnan(self._blends.predictions + self._outcomes)
+    def _scores(self) -> Scores:
+        return Scores(self._problem, self._blends.predictions, None, {})
 
-    @cached_property
-    def _scored_outcomes(self) -> Floats:
-        return self._outcomes[self._scored]
-
-    @cached_property
-    def _scored_criterion(self) -> LossFunction:
-        return self._criterion.on(self._scored)
-
-    @cached_property
-    def _losses(self) -> Floats:
-        return self._loss_of(self._blends.predictions[self._scored])
-
-    @cached_property
-    def _scored_forecasts(self) -> Floats:
+    @property
+    def _some_scores(self) -> Scores:
         if not self.rows_scored:
             raise InputError("No row has both an outcome and a forecast, so none can be scored.")
-        values = self._forecasts.values
-        return values if self._scored.all() else values[self._scored]
+        return self._scores
 
     @cached_property
-    def _plain_means(self) -> Floats:
-        means: Floats = np.nanmean(self._scored_forecasts, axis=1)
-        return means
+    def _group_sums(self) -> pd.DataFrame:
+        return pd.DataFrame(self._some_scores.by_group, self.keys.group_labels, GROUP_SUMS)
 
-    @cached_property
-    def _plain_losses(self) -> Floats:
-        return self._loss_of(self._plain_means)
-
-    @cached_property
-    def _benchmarks(self) -> dict[str, Floats]:
-        """What each forecast that the blend is compared with says of the scored rows."""
-        found = {PLAIN_MEAN: self._plain_means, PLAIN_MEDIAN: medians(self._scored_forecasts)}
-        for label, column in () if self._rivals is None else self._rivals.items():
-            name = f"{label} (rival)" if label in ("blend", *found) else str(label)
-            found[name] = column.to_numpy()[self._scored]
-        return found
-
-    @cached_property
-    def _expert_losses(self) -> Floats:
-        table = np.empty(self._scored_forecasts.shape[::-1])
-        for losses, forecasts in zip(table, self._scored_forecasts.T, strict=True):
-            losses[:] = self._loss_where_present(forecasts)
-        return table.T
+    @property
+    def _hindsight(self) -> Scores:
+        if self.rows > self.keys.rows:
+            raise InputError("What was best in hindsight needs every row. Call logbook.combine().")
+        return self._some_scores
 
     @cached_property
     def _seen(self) -> Mask:
-        return np.asarray(~np.isnan(self._scored_forecasts).all(axis=0))
+        return np.asarray(~np.isnan(self._hindsight.forecasts).all(axis=0))
 
     @property
     def _filled(self) -> Floats:
-        forecasts = self._scored_forecasts
-        return np.where(np.isnan(forecasts), self._plain_means[:, None], forecasts)
+        forecasts = self._hindsight.forecasts
+        return np.where(np.isnan(forecasts), self._scores.plain_means[:, None], forecasts)
 
     @cached_property
     def _best_blend(self) -> Floats:
         weights, filled = np.zeros(len(self._seen)), self._filled[:, self._seen]
-        weights[self._seen] = self._scored_criterion.best_blend(filled, self._scored_outcomes)
+        weights[self._seen] = self._scores.loss.best_blend(filled, self._scores.outcomes)
         return weights
 
-    def _bounds(self, coverage: float) -> Floats:
-        taught = self._outcomes if self.first_outcomes is None else self.first_outcomes
-        return track_bounds(self._blends.predictions, taught, self.keys, self._timetable, coverage)
 
-    def _loss_of(self, predictions: Floats) -> Floats:
-        """Given one for each scored row."""
-        return self._scored_criterion(predictions, self._scored_outcomes)
-
-    def _loss_where_present(self, predictions: Floats) -> Floats:
-        losses, has = np.full(len(predictions), np.nan), ~np.isnan(predictions)
-        losses[has] = self._scored_criterion.on(has)(predictions[has], self._scored_outcomes[has])
-        return losses
-
-
-def _mean(losses: Floats) -> float:
-    return float(losses.mean()) if len(losses) else math.nan
+def _means(rows: "pd.Series[float]", **sums: "pd.Series[float]") -> pd.DataFrame:
+    means = {name: column / rows for name, column in sums.items()}
+    return pd.DataFrame({"rows": rows.astype(np.int64), **means})

@@ -1,6 +1,5 @@
 """`combine`: the running blend of a table of forecasts."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,18 @@ import pandas as pd
 
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
-from sansregret.experts.combining.batch import blend_table
+from sansregret.experts.combining.checkpoint import Relay
 from sansregret.experts.combining.combination import Combination
+from sansregret.experts.combining.problem import Problem
+from sansregret.experts.combining.quantiles import (
+    blend_by_group,
+    blend_pooled,
+    forecast_numbers,
+    uncross,
+)
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import (
     Data,
-    ExpertMatrix,
     aligned,
     as_experts,
     as_numbers,
@@ -22,8 +27,8 @@ from sansregret.experts.inputs.arrays import (
     unordered_matrix,
 )
 from sansregret.experts.inputs.chronology import check_order_of_hours
-from sansregret.experts.inputs.keys import Delay, RowKeys, read_keys
-from sansregret.experts.inputs.timetable import timetable_of
+from sansregret.experts.inputs.keys import Delay, read_keys
+from sansregret.experts.kernels.blender import Blends
 from sansregret.experts.losses import AnyLoss, as_criterion
 from sansregret.experts.rules.expert_rule import AnyRule
 from sansregret.experts.rules.rule_names import parse
@@ -95,44 +100,24 @@ def combine(
     check_order_of_hours(keys.time, keys.issued, keys.by, values)
     if rival is not None:
         rival = _as_rivals(rival, matrix.rounds, isinstance(forecasts, pd.DataFrame))
-    return blend(matrix, values, keys, rule, loss, prior, getattr(outcomes, "name", None), rival)
-
-
-def blend(
-    matrix: ExpertMatrix,
-    outcomes: Floats,
-    keys: RowKeys,
-    rule: AnyRule,
-    loss: AnyLoss,
-    prior: Data | None,
-    target: Hashable = None,
-    rivals: pd.DataFrame | None = None,
-    first_outcomes: Floats | None = None,
-) -> Combination:
-    """`combine`, on inputs that have been read. It learns from `first_outcomes`, if given."""
-    taught = outcomes if first_outcomes is None else first_outcomes
     recipe, criterion = parse(rule), as_criterion(loss, keys.tau)
-    criterion.check(outcomes)
-    if first_outcomes is not None:
-        criterion.check(first_outcomes)
-    criterion.check_forecasts(matrix.values)
-    if rivals is not None:
-        criterion.check_forecasts(rivals.to_numpy(), "rivals")
-    weights = as_prior(prior, matrix.experts)
-    timetable = timetable_of(keys, lambda: [taught, *matrix.values.T])
-    blends = blend_table(recipe, criterion, weights, matrix.values, taught, keys, timetable)
-    return Combination(
-        str(recipe),
-        criterion,
-        matrix,
-        outcomes,
-        keys,
-        timetable,
-        blends,
-        target,
-        rivals,
-        first_outcomes,
-    )
+    weights, target = as_prior(prior, matrix.experts), getattr(outcomes, "name", None)
+    return blend(Problem(recipe, criterion, matrix, values, keys, weights, target, rival))
+
+
+def blend(problem: Problem) -> Combination:
+    return Combination(problem, issue_all(problem))
+
+
+def issue_all(problem: Problem, relay: Relay | None = None) -> Blends:
+    taus = problem.keys.tau
+    if not isinstance(taus, np.ndarray):
+        return blend_by_group(problem, relay)
+    if problem.rule.pools_quantiles:
+        return blend_pooled(problem, taus, relay)
+    numbers, blends = forecast_numbers(problem.keys), blend_by_group(problem, relay)
+    uncross(blends, numbers, taus)
+    return blends
 
 
 def as_outcomes(outcomes: Data, rows: int) -> Floats:

@@ -1,19 +1,21 @@
 """Intervals around a point blend, by adaptive conformal inference on its own errors."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from numbers import Real
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
 from sansregret.errors import InputError
-from sansregret.experts.inputs.keys import RowKeys
-from sansregret.experts.inputs.timetable import Timetable
-from sansregret.experts.kernels.conformal import IntervalTracker
-from sansregret.loop import Loop
+from sansregret.experts.combining.batch import run_groups
+from sansregret.experts.combining.checkpoint import Relay
+from sansregret.experts.combining.problem import Problem
+from sansregret.experts.kernels.conformal import interval_tracker, lead_bands
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,18 +36,29 @@ class Intervals:
     """1 where the outcome fell inside, 0 where outside, and NaN without both."""
     moments: pd.Index
     """Each row's time."""
+    held: int
+    """How many outcomes fell inside."""
+    judged: int
+    """How many rows have both an outcome and bounds."""
+
+    @classmethod
+    def of(cls, problem: Problem, coverage: float, bounds: Floats, counts: Integers) -> Self:
+        table = pd.DataFrame(bounds, problem.forecasts.rounds, ["lower", "upper"], copy=True)
+        table["covered"] = _covered(bounds, problem.outcomes)
+        columns = table["lower"], table["upper"], table["covered"]
+        return cls(coverage, *columns, problem.keys.moments, int(counts[0]), int(counts[1]))
 
     @property
     def reached(self) -> float:
         """The share of the outcomes that fell inside."""
-        return float(self.covered.mean())
+        return self.held / self.judged if self.judged else math.nan
 
     def __repr__(self) -> str:
-        if not self.covered.count():
+        if not self.judged:
             return f"{100 * self.coverage:g}% intervals have no outcome to be judged by yet"
         return (
             f"{100 * self.coverage:g}% intervals held {self.reached:.1%} of "
-            f"{self.covered.count():,} outcomes"
+            f"{self.judged:,} outcomes"
         )
 
     def _repr_html_(self) -> str:
@@ -53,56 +66,39 @@ class Intervals:
         return f"<p>{escape(repr(self))}</p>{table.to_html(max_rows=10)}"
 
 
-class _Runner(NamedTuple):
-    """Takes every turn. Before each outcome, it bounds every row that cannot wait."""
-
-    tracker: IntervalTracker
-    timetable: Timetable
-    places: Integers  # the group, and the next place in the queue
-
-    def update(self, turn: int) -> None:
-        timetable, places, fitted = self.timetable, self.places, False
-        end = timetable.starts[places[0] + 1]
-        while places[1] < end and timetable.known[timetable.queue[places[1]]] <= turn:
-            if not fitted:
-                self.tracker.fit()
-                fitted = True
-            self.tracker.issue(timetable.queue[places[1]])
-            places[1] += 1
-        self.tracker.settle(turn, turn - timetable.known[turn])
-        if turn + 1 == end:
-            self.tracker.forget()
-            places[0] += 1
-
-
-def track_bounds(
-    predictions: Floats,
-    outcomes: Floats,
-    keys: RowKeys,
-    timetable: Timetable,
-    coverage: float,
-) -> Floats:
-    """The lower bounds, and the upper ones."""
+def as_coverage(coverage: float) -> float:
     if not (isinstance(coverage, Real) and 0 < coverage <= 0.999):
         raise InputError(
             f"`coverage` is a share above 0, up to 0.999, such as 0.9, not {coverage!r}."
         )
-    order = timetable.rows
-    tracker = IntervalTracker.create(
-        float(coverage), predictions[order], outcomes[order], _leads(keys, timetable)
-    )
-    Loop(_Runner(tracker, timetable, np.zeros(2, np.int64))).run(len(order), "Intervals", 8)
-    bounds = np.empty((2, len(order)))
-    bounds[:, order] = tracker.lower, tracker.upper
-    return bounds
+    return float(coverage)
 
 
-def _leads(keys: RowKeys, timetable: Timetable) -> Floats:
-    """How far each turn's row looks ahead, in seconds, in the units of `time`, or in rows."""
-    if keys.time is not None and keys.issued is not None:
-        ahead = keys.time - keys.issued
-        leads = ahead.total_seconds() if isinstance(ahead, pd.TimedeltaIndex) else ahead
-        return np.asarray(leads, np.float64)[timetable.rows]
-    if keys.block > 1:
-        return np.arange(1.0, keys.rows + 1) - timetable.known
-    return np.ones(keys.rows)
+def track_bounds(
+    problem: Problem, predictions: Floats, coverage: float, relay: Relay | None = None
+) -> Floats:
+    """Each row's lower bound, and its upper one."""
+    if isinstance(problem.keys.tau, np.ndarray):
+        raise InputError("These predictions are quantiles already, and need no `coverage`.")
+    keys, timetable = problem.keys, problem.timetable
+    in_flight = np.empty(keys.rows)
+    in_flight[timetable.rows] = np.arange(keys.rows) - timetable.known
+    leads = keys.leads
+    if leads is None:
+        leads = 1 + in_flight if keys.block > 1 else np.ones(keys.rows)
+    bands = lead_bands(leads)
+    new_tracker = partial(interval_tracker, coverage, int(bands.max()) + 1)
+    rows = np.c_[predictions, bands, in_flight]
+    return run_groups(problem, f"Intervals at {coverage}", new_tracker, rows, relay).weights[:, :2]
+
+
+def judged(bounds: Floats, outcomes: Floats) -> Integers:
+    """How many outcomes fell inside their bounds, and how many have any."""
+    above = outcomes >= bounds[:, 0]
+    held, below = above & (outcomes <= bounds[:, 1]), outcomes < bounds[:, 0]
+    return np.array([np.count_nonzero(held), np.count_nonzero(above | below)])
+
+
+def _covered(bounds: Floats, outcomes: Floats) -> Floats:
+    inside = (bounds[:, 0] <= outcomes) & (outcomes <= bounds[:, 1])
+    return np.where(np.isnan(bounds[:, 0] + outcomes), np.nan, inside)

@@ -12,17 +12,19 @@ from sansregret.arrays import Floats
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combine import blend
+from sansregret.experts.combining.problem import Problem
 from sansregret.experts.inputs.arrays import (
     Data,
     ExpertMatrix,
     aligned,
     as_numbers,
+    as_prior,
     as_rows,
     labelled,
 )
 from sansregret.experts.inputs.keys import RowKeys, read_keys
 from sansregret.experts.inputs.timetable import timetable_of
-from sansregret.experts.losses import LEAST_PROBABILITY
+from sansregret.experts.losses import LEAST_PROBABILITY, as_criterion
 from sansregret.experts.rules.expert_rule import AnyRule
 from sansregret.experts.rules.rule_names import parse
 from sansregret.parameters import look_up
@@ -118,7 +120,8 @@ def combine_probabilities(
     )
     rows = values.transpose(0, 2, 1).reshape(-1, len(experts))
     matrix = ExpertMatrix(np.ascontiguousarray(rows), pd.RangeIndex(len(rows)), experts)
-    mix = blend(matrix, taught.ravel(), _for_each(keys, count, values), recipe, loss, prior)
+    keys, weights = _for_each(keys, count, values), as_prior(prior, experts)
+    mix = blend(Problem(recipe, as_criterion(loss, None), matrix, taught.ravel(), keys, weights))
     predictions = np.asarray(mix.predictions, np.float64).reshape(-1, count)
 
     def mean_loss(chances: Floats) -> float:

@@ -1,7 +1,7 @@
 """Several quantiles at once: which rows make one forecast, and how `auto` blends them together."""
 
 import math
-from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,15 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.compiled import Call
 from sansregret.errors import InputError
+from sansregret.experts.combining.batch import run_groups
+from sansregret.experts.combining.checkpoint import Relay
+from sansregret.experts.combining.problem import Problem
 from sansregret.experts.inputs.keys import RowKeys, number, occurrences
 from sansregret.experts.inputs.timetable import Timetable, timetable_of
 from sansregret.experts.kernels.blender import Blends
 from sansregret.experts.kernels.skill import QuantileTable, Skill
 from sansregret.experts.kernels.widening import Widening
+from sansregret.experts.rules.rule_names import new_blender
 from sansregret.loop import Loop
 from sansregret.numerics.vectors import copy
 
@@ -94,36 +98,69 @@ class PooledRunner(NamedTuple):
             weights[k] = (1 - own) * self.skill.current.shares[k] + own * weights[k]
 
 
-def blend_pooled(
-    own_blends: Callable[[], Blends],
-    prior: Floats | None,
-    values: Floats,
-    outcomes: Floats,
-    taus: Floats,
-    keys: RowKeys,
-    timetable: Timetable,
-) -> Blends:
-    """`own_blends` lets each group learn alone, which only a long history is enough for."""
-    (rows, n), starts = values.shape, timetable.starts
-    forecasts = forecast_numbers(keys)
-    known = np.append(0, np.cumsum(~np.isnan(outcomes[timetable.rows])))
-    own_shares = np.empty(rows)
-    own_shares[timetable.rows] = _own_share(
-        known[timetable.known] - known[starts[:-1]].repeat(np.diff(starts))
-    )
-    next_own_shares = _own_share(np.diff(known[starts]))
-    blends = own_blends() if next_own_shares.any() else Blends.zeros(rows, n, len(starts) - 1)
+def blend_by_group(problem: Problem, relay: Relay | None) -> Blends:
+    values = problem.forecasts.values
+    make = partial(new_blender, problem.rule, values.shape[1], problem.loss, problem.prior)
+    return run_groups(problem, str(problem.rule), make, values, relay)
 
-    table, turns = _table_and_turns(values, outcomes, taus, keys, timetable, forecasts)
+
+def blend_pooled(problem: Problem, taus: Floats, relay: Relay | None) -> Blends:
+    """Each group also learns alone, once some group's history is long enough for that."""
+    keys, timetable, outcomes = problem.keys, problem.timetable, problem.taught
+    (rows, n), starts = problem.forecasts.values.shape, timetable.starts
+    forecasts, earlier = forecast_numbers(keys), np.zeros(len(starts) - 1)
+    if relay is not None:
+        outcomes = np.where(relay.closed, np.nan, outcomes)
+        relay.restore("outcomes", earlier)
+        closing = np.bincount(keys.groups, relay.closing & ~np.isnan(outcomes))
+        relay.save("outcomes", earlier + closing, keys.groups)
+    known = np.append(0, np.cumsum(~np.isnan(outcomes[timetable.rows])))
+    offsets, own_shares = earlier - known[starts[:-1]], np.empty(rows)
+    own_shares[timetable.rows] = _own_share(
+        known[timetable.known] + offsets.repeat(np.diff(starts))
+    )
+    next_own_shares = _own_share(known[starts[1:]] + offsets)
+    blends = Blends.zeros(rows, n, len(starts) - 1)
+    if next_own_shares.any():
+        blends = blend_by_group(problem, relay)
+
+    table, turns = _table_and_turns(
+        problem.forecasts.values, outcomes, taus, keys, timetable, forecasts
+    )
     tails = number([table.pools[forecasts], np.minimum(taus, 1 - taus).round(9)], rows)
-    learners = Skill.create(table, prior), Widening.create(table, tails)
+    learners = Skill.create(table, problem.prior), Widening.create(table, tails)
     runner = PooledRunner(*learners, turns, blends, own_shares, np.zeros(1, np.int64))
-    Loop(runner).run(len(turns.rows), "auto", n * rows // len(turns.rows))
+    first = 0 if relay is None else _run_to_checkpoint(runner, forecasts, relay)
+    Loop(runner).run(len(turns.rows), "auto", n * rows // len(turns.rows), first)
     Call(runner.finish, forecasts[timetable.rows[starts[1:] - 1]], next_own_shares)()
     return blends
 
 
-def _own_share(outcomes: Integers) -> Floats:
+def _run_to_checkpoint(runner: PooledRunner, forecasts: Integers, relay: Relay) -> int:
+    """From one checkpoint to the next, with all forecasts in one pool. Return the next turn."""
+    skill, widening, table = runner.skill, runner.widening, runner.skill.table
+    pools, series = table.pools[forecasts], table.series[forecasts]
+    states = {"extremes": (widening.extremes, series)}
+    for name, tallies, numbers in (
+        ("pool", skill.pool_records, pools),
+        ("series", skill.series_records, series),
+        ("median", skill.median_losses, series),
+        ("misses", widening.misses, widening.tails),
+    ):
+        for field in "sums", "counts", "entries", "rounds", "ages":
+            states[f"{name}/{field}"] = getattr(tallies, field), numbers
+    for name, (array, _) in states.items():
+        relay.restore(name, array)
+    relay.note("medians", skill.medians)
+    relay.note("unstretched", widening.plain)
+    runner.issued[:], (end,) = relay.turns(runner.timetable, forecasts)
+    Loop(runner).run(int(end), "auto", skill.current.n)
+    for name, (array, numbers) in states.items():
+        relay.save(name, array, numbers)
+    return int(end)
+
+
+def _own_share(outcomes: Floats) -> Floats:
     return 1 - POOLED_OUTCOMES / np.maximum(outcomes, POOLED_OUTCOMES)
 
 

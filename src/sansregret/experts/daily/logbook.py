@@ -1,17 +1,24 @@
 """Every row that a daily job has seen, and every prediction that it has issued."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sansregret import __version__
 from sansregret.display import show_count
 from sansregret.errors import InputError
+from sansregret.experts.combining.checkpoint import Arrays, Checkpoint
 from sansregret.experts.combining.combination import Combination
+from sansregret.experts.combining.combine import blend, issue_all
+from sansregret.experts.combining.intervals import as_coverage
 from sansregret.experts.combining.migration import as_in_format_2
-from sansregret.experts.daily.merging import ROLES, merged, rows_of
-from sansregret.experts.daily.record import IssuedBlend, Record
+from sansregret.experts.combining.problem import Problem
+from sansregret.experts.daily.merging import ROLES, News, added
+from sansregret.experts.daily.record import IssuedBlend, Record, Run
+from sansregret.experts.daily.rows import Rows, in_order, joined
 from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.reading import read_as_chosen
 from sansregret.experts.files.roles import Memory, as_names
@@ -23,17 +30,7 @@ from sansregret.experts.rules.rule_names import parse, stored
 from sansregret.resumable import Resumable, Snapshot
 from sansregret.tables import plain
 
-_ISSUED = "issued/"
-
-
-class News(NamedTuple):
-    """What a table added to a logbook."""
-
-    rows: int
-    outcomes: int
-    revised: int
-    """Rows whose outcome was known, and has changed."""
-    experts: list[str]
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class Logbook(Resumable):
@@ -41,6 +38,7 @@ class Logbook(Resumable):
 
     A row's prediction is issued when the row is added, and is kept with the forecasts behind it.
     Neither ever changes. A late or revised outcome changes the score, and teaches only later rows.
+    A run blends only the latest rows, from what was learned before them.
 
     Args:
         rule: A spec or a rule object.
@@ -85,11 +83,10 @@ class Logbook(Resumable):
             "block": block,
             "delay": _stored_delay(delay),
         }
-        self.table: ForecastTable | None = None
         self.reading: dict[str, Any] = {}
         self.notes: tuple[str, ...] = ()
         self._record: Record | None = None
-        self._replay: Combination | None = None
+        self._run: Run | None = None
 
     def read(self, source: Any, outcomes: Any = None, **keywords: Any) -> ForecastTable:
         """`read_forecasts`, with the keywords of earlier calls.
@@ -104,59 +101,72 @@ class Logbook(Resumable):
         """
         with self._lock:
             reading, memory = self.reading | keywords, Memory()
-            if self.table is not None:
+            if self._record is not None:
                 reading |= self._still_left_out(keywords)
-                names = [*self.table.forecasts.columns]
+                names = [*self._record.recent.table.forecasts.columns]
                 for key in "target", "issued", "exclude", "rival":
                     names += as_names(self.reading.get(key)) or ()
-                rounds = self.table.rounds if reading == self.reading else {}
+                rounds = self._record.recent.table.rounds if reading == self.reading else {}
                 memory = Memory(frozenset(map(plain, names)), rounds)
             table = read_as_chosen(source, outcomes, memory, **reading)
             self.reading = reading
             return table
 
-    def add(self, table: ForecastTable) -> News:
+    def add(self, table: ForecastTable, coverage: float | None = None) -> News:
         """Issue a prediction for each new row, and take in new or revised outcomes.
 
         An empty cell erases nothing. If the table is refused, nothing changes.
 
         Args:
             table: From `read_forecasts`. It may hold the whole history, or only the latest rows.
+            coverage: The share that intervals should hold. They are issued from now on.
         """
         with self._lock:
-            if (old := self.table) is None:
-                replay = self.backtest(table)
-                self.table, self._record = _private(table), Record.of(replay)
-                self._replay = replay if table.first_outcomes is None else None
-                return News(len(table.outcomes), int(table.outcomes.count()), 0, [])
-            table, origins, notes = merged(old, table)
-            replay = self.backtest(table)
-            record = self._issued().extended(replay, origins)
-            for coverage in list(record.bounds):
-                IssuedBlend(replay, record).intervals(coverage)
-            self.table, self._record, self._replay = table, record, replay
-            self.notes = tuple(notes)
-            before, now = rows_of(np.asarray(old.outcomes), origins), table.outcomes.to_numpy()
-            return News(
-                rows=int((origins < 0).sum()),
-                outcomes=int((np.isnan(before) & ~np.isnan(now)).sum()),
-                revised=int((abs(now - before) > 1e-12 * abs(now)).sum()),
-                experts=list(table.forecasts.columns[old.forecasts.shape[1] :]),
-            )
+            share = None if coverage is None else as_coverage(coverage)
+            if self._record is None:
+                run, news, notes = self._begun(table, share)
+            else:
+                run, news, notes = added(self._record, table, share)
+            self._record, self._run, self.notes = run.record, run, tuple(notes)
+            return news
 
     def combine(self) -> Combination:
-        """The predictions that were issued, scored against the latest outcomes."""
+        """Every prediction that was issued, scored against the latest outcomes."""
         with self._lock:
-            return IssuedBlend(self._replayed(), self._issued())
+            return IssuedBlend(self._last_run().of_all_rows())
+
+    def latest(self) -> Combination:
+        """As `combine`, but quick however long the history: it may leave old rows out.
+
+        It has the rows of the last table, and all that wait for an outcome. Its scores still count
+        every row. If it leaves any out, it cannot say what was best in hindsight.
+        """
+        with self._lock:
+            return IssuedBlend(self._last_run())
+
+    @property
+    def rows(self) -> int:
+        return 0 if self._record is None else self._record.rows
+
+    @property
+    def table(self) -> ForecastTable | None:
+        """A copy of all the rows, or None before any is added."""
+        return None if self._record is None else self._record.whole().table
+
+    @property
+    def delay(self) -> int | str | None:
+        """As it was given, or else as the tables' schema has it. None until either is known."""
+        if self.settings["delay"] is not None or self._record is None:
+            return _stored_delay(self.settings["delay"])
+        return _stored_delay(self._record.recent.table.delay or 0)
 
     @property
     def coverage(self) -> float | None:
         """The latest share for which intervals were added, or None if they never were."""
-        return next(reversed(self._record.bounds), None) if self._record else None
+        return next(reversed(self._record.recent.coverages), None) if self._record else None
 
     def __repr__(self) -> str:
-        rows = 0 if self.table is None else len(self.table.outcomes)
-        return f"Logbook({self.settings['rule']}, {show_count(rows, 'row')})"
+        return f"Logbook({self.settings['rule']}, {show_count(self.rows, 'row')})"
 
     def backtest(self, table: ForecastTable) -> Combination:
         """Blend a table from its first row, with this logbook's settings. Nothing is kept.
@@ -164,7 +174,7 @@ class Logbook(Resumable):
         Args:
             table: From `read_forecasts`.
         """
-        return self._blend(table, self.settings["rule"])
+        return blend(_pose(self.settings, table))
 
     def _still_left_out(self, keywords: dict[str, Any]) -> dict[str, list[str]]:
         """Naming another rival or exclusion must not turn an earlier one into an expert."""
@@ -174,29 +184,22 @@ class Logbook(Resumable):
             lists[key] = list(dict.fromkeys(kept + (as_names(keywords.get(key)) or [])))
         return lists
 
-    def _blend(self, table: ForecastTable, rule: AnyRule) -> Combination:
-        settings: dict[str, Any] = self.settings | {"rule": rule}
-        if prior := settings["prior"]:
-            usual = np.mean([*prior.values()])
-            settings["prior"] = dict.fromkeys(table.forecasts, usual) | prior
-        return table.combine(**settings)
+    def _begun(self, table: ForecastTable, coverage: float | None) -> tuple[Run, News, list[str]]:
+        """The first table's rows knew its first outcomes. Rows added later know the latest."""
+        rows = joined([Rows.unissued(replace(table, first_outcomes=None))])
+        if table.first_outcomes is not None:
+            rows = rows.with_blends(issue_all(_pose(self.settings, table)))
+        run = Record(partial(_pose, self.settings), rows).run(rows.places, None, coverage)
+        return run, News(len(table.outcomes), int(table.outcomes.count()), 0, []), []
 
-    def _rows(self) -> ForecastTable:
-        if self.table is None:
-            raise InputError("The logbook is empty. Add a table first.")
-        return self.table
-
-    def _replayed(self) -> Combination:
-        if self._replay is None:
-            self._replay = self.backtest(self._rows())
-        return self._replay
-
-    def _issued(self) -> Record:
-        """Format 2 kept the rows alone. They are blended a last time, as they were then."""
+    def _last_run(self) -> Run:
         if self._record is None:
-            rule = as_in_format_2(self.settings["rule"])
-            self._record = Record.of(self._blend(self._rows(), rule))
-        return self._record
+            raise InputError("The logbook is empty. Add a table first.")
+        if self._run is None:
+            table = self._record.recent.table
+            self._run = self._record.run(_NO_ROWS, table.time and table.keys[table.time].min())
+            self._record = self._run.record
+        return self._run
 
     @classmethod
     def _migrated(cls, snapshot: Snapshot, number: int) -> Snapshot:
@@ -207,18 +210,22 @@ class Logbook(Resumable):
 
     def _export(self) -> Snapshot:
         settings: dict[str, Any] = {"blend": self.settings, "reading": self.reading}
-        if (table := self.table) is None:
+        if (record := self._record) is None:
             return Snapshot(settings, {})
-        arrays = {"forecasts": np.array(table.forecasts), "outcomes": np.array(table.outcomes)}
-        arrays |= {_ISSUED + name: array for name, array in self._issued().arrays().items()}
+        table, issued = joined(record.parts)
+        arrays = {"forecasts": table.forecasts.to_numpy(), "outcomes": table.outcomes.to_numpy()}
         settings |= {role: getattr(table, role) for role in ROLES}
         settings |= {"experts": list(table.forecasts), "target": table.outcomes.name, "keys": []}
         settings |= {"delay": _stored_delay(table.delay), "rounds": table.rounds}
         if table.rivals is not None:
-            settings["rivals"], arrays["rivals"] = list(table.rivals), np.array(table.rivals)
+            settings["rivals"], arrays["rivals"] = list(table.rivals), table.rivals.to_numpy()
         for place, (name, column) in enumerate(table.keys.items()):
             arrays[f"keys/{place}"], labels = pd.factorize(column)
             settings["keys"].append([name, to_json(labels)])
+        settings["checkpoint"] = [__version__, len(record.recent.places), record.markers]
+        arrays |= {f"issued/{name}": array for name, array in issued.items()}
+        for folder, part in (*record.checkpoint._asdict().items(), ("sums", record.sums)):
+            arrays |= {f"{folder}/{name}": array.copy() for name, array in part.items()}
         return Snapshot(settings, arrays)
 
     def _restore(self, snapshot: Snapshot) -> None:
@@ -227,38 +234,48 @@ class Logbook(Resumable):
         self.reading = dict(settings.get("reading", {}))
         if not arrays:
             return
-        outcomes = pd.Series(arrays["outcomes"], name=settings["target"])
-        keys = pd.DataFrame(index=outcomes.index)
-        for place, (name, labels) in enumerate(settings["keys"]):
-            keys[name] = pd.Index(from_json(labels))[arrays[f"keys/{place}"]]
-        forecasts = pd.DataFrame(arrays["forecasts"], columns=settings["experts"], copy=False)
-        by, *roles = (settings[role] for role in ROLES)
-        table = ForecastTable(keys, forecasts, outcomes, tuple(by), *roles)
-        if "rivals" in arrays:
-            table = replace(
-                table, rivals=pd.DataFrame(arrays["rivals"], columns=settings["rivals"])
-            )
-        delay = settings.get("delay")
-        self.table = replace(
-            table, delay=delay and pd.Timedelta(as_delay(delay)), rounds=settings.get("rounds", {})
-        )
-        issued = {
-            name.removeprefix(_ISSUED): array
-            for name, array in arrays.items()
-            if name.startswith(_ISSUED)
-        }
-        self._record = Record.from_arrays(issued) if issued else None
+        rows, pose = Rows.unissued(_stored_table(snapshot)), partial(_pose, self.settings)
+        rows.issued.update(_within(arrays, "issued/"))
+        if "issued/predictions" not in arrays:  # format 2 kept the rows alone
+            then = self.settings | {"rule": as_in_format_2(self.settings["rule"])}
+            rows = rows.with_blends(issue_all(_pose(then, rows.table)))
+        version, recent, markers = settings.get("checkpoint", [None, 0, 0])
+        if version != __version__ or not markers:  # another release may learn otherwise
+            self._record = Record(pose, in_order([rows]))
+            return
+        checkpoint = Checkpoint(_within(arrays, "states/"), _within(arrays, "notes/"))
+        archive, sums = [rows.take(slice(-recent))], _within(arrays, "sums/")
+        recent = rows.take(slice(-recent, None))
+        self._record = Record(pose, recent, archive, markers, checkpoint, sums)
+
+
+def _pose(settings: dict[str, Any], table: ForecastTable) -> Problem:
+    if prior := settings["prior"]:
+        usual = np.mean([*prior.values()])
+        settings = settings | {"prior": dict.fromkeys(table.forecasts, usual) | prior}
+    return table._problem(**settings)
+
+
+def _stored_table(snapshot: Snapshot) -> ForecastTable:
+    settings, arrays = snapshot
+    outcomes = pd.Series(arrays["outcomes"], name=settings["target"])
+    keys = pd.DataFrame(index=outcomes.index)
+    for place, (name, labels) in enumerate(settings["keys"]):
+        keys[name] = pd.Index(from_json(labels))[arrays[f"keys/{place}"]]
+    forecasts = pd.DataFrame(arrays["forecasts"], columns=settings["experts"], copy=False)
+    by, *roles = (settings[role] for role in ROLES)
+    table = ForecastTable(keys, forecasts, outcomes, tuple(by), *roles)
+    if "rivals" in arrays:
+        table = replace(table, rivals=pd.DataFrame(arrays["rivals"], columns=settings["rivals"]))
+    delay, rounds = settings.get("delay"), settings.get("rounds", {})
+    return replace(table, delay=delay and pd.Timedelta(as_delay(delay)), rounds=rounds)
+
+
+def _within(arrays: Arrays, folder: str) -> Arrays:
+    return {x.removeprefix(folder): array for x, array in arrays.items() if x.startswith(folder)}
 
 
 def _stored_delay(delay: Delay | None) -> int | str | None:
     """As JSON can hold it, in one spelling."""
     late = None if delay is None else as_delay(delay)
     return show_delay(late) if isinstance(late, pd.Timedelta) else late
-
-
-def _private(table: ForecastTable) -> ForecastTable:
-    """A copy, which later changes to the caller's table cannot reach.
-
-    Rows that are added from now on know the latest outcomes, so the first ones are not kept.
-    """
-    return replace(table, first_outcomes=None).take(np.arange(len(table.keys)))

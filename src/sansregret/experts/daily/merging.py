@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date
 from sansregret.errors import InputError
+from sansregret.experts.daily.record import Record, Run
+from sansregret.experts.daily.rows import in_order, joined, keys_like, rows_of
 from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.matching import shared_numbers
 from sansregret.experts.inputs import headings
@@ -18,9 +20,88 @@ from sansregret.experts.inputs.keys import number, occurrences, show_delay
 ROLES = ("by", "time", "issued", "tau")
 
 
+class News(NamedTuple):
+    """What a table added to a logbook."""
+
+    rows: int
+    outcomes: int
+    revised: int
+    """Rows whose outcome was known, and has changed."""
+    experts: list[str]
+
+
+def added(
+    record: Record, new: ForecastTable, coverage: float | None
+) -> tuple[Run, News, list[str]]:
+    """The run that follows a day's table. It goes back to the first row if a closed one changes."""
+    old, archive = record.recent, record.archive
+    if record.markers and _reaches_the_closed(record, new):
+        old, archive = joined(record.parts), []
+    table, origins, given, notes = merged(old.table, new)
+    last_place = max(part.places.max(initial=0) for part in record.parts)
+    places = np.where(given, last_place + given.cumsum(), old.places[origins])
+    rows, is_new = old.under(table, origins, places), origins < 0
+    before, now = rows_of(np.asarray(old.table.outcomes), origins), table.outcomes.to_numpy()
+    news = News(
+        rows=int(is_new.sum()),
+        outcomes=int((np.isnan(before) & ~np.isnan(now)).sum()),
+        revised=int((abs(now - before) > 1e-12 * abs(now)).sum()),
+        experts=list(table.forecasts.columns[old.table.forecasts.shape[1] :]),
+    )
+    if table.time is None:
+        return Record(record.pose, rows).run(places[is_new], None, coverage), news, notes
+
+    changed = is_new | rows.due | _differ(before, now)
+    if table.rivals is not None:
+        rivals = _cells(old.table.rivals, table.rivals.columns, old.table)
+        changed |= _differ(rows_of(rivals, origins), table.rivals.to_numpy()).any(axis=1)
+    # A table that holds only the last few days will go back as far tomorrow.
+    times = [table.keys[table.time][changed]]
+    if 2 * len(new.keys) < record.rows:
+        times.append(new.keys[table.time])
+    since = pd.concat(times).min()
+    if record.markers and _same_columns(old.table, table) and not record.is_closed_at(since):
+        record = record.with_rows(rows, archive, np.where(is_new, -1, old.places[origins]))
+    else:
+        record = Record(record.pose, in_order([*archive, rows]))
+    return record.run(places[is_new], since, coverage), news, notes
+
+
+def _reaches_the_closed(record: Record, new: ForecastTable) -> bool:
+    """Whether a table cannot be merged with the recent rows alone."""
+    old, time = record.recent.table, str(new.time)
+    if new.time != old.time or kind_of(new.keys[time]) != kind_of(old.keys[time]):
+        return True
+    if not _same_columns(old, new) or record.is_closed_at(new.keys[time].min()):
+        return True
+    if new.find_outcomes is None or not record.is_closed_at(new.outcomes_since):
+        return False
+    # A table of outcomes often holds their whole history, and seldom revises the old ones.
+    tables = [x.table.take(np.flatnonzero(~x.issued["repeats"])) for x in record.archive]
+    tables.append(old.take(slice(record.markers)))
+    return any(
+        _differ(table.outcomes, new.find_outcomes(table).outcomes).any()
+        for table in tables
+        if len(table.keys)
+    )
+
+
+def _same_columns(old: ForecastTable, new: ForecastTable) -> bool:
+    """Whether the new table brings no expert, no rival and no other delay."""
+    before, now = ([] if each.rivals is None else list(each.rivals) for each in (old, new))
+    experts = set(new.forecasts) <= set(old.forecasts)
+    return experts and set(now) <= set(before) and new.delay == old.delay
+
+
+def _differ(before: Any, now: Any) -> Any:
+    """A value never goes missing again."""
+    return (before != now) & ~np.isnan(now)
+
+
 class Merged(NamedTuple):
     table: ForecastTable
     origins: Integers  # each row's place among the old rows, or -1
+    given: Mask  # the rows that take their order from the new table
     notes: list[str]
 
 
@@ -62,7 +143,7 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
             "one time more than once, start a `state` whose rows say when they were `issued`."
         )
     origins = np.append(gone, places)
-    keys = pd.concat([_like(old.keys.iloc[gone], new.keys), new.keys], ignore_index=True)
+    keys = pd.concat([keys_like(old.keys.iloc[gone], new.keys), new.keys], ignore_index=True)
     forecasts = np.vstack([stored[gone], np.where(issued, before, given)])
     table = replace(
         new,
@@ -77,15 +158,8 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
         table = new.find_outcomes(table)
     if len(gone) and not (new.by or new.issued or new.tau or new.pooled):
         order = _in_order(keys[new.time or keys.columns[-1]])
-        table, origins = table.take(order), origins[order]
-    return Merged(table, origins, notes)
-
-
-def rows_of(values: Floats, places: Integers) -> Floats:
-    """The rows at these places, and NaN where a place is -1."""
-    rows: Floats = values[places]
-    rows[places < 0] = np.nan
-    return rows
+        return Merged(table.take(order), origins[order], np.ones(len(keys), bool), notes)
+    return Merged(table, origins, np.arange(len(keys)) >= len(gone), notes)
 
 
 def _same(left: Floats, right: Floats) -> Any:
@@ -138,9 +212,12 @@ def _matches(old: ForecastTable, new: ForecastTable) -> tuple[Integers, Integers
     """Each new row's place among the old, or -1, and the places of those that it lacks."""
     earlier, later = shared_numbers(old.keys, new.keys[list(old.keys)])
     size = len(earlier) + len(later)
-    places = pd.Index(earlier * size + occurrences(earlier)).get_indexer(
-        pd.Index(later * size + occurrences(later))
-    )
+    if np.bincount(earlier).max() == np.bincount(later).max() == 1:
+        places = np.where(later < len(earlier), later, -1)  # rows are numbered as they come
+    else:
+        places = pd.Index(earlier * size + occurrences(earlier)).get_indexer(
+            pd.Index(later * size + occurrences(later))
+        )
     gone = np.flatnonzero(np.bincount(places[places >= 0], minlength=len(earlier)) == 0)
     if new.time and np.isin(earlier[gone], later).any():
         raise InputError(
@@ -148,13 +225,6 @@ def _matches(old: ForecastTable, new: ForecastTable) -> tuple[Integers, Integers
             "cannot be matched. Give them all, or name what tells them apart in `by`."
         )
     return places, gone
-
-
-def _like(keys: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    """Old keys as the new table writes them, as when numbered series turn into names."""
-    text = [name for name in keys if kind_of(keys[name]) != kind_of(model[name])]
-    zoned = [name for name in keys if hasattr(model[name].dtype, "tz")]
-    return keys.astype({name: model[name].dtype for name in (*text, *zoned)})
 
 
 def _cells(frame: pd.DataFrame | None, names: pd.Index, table: ForecastTable) -> Floats:

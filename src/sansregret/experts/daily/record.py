@@ -1,86 +1,163 @@
-"""What a daily job has issued. Nothing in it is ever changed."""
+"""What a daily job has issued, and what it has learned from its old rows."""
 
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.experts.combining.checkpoint import Arrays, Checkpoint, OutOfReachError, Relay
 from sansregret.experts.combining.combination import Combination
-from sansregret.experts.daily.merging import rows_of
+from sansregret.experts.combining.combine import issue_all
+from sansregret.experts.combining.intervals import Intervals, as_coverage, judged, track_bounds
+from sansregret.experts.combining.problem import Problem
+from sansregret.experts.combining.quantiles import forecast_numbers
+from sansregret.experts.combining.scores import Scores
+from sansregret.experts.daily.closing import markers_among, rows_to_close
+from sansregret.experts.daily.rows import BOUNDS, Rows, in_order, rows_of
+from sansregret.experts.files.forecast_table import ForecastTable
 
-_BOUNDS = "bounds/"
+
+@dataclass(eq=False)
+class Record:
+    """Only the `recent` rows are blended and scored in a run. They begin with so many `markers`.
+
+    The others are in the `archive`. The `checkpoint` has learned from them and from the markers,
+    and the `sums` are the archive's scores. Both can be made again from the rows.
+    """
+
+    pose: Callable[[ForecastTable], Problem]  # with the logbook's rule, loss and timing
+    recent: Rows
+    archive: list[Rows] = field(default_factory=list)
+    markers: int = 0
+    checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint({}, {}))
+    sums: Arrays = field(default_factory=dict)
+
+    @property
+    def parts(self) -> list[Rows]:
+        return [*self.archive, self.recent]
+
+    @property
+    def rows(self) -> int:
+        return sum(len(part.places) for part in self.parts)
+
+    def whole(self) -> Rows:
+        return in_order(self.parts)
+
+    def is_closed_at(self, time: Any) -> bool:
+        table = self.recent.table
+        return self.markers > 0 and time <= table.keys[table.time][: self.markers].max()
+
+    def with_rows(self, rows: Rows, archive: list[Rows], earlier_places: Integers) -> "Record":
+        """Before its run. No closed row may have changed, and a new row's earlier place is -1."""
+        positions = pd.Index(self.recent.places).get_indexer(pd.Index(earlier_places))
+        stays = (earlier_places < 0) | (positions >= 0)
+        if not stays.all():
+            archive = [*archive, rows.take(np.flatnonzero(~stays))]
+        order = np.flatnonzero(stays)
+        ranks = np.where(positions[order] < 0, self.markers, positions[order]).clip(0, self.markers)
+        order = order[ranks.argsort(kind="stable")]  # the markers first, as they were
+        notes = {x: rows_of(each, positions[order]) for x, each in self.checkpoint.notes.items()}
+        checkpoint = self.checkpoint._replace(notes=notes)
+        return replace(self, recent=rows.take(order), archive=archive, checkpoint=checkpoint)
+
+    def run(self, new: Integers, since: Any, coverage: float | None = None) -> "Run":
+        """Issue the rows that wait for it, and close those that can be.
+
+        `new` are the places of the rows that have just come, and `since` is the time that their
+        table went back to, or None.
+        """
+        try:
+            return self._run(new, since, coverage)
+        except OutOfReachError:
+            return Record(self.pose, self.whole())._run(new, since, coverage)
+
+    def issue_bounds(self, coverage: float) -> Rows:
+        """Give every row the bounds of this coverage, unless it has them. Return all the rows."""
+        whole, name = self.whole(), f"{BOUNDS}{coverage}"
+        if name not in whole.issued:
+            bounds = track_bounds(self.pose(whole.table), whole.issued["predictions"], coverage)
+            for part in whole, *self.parts:
+                part.issued[name] = bounds[whole.places.searchsorted(part.places)]
+        return whole
+
+    def _run(self, new: Integers, since: Any, coverage: float | None) -> "Run":
+        table, due = self.recent.table, self.recent.due
+        problem, closed = self.pose(table), np.arange(len(due)) < self.markers
+        closing, relay = rows_to_close(table, problem, closed, since), None
+        if closing.any():
+            markers = closed
+            if (closing != closed).any():
+                markers = markers_among(closing, table, problem)
+            fresh = due | np.isin(self.recent.places, new)
+            relay = Relay(self.checkpoint, Checkpoint({}, {}), fresh, closed, closing, markers)
+        blends = issue_all(problem, relay)
+        rows = self.recent.with_blends(blends)
+        for share in dict.fromkeys(filter(None, [*rows.coverages, coverage])):
+            bounds = track_bounds(problem, rows.issued["predictions"], share, relay)
+            rows.issued.setdefault(f"{BOUNDS}{share}", bounds)[due] = bounds[due]
+        after = replace(self, recent=rows)
+        if relay is not None:
+            after = after._closed(problem, relay)
+        return Run(after, rows, problem, blends.next_weights, self.sums)
+
+    def _closed(self, problem: Problem, relay: Relay) -> "Record":
+        """With the rows that this run has closed in the archive, but for the markers."""
+        leaving, archive, sums = relay.closing & ~relay.markers, self.archive, self.sums
+        staying = np.append(np.flatnonzero(relay.markers), np.flatnonzero(~relay.closing))
+        if leaving.any():
+            issued = self.recent.issued
+            if self.recent.table.tau:
+                issued["repeats"] = pd.Index(forecast_numbers(problem.keys)).duplicated()
+            archive = [*archive, self.recent.take(np.flatnonzero(leaving))]
+            predictions: Floats = np.where(leaving, issued["predictions"], np.nan)
+            sums = Scores(problem, predictions, issued["live"], sums).carried(relay.markers)
+        notes = {name: each[staying] for name, each in relay.after.notes.items()}
+        checkpoint, markers = relay.after._replace(notes=notes), int(relay.markers.sum())
+        return Record(self.pose, self.recent.take(staying), archive, markers, checkpoint, sums)
 
 
-class Record(NamedTuple):
-    """Each array has a row for each row of the logbook's table."""
+class Run(NamedTuple):
+    """The rows that were blended, and the record that this left."""
 
-    predictions: Floats  # NaN until the row has a forecast
-    weights: Floats
-    corrections: Floats
-    live: Mask  # whether the prediction was issued before its outcome was known
-    bounds: dict[float, Floats]  # by coverage: lower, upper, and 1 once they have been issued
+    record: Record
+    rows: Rows
+    problem: Problem
+    next_weights: Floats
+    earlier: Arrays  # the scores of the other rows
 
-    @classmethod
-    def of(cls, replay: Combination) -> Self:
-        numbers = replay.predictions, replay.weights, replay.corrections
-        predictions, weights, corrections = (np.array(each, np.float64) for each in numbers)
-        return cls(
-            predictions, weights, corrections, replay.outcomes.isna().to_numpy(copy=True), {}
-        )
-
-    def extended(self, replay: Combination, origins: Integers) -> "Record":
-        """With the replay's predictions for new rows. `origins` are the rows' places here."""
-        record = Record.of(replay)
-        kept = ~np.isnan(rows_of(self.predictions, origins))
-        places = origins[kept]
-        record.predictions[kept] = self.predictions[places]
-        record.corrections[kept] = self.corrections[places]
-        record.live[kept] = self.live[places]
-        record.weights[kept] = 0  # of experts that joined later
-        record.weights[kept, : self.weights.shape[1]] = self.weights[places]
-        for coverage, bounds in self.bounds.items():
-            record.bounds[coverage] = rows_of(bounds, np.where(kept, origins, -1))
-        return record
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {name: getattr(self, name) for name in self._fields if name != "bounds"}
-        arrays |= {f"{_BOUNDS}{coverage!r}": bounds for coverage, bounds in self.bounds.items()}
-        return {name: array.copy() for name, array in arrays.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
-        bounds = {
-            float(name.removeprefix(_BOUNDS)): array
-            for name, array in arrays.items()
-            if name.startswith(_BOUNDS)
-        }
-        return cls(*(arrays[name] for name in cls._fields[:-1]), bounds)  # type: ignore[call-arg, arg-type]
+    def of_all_rows(self) -> "Run":
+        places = self.rows.places
+        if len(places) == self.record.rows and (np.diff(places) > 0).all():
+            return self
+        rows = self.record.whole()
+        problem, next_weights = self.record.pose(rows.table), np.empty_like(self.next_weights)
+        groups = problem.keys.groups[rows.places.searchsorted(places)]
+        next_weights[groups] = self.next_weights[self.problem.keys.groups]
+        return Run(self.record, rows, problem, next_weights, {})
 
 
 class IssuedBlend(Combination):
-    """The record's predictions, scored against the latest outcomes.
+    """A run's rows as they were issued, scored against the latest outcomes."""
 
-    Only `next_weights` come from the replay, which blends every row again with those outcomes.
-    """
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.problem, run.rows.blends(run.next_weights))
+        self.rows, self._run = run.record.rows, run
+        self._live: Mask = run.rows.issued["live"]
+        self.live = pd.Series(self._live, self.predictions.index, bool, "live", copy=True)
 
-    def __init__(self, replay: Combination, record: Record) -> None:
-        blends = replay._blends._replace(
-            predictions=record.predictions,
-            weights=record.weights.copy(),
-            corrections=record.corrections,
-        )
-        inputs = replay._criterion, replay._forecasts, replay._outcomes, replay.keys
-        super().__init__(
-            replay.rule, *inputs, replay._timetable, blends, replay.target, replay._rivals
-        )
-        self.live = pd.Series(record.live, self.predictions.index, name="live", copy=True)
-        self._issued_bounds = record.bounds
+    def intervals(self, coverage: float = 0.9) -> Intervals:
+        """As in `Combination`. A row's bounds are issued when first asked for, and then kept."""
+        coverage, (record, rows, *_) = as_coverage(coverage), self._run
+        if (name := f"{BOUNDS}{coverage}") not in rows.issued:
+            whole = record.issue_bounds(coverage)
+            rows.issued[name] = whole.issued[name][whole.places.searchsorted(rows.places)]
+        counts = [judged(x.issued[name], np.asarray(x.table.outcomes)) for x in record.parts]
+        return Intervals.of(self._problem, coverage, rows.issued[name], np.sum(counts, axis=0))
 
-    def _bounds(self, coverage: float) -> Floats:
-        """A row's bounds are issued when they are first asked for, and then kept."""
-        bounds: Floats = np.c_[super()._bounds(coverage).T, np.ones(self.keys.rows)]
-        if (kept := self._issued_bounds.get(float(coverage))) is not None:
-            bounds = np.where(kept[:, 2:] == 1, kept, bounds)
-        self._issued_bounds[float(coverage)] = bounds
-        return bounds[:, :2].T
+    @cached_property
+    def _scores(self) -> Scores:
+        return Scores(self._problem, self._blends.predictions, self._live, self._run.earlier)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,14 @@ from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.combining.combine import blend
+from sansregret.experts.combining.problem import Problem
 from sansregret.experts.inputs import headings
-from sansregret.experts.inputs.arrays import Data, unordered_matrix
+from sansregret.experts.inputs.arrays import Data, as_prior, unordered_matrix
 from sansregret.experts.inputs.chronology import check_blocks_are_not_days
 from sansregret.experts.inputs.keys import Delay, as_delay, read_keys, show_delay
-from sansregret.experts.losses import AnyLoss
+from sansregret.experts.losses import AnyLoss, as_criterion
 from sansregret.experts.rules.expert_rule import AnyRule
+from sansregret.experts.rules.rule_names import parse
 from sansregret.tables import plain
 
 STEPS_AHEAD = "horizon"
@@ -39,6 +42,7 @@ class ForecastTable:
         notes: Whatever was decided on your behalf.
         offsets_vary: Whether the times, now in UTC, were written with several offsets from it.
         find_outcomes: If the outcomes came in a table of their own, gives them to other rows too.
+        outcomes_since: The earliest time in that table.
         rivals: A column for each forecast that the blend is compared with, if there are any.
         delay: How late the outcomes are published, if the table's schema says so.
         rounds: Of a hub, a checksum for each round, by which a `Logbook` skips those that it has.
@@ -60,6 +64,7 @@ class ForecastTable:
     notes: tuple[str, ...] = ()
     offsets_vary: bool = False
     find_outcomes: Callable[["ForecastTable"], "ForecastTable"] | None = None
+    outcomes_since: Any = None
     rivals: pd.DataFrame | None = None
     delay: pd.Timedelta | None = None
     rounds: dict[str, int] = field(default_factory=dict)
@@ -93,6 +98,17 @@ class ForecastTable:
             block: How many rows of a group are issued together.
             delay: As in `combine`. A time, or 0, replaces the table's own `delay`.
         """
+        return blend(self._problem(rule, loss, tau, prior, block, delay))
+
+    def _problem(
+        self,
+        rule: AnyRule,
+        loss: AnyLoss,
+        tau: float | None,
+        prior: Data | None,
+        block: int,
+        delay: Delay | None,
+    ) -> Problem:
         if self.tau and tau is not None:
             raise InputError(f"The table has its own quantiles, in {self.tau}. Leave `tau` out.")
         keys, rows = self.keys, self._labels()
@@ -104,32 +120,25 @@ class ForecastTable:
         in_order = not (self.by or self.issued or self.tau) and rows.dtype.kind == "M"
         frame = self.forecasts.set_axis(rows) if in_order else self.forecasts
         late = None if delay is None else as_delay(delay)
-        _, found = read_keys(
-            frame,
-            by,
-            None if in_order else time,
-            issued,
-            levels if self.tau else tau,
-            block,
-            late or 0,
-        )
+        time, level = None if in_order else time, levels if self.tau else tau
+        _, found = read_keys(frame, by, time, issued, level, block, late or 0)
         found = replace(found, pooled=[pd.Index(keys[name]) for name in self.pooled])
         if found.lag is None and late != 0:
             found = replace(found, lag=self.delay)
         matrix = unordered_matrix(self.forecasts, "forecasts", gaps=True)._replace(rounds=rows)
-        return blend(
+        return Problem(
+            parse(rule),
+            as_criterion(loss, found.tau),
             matrix,
             np.array(self.outcomes, np.float64),
             found,
-            rule,
-            loss,
-            prior,
+            as_prior(prior, matrix.experts),
             self.outcomes.name,
             self.rivals,
             self.first_outcomes,
         )
 
-    def take(self, rows: np.ndarray) -> "ForecastTable":
+    def take(self, rows: np.ndarray | slice) -> "ForecastTable":
         """Some of the rows.
 
         Args:

@@ -9,7 +9,7 @@ import pandas as pd
 from sansregret.arrays import Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
-from sansregret.experts.files.columns import Columns, is_blank
+from sansregret.experts.files.columns import Column, Columns, is_blank
 from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import kind_of
@@ -40,7 +40,9 @@ def with_outcomes(table: ForecastTable, truths: list[Columns], target: str | Non
         sources = show_some(truth.source for truth in truths)
         first = ", ".join(f"{name} {show_date(key.iloc[0])}" for name, key in table.keys.items())
         notes = (*notes, f"No outcome in {sources} matches these forecasts. The first has {first}.")
-    return replace(table, outcomes=found.fillna(table.outcomes), notes=notes)
+    times = pd.concat([_dated_rows(truth, table)[1] for truth in truths])
+    outcomes = found.fillna(table.outcomes)
+    return replace(table, outcomes=outcomes, outcomes_since=times.min(), notes=notes)
 
 
 def with_first_outcomes(table: ForecastTable, truth: Columns, target: str | None) -> ForecastTable:
@@ -49,35 +51,39 @@ def with_first_outcomes(table: ForecastTable, truth: Columns, target: str | None
         return table
     latest = table.outcomes
     first = _outcomes_in(truth, table, target, "first").fillna(latest).where(latest.notna())
-    return (
-        table
-        if first.equals(latest)
-        else replace(table, first_outcomes=np.array(first, np.float64))
-    )
+    if first.equals(latest):
+        return table
+    return replace(table, first_outcomes=np.array(first, np.float64))
+
+
+def _dated_rows(truth: Columns, table: ForecastTable) -> tuple[Columns, Column]:
+    """The rows that hold the outcome of some time, and those times."""
+    for label in truth.among(headings.OUTPUT_TYPE):  # these hold indicators, not outcomes
+        truth = truth.where(~truth.frame[label].isin(["pmf", "cdf"]))
+    others = truth.frame.columns.drop(truth.among(["asof"]))
+    dates = truth.among([plain(table.time), *headings.TIME, "date"])
+    dates = dates or list(filter(truth.is_dated, others))
+    if table.time is None or not dates:
+        raise InputError(f"The forecasts and {truth.source} both need a `time`, to be matched by.")
+    truth = truth.where(~is_blank(truth.frame[dates[0]]))  # as a season's peak has none
+    return truth, truth.moments(dates[0]) if len(truth.frame) else pd.Series([], dtype=object)
 
 
 def _outcomes_in(
     truth: Columns, table: ForecastTable, target: str | None, version: str = "last"
 ) -> "pd.Series[float]":
-    for label in truth.among(headings.OUTPUT_TYPE):  # these hold indicators, not outcomes
-        truth = truth.where(~truth.frame[label].isin(["pmf", "cdf"]))
     values = [truth.find(target)] if target else truth.among((*headings.OUTCOME, "value"))
     if not values:
         raise InputError(
             f"Which column of {truth.source} holds the outcomes? Name it in `target`. "
             f"It has {show_some(truth.frame)}."
         )
-    versions = truth.among(["asof"])
-    dated = [label for label in truth.frame.columns.drop(versions) if truth.is_dated(label)]
-    dates = truth.among([plain(table.time), *headings.TIME, "date"]) or dated
-    if table.time is None or not dates:
-        raise InputError(f"The forecasts and {truth.source} both need a `time`, to be matched by.")
-    truth = truth.where(~is_blank(truth.frame[dates[0]]))  # as a season's peak has none
+    (truth, times), versions = _dated_rows(truth, table), truth.among(["asof"])
     if truth.frame.empty:
         return pd.Series(np.nan, table.keys.index, name=values[0])
     for label in versions:
         truth = truth._replace(frame=truth.frame.iloc[truth.moments(label).argsort(kind="stable")])
-    keys = pd.DataFrame({table.time: truth.moments(dates[0])})
+    keys = pd.DataFrame({table.time: times[truth.frame.index]})
     for name in table.keys.columns.drop([table.time, table.issued, table.tau], errors="ignore"):
         if found := truth.among([plain(name)]):
             keys[name] = truth.key(found[0])

@@ -97,6 +97,15 @@ class RowKeys:
         local = made.tz_localize(None) - self.lag
         return local.tz_localize(made.tz, np.ones(self.rows, bool), "shift_backward")
 
+    @property
+    def leads(self) -> Floats | None:
+        """How far each row looks ahead, in seconds or in the units of `time`, if that is known."""
+        if self.time is None or self.issued is None:
+            return None
+        ahead = self.time - self.issued
+        leads = ahead.total_seconds() if isinstance(ahead, pd.TimedeltaIndex) else ahead
+        return np.asarray(leads, np.float64)
+
     @cached_property
     def group_labels(self) -> pd.Index:
         rows = np.empty(self.groups.max() + 1, np.int64)

@@ -45,12 +45,12 @@ def timetable_of(keys: RowKeys, contents: Callable[[], list[Floats]] = list) -> 
 
 def _run_forward(groups: Integers, time: pd.Index) -> bool:
     """Whether the rows come a group at a time, each later than the one before."""
-    moments = _instants(time)
+    moments = instants(time)
     later = (groups[1:] > groups[:-1]) | (moments[1:] > moments[:-1])
     return bool(later.all() and (groups[1:] >= groups[:-1]).all())
 
 
-def _instants(moments: pd.Index) -> np.ndarray:
+def instants(moments: pd.Index) -> np.ndarray:
     zoned = isinstance(moments, pd.DatetimeIndex) and moments.tz is not None
     return (pd.DatetimeIndex(moments).tz_convert(None) if zoned else moments).to_numpy()
 
@@ -74,7 +74,7 @@ def _by_time(
     if cutoffs is not None:
         codes, distinct = pd.factorize(cutoffs)
         side: Literal["left", "right"] = "left" if keys.issued is None else "right"
-        passed = np.searchsorted(_instants(moments), _instants(distinct), side)
+        passed = np.searchsorted(instants(moments), instants(distinct), side)
         # Whenever it is issued, no row may use the outcome of its own time or of a later one.
         usable = np.minimum(passed[codes], ranks)
     if keys.issued is not None:

@@ -1,16 +1,23 @@
 """Adaptive conformal intervals, on errors that are scaled for lead and for size."""
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from sansregret.arrays import Floats, Integers
-from sansregret.compiled import jitable
+from sansregret.compiled import Call, jitable
+from sansregret.experts.kernels.blender import Blender, CurrentRow
 from sansregret.experts.kernels.meta_learner import TIE
 from sansregret.experts.kernels.outcome_range import confine, include
+from sansregret.experts.losses import OUTCOME
+from sansregret.marks import Counter, Kept
 from sansregret.numerics.selection import smallest_but
 
+PREDICTION, BAND, IN_FLIGHT = range(3)
+"""The entries of a row. The last is how many earlier rows had no outcome when it was issued."""
+LOWER, UPPER = range(2)
+"""The bounds take the place of a row's shares. The carryover has them too, and IN_FLIGHT."""
 LEAST_ERRORS = 10
 """A group's rows have no interval until so many of its errors are known."""
 MOST_WINDOWS = 4
@@ -32,9 +39,9 @@ _TINY = 1e-100
 class LeadScales(NamedTuple):
     """How large errors are in each band of leads. A mean of their roots tames wild ones."""
 
-    roots: Floats
-    counts: Floats
-    scales: Floats
+    roots: Kept
+    counts: Kept
+    scales: Kept
 
     def add(self, band: int, error: float) -> None:
         self.counts[band] = min(self.counts[band] + 1, BAND_ROUNDS)
@@ -59,54 +66,55 @@ class IntervalTracker(NamedTuple):
     A row's *lead* is how far it looks ahead. Its scale is that of its lead, times a straight line
     in the size of its prediction. The stretch grows with each miss and shrinks with each hit, in
     such proportions that it stays level only at the coverage asked for. That holds whatever the
-    errors do. Rows are in the order of their turns.
+    errors do.
     """
 
+    current: CurrentRow
+    carryover: Floats
     coverage: float
-    predictions: Floats
-    outcomes: Floats
-    bands: Integers
-    lower: Floats
-    upper: Floats
     leads: LeadScales
-    window: Integers  # the latest turns with an error, in a ring
-    known: Integers  # [0]: how many errors there have been
-    redundancy: Floats  # [0]: about how many errors in a row are worth one
-    stretch: Floats  # [0]: its logarithm
-    extremes: Floats  # of the outcomes
-    line: Floats  # the half-width at a size of 0 and its slope, before the scale of the lead
+    window: Kept  # the latest errors, each with its prediction's size and its band, in a ring
+    known: Counter  # [0]: how many errors there have been
+    fitted: Counter  # [0]: 1 if none has come since `line` was fitted
+    redundancy: Kept  # [0]: about how many errors in a row are worth one
+    stretch: Kept  # [0]: its logarithm
+    extremes: Kept  # of the outcomes
+    line: Kept  # the half-width at a size of 0 and its slope, before the scale of the lead
     errors: Floats
     sizes: Floats
 
-    @classmethod
-    def create(cls, coverage: float, predictions: Floats, outcomes: Floats, leads: Floats) -> Self:
-        """A lead of 0 or less has a band of its own, before the others."""
-        ahead = leads > 0
-        bands = np.zeros(len(leads), np.int64)
-        if ahead.any():
-            bands[ahead] = np.floor(np.log(leads[ahead]) / math.log(BAND_RATIO))
-            bands[ahead] += 1 - bands[ahead].min()
-        size = MOST_WINDOWS * max(100, round(5 / (1 - coverage)))
-        return cls(
-            coverage,
-            predictions,
-            outcomes,
-            bands,
-            np.full(len(leads), np.nan),
-            np.full(len(leads), np.nan),
-            LeadScales(*np.zeros((3, bands.max() + 1))),
-            np.zeros(size, np.int64),
-            np.zeros(1, np.int64),
-            np.ones(1),
-            np.zeros(1),
-            np.zeros(2),
-            np.zeros(2),
-            np.zeros(size),
-            np.zeros(size),
-        )
+    def issue(self) -> None:
+        if not self.fitted[0]:
+            self._fit()
+            self.fitted[0] = 1
+        row, bounds = self.current.forecasts, self.current.shares
+        prediction = self.current.prediction[0] = row[PREDICTION]
+        bounds[LOWER] = bounds[UPPER] = math.nan
+        if not math.isnan(self.line[0] + prediction):
+            scale = self.leads.scales[int(row[BAND])]
+            width = scale * (self.line[0] + self.line[1] * abs(prediction))
+            bounds[LOWER] = confine(self.extremes, prediction - width, prediction)
+            bounds[UPPER] = confine(self.extremes, prediction + width, prediction)
+        self.carryover[LOWER], self.carryover[UPPER] = bounds[LOWER], bounds[UPPER]
+        self.carryover[IN_FLIGHT] = row[IN_FLIGHT]
 
-    def fit(self) -> None:
-        """Before issuing rows, if any outcome has come since the last."""
+    def settle(self) -> None:
+        row, issued, outcome = self.current.forecasts, self.carryover, self.current.terms[OUTCOME]
+        # Rows that were in flight together repeat one another's news.
+        redundancy = math.sqrt(1 + issued[IN_FLIGHT] / 4)
+        if not math.isnan(issued[LOWER]):
+            missed = outcome < issued[LOWER] or outcome > issued[UPPER]
+            stretch = self.stretch[0] + STEP / redundancy * (missed - (1 - self.coverage))
+            self.stretch[0] = min(max(stretch, -MOST_STRETCH / 5), MOST_STRETCH)
+        error, entry = abs(outcome - row[PREDICTION]), self.window[self.known[0] % len(self.window)]
+        entry[0], entry[1], entry[2] = error, abs(row[PREDICTION]), row[BAND]
+        include(self.extremes, outcome)
+        self.leads.add(int(row[BAND]), error)
+        self.known[0] += 1
+        self.fitted[0] = 0
+        self.redundancy[0] += (redundancy - self.redundancy[0]) / min(self.known[0], 100)
+
+    def _fit(self) -> None:
         size = len(self.window) // MOST_WINDOWS * min(self.redundancy[0], MOST_WINDOWS)
         count = min(self.known[0], int(size))
         if count < LEAST_ERRORS:
@@ -115,10 +123,8 @@ class IntervalTracker(NamedTuple):
         self.leads.fit()
         errors, sizes = self.errors[:count], self.sizes[:count]
         for k in range(count):
-            turn = self.window[(self.known[0] - 1 - k) % len(self.window)]
-            error = abs(self.outcomes[turn] - self.predictions[turn])
-            errors[k] = error / self.leads.scales[self.bands[turn]]
-            sizes[k] = abs(self.predictions[turn])
+            entry = self.window[(self.known[0] - 1 - k) % len(self.window)]
+            errors[k], sizes[k] = entry[0] / self.leads.scales[int(entry[2])], entry[1]
         base, slope = _rising_line(sizes, errors, 1.0, 0.0)
         if slope > 0:
             base, slope = _rising_line(sizes, errors, base, slope)
@@ -129,38 +135,36 @@ class IntervalTracker(NamedTuple):
         factor = smallest_but(errors, max(rank, 0)) * math.exp(self.stretch[0])
         self.line[0], self.line[1] = factor * base, factor * slope
 
-    def issue(self, turn: int) -> None:
-        prediction = self.predictions[turn]
-        if not math.isnan(self.line[0] + prediction):
-            scale = self.leads.scales[self.bands[turn]]
-            width = scale * (self.line[0] + self.line[1] * abs(prediction))
-            self.lower[turn] = confine(self.extremes, prediction - width, prediction)
-            self.upper[turn] = confine(self.extremes, prediction + width, prediction)
 
-    def settle(self, turn: int, in_flight: int) -> None:
-        """`in_flight` is how many earlier rows had no outcome yet when it was issued."""
-        outcome = self.outcomes[turn]
-        # Rows that were in flight together repeat one another's news.
-        redundancy = math.sqrt(1 + in_flight / 4)
-        if not math.isnan(outcome + self.lower[turn]):
-            step = STEP / redundancy
-            missed = outcome < self.lower[turn] or outcome > self.upper[turn]
-            stretch = self.stretch[0] + step * (missed - (1 - self.coverage))
-            self.stretch[0] = min(max(stretch, -MOST_STRETCH / 5), MOST_STRETCH)
-        error = abs(outcome - self.predictions[turn])
-        if not math.isnan(error):
-            include(self.extremes, outcome)
-            self.leads.add(self.bands[turn], error)
-            self.window[self.known[0] % len(self.window)] = turn
-            self.known[0] += 1
-            self.redundancy[0] += (redundancy - self.redundancy[0]) / min(self.known[0], 100)
+def interval_tracker(coverage: float, bands: int) -> Blender:
+    """It issues and settles rows as a blender does, so it runs wherever one can."""
+    current, carryover = CurrentRow.create(3), np.zeros(3)
+    size = MOST_WINDOWS * max(100, round(5 / (1 - coverage)))
+    state = IntervalTracker(
+        current,
+        carryover,
+        coverage,
+        LeadScales(*np.zeros((3, bands))),
+        window=np.zeros((size, 3)),
+        known=np.zeros(1, np.int64),
+        fitted=np.zeros(1, np.int64),
+        redundancy=np.ones(1),
+        stretch=np.zeros(1),
+        extremes=np.zeros(2),
+        line=np.zeros(2),
+        errors=np.zeros(size),
+        sizes=np.zeros(size),
+    )
+    return Blender(current, carryover, Call(state.issue), Call(state.settle))
 
-    def forget(self) -> None:
-        """Begin another group."""
-        self.known[0], self.stretch[0] = 0, 0.0
-        self.extremes[0] = self.extremes[1] = 0.0
-        for band in range(len(self.leads.counts)):
-            self.leads.counts[band] = self.leads.roots[band] = 0.0
+
+def lead_bands(leads: Floats) -> Integers:
+    """A lead of 0 or less has a band of its own, before the others."""
+    bands, ahead = np.zeros(len(leads), np.int64), leads > 0
+    if ahead.any():
+        bands[ahead] = np.floor(np.log(leads[ahead]) / math.log(BAND_RATIO))
+        bands[ahead] += 1 - bands[ahead].min()
+    return bands
 
 
 @jitable

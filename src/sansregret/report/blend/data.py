@@ -33,7 +33,7 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
         "delay": show_delay(keys.lag) if keys.lag and not keys.delay else keys.delay,
         "rule": mix.rule,
         "loss": mix.loss,
-        "rows": keys.rows,
+        "rows": mix.rows,
         "rows_scored": mix.rows_scored,
         "verdict": " ".join(sentences.verdict(mix)),
         "mean_loss": mix.mean_loss,
@@ -55,7 +55,7 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
     if not mix.rows_scored:
         return answer
     if mix.live is not None:
-        answer["rows_live"] = int(mix.losses["blend"][mix.live.to_numpy()].count())
+        answer["rows_live"] = mix.live_record[0]
     if len(listings.main_ranges(mix)):
         answer["ranges"] = mix.ranges.to_dict("index")
     if keys.grouping:
@@ -65,14 +65,15 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
             label | scores | {"next_weights": weights}
             for label, scores, weights in zip(*parts, strict=True)
         ]
+    answer["best_blend"] = answer["best_blend_loss"] = None
+    if mix.rows == keys.rows:
+        answer |= {"best_blend": mix.best_blend.to_dict(), "best_blend_loss": mix.best_blend_loss}
     return answer | {
         "plain_mean_loss": mix.plain_mean_loss,
         "p_value": mix.p_value,
         "comparisons": mix.comparisons.to_dict("index"),
         "best_expert": mix.best_expert,
         "best_expert_loss": mix.best_expert_loss,
-        "best_blend": mix.best_blend.to_dict(),
-        "best_blend_loss": mix.best_blend_loss,
         "experts": mix.experts.to_dict("index"),
     }
 

@@ -57,8 +57,10 @@ def main_ranges(mix: Combination) -> pd.DataFrame:
 
 
 def experts(mix: Combination) -> Listing:
-    table = mix.experts.assign(now=weights_now(mix), fixed=mix.best_blend)
-    notes = [f"The best fixed weights, found with hindsight, lose {figure(mix.best_blend_loss)}."]
+    table, notes = mix.experts.assign(now=weights_now(mix)), []
+    if mix.rows == mix.keys.rows:
+        table["fixed"], loss = mix.best_blend, figure(mix.best_blend_loss)
+        notes.append(f"The best fixed weights, found with hindsight, lose {loss}.")
     if mix.keys.grouping:
         notes.append("The weight now is the mean over the groups.")
     if len(table) > MOST_EXPERTS:
@@ -70,15 +72,15 @@ def experts(mix: Combination) -> Listing:
         "mean loss": map(figure, table["mean_loss"]),
         "blend's loss": map(figure, table["blend_loss"]),
         "weight now": map(percent, table["now"]),
-        "best fixed": map(percent, table["fixed"]),
     }
     if (table["rows"] == mix.rows_scored).all():
         del columns["rows"], columns["blend's loss"]
     else:
-        notes.append(
-            "Both losses are on the expert's own rows. Under the best fixed weights, the plain "
-            "mean stands in for an absent expert."
-        )
+        notes.append("Both losses are on the expert's own rows.")
+    if "fixed" in table:
+        columns["best fixed"] = map(percent, table["fixed"])
+        if "rows" in columns:
+            notes.append("Under the best fixed weights, the plain mean stands in for the absent.")
     return _listing("The experts", columns, notes)
 
 

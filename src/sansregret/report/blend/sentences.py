@@ -66,7 +66,7 @@ def findings(mix: Combination, intervals: Intervals | None = None) -> list[str]:
         f"{figure(theirs, 4)}{where}."
     )
     if mix.live is not None:
-        lines.append(_live_record(mix.losses[mix.live.to_numpy()].dropna(), mix.rows_scored))
+        lines.append(_live_record(*mix.live_record, mix.rows_scored))
     elif mix.first_outcomes is not None:
         lines.append(
             "It learned from each outcome's earliest version, and is scored on the latest."
@@ -81,7 +81,7 @@ def findings(mix: Combination, intervals: Intervals | None = None) -> list[str]:
 
 def setting(mix: Combination) -> str:
     """What was blended, and which outcomes each row could use."""
-    keys, (rows, n) = mix.keys, mix.weights.shape
+    keys, rows, n = mix.keys, mix.rows, mix.weights.shape[1]
     target = of_what(mix)
     tau = f" at tau {keys.tau:g}" if isinstance(keys.tau, float) else ""
     sentences = [
@@ -150,15 +150,15 @@ def _against(other: Any, name: str, mix: Combination) -> str:
     return f"{text}."
 
 
-def _live_record(losses: pd.DataFrame, scored: int) -> str:
-    """`losses` are of the predictions that a state issued ahead of their outcomes."""
-    if len(losses) == scored:
+def _live_record(rows: int, loss: float, plain_loss: float, scored: int) -> str:
+    """Of the predictions that a state issued ahead of their outcomes."""
+    if rows == scored:
         return "Every prediction that is scored was issued before its outcome was known."
-    if losses.empty:
+    if not rows:
         return "So far this is a backtest: every row that is scored came with its outcome."
-    ours, plain = (figure(value, 4) for value in losses.mean())
+    ours, plain = figure(loss, 4), figure(plain_loss, 4)
     return (
-        f"In {len(losses):,} of the {scored:,} rows scored, the prediction was issued before the "
+        f"In {rows:,} of the {scored:,} rows scored, the prediction was issued before the "
         f"outcome was known, and there the loss was {ours} against the plain mean's {plain}. The "
         "rest came with their outcomes, and are a backtest."
     )
