@@ -46,6 +46,14 @@ class Call:
             self._address: int = frames.address_of(self._frame)
         self._write_frame()
 
+    def sibling(self, function: Callable[..., None]) -> "Call":
+        """Another of our functions on the same arguments, which need not be laid out again."""
+        call = Call.__new__(Call)
+        vars(call).update(vars(self), function=function, _frame=self._frame.copy())
+        call._address, call._entry = frames.address_of(call._frame), recall(function, self._layout)
+        call._write_frame()
+        return call
+
     def __call__(self) -> None:
         if self._entry is None:
             self._entry = entry_for(self.function, self._layout)

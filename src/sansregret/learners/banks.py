@@ -35,6 +35,8 @@ RECORD_START = 0.3
 """A record begins with this much of an average round, so that one lucky round cannot decide it."""
 CAUTION_FLOOR = 1e-4
 """Caution adds this share of the worst choice's S, or one that equals the blend would keep it."""
+CAUTIOUS = 2
+"""Only so many of the first members may have any caution."""
 _TINY = 1e-300
 
 
@@ -74,7 +76,7 @@ class Forgetful(NamedTuple):
     n: int
     boldness: Floats
     strictness: Floats
-    caution: Floats
+    caution: Floats  # a row for each of the first members, which alone have any, in its own lane
     memory: Floats
     gains: Floats
     losses: Floats
@@ -88,26 +90,37 @@ class Forgetful(NamedTuple):
     turns: FromZero  # the rounds in which each took part
     rounds: Kept
     log_records: Floats
+    log_squares: Floats  # a row for each cautious member
 
     def update(self) -> None:
         self._keep_records()
         self.rounds[0] += 1
-        memory, worst = load(self.memory, 0), splat(0.0)
+        memory = load(self.memory, 0)
         for k in range(self.n):
             if not math.isnan(self.losses[k]):
                 r, at = load(self.gains, (k, 0)), (k, 0)
                 store(self.regrets, at, memory * load(self.regrets, at) + r)
                 store(self.squares, at, memory * memory * load(self.squares, at) + r * r)
                 self.turns[k] += 1
-            worst = maximum(worst, load(self.squares, (k, 0)))
+        self._take_logs()
         for k in range(self.n):
-            squares = load(self.squares, (k, 0)) + _TINY
-            lead = load(self.regrets, (k, 0)) / square_root(squares)
-            missed = worst * max(1 - self.turns[k] / self.rounds[0], CAUTION_FLOOR)
+            lead = load(self.regrets, (k, 0)) / square_root(load(self.squares, (k, 0)) + _TINY)
             penalty = load(self.strictness, 0) * pick(self.log_records, k)
-            penalty += load(self.caution, 0) / 2 * log(squares + missed)
+            for m in range(CAUTIOUS):
+                penalty += load(self.caution, (m, 0)) / 2 * pick(self.log_squares, (m, k))
             store(self.weights, (k, 0), load(self.boldness, 0) * lead - penalty)
         _exponentiate(self.weights, self.seen, 0)
+
+    def _take_logs(self) -> None:
+        """Eight choices at a time, since most members need none."""
+        for m in range(CAUTIOUS):
+            squares, worst = self.log_squares[m], 0.0
+            for k in range(self.n):
+                squares[k] = self.squares[k, m]
+                worst = max(worst, squares[k])
+            for j in range(0, self.n, LANES):
+                missed = maximum(1 - load(self.turns, j) / self.rounds[0], CAUTION_FLOOR)
+                store(squares, j, log(load(squares, j) + _TINY + worst * missed))
 
     def _keep_records(self) -> None:
         sums = counts = splat(0.0)
@@ -203,12 +216,14 @@ def _exponentiate(weights: Floats, seen: Floats, m: int) -> None:
 
 def forgetful(n: int, members: Sequence[MemberSettings]) -> Bank:
     assert len(members) == LANES
+    assert not any(member.caution for member in members[CAUTIOUS:])
     boldness, strictness, caution, memory = np.array(members, np.float64).T.copy()
     tables = _tables(n, LANES)
     regrets, squares = lanes.zeros(n, LANES), lanes.zeros(n, LANES)
     own, average, turns, logs, claims = (lanes.zeros(n) for _ in range(5))
     sums = regrets, squares, own, average, turns, np.zeros(1)
-    state = Forgetful(n, boldness, strictness, caution, memory, *tables, claims, *sums, logs)
+    settings = boldness, strictness, np.diag(caution)[:CAUTIOUS], memory
+    state = Forgetful(n, *settings, *tables, claims, *sums, logs, lanes.zeros(CAUTIOUS, n))
     return Bank(*tables, claims, Call(state.update))
 
 

@@ -9,12 +9,18 @@ from sansregret.compiled.lanes import (
     if_above,
     largest,
     load,
+    load_before,
     maximum,
     minimum,
+    pick,
+    positions,
     smallest,
     splat,
     total,
 )
+
+_FEW = 32
+"""Up to so many values, it is quickest to compare every pair."""
 
 
 @jitable
@@ -23,6 +29,8 @@ def smallest_but(values: Floats, rank: int) -> float:
 
     It narrows a range by counting, which unlike quickselect has no branch to mispredict.
     """
+    if len(values) <= _FEW:
+        return _by_ranks(values, rank)
     low, high = _split(values, -math.inf)[2], _split(values, math.inf)[1]
     under, through = 0, len(values)  # how many are below `low`, and how many are at most `high`
     turn = 0
@@ -39,6 +47,19 @@ def smallest_but(values: Floats, rank: int) -> float:
             under, low = count, above
         turn += 1
     return low
+
+
+@jitable
+def _by_ranks(values: Floats, rank: int) -> float:
+    """The greatest value that has at most `rank` others below it."""
+    found = splat(-math.inf)
+    for j in range(0, len(values), LANES):
+        some = if_above(len(values), positions(j), load_before(values, j, len(values)), -math.inf)
+        below = splat(0.0)
+        for k in range(len(values)):
+            below += if_above(some, pick(values, k), 1.0, 0.0)
+        found = maximum(found, if_above(below, rank, -math.inf, some))
+    return float(largest(found))
 
 
 @jitable

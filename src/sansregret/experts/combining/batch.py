@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -153,10 +153,11 @@ def _run(
     blender.current.just_issued[0] = timetable.backlog == 1
     restore = save = Calls([])
     if states is not None:
-        restore, save = (_moves(move, blender, states, group) for move in (_restore, _save))
+        views = _known_bytes(blender)
+        restore, save = (_moves(move, views, states, group) for move in (_restore, _save))
     elif end_group > first_group + 1:
-        new = np.concatenate(_known_bytes(blender))[None]
-        restore = _moves(_restore, blender, new, np.zeros(1, np.int64))
+        views = _known_bytes(blender)
+        restore = _moves(_restore, views, np.concatenate(views)[None], np.zeros(1, np.int64))
     ring = _ring(blender, timetable.backlog) if ring is None else ring
     first, end = timetable.starts[[first_group, end_group]].tolist()
     runner = BatchRunner(blender, batch, restore, save, ring, first, group, np.zeros(1, np.int64))
@@ -180,9 +181,10 @@ def _known_bytes(blender: Blender) -> list[np.ndarray]:
     return views
 
 
-def _moves(move: Callable[..., None], blender: Blender, states: np.ndarray, row: Integers) -> Calls:
-    views = _known_bytes(blender)
-    offsets = np.cumsum([0, *map(len, views)]).tolist()
+def _moves(
+    move: Callable[..., None], views: list[np.ndarray], states: np.ndarray, row: Integers
+) -> Calls:
+    offsets = accumulate(map(len, views), initial=0)
     return Calls(
         Call(move, view, states, row, at) for view, at in zip(views, offsets, strict=False)
     )

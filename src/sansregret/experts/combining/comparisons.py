@@ -59,7 +59,7 @@ def compare(sums: Floats, leads: Floats, series: Integers, ranks: Integers) -> C
     )
 
 
-def p_value(leads: Floats) -> float:
+def p_value(leads: np.ndarray) -> float:
     """Student's test on the sums over ten stretches, given the lead at each moment."""
     from scipy.special import stdtr
 

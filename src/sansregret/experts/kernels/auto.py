@@ -9,7 +9,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from sansregret.arrays import Floats
-from sansregret.compiled import Call
 from sansregret.compiled.lanes import LANES, load, maximum, minimum, store
 from sansregret.experts.kernels.bias import SharedBias
 from sansregret.experts.kernels.blender import Blender, CurrentRow
@@ -123,7 +122,7 @@ def auto(current: CurrentRow, loss: LossFunction, *, corrects: bool = True) -> B
         # in order to add up to 1. Doubts and nudges would look at each outcome's own forecasts.
         carryover = np.zeros(size)
         plain = stack(carryover, current.prior)
-        return Blender(current, carryover, Call(plain.issue), Call(plain.settle))
+        return Blender.of(plain, current, carryover)
     carryover = np.zeros(2 * size + 4)
     of_members, of_nudges, of_outliers, of_bias = np.split(carryover, [size, 2 * size, -2])
     priors, *settings = np.array(NUDGES).T.copy()
@@ -132,4 +131,4 @@ def auto(current: CurrentRow, loss: LossFunction, *, corrects: bool = True) -> B
     blend = stack(of_members, outliers.trust)
     bias = SharedBias.create(current, loss, of_bias, corrects)
     state = Nudged(outliers, blend, chair, bias, np.zeros(LANES), np.zeros(1), *settings)
-    return Blender(current, carryover, Call(state.issue), Call(state.settle))
+    return Blender.of(state, current, carryover)

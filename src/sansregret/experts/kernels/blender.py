@@ -1,7 +1,7 @@
 """The two things that happen to a row of forecasts: it is issued, and later it is settled."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -119,6 +119,12 @@ class Blender(NamedTuple):
     issue: Call
     settle: Call
 
+    @classmethod
+    def of(cls, state: Any, current: CurrentRow, carryover: Floats) -> Self:
+        """From a state that has the methods `issue` and `settle`."""
+        issue = Call(state.issue)
+        return cls(current, carryover, issue, issue.sibling(type(state).settle))
+
 
 class Blends(NamedTuple):
     """What was issued for a whole table."""
@@ -198,7 +204,7 @@ class Weighted(NamedTuple):
 
 def weighted(current: CurrentRow, loss: LossFunction, learner: Learner) -> Blender:
     state = Weighted(current, learner, loss.scorer(current.terms, 1, losses=False), np.zeros(1))
-    return Blender(current, np.zeros(0), Call(state.issue), Call(state.settle))
+    return Blender.of(state, current, np.zeros(0))
 
 
 def mean(current: CurrentRow, loss: LossFunction) -> Blender:

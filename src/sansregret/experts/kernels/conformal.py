@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sansregret.arrays import Floats, Integers
-from sansregret.compiled import Call, jitable
+from sansregret.compiled import jitable
 from sansregret.experts.kernels.blender import Blender, CurrentRow
 from sansregret.experts.kernels.meta_learner import TIE
 from sansregret.experts.kernels.outcome_range import confine, include
@@ -155,7 +155,7 @@ def interval_tracker(coverage: float, bands: int) -> Blender:
         errors=np.zeros(size),
         sizes=np.zeros(size),
     )
-    return Blender(current, carryover, Call(state.issue), Call(state.settle))
+    return Blender.of(state, current, carryover)
 
 
 def lead_bands(leads: Floats) -> Integers:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from sansregret.arrays import Floats
-from sansregret.compiled import Call, lanes
+from sansregret.compiled import lanes
 from sansregret.compiled.lanes import LANES
 from sansregret.experts.kernels.blender import Blender, CurrentRow
 from sansregret.experts.kernels.meta_learner import TIE, MetaLearner
@@ -136,4 +136,4 @@ def ridge(
     state = RidgeRegression(
         current, chair, penalties, ZERO_ROUNDS, unit, offsets, inverses, *means, *scratch
     )
-    return Blender(current, carryover, Call(state.issue), Call(state.settle))
+    return Blender.of(state, current, carryover)

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from sansregret.arrays import Floats
-from sansregret.compiled import Call, invoke, lanes
+from sansregret.compiled import invoke, lanes
 from sansregret.compiled.lanes import (
     LANES,
     Lanes,
@@ -170,4 +170,4 @@ def stack_of_rates(
     chair = MetaLearner.create(current, loss, carryover, boldness, memory)
     yardstick = LossScale.create(most_rounds=50.0, slack=1.0)
     state = StackedBlend.create(current, loss, bank, chair, yardstick, current.prior, [True] * size)
-    return Blender(current, carryover, Call(state.issue), Call(state.settle))
+    return Blender.of(state, current, carryover)

@@ -46,6 +46,8 @@ def parse(spec: AnyRule) -> ExpertRule:
         )
     name, _, settings = map(str.strip, spec.partition(":"))
     name = look_up(name, RULES, "rule")
+    if not settings:
+        return RULES[name]()
     (_, rule), *others = instances(name, RULES[name], settings)
     if others:
         raise InputError(f"'{spec}' is a grid of rules. Pick one value.")
