@@ -38,20 +38,24 @@ _NO_SUM = re.compile(r"equity|rate|\bfx\b", re.IGNORECASE)
 
 def settle_actions(rows: pd.DataFrame, section: Section) -> None:
     """Give every row a `kind` that it can be booked by: its own, the owner's or a proposed one."""
+    _ignore_idle(rows, section)
     _ask_unknown(rows, section)
     _ask_incomplete(rows, section)
     if not section.layout.is_brokers:
         _refuse_contradictions(rows, section)
 
 
+def _ignore_idle(rows: pd.DataFrame, section: Section) -> None:
+    """A row that moves neither cash nor shares needs no question, whatever its words."""
+    idle = of_kind(rows, "", "ask") & (rows["shares"] == 0).to_numpy()
+    if idle.any():
+        idle &= ~(size_of(rows) > 0)
+        slipped = rows["line"].isin(_lines_with_stray_sums(section, rows["line"][idle]))
+        amend(rows, idle & ~slipped, kind="ignore", cash_balance=np.nan)
+
+
 def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
-    layout = section.layout
-    unknown = of_kind(rows, "", "ask").copy()
-    if unknown.any():
-        idle = unknown & ~(size_of(rows) > 0) & (rows["shares"] == 0).to_numpy()
-        idle &= ~rows["line"].isin(_lines_with_stray_sums(section, rows["line"][idle])).to_numpy()
-        amend(rows, idle, kind="ignore", cash_balance=np.nan)
-        unknown &= ~idle
+    layout, unknown = section.layout, of_kind(rows, "", "ask").copy()
     # In a layout that is no broker's, even a familiar word can mean something else.
     answered = any(key.startswith("action: ") for key in section.doubts.answers)
     if layout.name == PROPOSED or (answered and not layout.is_brokers):
@@ -212,9 +216,8 @@ def _by_stem(rows: pd.DataFrame, among: Mask, section: Section) -> Iterator[tupl
     if not among.any():
         return
     spellings, codes = distinct(rows.loc[among, ["word", "detail", "symbol", "name"]])
-    stems = []
+    layout, stems = section.layout, []
     for word, detail, *names in spellings:
-        layout = section.layout
         with_detail = detail and (not layout.is_brokers or layout.action(word, detail) == "ask")
         parts = [word, detail] if with_detail else [word]
         stems.append(" + ".join(filter(None, (_stem(part, names) for part in parts))))

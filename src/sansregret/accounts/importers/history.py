@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sansregret.accounts.importers.drafts import cash_rows
 from sansregret.accounts.importers.naming import CUSIP, are_bonds
 from sansregret.accounts.importers.text import amend
 from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
@@ -57,9 +58,7 @@ def _with_reinvested_dividends(rows: pd.DataFrame) -> pd.DataFrame:
             untold.append(label)
     amend(rows, reinvests, kind="buy")
     bought = rows.loc[untold]
-    nothing = dict.fromkeys(("shares", "fee", "tax"), 0.0)
-    unknown = dict.fromkeys(("price", "cash_balance", "share_balance"), np.nan)
-    added = bought.assign(kind="dividend", amount=-bought["amount"], **nothing, **unknown)
+    added = cash_rows(bought, "dividend", -bought["amount"], bought["currency"])
     added["sequence"] -= 0.5
     return stack([rows, added]).sort_values("date", kind="stable", ignore_index=True)
 

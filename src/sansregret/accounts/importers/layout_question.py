@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sansregret.accounts.importers.layouts import ROLES
 from sansregret.accounts.importers.proposing.columns import Proposal
 from sansregret.accounts.importers.sections import NUMERIC_ROLES, Row, Section
-from sansregret.accounts.questions import Question
-from sansregret.display import without_numbers
+from sansregret.accounts.questions import Question, show_money
+from sansregret.display import show_date, without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import plain
 
@@ -135,6 +136,24 @@ def layout_question(table: Section, proposal: Proposal, *, first: bool) -> Layou
         **table.about(shown.lines),
     )
     return replace(question, entries={PROPOSED_ANSWER: question.answered(PROPOSED_ANSWER)})
+
+
+def with_rows_as_read(question: LayoutQuestion, tables: Sequence[pd.DataFrame]) -> LayoutQuestion:
+    """`tables` are the transactions that its proposal gives."""
+    shown = (rows[rows["line"].isin(question.lines)] for rows in tables)
+    understood = tuple(_in_words(row) for rows in shown for row in rows.itertuples())
+    text = "\n  ".join([f"{question.text} Some of its rows then read:", *understood])
+    return replace(question, text=text, understood=understood)
+
+
+def _in_words(row: Any) -> str:
+    """One transaction, as in "2024-01-16 buy 10 ALFA, cash -501.00 EUR, fee 1.00"."""
+    shares = f"{abs(row.shares):g}" if row.shares else ""
+    asset = without_numbers(row.asset) if row.asset == row.name else row.asset
+    parts = [" ".join(filter(None, [show_date(row.date), row.kind, shares, asset]))]
+    parts.append(f"cash {show_money(row.amount, row.currency)}")
+    parts += [f"{name} {paid:,.2f}" for name, paid in (("fee", row.fee), ("tax", row.tax)) if paid]
+    return ", ".join(parts)
 
 
 def _varied_rows(table: Section, proposal: Proposal) -> Any:

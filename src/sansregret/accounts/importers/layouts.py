@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import starmap, zip_longest
 from typing import Any
 
 from sansregret.errors import InputError
@@ -126,10 +127,11 @@ class Layout:
         return find_headings(self.columns.get(role, ()), self.in_english(headings))
 
     def in_english(self, headings: Sequence[str]) -> Sequence[str]:
-        """A row is known in any language by where its ISIN and its unnamed columns stand."""
+        """Headings are known in any language by where their gaps and words such as ISIN stand."""
         for row in self.translated:
-            if _outline(row) == _outline(",".join(map(plain, headings))):
-                return row.split(",")
+            english = row.split(",")
+            if all(starmap(_could_translate, zip_longest(english, headings, fillvalue=""))):
+                return english
         return headings
 
     def named(self, headings: Sequence[str]) -> set[int]:
@@ -157,15 +159,8 @@ class Layout:
         for words in (self.overrides, self.actions):
             found = [(word, action) for action in words for word in words[action]]
             pairs += sorted(found, key=lambda pair: (-len(plain(pair[0])), pair[0].count("*")))
-        patterns = []
-        for words_of_row, _ in pairs:
-            word, _, detail = words_of_row.partition(" + ")
-            if detail:  # without a second column, the plus sign is mere punctuation
-                whole = rf"{_wildcards(words_of_row)}\+"
-                patterns.append(rf"({_wildcards(word)}\+{_wildcards(detail)}|{whole})")
-            else:
-                patterns.append(rf"({_wildcards(word)}\+.*)")
-        return re.compile("|".join(patterns)), [action for _, action in pairs]
+        pattern = "|".join(f"({_pattern_of(words)})" for words, _ in pairs)
+        return re.compile(pattern), [action for _, action in pairs]
 
 
 def parse_layout(entry: Mapping[str, Any], source: str, *, declared: bool = False) -> Layout:
@@ -222,8 +217,17 @@ def currency_in(heading: str) -> str:
     return _SIGNS.get(found[1].upper(), found[1].upper()) if found else ""
 
 
-def _outline(row: str) -> list[tuple[bool, bool]]:
-    return [(not cell, "isin" in cell.lower()) for cell in row.rstrip(",").split(",")]
+def _pattern_of(words: str) -> str:
+    """For a row's action and its detail, joined by a plus sign."""
+    word, _, detail = words.partition(" + ")
+    if not detail:
+        return rf"{_wildcards(word)}\+.*"
+    # In an export with no second column, the plus sign is mere punctuation.
+    return rf"{_wildcards(word)}\+{_wildcards(detail)}|{_wildcards(words)}\+"
+
+
+def _could_translate(english: str, heading: str) -> bool:
+    return english in heading if english.isupper() else bool(english) == bool(heading)
 
 
 def _checked(
@@ -236,12 +240,7 @@ def _checked(
 
 @lru_cache(65536)
 def _heads(choice: str, heading: str) -> bool:
-    return any(_fits(choice, spelling) for spelling in _spellings(heading))
-
-
-@lru_cache(4096)
-def _spellings(heading: str) -> set[str]:
-    return {plain(heading), plain(_NAMES_A_CURRENCY.sub("", heading))}
+    return any(_fits(choice, plain(x)) for x in (heading, _NAMES_A_CURRENCY.sub("", heading)))
 
 
 def _fits(choice: str, spelling: str) -> bool:

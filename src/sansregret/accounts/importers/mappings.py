@@ -1,6 +1,6 @@
 """The layouts to try, given a user's mapping file."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,11 +26,8 @@ def layouts_with(mapping: Mapping[str, Any], source: str) -> tuple[Layout, ...]:
     if given.columns:
         own.insert(0, own_layout(top, source))
     # With no columns, the mapping's other keys are about whichever layout fits.
-    settings = {} if given.columns else {key.lower(): getattr(given, key.lower()) for key in top}
-    settings = {key: value for key, value in settings.items() if key not in ("actions", "columns")}
-    if not given.actions and not settings:
-        return (*own, *declared_layouts())
-    return (*own, *(_amended(each, given, settings) for each in declared_layouts()))
+    keys = () if given.columns else {key.lower() for key in top} - {"actions", "columns"}
+    return (*own, *(_amended(each, given, keys) for each in declared_layouts()))
 
 
 def own_layout(entry: Mapping[str, Any], source: str) -> Layout:
@@ -49,9 +46,10 @@ def own_layout(entry: Mapping[str, Any], source: str) -> Layout:
     )
 
 
-def _amended(layout: Layout, given: Layout, settings: Mapping[str, Any]) -> Layout:
-    changes: dict[str, Any] = {
-        key: {**getattr(layout, key), **value} if isinstance(value, Mapping) else value
-        for key, value in settings.items()
-    }
+def _amended(layout: Layout, given: Layout, keys: Collection[str]) -> Layout:
+    if not given.actions and not keys:
+        return layout  # which keeps its compiled words
+    changes = {key: getattr(given, key) for key in keys}
+    for key in changes.keys() & {"extract", "skip", "only"}:
+        changes[key] = {**getattr(layout, key), **changes[key]}
     return replace(layout, overrides=given.actions, **changes)

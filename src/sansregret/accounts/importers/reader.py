@@ -17,7 +17,7 @@ from sansregret.accounts.importers import cutting, summaries
 from sansregret.accounts.importers.brokers import hook_of
 from sansregret.accounts.importers.drafts import draft_rows, readable_draft, without_remarks
 from sansregret.accounts.importers.joining import join
-from sansregret.accounts.importers.layout_question import layout_question
+from sansregret.accounts.importers.layout_question import layout_question, with_rows_as_read
 from sansregret.accounts.importers.layouts import OWN, PLAIN, PROPOSED, Layout
 from sansregret.accounts.importers.mappings import own_layout
 from sansregret.accounts.importers.other_files import refuse_other_files, refuse_sold_lots
@@ -190,43 +190,36 @@ class Reader:
             decimal=settings.decimal,
         )
         self.layouts = (layout, *self.layouts)
-        before = len(self.movements)
-        if answer is not None:
-            self._read_sections(cells.cut([layout]), file_name)
-            return
-        self.doubts.ask(question)
+        if answer is None:
+            self.doubts.ask(question)
         try:
-            self._read_sections(cells.cut([layout]), file_name)
-        except TwoReadings:
-            raise
+            tables = self._read_sections(cells.cut([layout]), file_name)
         except InputError as error:
+            if answer is not None or isinstance(error, TwoReadings):
+                raise
             text = f"{question.text} They cannot yet be read so. {error}"
             raise OpenQuestions([replace(question, text=text, proposal=None)]) from None
-        for rows in self.movements[before:]:
-            rows["assumed"] = True
-        rows = stack(self.movements[before:] or [pd.DataFrame({"line": []})])
-        shown = rows[rows["line"].isin(question.lines)]
-        understood = tuple(summaries.in_words(row) for row in shown.itertuples())
-        text = "\n  ".join([f"{question.text} Some of its rows then read:", *understood])
-        self.doubts.open[question.key] = replace(question, text=text, understood=understood)
+        if answer is None:
+            for rows in tables:
+                rows["assumed"] = True
+            self.doubts.open[question.key] = with_rows_as_read(question, tables)
 
-    def _read_sections(self, sections: list[Section], file_name: str) -> None:
+    def _read_sections(self, sections: list[Section], file_name: str) -> list[pd.DataFrame]:
+        """Returns their tables of transactions."""
         settings: dict[str, Any] = {"date_format": self.date_format, "decimal": self.decimal}
-        settings |= {"doubts": self.doubts, "siblings": sections}
         read: list[tuple[Section, pd.DataFrame]] = []
         for whole in sections:
             self.layouts_used.add(whole.layout.name)
-            section = replace(whole, **settings).filtered()
+            section = replace(whole, doubts=self.doubts, siblings=sections, **settings).filtered()
             if section.layout.lists == "positions":
                 self._read_positions(listed_rows(section), file_name)
             elif section.layout.lists == "transactions" and len(data := without_remarks(section)):
                 read.append((data, self._read_transactions(data, file_name)))
         for _, group in groupby(read, key=lambda pair: pair[0].layout.name):
-            own, tables = zip(*group, strict=True)
-            rows = stack([each[["date", "kind", "line"]] for each in tables])
-            self.notes.append(summaries.transactions_note(rows, list(own)))
+            self.notes.append(summaries.transactions_note(*zip(*group, strict=True)))
         if not read and any(section.layout.lists == "transactions" for section in sections):
             self.notes.append(f"{sections[0].source} has a heading but no transactions.")
+        return [rows for _, rows in read]
 
     def _read_transactions(self, section: Section, file_name: str) -> pd.DataFrame:
         section, draft = readable_draft(section, hook_of(section.layout, draft_rows))
@@ -288,11 +281,8 @@ class Reader:
     def _refuse_unused_layout(self, name: str) -> None:
         """A mapping whose columns fit no file has a typo, which must not pass unseen."""
         own = next((layout for layout in self.layouts if layout.name == OWN), None)
-        if (
-            own is not None
-            and OWN not in self.layouts_used
-            and (PROPOSED in self.layouts_used or not self.layouts_used)
-        ):
+        passed_over = PROPOSED in self.layouts_used or not self.layouts_used
+        if own is not None and OWN not in self.layouts_used and passed_over:
             wanted = (" or ".join(headings) for headings in own.columns.values())
             raise InputError(
                 f"{name} has no row with all the headings of `layout`: {', '.join(wanted)}."

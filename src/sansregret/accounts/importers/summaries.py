@@ -1,5 +1,6 @@
 """What was read from a table, in words, and the total that it states."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,8 @@ import pandas as pd
 
 from sansregret.accounts.importers.layouts import PLAIN
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.questions import show_money
-from sansregret.accounts.schema import KINDS
-from sansregret.display import show_date, show_some, without_numbers
+from sansregret.accounts.schema import KINDS, stack
+from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 
 _COUNTED_AS = {"option_close": "option", "split_ratio": "split", "reinvest": "buy"}
@@ -21,9 +21,9 @@ _NOUNS = {
 }
 
 
-def transactions_note(rows: pd.DataFrame, sections: list[Section]) -> str:
+def transactions_note(sections: Sequence[Section], tables: Sequence[pd.DataFrame]) -> str:
     """For the rows of one file's sections, which are all of one broker."""
-    first = sections[0]
+    first, rows = sections[0], stack([each[["date", "kind", "line"]] for each in tables])
     counts = rows["kind"].value_counts().rename(index=_COUNTED_AS).groupby(level=0).sum()
     parts = []
     for kind in (*KINDS, "reorganisation"):
@@ -46,16 +46,6 @@ def positions_note(rows: pd.DataFrame, source: str, section: Section | None) -> 
     first, last, word = rows["line"].min(), rows["line"].max(), rows["line_word"].iloc[0]
     lines = f"{word} {first}" if first == last else f"{word}s {first} to {last}"
     return f"{opening}{_span(rows)}, on {lines}."
-
-
-def in_words(row: Any) -> str:
-    """One transaction, as in "2024-01-16 buy 10 ALFA, cash -501.00 EUR, fee 1.00"."""
-    shares = f"{abs(row.shares):g}" if row.shares else ""
-    asset = without_numbers(row.asset) if row.asset == row.name else row.asset
-    parts = [" ".join(filter(None, [show_date(row.date), row.kind, shares, asset]))]
-    parts.append(f"cash {show_money(row.amount, row.currency)}")
-    parts += [f"{name} {paid:,.2f}" for name, paid in (("fee", row.fee), ("tax", row.tax)) if paid]
-    return ", ".join(parts)
 
 
 def stated_total(section: Section) -> dict[str, Any] | None:
@@ -89,11 +79,7 @@ def _span(rows: pd.DataFrame) -> str:
     first, last = rows["date"].min(), rows["date"].max()
     if pd.isna(first):
         return ""
-    return (
-        f" of {show_date(first)} to {show_date(last)}"
-        if last > first
-        else f" of {show_date(first)}"
-    )
+    return f" of {show_date(first)}" + (f" to {show_date(last)}" if last > first else "")
 
 
 def _unread_lines(section: Section, rows: pd.DataFrame) -> Any:

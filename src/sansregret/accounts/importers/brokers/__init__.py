@@ -1,4 +1,6 @@
-"""The declared layouts: a TOML file for each broker, and a module for its hooks if it has quirks.
+"""The declared layouts: a TOML file for each broker.
+
+A broker with quirks has a hook, in `quirks` or, if that is long, in a module of its own.
 
 An entry has the keys of a user's mapping file, and those by which `layouts.Layout` is recognised.
 "A|B" gives a choice, * stands for any text, and "A + B" is an action and its detail. Case and

@@ -1,7 +1,5 @@
 """eToro."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -13,16 +11,16 @@ from sansregret.accounts.schema import of_kind
 
 def transactions(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
-    details = section.text_under("Details")
+    # Amounts have no sign, but in any language the balance tells a purchase from a sale.
+    steps = rows["cash_balance"].diff()
+    traded = of_kind(rows, "") & (rows["shares"] > 0) & (rows["amount"] > 0.01)
+    amend(rows, traded & ((steps + rows["amount"]).abs() < 0.011), kind="buy")
+    amend(rows, traded & ((steps - rows["amount"]).abs() < 0.011), kind="sell")
     # A fee for converting a deposit is taken before the money arrives, and changes no balance.
     outside = of_kind(rows, "fee") & (section.numbers_under("Realized Equity Change") == 0)
     amend(rows, outside, kind="ignore")
-
-    def ratio(text: str) -> float:
-        found = re.search(r"(\d+):([1-9]\d*)", text)
-        return int(found[1]) / int(found[2]) if found else 0.0
-
-    amend(rows, of_kind(rows, "split_ratio"), shares=details.astype(str).map(ratio).astype(float))
+    ratios = section.text_under("Details").str.extract(r"(\d+):([1-9]\d*)").astype(float)
+    amend(rows, of_kind(rows, "split_ratio"), shares=(ratios[0] / ratios[1]).fillna(0.0))
     # The balance leaves out the cash that is set aside to copy a trader.
     if of_kind(rows, "sweep").any():
         rows["cash_balance"] = np.nan

@@ -20,7 +20,8 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows with what the whole file says of each one's asset.
 
     That is all that it was `traded_for`, the `usual_price` of a share (NaN if it was never traded),
-    and whether any of its shares `moved_unpaid`, as in a merger.
+    and whether any of its shares `moved_unpaid`, as in a merger. A row `has_twin` if one beside it
+    moves cash the other way on the same day, in another currency.
     """
     size, cash, shares = pd.Series(size_of(rows), rows.index), cash_of(rows), rows["shares"]
     named = ~rows["asset"].isin(["", CASH])
@@ -31,7 +32,10 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
     def by_asset(cells: Any, how: str) -> Any:
         return cells.groupby(rows["asset"], observed=True).transform(how)
 
+    days, currencies = rows["date"], rows["currency"].cat.codes
+    paired = (days == days.shift()) & (currencies != currencies.shift()) & (cash * cash.shift() < 0)
     return rows.assign(
+        has_twin=paired | paired.shift(-1, fill_value=False),
         traded_for=by_asset(size.where(trades), "sum"),
         usual_price=by_asset((size / shares.abs()).where(priced), "median"),
         moved_unpaid=by_asset(named & (shares != 0) & ~(cash.abs() > 0), "any"),
@@ -51,8 +55,8 @@ def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
     if not (size_of(rows) > 0).any() and not shares.any():
         return None
     if not moves.any() or (said in ("", *INCOME, "reinvest") and _only_mention_shares(rows)):
-        # A sign says more than a word such as withdrawal.
-        return _for_cash("" if signed and said in _OWN_MONEY else said, rows, worded=bool(said))
+        # A sign says more than the word.
+        return _for_cash("transfer" if signed and said == "withdrawal" else said, rows)
     if not (size_of(rows)[moves] > 0).any():
         return _for_shares(said, shares[moves])
     return _for_shares_with_cash(said, rows[moves])
@@ -96,7 +100,7 @@ def _only_mention_shares(rows: pd.DataFrame) -> bool:
     return bool((parts < _LARGEST_YIELD).mean() > 0.5)
 
 
-def _for_cash(said: str, rows: pd.DataFrame, *, worded: bool) -> str:
+def _for_cash(said: str, rows: pd.DataFrame) -> str:
     """Cash that neither its words nor an asset explain is the owner's, so that it is no gain."""
     cash = cash_of(rows)
     if said in (*INCOME, "fee", "tax", "exchange", "withdrawal"):
@@ -105,11 +109,11 @@ def _for_cash(said: str, rows: pd.DataFrame, *, worded: bool) -> str:
         return "dividend"
     if said in _REORGANISING and not rows["asset"].isin(["", CASH]).any():
         return "merger"
-    if not worded and are_returns(rows):
+    if not said and are_returns(rows):
         if not _are_small(rows).all() and not rows["shares"].any():
             return "merger"
         return "dividend" if cash.sum() > 0 else "fee"
-    if not worded and rows["currency"].nunique() > 1 and cash.min() < 0 < cash.max():
+    if not said and rows["has_twin"].mean() > 0.8:
         return "exchange"
     if (cash < 0).all():
         return "withdrawal"

@@ -1,17 +1,14 @@
 """What each column of an unknown table holds, and the roles that are proposed for them."""
 
-import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from sansregret.accounts.importers.layouts import choices_in, find_headings
 from sansregret.accounts.importers.naming import ISIN
-from sansregret.accounts.importers.proposing.languages import (
-    role_of,
-)
+from sansregret.accounts.importers.proposing.languages import role_of
 from sansregret.accounts.importers.sections import (
     Section,
     as_text,
@@ -117,16 +114,8 @@ def profiles(table: Section) -> list[Column]:
                 mark = table.decimal or find_decimal([cells]) or decimal
                 only = only_where(matches(cells, NUMBER) & ~matches(cells, r"\d\pL$"), cells)
                 numbers, holds = numbers_with_both_marks(only, mark, str), "number"
-        if holds == "number" and not heading and _heads_its_neighbour(columns[-1]):
-            said, heading = columns[-1].said, columns[-1].heading
-            columns[-1] = replace(columns[-1], said="currency", holds="currency")
         columns.append(Column(position, heading, said, holds, words, numbers))
     return columns
-
-
-def _heads_its_neighbour(column: Column) -> bool:
-    """A sum's heading can stand over its currency, with its numbers in the next column."""
-    return bool(column.said) and all(re.fullmatch("([A-Z]{3})?", word) for word in column.words)
 
 
 def free_columns(columns: list[Column], proposal: Proposal, holds: str, *said: str) -> list[Column]:

@@ -13,16 +13,9 @@ from sansregret.accounts.importers.proposing.columns import (
     free_columns,
     profiles,
 )
-from sansregret.accounts.importers.proposing.languages import (
-    NOT_EXECUTED,
-    meaning_of,
-    simplified,
-)
+from sansregret.accounts.importers.proposing.languages import NOT_EXECUTED, meaning_of, simplified
 from sansregret.accounts.importers.proposing.sums import find_sums
-from sansregret.accounts.importers.sections import (
-    Section,
-    as_text,
-)
+from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.arrays import Mask
 from sansregret.tables import plain
 from sansregret.tables.cells import matches

@@ -7,19 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sansregret.accounts.importers.proposing.columns import (
-    Column,
-    Proposal,
-    free_columns,
-)
-from sansregret.accounts.importers.proposing.languages import (
-    simplified,
-)
-from sansregret.accounts.importers.sections import (
-    Section,
-    as_text,
-    extracted,
-)
+from sansregret.accounts.importers.proposing.columns import Column, Proposal, free_columns
+from sansregret.accounts.importers.proposing.languages import simplified
+from sansregret.accounts.importers.sections import Section, as_text, extracted
 from sansregret.accounts.importers.transactions import are_gross
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError

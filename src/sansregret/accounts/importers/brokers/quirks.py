@@ -1,0 +1,75 @@
+"""The hooks that take only a few lines."""
+
+import numpy as np
+import pandas as pd
+
+from sansregret.accounts.importers.drafts import draft_rows, name_options
+from sansregret.accounts.importers.positions import draft_positions
+from sansregret.accounts.importers.sections import Section
+from sansregret.accounts.importers.text import amend, each
+from sansregret.accounts.schema import TRADES, of_kind
+
+
+def avanza(section: Section) -> pd.DataFrame:
+    """Splits, mergers and rights are all "Övrigt", which means other."""
+    rows = draft_rows(section)
+    free = ~(rows["amount"].abs() > 0)
+    other = (rows["word"] == "Övrigt") & (rows["shares"] != 0) & (rows["isin"] != "")
+    amend(rows, other & free, kind="reorganisation")
+    # A dividend in shares is a spin-off.
+    amend(rows, of_kind(rows, "dividend") & free & (rows["shares"] != 0), kind="reorganisation")
+    amend(rows, of_kind(rows, "dividend", "tax", "fee"), shares=0.0)
+    return rows
+
+
+def etrade(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    # A dividend's reinvestment is a second row of the same action.
+    amend(rows, of_kind(rows, "dividend") & (rows["shares"] > 0) & (rows["amount"] < 0), kind="buy")
+    name_options(rows, rows["name"], r"^(PUT|CALL) +\S+ +\d\d/\d\d/\d\d +[\d.]+")
+    return rows
+
+
+def freetrade(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    old, new = (
+        section.numbers_under(f"Stock Split Rate of Share Outturn {x}") for x in ("From", "To")
+    )
+    amend(rows, of_kind(rows, "split_ratio"), shares=np.nan_to_num(new / old))
+    return rows
+
+
+def ishares(section: Section) -> pd.DataFrame:
+    """Its futures only stand in for the fund's cash, and are worth nothing themselves."""
+    rows = draft_positions(section)
+    amend(rows, rows["value"] == 0, shares=0.0, weight=0.0, asset_class="")
+    return rows
+
+
+def hargreaves_lansdown(section: Section) -> pd.DataFrame:
+    """Prices are in pence, though a fund's are quoted in pounds."""
+    rows = draft_rows(section)
+    return rows.assign(price=rows["price"] / 100, price_currency=rows["currency"])
+
+
+def robinhood(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    surrendered = each(section.text_under("Quantity"), lambda cell: cell.endswith("S"))
+    amend(rows, surrendered, shares=-rows["shares"])
+    name_options(rows, rows["detail"], r"\S+ \d+/\d+/\d+ (Call|Put) \$[\d,.]+")
+    return rows
+
+
+def swissquote(section: Section) -> pd.DataFrame:
+    """The costs of a dividend are the tax that was withheld."""
+    rows = draft_rows(section)
+    amend(rows, of_kind(rows, "dividend"), tax=rows["fee"], fee=0.0, shares=0.0)
+    return rows
+
+
+def wealthfolio(section: Section) -> pd.DataFrame:
+    """A trade goes by its quantity and price, and a split's ratio can stand in either column."""
+    rows = draft_rows(section)
+    amend(rows, of_kind(rows, *TRADES) & (rows["price"] > 0), gross=np.nan)
+    amend(rows, of_kind(rows, "split_ratio") & (rows["gross"] > 0), shares=rows["gross"])
+    return rows
