@@ -158,3 +158,32 @@ def test_an_options_name_is_the_same_across_a_line_break(write):
     )
     rows = sr.read_account(path).movements
     assert rows.groupby("asset", observed=True)["contracts"].sum().tolist() == [0]
+
+
+def test_etoros_balance_tells_a_purchase_from_a_sale_in_any_language(write):
+    path = write("""
+        Datum,Typ,Podrobnosti,Částka,Jednotky,Změna,Kapitál,Zůstatek,Pozice,Aktivum,NWA
+        20/02/2024 12:00:00,Deposit,,1000,-,1000,1000,1000,-,,0
+        20/02/2024 14:00:00,Otevření,ALFA/USD,500,10,0,1000,500,1,Akcie,0
+        21/02/2024 14:00:00,Zavření,ALFA/USD,240,4,40,1040,740,1,Akcie,0
+    """)
+    assert moves(path) == [["deposit", 0, 1000], ["buy", 10, -500], ["sell", -4, 240]]
+
+
+def test_rows_that_move_cash_both_ways_in_two_currencies_are_proposed_as_an_exchange(write):
+    path = write("""
+        date,action,amount,currency
+        2024-01-02,deposit,1000,EUR
+        2024-01-03,Terhelés,-500,EUR
+        2024-01-03,Jóváírás,550,USD
+    """)
+    assert [each.proposal for each in questions(path).values()] == ["exchange", "exchange"]
+
+
+def test_an_order_for_a_money_market_fund_is_a_trade_and_degiros_own_fund_is_cash(write):
+    path = write(f"""
+        Datum,Uhrzeit,Valutadatum,Produkt,ISIN,Beschreibung,FX,Änderung,,Saldo,,Auftrag ID
+        17-01-2024,09:00,17-01-2024,CASH,{NEW},"Geldmarktfonds Umwandlung: Kauf 2 zu je 1 EUR",,EUR,"0,25",EUR,"500,25",
+        16-01-2024,09:00,16-01-2024,ALFA,{ALFA},"Kauf 10 Alfa Geldmarktfonds@50 EUR",,EUR,"-500,00",EUR,"500,00",a
+    """)
+    assert moves(path) == [["buy", 10, -500], ["interest", 0, 0.25]]

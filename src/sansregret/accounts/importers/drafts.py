@@ -21,6 +21,7 @@ from sansregret.accounts.importers.text import (
     repeated,
     reworded,
     spread,
+    within,
 )
 from sansregret.accounts.questions import Question
 from sansregret.arrays import Floats
@@ -103,12 +104,8 @@ def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> p
 
 def name_options(rows: pd.DataFrame, descriptions: Text, pattern: str) -> None:
     """For a broker that gives an option the stock's ticker, and describes the contract."""
-
-    def contract(description: str) -> str:
-        found = re.search(pattern, re.sub("[\r\n]", "", description))
-        return " ".join(found[0].split()) if found else ""
-
-    contracts = reworded(descriptions, contract)
+    unbroken = reworded(descriptions, lambda text: re.sub(" +", " ", re.sub("[\r\n]", "", text)))
+    contracts = within(unbroken, f"({pattern})")
     amend(rows, contracts != "", symbol=contracts, isin="", asset_class="option")
 
 

@@ -65,7 +65,6 @@ class Reader:
     totals: list[pd.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     n_files: int = 0
-    own_columns: list[Mapping[str, Sequence[str]]] = field(default_factory=list)
     layouts_used: set[str] = field(default_factory=set)
 
     def read(self, export: Any, name: str) -> None:
@@ -266,17 +265,12 @@ class Reader:
         """With their file, their broker, and the end of the account's number if a title has it."""
         titles = [*(" ".join(row) for row in (section.titles[::-1] if section else ())), file_name]
         number = next((x[1][-3:] for x in map(_ACCOUNT_IN_TITLE.search, titles) if x), "")
-        broker = PLAIN if section is None else self._broker_of(section.layout)
+        broker = PLAIN if section is None else section.layout.name
+        if section is not None and broker in (OWN, PROPOSED):
+            # Two layouts of the user's are two brokers, whose rows never repeat each other.
+            broker = f"own layout {sorted(section.layout.columns.items())}"
         account = filled(rows["account"], number) if number else rows["account"]
         return rows.assign(account=account, broker=repeated(broker, len(rows)), file=self.n_files)
-
-    def _broker_of(self, layout: Layout) -> str:
-        """Two layouts of the user's are two brokers, whose rows never repeat each other."""
-        if layout.name not in (OWN, PROPOSED):
-            return layout.name
-        if layout.columns not in self.own_columns:
-            self.own_columns.append(layout.columns)
-        return f"own layout {self.own_columns.index(layout.columns) + 1}"
 
     def _refuse_unused_layout(self, name: str) -> None:
         """A mapping whose columns fit no file has a typo, which must not pass unseen."""

@@ -79,8 +79,12 @@ class Section:
     doubts: Doubts = field(default_factory=Doubts)
     siblings: Sequence["Section"] = ()
     """All the sections of its file."""
-    whole: "Section | None" = None
-    """The section before any row was left out, if one was."""
+    cut_from: "Section | None" = None
+
+    @property
+    def whole(self) -> "Section":
+        """The section before any row was left out."""
+        return self if self.cut_from is None else self.cut_from
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -109,13 +113,11 @@ class Section:
         count = int(kept.sum())
         at_the_top = kept[:count].all()  # as where only a footer goes, which needs no copy
         columns = [cells[:count] if at_the_top else cells.filter(kept) for cells in self.columns]
-        whole = self if self.whole is None else self.whole
-        return replace(self, columns=columns, lines=self.lines[kept], whole=whole)
+        return replace(self, columns=columns, lines=self.lines[kept], cut_from=self.whole)
 
     def left_out(self) -> "Section":
         """The rows of the whole section that this one lacks."""
-        whole = self if self.whole is None else self.whole
-        return whole.only(~np.isin(whole.lines, self.lines))
+        return self.whole.only(~np.isin(self.whole.lines, self.lines))
 
     def filtered(self) -> "Section":
         """The rows that the layout's `only` and `skip` let through."""
@@ -160,7 +162,9 @@ class Section:
         return self.text_at(found[0]) if found else repeated("", len(self))
 
     def text_at(self, position: int, role: str = "") -> Text:
-        return _as_words(self.cells(position, role))
+        spellings, codes = spellings_of(as_text(self.cells(position, role)))
+        # NA is a ticker, and only dashes stand for no name.
+        return spread([word if word.strip("-–— ") else "" for word in spellings.to_pylist()], codes)
 
     def numbers(self, role: str) -> Floats:
         """The number in each row, and NaN where there is none."""
@@ -272,7 +276,7 @@ class Section:
         """What `read` gives for a column, on the owner's answer if its cells read two ways."""
         faulty = UnreadableCell()
 
-        def place(row: int) -> str:
+        def place(row: int) -> str:  # called only for the row of a fault
             faulty.line = int(self.lines[row])
             return self.place(row, position)
 
@@ -350,16 +354,6 @@ def numbers_with_both_marks(cells: pa.Array, decimal: str | None, place: Place) 
     read = [numbers_in(only_where(own, cells), mark, place) for own, mark in parts]
     numbers: Floats = np.fmax.reduce(read)
     return numbers
-
-
-def text_within(cells: pa.Array, pattern: str) -> Text:
-    return _as_words(extracted(cells, pattern))
-
-
-def _as_words(cells: pa.Array) -> Text:
-    spellings, codes = spellings_of(as_text(cells))
-    # NA is a ticker, and only dashes stand for no name.
-    return spread([word if word.strip("-–— ") else "" for word in spellings.to_pylist()], codes)
 
 
 def _currency_codes(cells: Text) -> Text:

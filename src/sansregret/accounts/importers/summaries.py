@@ -83,6 +83,5 @@ def _span(rows: pd.DataFrame) -> str:
 
 
 def _unread_lines(section: Section, rows: pd.DataFrame) -> Any:
-    whole = section if section.whole is None else section.whole
-    unread = whole.only(~np.isin(whole.lines, rows["line"]))
+    unread = section.whole.only(~np.isin(section.whole.lines, rows["line"]))
     return unread.lines[np.array([any(row) for row in unread.rows()], bool)]

@@ -1,5 +1,6 @@
 """Columns of text are categorical. These do what pandas refuses there: bring in a new word."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -78,3 +79,8 @@ def reworded(text: Text, meaning: Callable[[str], str]) -> Text:
     """As `text.map(meaning)`, but categorical even where two words get one meaning."""
     words = [meaning(word) for word in text.cat.categories.tolist()]
     return spread(words, text.cat.codes.to_numpy()).set_axis(text.index)
+
+
+def within(text: Text, pattern: str) -> Text:
+    """What the pattern's first group holds in each row, and "" where it does not occur."""
+    return reworded(text, lambda word: found[1] if (found := re.search(pattern, word)) else "")

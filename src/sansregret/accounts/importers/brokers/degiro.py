@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from sansregret.accounts.importers.drafts import cash_rows, draft_rows
 from sansregret.accounts.importers.proposing.languages import meaning_of
-from sansregret.accounts.importers.sections import Section, as_text, extracted, text_within
-from sansregret.accounts.importers.text import amend, each, reworded
+from sansregret.accounts.importers.sections import Section, as_text, extracted
+from sansregret.accounts.importers.text import amend, each, reworded, within
 from sansregret.accounts.schema import of_kind, stack
 from sansregret.arrays import Floats, Mask
 from sansregret.tables import find_decimal, numbers_in
@@ -56,25 +56,27 @@ def account_statement(section: Section) -> pd.DataFrame:
         amend(rows, section.text("currency") == cut_short, currency=code)
     texts = as_text(section.columns[section.find("action")[0]])
     shares, prices = (_numbers_in_text(section, texts, pattern) for pattern in (_TRADE, _PRICE))
-    traded = ~np.isnan(shares) & ~np.isnan(prices) & ~each(rows["word"], _CASH_FUND.search)
+    unordered = (section.text_under(_ORDER) == "").to_numpy()
+    of_cash_fund = unordered & each(rows["word"], _CASH_FUND.search)
+    traded = ~np.isnan(shares) & ~np.isnan(prices) & ~of_cash_fund
     amend(rows, traded & (rows["isin"] == ""), kind="exchange", name="")
     traded &= rows["isin"] != ""
-    verbs = reworded(rows["word"], lambda text: meaning_of(_verb(text)))
+    verbs = reworded(within(rows["word"], r"([^\d\s]+) \d"), meaning_of)
     sold = (verbs == "sell") | ((verbs != "buy") & (rows["amount"] > 0))
-    currencies = text_within(texts, r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
+    currencies = within(rows["word"], r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
     amend(rows, traded, price=prices, price_currency=currencies)
     amend(rows, traded, shares=np.where(sold, -shares, shares), amount=rows["amount"].fillna(0.0))
     traded &= ~_moved_for_nothing(rows)
     amend(rows, traded, kind="trade")
     # The cash fund earned fractions of a cent, which show in the balance and not in the amounts.
     steps = rows.groupby("currency", observed=True)["cash_balance"].diff(-1)
-    rounded = each(rows["word"], _CASH_FUND.search) & ((steps - rows["amount"]).abs() < 0.011)
+    rounded = of_cash_fund & ((steps - rows["amount"]).abs() < 0.011)
     amend(rows, rounded, amount=steps.round(2))
     # A sweep to the cash account has a twin with no amount, and between them the balance is off.
     idle = of_kind(rows, "sweep") | (rows["amount"].isna() & ~traded)
     amend(rows, idle, kind="sweep", cash_balance=np.nan)
     amend(rows, of_kind(rows, "exchange", "interest", "cash", "sweep"), isin="", name="")
-    return _with_reorganisations(rows, traded & (section.text_under(_ORDER) == "").to_numpy())
+    return _with_reorganisations(rows, traded & unordered)
 
 
 def _moved_for_nothing(rows: pd.DataFrame) -> Mask:
@@ -83,11 +85,6 @@ def _moved_for_nothing(rows: pd.DataFrame) -> Mask:
     ways = np.sign(rows["shares"].where(free)).groupby(rows["date"]).transform("nunique")
     said = each(rows["word"], lambda text: meaning_of(text[:40]) in ("reorganisation", "merger"))
     return np.asarray(free & (rows["price"] > 0) & (ways == 1) & ~said)
-
-
-def _verb(text: str) -> str:
-    found = re.search(r"([^\d\s]+) \d", text)
-    return found[1] if found else ""
 
 
 def _numbers_beside_currencies(section: Section, *roles: str) -> Section:
@@ -104,8 +101,6 @@ def _numbers_beside_currencies(section: Section, *roles: str) -> Section:
 def _unwrapped(section: Section) -> Section:
     """The end of a long cell can stand on a row of its own, which has no date."""
     whole = section.whole
-    if whole is None:
-        return section
     dated = whole.looks_dated()
     owners = np.maximum.accumulate(np.where(dated, np.arange(len(whole)), 0))
     for position in (*whole.find("name"), *whole.find("action")):

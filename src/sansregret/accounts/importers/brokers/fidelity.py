@@ -8,12 +8,10 @@ import pyarrow.compute as pc
 
 from sansregret.accounts.importers.drafts import draft_rows
 from sansregret.accounts.importers.sections import Section, as_text
-from sansregret.accounts.importers.text import amend, each, reworded
+from sansregret.accounts.importers.text import amend, each, within
 from sansregret.accounts.schema import of_kind
 
-_AS_OF = re.compile(
-    r"as of (\d\d?[-/]\d\d?[-/]\d{2,4}|\d{4}-\d\d-\d\d|[A-Z]{3}-\d\d?-\d{4})", re.IGNORECASE
-)
+_AS_OF = r"(?i)as of (\d\d?[-/]\d\d?[-/]\d{2,4}|\d{4}-\d\d-\d\d|[A-Z]{3}-\d\d?-\d{4})"
 
 
 def transactions(section: Section) -> pd.DataFrame:
@@ -21,8 +19,8 @@ def transactions(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
     _backdate(rows)
     # Some rows of a 401(k) have their shares under Price, and nothing under Quantity.
-    numbers = section.numbers("price")
-    in_plan = (rows["symbol"] == "") & (section.text_under("Type|Security Type") == "")
+    numbers, types = section.numbers("price"), section.text_under("Type|Security Type")
+    in_plan = (rows["symbol"] == "") & (types == "")
     swapped = in_plan & (rows["shares"] == 0) & (abs(numbers) > 0) & ~of_kind(rows, "ignore")
     amend(rows, swapped, shares=numbers, price=np.nan)
     # Shares of a stock plan are bought for nothing.
@@ -30,8 +28,7 @@ def transactions(section: Section) -> pd.DataFrame:
         rows, of_kind(rows, "buy") & (rows["amount"] == 0) & (rows["shares"] > 0), kind="transfer"
     )
     # Where the type is Shares, an amount is their value.
-    in_shares = section.text_under("Type|Security Type") == "Shares"
-    amend(rows, in_shares & of_kind(rows, "merger") & (rows["shares"] != 0), amount=0.0)
+    amend(rows, (types == "Shares") & of_kind(rows, "merger") & (rows["shares"] != 0), amount=0.0)
     # The core fund is the cash balance, and its dividends are always reinvested.
     of_a_money_fund = each(rows["symbol"], lambda symbol: re.fullmatch("[A-Z]{3}XX", symbol))
     reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
@@ -58,12 +55,7 @@ def _realigned(section: Section) -> Section:
 
 def _backdate(rows: pd.DataFrame) -> None:
     """An action can name an earlier day, "as of"."""
-
-    def stated(action: str) -> str:
-        found = _AS_OF.search(action)
-        return found[1] if found else ""
-
-    days = reworded(rows["word"], stated).astype(str)
+    days = within(rows["word"], _AS_OF).astype(str)
     earlier = pd.to_datetime(days, format="mixed", errors="coerce").dt.as_unit("us")
     # The payroll's cash for a stock purchase plan is booked on the same day as its purchase.
     of_the_plan = each(rows["word"], lambda word: "ESPP" in word or "SPP PURCHASE CREDIT" in word)

@@ -6,7 +6,7 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import draft_rows, name_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import amend, each
+from sansregret.accounts.importers.text import amend, each, within
 from sansregret.accounts.schema import TRADES, of_kind
 
 
@@ -26,7 +26,7 @@ def etrade(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
     # A dividend's reinvestment is a second row of the same action.
     amend(rows, of_kind(rows, "dividend") & (rows["shares"] > 0) & (rows["amount"] < 0), kind="buy")
-    name_options(rows, rows["name"], r"^(PUT|CALL) +\S+ +\d\d/\d\d/\d\d +[\d.]+")
+    name_options(rows, rows["name"], r"^(PUT|CALL) \S+ \d\d/\d\d/\d\d [\d.]+")
     return rows
 
 
@@ -57,6 +57,16 @@ def robinhood(section: Section) -> pd.DataFrame:
     surrendered = each(section.text_under("Quantity"), lambda cell: cell.endswith("S"))
     amend(rows, surrendered, shares=-rows["shares"])
     name_options(rows, rows["detail"], r"\S+ \d+/\d+/\d+ (Call|Put) \$[\d,.]+")
+    return rows
+
+
+def schwab(section: Section) -> pd.DataFrame:
+    """The history that came from TD Ameritrade has its tickers in the descriptions."""
+    rows = draft_rows(section)
+    tickers = within(rows["name"], r"^TDA TRAN - .*\(([A-Z.]{1,6})\)")
+    unnamed = each(rows["symbol"], lambda symbol: not symbol or symbol[0].isdigit())
+    amend(rows, (tickers != "") & unnamed & ~of_kind(rows, "option"), symbol=tickers)
+    amend(rows, tickers != "", name="")
     return rows
 
 

@@ -91,13 +91,15 @@ def _name_shares(rows: pd.DataFrame) -> "pd.Series[bool]":
 def _parts_of_price(rows: pd.DataFrame) -> "pd.Series[float]":
     """Each share's sum over its usual price. NaN where a broker gives each payment 1 share."""
     shares = rows["shares"].abs()
-    return size_of(rows) / shares.where((shares != 1).any() & (shares > 0)) / rows["usual_price"]
+    counted = (shares > 0) & bool((shares != 1).any())
+    parts: pd.Series[float] = size_of(rows) / shares.where(counted) / rows["usual_price"]
+    return parts
 
 
 def _only_mention_shares(rows: pd.DataFrame) -> bool:
-    """As a dividend does, whose sum is far less than the price of its shares."""
+    """As a dividend does: no shares leave, and its sum is far less than their price."""
     parts = _parts_of_price(rows)[_name_shares(rows) & (size_of(rows) > 0)]
-    return bool((parts < _LARGEST_YIELD).mean() > 0.5)
+    return bool((parts < _LARGEST_YIELD).mean() > 0.5 and not (rows["shares"] < 0).any())
 
 
 def _for_cash(said: str, rows: pd.DataFrame) -> str:
