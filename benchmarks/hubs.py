@@ -1,9 +1,10 @@
-"""A season of a forecast hub against reading its files, and a daily run against its saving."""
+"""A hub's season against reading its files, and a daily run at two lengths of history."""
 
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from benchmarks.tools import Result, peak_bytes, seconds
 from sansregret.report.blend.data import blend_answer
 
 MODELS, PLACES, QUANTILES, WEEKS, HORIZONS = 50, 50, 23, 30, 4
-SERIES, DAYS = 1_000, 365
+SERIES, DAYS, TIMES_LONGER = 1_000, 100, 10
 
 
 def write_hub(folder: Path) -> None:
@@ -42,12 +43,30 @@ def blend_and_judge(forecasts: sr.experts.ForecastTable) -> None:
     blend_answer(forecasts.combine(), None)
 
 
-def load_and_save(state: Path, today: sr.experts.ForecastTable | None = None) -> None:
-    logbook = sr.load(state)
-    if today is not None:
-        logbook.add(today)
-        logbook.combine()
-    sr.save(logbook, state.with_name("next.sr"))
+def daily_seconds(rows: pd.DataFrame, issued: str, state: Path) -> tuple[float, float]:
+    """The last day's run with its verdict, and the loading and saving that it leaves out."""
+    logbook, is_last = sr.experts.Logbook(), rows[issued] == rows[issued].max()
+    coverage = None if "tau" in rows else 0.9
+    logbook.add(logbook.read(rows[~is_last]), coverage)
+    sr.save(logbook, state)
+
+    def run(logbook: sr.experts.Logbook) -> None:
+        logbook.add(logbook.read(rows[is_last]))
+        mix = logbook.latest()
+        blend_answer(mix, coverage and mix.intervals(coverage))
+
+    runs = [timeit(partial(run, sr.load(state)), number=1) for _ in range(5)]
+    return min(runs), *seconds(lambda: sr.save(sr.load(state), state), turns=3)
+
+
+def quantile_rows(weeks: int) -> pd.DataFrame:
+    """Of 20 places, 4 horizons, 23 quantiles and 8 models."""
+    keys = pd.DataFrame({"horizon": range(1, HORIZONS + 1)}).merge(
+        pd.DataFrame({"tau": np.linspace(0.04, 0.96, QUANTILES)}), "cross"
+    )
+    rows = table(20, weeks).merge(keys, "cross").rename(columns={"day": "ds"})
+    rows[[*"abcdefgh"]] += 10 * (rows[["tau"]].to_numpy() - 0.5)
+    return rows.assign(cutoff=rows["ds"] - pd.to_timedelta(rows["horizon"], "D"))
 
 
 def measure() -> Iterator[Result]:
@@ -59,10 +78,12 @@ def measure() -> Iterator[Result]:
         yield f"auto on a hub, {size}, against reading it", *times, peak_bytes(read)
         yield "  with its verdict", *seconds(partial(blend_and_judge, season), read, turns=2)
 
-        rows, logbook, state = table(SERIES, DAYS), sr.experts.Logbook(), folder / "state.sr"
-        is_last = rows["day"] == rows["day"].max()
-        logbook.add(logbook.read(rows[~is_last]))
-        sr.save(logbook, state)
-        day = partial(load_and_save, state, logbook.read(rows[is_last]))
-        times = seconds(day, partial(load_and_save, state), turns=3)
-        yield f"A daily run, {SERIES:,} series × {DAYS}, against loading and saving", *times
+        points, state = partial(table, SERIES), folder / "state.sr"
+        for label, make, length, issued in (
+            (f"{SERIES:,} series with intervals", points, DAYS, "day"),
+            ("quantiles", quantile_rows, 2 * WEEKS, "ds"),
+        ):
+            short, _ = daily_seconds(make(length), issued, state)
+            long, saving = daily_seconds(make(TIMES_LONGER * length), issued, state)
+            yield f"A daily run's own work, {label}, against a tenth of the history", long, short
+            yield "  against its loading and saving", long, saving

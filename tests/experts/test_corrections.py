@@ -79,3 +79,9 @@ def test_ridge_solves_its_normal_equations_with_a_penalised_intercept():
         penalties, past = np.diag([penalty, penalty, zeros]), design[:-1]
         weights = np.linalg.solve(penalties + past.T @ past, penalties @ prior + past.T @ y[:-1])
         assert found == pytest.approx(design[-1] @ weights)
+
+
+def test_errors_that_were_in_flight_together_count_as_fewer():
+    forecasts, outcomes = biased(18, -1.5)
+    assert combine(forecasts, outcomes).corrections[12:].all()
+    assert not combine(forecasts, outcomes, block=6).corrections.any()

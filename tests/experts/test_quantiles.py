@@ -133,6 +133,8 @@ def test_ranges_that_are_too_narrow_are_widened_but_not_below_0():
     assert held(frame, mix.predictions) > 0.88
     floored = frame.assign(**frame[models(frame)].mul(frame["tau"] > 0.1, axis=0))
     assert blend(floored).predictions.min() == 0
+    corrected = floored.assign(y=floored["y"].mask(floored["time"] == 3, -5.0))
+    assert blend(corrected).predictions.min() == 0
 
 
 @pytest.mark.parametrize("good", [1, 2, 5])

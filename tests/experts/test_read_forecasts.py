@@ -46,23 +46,28 @@ def test_bounds_and_codes_are_left_out(frame, names):
 
 @pytest.mark.parametrize(
     "names",
-    [("lo", "hi"), ("0.1", "0.9"), ("2.5%", "97.5%"), ("P05", "P95"), ("conf.low", "conf.high")],
+    [
+        ("lo", "hi"),
+        ("ets_0.1", "ets_0.9"),
+        ("0.1", "0.9"),
+        ("2.5%", "97.5%"),
+        ("P05", "P95"),
+        ("conf.low", "conf.high"),
+    ],
 )
-def test_columns_that_behave_like_bounds_are_asked_about(frame, names):
+def test_columns_that_are_named_like_bounds_are_asked_about(frame, names):
     low, high = names
     bounded = frame.assign(**{high: frame[MODELS[0]] + 3, low: frame[MODELS[0]] - 3})
-    with pytest.raises(sr.InputError, match=f"{low}, {high} of the forecasts never cross"):
+    with pytest.raises(sr.InputError, match=f"{low}, {high} of the forecasts are named like"):
         read_forecasts(bounded)
     assert list(read_forecasts(bounded, experts=names).forecasts) == list(names)
-    bounded.loc[5, low] += 7
-    assert list(read_forecasts(bounded).forecasts) == [*MODELS, high, low]
+    assert list(read_forecasts(bounded, exclude=names).forecasts) == MODELS
 
 
-def test_models_named_by_a_setting_need_many_rows_to_pass_for_quantiles(frame):
-    ordered = frame.assign(**{"ses_0.1": frame["ets"] - 1, "ses_0.9": frame["ets"] + 1})
-    assert "ses_0.9" in read_forecasts(ordered[:6]).forecasts
-    with pytest.raises(sr.InputError, match="never cross"):
-        read_forecasts(ordered)
+@pytest.mark.parametrize("names", [("ses_0.1", "ses_0.9"), ("blend_0.1", "blend_0.3")])
+def test_models_that_are_named_by_a_setting_stay(frame, names):
+    tuned = frame.assign(**{names[0]: frame["ets"] - 1, names[1]: frame["ets"] + 1})
+    assert list(read_forecasts(tuned).forecasts) == [*MODELS, *names]
 
 
 def test_experts_with_similar_names_stay(frame):

@@ -80,6 +80,8 @@ def slow_quantiles(frame, models):
                 plain[place],
                 [each["y"] for each in ours],
             )
+        if plain.min() >= 0:
+            widened = widened.clip(0)
         predictions[rows.index] = np.sort(widened)
 
         if not np.isnan(y):

@@ -49,7 +49,9 @@ class Record:
 
     def is_closed_at(self, time: Any) -> bool:
         table = self.recent.table
-        return self.markers > 0 and time <= table.keys[table.time][: self.markers].max()
+        if not self.markers or pd.isna(time):
+            return False
+        return bool(time <= table.keys[table.time][: self.markers].max())
 
     def with_rows(self, rows: Rows, archive: list[Rows], earlier_places: Integers) -> "Record":
         """Before its run. No closed row may have changed, and a new row's earlier place is -1."""

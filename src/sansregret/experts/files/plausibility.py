@@ -1,8 +1,5 @@
 """Whether a column that was taken for an expert, only because it holds numbers, can be one."""
 
-import numpy as np
-import pandas as pd
-
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.experts.files.forecast_table import ForecastTable
@@ -14,22 +11,26 @@ FAR = 10
 """A column is no forecast if its median error is over so many times another's mean error."""
 LEAST_ROWS = 10
 """On fewer, a real forecast can be exact or far off by chance."""
-_ROWS_TO_CROSS = 30
 
 
 def check_plausible(
     table: ForecastTable, source: str, schema: Schema, memory: Memory, notes: list[str]
 ) -> None:
-    """Nixtla's schema says that such a column is a model, so a poor one there gets only a note."""
+    """Nixtla names a model by its class, as in ZeroModel. A poor one so named gets only a note."""
     if all(map(memory.knows, table.forecasts.columns)):
         return
-    _check_no_ranges(table.forecasts, source)
+    if ranges := headings.range_among(table.forecasts.columns):
+        raise InputError(
+            f"The columns {show_some(ranges)} of {source} are named like the quantiles or bounds "
+            "of one forecast. List the columns to blend in `experts`, or these in `exclude`. To "
+            "blend quantiles, name them as in ets_q10 and ets_q90."
+        )
     found = _implausible_experts(table)
     if not (doubts := [label for label in found if not memory.knows(label)]):
         return
     reasons = "; ".join(f"{label} {found[label]}" for label in doubts)
     advice = f'leave it out with `exclude="{",".join(doubts)}"`'
-    if schema is not Schema.NIXTLA or any(_follows_a_key(table, label) for label in doubts):
+    if schema is not Schema.NIXTLA or not all(label[:1].isupper() for label in doubts):
         raise InputError(
             f"In {source}, {reasons}. If that is no forecast, {advice}, or name it in `time`, "
             "`issued` or `by` if it is a key. If it is a forecast, list the `experts`."
@@ -54,27 +55,3 @@ def _implausible_experts(table: ForecastTable) -> dict[str, str]:
         if len(shared) >= LEAST_ROWS and usual > FAR * least:
             reasons[label] = f"is usually off by {usual:.4g}, where {best} is off by {least:.3g}"
     return reasons
-
-
-def _follows_a_key(table: ForecastTable, label: str) -> bool:
-    """Whether a column has one value for each series, or for each number of steps ahead."""
-    keys, column = table.keys, table.forecasts[label]
-    candidates = [keys[name] for name in (*table.by, *table.pooled) if name in keys]
-    if table.time and table.issued:
-        candidates.append(keys[table.time] - keys[table.issued])
-    return column.nunique() > 1 and any(
-        column.groupby(key).nunique().max() == 1 for key in candidates
-    )
-
-
-def _check_no_ranges(forecasts: pd.DataFrame, source: str) -> None:
-    """Models such as ses_0.1 and ses_0.9 soon cross, which quantiles and bounds do not."""
-    for labels in headings.possible_ranges(forecasts.columns):
-        steps = np.diff(forecasts[labels].to_numpy(), axis=1)
-        enough = _ROWS_TO_CROSS if headings.could_name_a_setting(labels[0]) else 1
-        if (steps > 0).any(axis=1).sum() >= enough and not (steps < 0).any():
-            raise InputError(
-                f"The columns {show_some(labels)} of {source} never cross, like the quantiles or "
-                "bounds of one forecast. List the columns to blend in `experts`, or these in "
-                "`exclude`. To blend quantiles, name them as in ets_q10 and ets_q90."
-            )

@@ -50,6 +50,7 @@ _IDENTIFIER_ENDINGS = ("id", "code", "nbr", "fips", "zip", "sku", "store", "fold
 _QUANTILE = re.compile(r"(.+?)[-_. ](?:ql?|p)[-_]?(\d+(?:\.\d+)?)", re.I)
 _LEVEL = re.compile(r"(.*?)(?<![\d.])(0\.\d+|\d+(?:\.\d+)?(?=%))%?|([qp])_?(\d\d(?:\.\d+)?)", re.I)
 _VAGUE_ENDS = {"lo": 0, "hi": 1, "lb": 0, "ub": 1, "low": 0, "high": 1, "min": 0, "max": 1}
+_TUNED_MODELS = ("ses", "ewma", "ema", "ridge", "lasso")  # in ses_0.1, the number is a setting
 
 
 def among(labels: Iterable[Hashable], headings: Sequence[str]) -> list[Hashable]:
@@ -82,27 +83,26 @@ def bounds_among(labels: Collection[Hashable]) -> list[Hashable]:
     return [label for label, words in spelled.items() if is_bound(label, words)]
 
 
-def possible_ranges(labels: Iterable[Hashable]) -> list[list[Hashable]]:
-    """Sets of labels that could name one forecast's quantiles or bounds, each from the lowest up.
+def range_among(labels: Iterable[Hashable]) -> list[Hashable]:
+    """The first two labels that could name the ends of one forecast's central range, if any.
 
-    >>> possible_ranges(["ets", "90%", "10%", "ci_low", "ci_high"])
-    [['10%', '90%'], ['ci_low', 'ci_high']]
+    >>> range_among(["ets", "90%", "10%"]), range_among(["ses_0.1", "ses_0.9", "low", "high"])
+    (['10%', '90%'], [])
     """
-    levels: dict[Hashable, dict[Hashable, float]] = {}
+    ends: dict[tuple[Hashable, float], Hashable] = {}
     for label in labels:
         words = _words(label)
-        if found := _LEVEL.fullmatch(str(label)):
-            levels.setdefault(found[1] or found[3], {})[label] = float(found[2] or found[4])
+        if (found := _LEVEL.fullmatch(str(label))) and words[0] not in _TUNED_MODELS:
+            level = float(found[2] or found[4])
+            is_share = level < 1 and "%" not in found[0]
+            ends[found[1] or found[3], round(level if is_share else level / 100, 9)] = label
         # By themselves, low and high are more often scenarios.
         elif words and words[-1] in _VAGUE_ENDS and words not in (("low",), ("high",)):
-            levels.setdefault(words[:-1], {})[label] = _VAGUE_ENDS[words[-1]]
-    return [sorted(own, key=own.__getitem__) for own in levels.values() if len(own) > 1]
-
-
-def could_name_a_setting(label: Hashable) -> bool:
-    """As ses_0.1 does, and unlike 0.1 or quantile_0.1."""
-    found = _LEVEL.fullmatch(str(label))
-    return found is not None and plain(found[1] or "") not in ("", "q", "p", *QUANTILE)
+            ends[words[:-1], _VAGUE_ENDS[words[-1]]] = label
+    for (model, level), label in ends.items():
+        if level < 0.5 and (other := (model, round(1 - level, 9))) in ends:
+            return [label, ends[other]]
+    return []
 
 
 def is_identifier(label: Hashable) -> bool:

@@ -23,9 +23,10 @@ EVIDENCE = 9.0
 EARLY_EVIDENCE = 30.0
 """So much more, over the degrees of freedom: with few errors, Student's t has long tails."""
 FEW_ROUNDS = 6
-"""Fewer errors can agree by chance, so their mean must also pass the span of the forecasts."""
+"""So few errors can agree by chance, so their mean must also pass the span of the forecasts. That
+demand fades over as many again."""
 MOST_DEVIATIONS = 10.0
-"""After those, no error is taken as further from the mean than so many usual ones."""
+"""After the first few, no error is taken as further from the mean than so many usual ones."""
 
 
 class SharedBias(NamedTuple):
@@ -80,13 +81,12 @@ class SharedBias(NamedTuple):
         self.variance[0] = (1 - step) * (self.variance[0] + step * deviation**2)
         self.saving[0] += (saved - self.saving[0]) / min(rounds, SAVING_ROUNDS)
         self.share[0] = 0.0
+        # Rows that were in flight together repeat one another's news.
+        independent = 1 + (rounds - 1) / (1 + lag)
         if rounds > 1 and self.saving[0] > 0 and abs(self.mean[0]) > TIE * abs(outcome):
-            freedom = 1 / (rounds - 1)
-            # Rows that were in flight together repeat one another's news.
-            noise = self.variance[0] * freedom * (1 + lag / 2)
-            doubt = (EVIDENCE + EARLY_EVIDENCE * freedom) * noise
-            if rounds < FEW_ROUNDS:
-                low, high = self.current.span()
-                doubt += (high - low) ** 2
+            low, high = self.current.span()
+            freedom = 1 / (independent - 1)
+            doubt = (EVIDENCE + EARLY_EVIDENCE * freedom) * self.variance[0] * freedom
+            doubt += min(max(2 - independent / FEW_ROUNDS, 0.0), 1.0) * (high - low) ** 2
             if doubt < self.mean[0] ** 2:
                 self.share[0] = self.most_share * (1 - doubt / self.mean[0] ** 2)

@@ -50,11 +50,16 @@ class Widening(NamedTuple):
         extremes = self.extremes[self.table.series[forecast]]
         _sort(predictions, rows)
         median = self._median(rows, predictions)
+        # A count that was once corrected to below 0 is still a count, as its forecasters know.
+        floor = 0.0
+        for row in rows:
+            if predictions[row] < 0:
+                floor = -math.inf
         for row in rows:
             plain = self.plain[row] = predictions[row]
             if not math.isnan(plain + median):
                 stretched = plain + (self._stretch(row) - 1) * (plain - median)
-                predictions[row] = confine(extremes, stretched, plain)
+                predictions[row] = max(confine(extremes, stretched, plain), floor)
         _sort(predictions, rows)
 
     def settle(self, forecast: int, rows: Integers) -> None:
