@@ -55,9 +55,11 @@ def latest_holdings(
         shares, taken, highest = book.final_shares, "what the transactions leave", book.values.max()
         held = LatestHoldings(book.valuation, shares, 0 * shares, book.final_cash, taken, ())
     assumptions = findings.settle(account, held.valuation, highest)
-    if (held.shares < 0).any():
-        shorts = show_some(held.valuation.market.columns[held.shares < 0])
-        raise InputError(f"The account is short of {shorts}, and orders cannot close a short.")
+    if len(shorts := held.valuation.market.columns[(held.shares < 0) | (held.values < 0)]):
+        raise InputError(
+            f"The account is short of {show_some(shorts)}, and orders cannot close a short. "
+            "Every position must be a number of at least 0."
+        )
     return held._replace(notes=(*held.notes, *findings.notes, *map(str, assumptions)))
 
 
@@ -93,11 +95,6 @@ def _of_positions(
     measured = measure_in_money(account, rows, units)
     if units is None and "number" not in account.headings:
         ask_if_trades(account, measured.measure, findings)
-    if (short := (measured.amounts < 0) & (columns >= 0)).any():
-        raise InputError(
-            f"{place(rows[short].iloc[0])}: every position must be a number of at least 0. "
-            "Orders cannot close a short."
-        )
     splits = _splits_since(rows, columns, market)
     # Only the latest exchange rates are needed, but a halted asset keeps its last price.
     halted = market.listed[-1] & ~market.tradable[-1]

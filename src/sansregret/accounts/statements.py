@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from sansregret.accounts.book.keeping import Book
 from sansregret.accounts.questions import SMALL, Assumption, Check
@@ -42,16 +43,12 @@ class Statements:
     covers: str = ""
     """For an export that begins in the middle, a sentence on what the audit cannot see."""
 
-    def bought_and_sold(self) -> tuple[Floats, Floats] | tuple[None, None]:
-        """With transactions, the trades at each statement, as fractions of wealth."""
-        if self.cashflows is None:
-            return None, None
-        trades, (bought, sold) = self.cashflows.trades, np.zeros((2, *self.fractions.shape))
-        columns = self.market.columns.get_indexer(trades["asset"].cat.categories)[
-            trades["asset"].cat.codes
-        ]
+    def bought_and_sold(self, trades: pd.DataFrame) -> tuple[Floats, Floats]:
+        """The `trades` of `cashflows` at each statement, as fractions of wealth."""
+        columns = self.market.columns.get_indexer(pd.Index(trades["asset"]))
         cells = np.searchsorted(self.closes, trades["close"])[columns >= 0], columns[columns >= 0]
         fractions = np.asarray(trades["fraction"])[columns >= 0]
+        bought, sold = np.zeros((2, *self.fractions.shape))
         np.add.at(bought, cells, np.maximum(fractions, 0.0))
         np.add.at(sold, cells, np.maximum(-fractions, 0.0))
         return bought, sold
@@ -143,9 +140,8 @@ def from_book(book: Book, start: When | None) -> Statements:
 
 
 def _what_it_began_with(book: Book) -> tuple[str, ...]:
-    if not book.rows["opening"].any():
+    if (opening := book.rows[book.rows["opening"]]).empty:
         return ()
-    opening = book.rows[book.rows["opening"]]
     shares = opening[opening["shares"] != 0].groupby("column")["shares"].sum()
     market = book.valuation.market
     names = map(names_in_export(opening, market).get, market.columns[shares.index])
@@ -157,11 +153,9 @@ def _what_it_began_with(book: Book) -> tuple[str, ...]:
 
 def _covers(book: Book) -> str:
     """Positions show all that was held, but a sale or a balance only what it touches."""
-    if not book.rows["opening"].any():
-        return ""
     unseen = book.rows[book.rows["opening"] & ~book.rows["owner"].isin(book.with_positions)]
     by_dividends = (of_kind(unseen, "deposit") & are_assets(unseen)).any()
-    if not by_dividends and abs(unseen["flow"]).sum() <= SMALL * book.values.max():
+    if not by_dividends and abs(unseen["flow"]).sum() <= SMALL * book.values.max(initial=0):
         return ""
     return (
         f"The export begins in the middle, on {show_date(book.rows['date'].min())}. The audit "

@@ -136,9 +136,9 @@ class Audit(Run):
         weights, unknown, book = self.record.weights[ends], None, followed.cashflows
         if self.unpriced_after_sale:
             unknown = ~coarse.tradable & market.columns.isin(self.unpriced_after_sale)
-        bought, sold = followed.bought_and_sold()
-        if book is None or bought is None or sold is None:
+        if book is None:
             return Decisions(coarse, weights, ends, unknown=unknown)
+        bought, sold = followed.bought_and_sold(book.trades)
         if followed.trade_priced:
             # A price that moves only when the owner trades would make up habits.
             has_prices = ~market.columns.isin(followed.trade_priced)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import rows_like, with_rows
+from sansregret.accounts.book.rows import are_among, rows_like, with_rows
 from sansregret.accounts.book.shares.counting import EVENT, HOLDING, ShareCount
 from sansregret.accounts.book.shares.openings import with_opening_shares
 from sansregret.accounts.findings import Findings
@@ -18,21 +18,17 @@ from sansregret.display import show_count, show_date
 class _Followed(NamedTuple):
     opening: float
     """What the first balances show to have been there before the first row."""
-    days: pd.DataFrame
-    """Each day's last row with a balance, with the `gap` to the book and whether it `agrees`."""
+    agrees: list[bool]
+    """For each day with a balance."""
     parted: pd.DataFrame
-    """The days from which the two never agree again."""
+    """A row for each day from which the two never agree again, with its `gap` to the book."""
 
 
 def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Add the cash that the first balance shows, and ask where the book parts from later ones."""
-    if rows["cash_balance"].isna().all():
-        return rows
-    added, days, agreed = [], 0, 0
-    in_order = rows.sort_values("sequence")
-    for (_, code), own in in_order.groupby(["owner", "currency"], observed=True):
-        if own["cash_balance"].isna().all():
-            continue
+    added, agreeing, purse = [], [], ["owner", "currency"]
+    stating = _of_those_that_state(rows, "cash_balance", purse).sort_values("sequence")
+    for (_, code), own in stating.groupby(purse, observed=True):
         slack = min(0.02 + 0.005 * len(own), 1.0)  # each amount is rounded to a cent
         followed = _follow(own, own["cash_balance"], own["amount"].cumsum(), slack)
         if followed.opening:
@@ -41,7 +37,7 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
                 rows_like(first, kind="deposit", asset=CASH, amount=followed.opening, opening=True)
             )
         if followed.parted.empty:
-            days, agreed = days + len(followed.days), agreed + followed.days["agrees"].sum()
+            agreeing += followed.agrees
             continue
         row = followed.parted.iloc[0]
         text = (
@@ -50,7 +46,7 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
             f"{row['cash_balance'] - row['gap']:,.2f}, and the two never agree again."
         )
         answer = findings.disagree(
-            Check("cash", False, text, len(followed.days)),
+            Check("cash", False, text, len(followed.agrees)),
             f"balance of {code or 'cash'} on {show_date(row['date'])}",
             "A row is missing or misread there. What is the difference?",
             followed.parted[:1],
@@ -61,9 +57,9 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
         if answer in ("deposit", "income"):
             kind = "deposit" if answer == "deposit" else "interest"
             added.append(rows_like(followed.parted, kind=kind, amount=_steps(followed.parted)))
-    if days:
-        text = f"The cash agrees with the broker's running balance {_on_days(agreed, days)}."
-        findings.checks.append(Check("cash", True, text, days))
+    if agreeing:
+        text = f"The cash agrees with the broker's running balance {_on_days(agreeing)}."
+        findings.checks.append(Check("cash", True, text, len(agreeing)))
     return with_rows(rows, *added)
 
 
@@ -72,22 +68,19 @@ def follow_share_balances(count: ShareCount, findings: Findings) -> ShareCount:
     rows, valuation = count.rows, count.valuation
     if rows["share_balance"].isna().all():
         return count
-    counted = rows["column"][rows["share_balance"].notna() & (rows["shares"] != 0)]
-    moves = rows[rows["column"].isin(counted) & (rows["shares"] != 0)]
-    moves, openings, added, days, agreed = moves.sort_values(["date", "sequence"]), [], [], 0, 0
+    moves = _of_those_that_state(rows[rows["shares"] != 0], "share_balance", HOLDING)
+    moves, openings, added, agreeing = moves.sort_values(["date", "sequence"]), [], [], []
     from_here_on = moves[::-1].groupby(EVENT)["shares"].cumsum()[::-1]
     booked = count.held(moves) - from_here_on + moves["shares"]
     # Gaps are compared in the shares of before any split.
     moves = moves.assign(growth=count.growth(moves), booked=booked)
     for _, own in moves.groupby(HOLDING):
-        if own["share_balance"].isna().all():
-            continue
         stated, booked = own["share_balance"] / own["growth"], own["booked"] / own["growth"]
         followed = _follow(own, stated, booked, 1e-3 + 1e-5 * abs(booked).max())
         if followed.opening:
             openings.append(own[:1].assign(shares=followed.opening * own["growth"].iloc[0]))
         if followed.parted.empty:
-            days, agreed = days + len(followed.days), agreed + followed.days["agrees"].sum()
+            agreeing += followed.agrees
             continue
         row = followed.parted.iloc[0]
         name, gap = valuation.market.assets[row["column"]], row["gap"] * row["growth"]
@@ -97,7 +90,7 @@ def follow_share_balances(count: ShareCount, findings: Findings) -> ShareCount:
             f"{row['share_balance'] - gap:g}, and the two never agree again."
         )
         answer = findings.disagree(
-            Check("shares", False, text, len(followed.days)),
+            Check("shares", False, text, len(followed.agrees)),
             f"balance of {name} on {show_date(row['date'])}",
             "A row is missing or misread there.",
             followed.parted[:1],
@@ -107,12 +100,12 @@ def follow_share_balances(count: ShareCount, findings: Findings) -> ShareCount:
         if answer == "transfer":
             shares = _steps(followed.parted) * followed.parted["growth"]
             added.append(rows_like(followed.parted, kind="transfer", shares=shares))
-    if days:
-        text = f"The shares agree with the broker's running counts {_on_days(agreed, days)}."
+    if agreeing:
+        text = f"The shares agree with the broker's running counts {_on_days(agreeing)}."
         stating = moves["share_balance"].notna()[::-1].groupby([moves["owner"], moves["column"]])
         if later := int((stating.cumsum() == 0).sum()):
             text += f" It states none for {show_count(later, 'later row')}."
-        findings.checks.append(Check("shares", True, text, days))
+        findings.checks.append(Check("shares", True, text, len(agreeing)))
     count = count.adding(*added)
     return with_opening_shares(count, pd.concat(openings)) if openings else count
 
@@ -146,6 +139,11 @@ def check_value(stated: float, booked: float, valuation: Valuation, findings: Fi
     findings.disagree(check, f"value of {stated:.2f}", advice, None, booked - stated)
 
 
+def _of_those_that_state(rows: pd.DataFrame, balance: str, keys: list[str]) -> pd.DataFrame:
+    stated = rows[rows[balance].notna()]
+    return rows[are_among(rows, stated, keys)] if len(stated) else stated
+
+
 def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Followed:
     """Exports shuffle the rows of a day, so a day agrees if any balance is a row's or its end's."""
     day = (rows["date"] != rows["date"].shift()).cumsum()
@@ -159,26 +157,25 @@ def _follow(rows: pd.DataFrame, stated: Any, booked: Any, slack: float) -> _Foll
 
     first_day = gaps[day == day.iloc[0]].to_numpy()
     openings = [0.0, *dict.fromkeys(gap for gap in first_day.T.ravel()[:20] if gap > slack)]
-    if agreeing(0.0).iloc[0] and agreeing(0.0).iloc[-1]:
+    if agreeing(0.0).iloc[[0, -1]].all():
         openings = [0.0]
     opening = max(openings, key=lambda opening: agreeing(opening).sum())
-    agrees, lasts = agreeing(opening).to_numpy(), ~day.duplicated(keep="last")
-    days = rows.loc[day.index[lasts]].assign(gap=gaps["own"][lasts] - opening, agrees=agrees)
-    parted = days[np.flatnonzero(agrees).max(initial=-1) + 1 :]
-    if len(parted):
-        # Name the first row of that day which is off, and not its last.
-        off = gaps.index[(day == day[parted.index[0]]) & (abs(gaps["own"] - opening) > slack)][:1]
-        first = rows.loc[off].assign(gap=gaps["own"][off] - opening, agrees=False)
-        parted = pd.concat([first, parted.drop(index=off, errors="ignore")])
+    agrees, gap = agreeing(opening), gaps["own"] - opening
+    # Each day from the parting on gives its last row, and the first row that is off is named.
+    parting = day > agrees.index[agrees].to_numpy().max(initial=0)
+    off = parting & (abs(gap) > slack)
+    shown = parting & (~day.duplicated(keep="last") | (off & (off.cumsum() == 1)))
+    parted = rows.loc[day.index[shown]].assign(gap=gap[shown])
     # The balance that told the opening cannot fail to agree with it.
-    return _Followed(round(float(opening), 8), days[1:] if opening else days, parted)
+    return _Followed(round(float(opening), 8), agrees.tolist()[1 if opening else 0 :], parted)
 
 
 def _steps(parted: pd.DataFrame) -> Any:
     return np.diff(parted["gap"], prepend=0.0).round(8)
 
 
-def _on_days(agreed: int, days: int) -> str:
+def _on_days(agreeing: list[bool]) -> str:
+    agreed, days = sum(agreeing), len(agreeing)
     if agreed < days:
         return f"at the end, and on {agreed:,} of {days:,} days"
     return f"on {'all ' if days > 1 else ''}{show_count(days, 'day')}"

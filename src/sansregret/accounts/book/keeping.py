@@ -185,7 +185,7 @@ def _added_up(
     rows: pd.DataFrame, stated: pd.DataFrame, count: ShareCount, n_closes: int, findings: Findings
 ) -> Book:
     valuation, shares = count.valuation, count.by_close()
-    last_shares, final_shares = shares[n_closes - 1].copy(), shares[-1].copy()
+    last_shares, final_shares = shares[[n_closes - 1, -1]]
     # In place of the shares, since they take as much memory as the prices.
     positions = np.multiply(shares[:-1], valuation.quotes, out=shares[:-1])
     np.copyto(positions, 0.0, where=np.isnan(positions))

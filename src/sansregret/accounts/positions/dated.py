@@ -1,7 +1,6 @@
 """From an account's dated positions to `Statements`."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,9 @@ import pandas as pd
 from sansregret.accounts.book.balances import check_value
 from sansregret.accounts.book.cash import OVERDRAFT
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.positions.closes import LONG_WEEKEND, statements_that_count
 from sansregret.accounts.positions.splits import ask_about_splits_in_closes, with_unlisted_splits
 from sansregret.accounts.records import Records
-from sansregret.accounts.schema import place
 from sansregret.accounts.statements import Statements, with_cash_column
 from sansregret.accounts.valuing.position_units import (
     Measured,
@@ -29,13 +28,12 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.market.alignment import rows_known_at
-from sansregret.market.calendar import When, rows_within
+from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates
 
 # Statements are rounded: a sum this close to 1 is all of the portfolio, not cash or a loan.
 SHORT_OF_ONE, OVER_ONE = 5e-4, 0.011
-_LONG_WEEKEND = pd.Timedelta(days=4)
+_WAITED = "The statement of {} counts from the first prices, just after it."
 _UNKNOWN_AFTER_SALE = (
     "The prices of {} end with the last statement that holds them. So each counts as sold at that "
     "price, and its moves after that are unknown."
@@ -59,7 +57,7 @@ def from_positions(
     start, end = span
     prices = own_prices(account.holdings) if market is None else market
     prices = prices if end is None else prices.between(None, end)
-    rows, statement, closes = _counted(account.holdings, prices, start)
+    rows, statement, closes = statements_that_count(account.holdings, prices, start)
     firsts = rows.iloc[np.unique(statement, return_index=True)[1]]
     account.check_unread(prices)
     rows = rows.assign(statement=statement)
@@ -107,11 +105,10 @@ def from_positions(
     sums = holdings.sum(axis=1) + cash
     whole = np.where(sums > 0, sums, 1.0) if in_money else _whole(firsts, sums, units, findings)
     unpriced = _priced_only_while_held(prices, closes, holdings > 0)
-    notes = [
-        _what_was_taken(measured, holdings, cash, whole[-1], valuation.currency),
-        *_waited(firsts["date"].iloc[0], prices),
-        *valuation.notes,
-    ]
+    notes = [_what_was_taken(measured, holdings, cash, whole[-1], valuation.currency)]
+    if pd.notna(day := firsts["date"].iloc[0]) and day.date() < prices.index[0].date():
+        notes.append(_WAITED.format(show_date(day)))
+    notes += valuation.notes
     _look_at_overdraft(firsts, cash, whole, findings)
     if unpriced:
         notes.append(_UNKNOWN_AFTER_SALE.format(show_some(unpriced)))
@@ -142,46 +139,6 @@ def own_prices(rows: pd.DataFrame) -> Market:
     return replace(market, notes=(), missed=None)
 
 
-def _counted(
-    rows: pd.DataFrame, market: Market, start: When | None
-) -> tuple[pd.DataFrame, Integers, Integers]:
-    """The rows that count, the statement of each, and each statement's last close."""
-    times, known = _times(rows, market)
-    statement, when = times.factorize(sort=True)
-    if (
-        rows["owner"].nunique() > 1
-        and rows["owner"].groupby(statement).nunique().min() < rows["owner"].nunique()
-    ):
-        raise InputError(
-            f"The positions in {show_some(rows['source'].unique())} are of several accounts, which "
-            "can be added up only if all have the same dates. Audit one account at a time."
-        )
-    first = 0
-    if start is not None:
-        dated = isinstance(when, pd.DatetimeIndex)
-        first = rows_within(start, when if dated else market.dates)[0]  # type: ignore[arg-type]
-        first = first if dated else int((when < first).sum())
-        if first >= len(when):
-            raise InputError(f"{rows['source'].iloc[0]} has no statement from {start} on.")
-    if isinstance(when, pd.DatetimeIndex):
-        closes = rows_known_at(pd.DatetimeIndex(known), when, market.name)
-        # Prices that begin after a weekend serve for a statement of that weekend.
-        closes[(closes < 0) & (known[0] - when <= _LONG_WEEKEND)] = 0
-    else:
-        closes = known.searchsorted(when, side="right") - 1
-    if closes[first] < 0 or closes[first] == market.n_periods:
-        raise InputError(
-            f"{place(rows[statement == first].iloc[0])}: the first statement is of "
-            f"{show_date(when[first])}, but {market.name} runs from {show_date(known[0])} to "
-            f"{show_date(known[-1])}."
-        )
-    # Of those that share a close the latest counts, but none from beyond the last close's day.
-    counted = np.append(closes[1:] > closes[:-1], True) | (when == known[-1])
-    counted &= (when <= known[-1]) & (np.arange(len(when)) >= first)
-    kept = counted[statement]
-    return rows[kept], (counted.cumsum() - 1)[statement[kept]], closes[counted]
-
-
 def _with_unpriced_settled(
     rows: pd.DataFrame,
     measured: Measured,
@@ -193,13 +150,13 @@ def _with_unpriced_settled(
     """Ask about the positions that have no price by their statement. Their column becomes -1."""
     priced = market.tradable | market.listed
     if measured.in_shares.any():
-        priced = priced & ~np.isnan(quoted_closes(market)).all(axis=0)
+        priced = priced & ~np.isnan(quoted_closes(market))
     firsts = np.where(priced.any(axis=0), priced.argmax(axis=0), market.n_periods + 1)[columns]
     early = (columns >= 0) & (measured.amounts > 0)
     early &= closes < np.minimum(firsts, market.n_periods)
     if market.dates is not None and early.any():
         wait = market.dates[np.minimum(closes + 1, market.n_periods)] - market.dates[closes]
-        early &= ~((firsts == closes + 1) & (wait <= _LONG_WEEKEND))
+        early &= ~((firsts == closes + 1) & (wait <= LONG_WEEKEND))
     unmatched = are_assets(rows) & (columns < 0)
     if not (unpriced := early | unmatched).any():
         return measured, columns
@@ -219,27 +176,6 @@ def _with_unpriced_settled(
     in_shares = measured.in_shares & ~unpriced
     measured = measured._replace(amounts=np.nan_to_num(worth), in_shares=in_shares)
     return measured, np.where(unpriced, -1, columns)
-
-
-def _times(rows: pd.DataFrame, market: Market) -> "tuple[pd.Index[Any], pd.Index[Any]]":
-    """When each row and each close is, on one scale."""
-    dated = rows["date"].notna()
-    source = rows["source"].iloc[dated.argmin()]
-    if dated.all() and market.dates is not None:
-        ours, theirs = pd.DatetimeIndex(rows["date"]), market.dates
-        if ours.tz is None or theirs.tz is None or theirs.tz_localize(None).is_normalized:
-            ours, theirs = ours.tz_localize(None), theirs.tz_localize(None)
-        if ours.is_normalized:  # a day stands for its last close
-            theirs = theirs.normalize()
-        return ours.as_unit("us"), theirs.as_unit("us")
-    if dated.all():
-        raise InputError(f"{source} has dates but {market.name} has none. Number the rows 0, 1, …")
-    numbers = rows["period"]
-    if numbers.isna().any() or (
-        market.dates is not None and numbers.nunique() != market.n_periods + 1
-    ):
-        raise InputError(f"{source} needs a column of dates, or a row for each of the closes.")
-    return pd.Index(numbers), pd.RangeIndex(market.n_periods + 1)
 
 
 def _preference(rows: pd.DataFrame, statement: Integers) -> list[str]:
@@ -289,12 +225,6 @@ def _whole(firsts: pd.DataFrame, sums: Floats, units: str | None, findings: Find
         choices = {"scale": "Scale each such statement down to the whole account."}
         findings.ask("more than the whole", text, choices, None, firsts[over])
     return np.full(len(sums), whole)
-
-
-def _waited(date: pd.Timestamp, market: Market) -> list[str]:
-    if pd.isna(date) or date.date() >= market.index[0].date():
-        return []
-    return [f"The statement of {show_date(date)} counts from the first prices, just after it."]
 
 
 def _look_at_overdraft(

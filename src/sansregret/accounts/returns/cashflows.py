@@ -51,32 +51,41 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     market, values = book.valuation.market, book.values[first:]
     rows = book.rows[book.rows["close"] > first] if afresh else book.rows
 
-    def total(amounts: Any) -> Floats:
-        return by_close(rows, amounts, book.valuation)[first:-1]
+    def total(amounts: Any, among: Any = True) -> Floats:
+        return by_close(rows, np.where(among, amounts, 0.0), book.valuation)[first:-1]
 
     rates = rows["rate"].to_numpy()
     amounts, fees, taxes = (rows[key].to_numpy() * rates for key in ("amount", "fee", "tax"))
     worth, traded = rows["worth"].to_numpy(), of_kind(rows, *TRADES)
-
-    def of(kind: str) -> Floats:
-        return total(np.where(of_kind(rows, kind), amounts, 0.0))
-
+    dividends, interest, own_fees, own_taxes = (
+        total(amounts, of_kind(rows, kind)) for kind in ("dividend", "interest", "fee", "tax")
+    )
     flows = book.flows[first:].copy()
     if afresh:
         flows[0] = values[0]
-    commissions, turnover = total(np.where(traded, fees, 0.0)), abs(worth[traded]).sum()
+    commissions, turnover = total(fees, traded), abs(worth[traded]).sum()
+
+    # In a list of trades alone, a round trip is paid for with money that no close sees.
+    unseen = rows["cashless"].to_numpy() & of_kind(rows, *TRADES, "option")
+    booked = dividends + interest + own_fees + own_taxes + total(amounts + worth, unseen)
+    options, positions = book.options[first:], book.positions[first:]
+    if unseen.any():
+        booked += np.diff(options, prepend=options[0] if first else 0.0)
+    put_to_work = np.maximum(total(amounts.clip(0), unseen), total((-amounts).clip(0), unseen))
+    longs = positions.sum(axis=1, where=positions > 0)
+    exposures = 2 * longs - positions.sum(axis=1) + abs(options)
     return Cashflows(
         values=values,
-        positions=pd.DataFrame(book.positions[first:], columns=market.columns, copy=False),
+        positions=pd.DataFrame(positions, columns=market.columns, copy=False),
         cash=book.cash[first:],
         flows=flows,
-        growth=_growth(rows, book, first, flows),
+        growth=daily_growth(values, flows, booked, put_to_work, exposures, market.index[first:]),
         entries=entries_of(rows, book, first, afresh),
         income={
-            "dividends": of("dividend"),
-            "interest": of("interest"),
-            "fees": total(fees) - of("fee"),
-            "taxes": total(taxes) - of("tax"),
+            "dividends": dividends,
+            "interest": interest,
+            "fees": total(fees) - own_fees,
+            "taxes": total(taxes) - own_taxes,
         },
         commissions=commissions,
         fee=float(np.clip(commissions.sum() / max(turnover, EMPTY), 0.0, 0.5)),
@@ -87,32 +96,10 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     )
 
 
-def _growth(rows: pd.DataFrame, book: Book, first: int, flows: Floats) -> Floats:
-    def total(amounts: Any) -> Floats:
-        return by_close(rows, amounts, book.valuation)[first:-1]
-
-    amounts, worth = (rows["amount"] * rows["rate"]).to_numpy(), rows["worth"].to_numpy()
-    booked = total(np.where(of_kind(rows, "dividend", "interest", "fee", "tax"), amounts, 0.0))
-    # In a list of trades alone, a round trip is paid for with money that no close sees.
-    unseen = rows["cashless"].to_numpy() & of_kind(rows, *TRADES, "option")
-    options, positions = book.options[first:], book.positions[first:]
-    booked += total(np.where(unseen, amounts + worth, 0.0))
-    if unseen.any():
-        booked += np.diff(options, prepend=options[0] if first else 0.0)
-    traded = np.maximum(
-        *(total(np.where(unseen, side, 0.0).clip(0)) for side in (amounts, -amounts))
-    )
-    longs = positions.sum(axis=1, where=positions > 0)
-    exposures = 2 * longs - positions.sum(axis=1) + abs(options)
-    dates = book.valuation.market.index[first:]
-    return daily_growth(book.values[first:], flows, booked, traded, exposures, dates)
-
-
 def _trades(book: Book, first: int) -> pd.DataFrame:
-    traded = of_kind(book.rows, *TRADES) & (book.rows["close"] >= first)
-    closes, columns, worth = (
-        book.rows[key].to_numpy()[traded] for key in ("close", "column", "worth")
-    )
+    rows = book.rows
+    traded = of_kind(rows, *TRADES) & (rows["close"] >= first)
+    closes, columns, worth = (rows[key].to_numpy()[traded] for key in ("close", "column", "worth"))
     wealth = book.values[closes]
     fractions = np.divide(worth, wealth, out=0 * wealth, where=wealth >= EMPTY)
     assets = pd.Categorical.from_codes(columns, book.valuation.market.columns)
@@ -122,9 +109,7 @@ def _trades(book: Book, first: int) -> pd.DataFrame:
 def _opening_returns(book: Book, first: int) -> "pd.Series[float]":
     """Sales leave the average cost of a share as it was."""
     early = (book.rows["close"] <= first) & (book.rows["shares"] != 0)
-    needed = ["date", "kind", "column", "shares", "amount", "fee", "tax", "rate"]
-    rows = book.rows.loc[early, needed]
-    rows = rows.sort_values(["date", "shares"], ascending=[True, False])
+    rows = book.rows[early].sort_values(["date", "shares"], ascending=[True, False])
     paid = np.where(of_kind(rows, "buy"), -before_charges(rows) * rows["rate"], np.nan)
     held: dict[int, float] = defaultdict(float)
     costs = np.zeros(book.valuation.market.n_assets)

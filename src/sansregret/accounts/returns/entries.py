@@ -22,7 +22,7 @@ _CODES = {kind: code for code, kind in enumerate(ENTRY_KINDS)}
 
 def entries_of(rows: pd.DataFrame, book: Book, first: int, afresh: bool) -> pd.DataFrame:
     """Closes count from `first`. If the account starts `afresh`, it opens with all it held."""
-    parts = [*_opening(book, first)] if afresh else []
+    parts = _opening(book, first) if afresh else []
     parts += [_own(rows), *_charges(rows, book), *_mergers_in_kind(rows)]
     closes, columns, kinds, shares, amounts = map(np.concatenate, zip(*parts, strict=True))
     # Only what was held has entries of its own.

@@ -61,10 +61,7 @@ def shown_asset(row: Any) -> str:
 
 def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     """For each asset with a `column`, its latest ticker in the export, or else its name there."""
-    columns = rows["column"].to_numpy()
-    latest = rows.loc[
-        (columns >= 0) & ~pd.Index(columns).duplicated("last"), ["column", "label", *_NAMES]
-    ]
+    latest = rows[(rows["column"] >= 0) & ~rows["column"].duplicated(keep="last")]
     assets = market.columns[latest["column"].to_numpy(np.int64)]
     return dict(zip(assets, familiar_names(latest, assets), strict=True))
 

@@ -1,7 +1,5 @@
 """The exchange rates that an account's own rows show, for currencies that have no others."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -39,9 +37,7 @@ def with_own_rates(
         own = deals[(deals["base"] == code) & (deals["quote"] == home)]
         if len(own):
             known = own.groupby("date")["rate"].median()
-            pairs[code, home] = (
-                known.reindex(days.union(pd.DatetimeIndex(known.index))).ffill().bfill()
-            )
+            pairs[code, home] = known.reindex(days, method="ffill").fillna(known.iloc[0])
     if pairs:
         findings.ask(
             "no exchange rates",
@@ -58,32 +54,20 @@ def with_own_rates(
 def _deals(rows: pd.DataFrame) -> pd.DataFrame:
     """Each `date` on which one `base` cost `rate` of the `quote`, both ways round."""
     trades = rows[of_kind(rows, *TRADES)]
-    sides: list[Any] = [
-        (
-            trades["date"],
-            (trades["price_currency"], trades["shares"] * trades["price"]),
-            (trades["currency"], before_charges(trades)),
-        )
-    ]
+    worth = trades["shares"] * trades["price"]
+    goods = trades.assign(currency=trades["price_currency"], amount=worth)
     # The two sides of an exchange follow each other.
     legs = rows[of_kind(rows, "exchange")].sort_values(["owner", "date", "sequence"])
-    turns = legs.groupby(["owner", "date"]).cumcount()
-    seconds = np.flatnonzero(turns % 2 == 1)
-    given, received = legs.iloc[seconds - 1], legs.iloc[seconds]
-    sides.append(
-        (given["date"], *((each["currency"], each["amount"]) for each in (given, received)))
-    )
-    deals = []
-    for dates, *both in sides:
-        (base, units), (quote, cost) = (_in_major_units(*side) for side in both)
-        table = pd.DataFrame({"date": dates.to_numpy(), "base": base, "quote": quote})
-        deals.append(table.assign(rate=cost / units))
-        deals.append(table.assign(base=quote, quote=base, rate=units / cost))
-    found = pd.concat(deals)
-    return found[found["rate"].between(0, np.inf, inclusive="neither")]
+    seconds = np.flatnonzero(legs.groupby(["owner", "date"]).cumcount() % 2 == 1)
+    one = [goods, legs.iloc[seconds - 1]]
+    other = [trades.assign(amount=before_charges(trades)), legs.iloc[seconds]]
+    base, quote = (_in_major_units(pd.concat(sides)) for sides in (one + other, other + one))
+    deals = base.assign(base=base["code"], quote=quote["code"], rate=quote["sum"] / base["sum"])
+    return deals[deals["rate"].between(0, np.inf, inclusive="neither")]
 
 
-def _in_major_units(codes: "pd.Series[str]", amounts: Any) -> "tuple[list[str], pd.Series[float]]":
-    units = [major_unit(code) if code else ("", 1.0) for code in codes]
-    sums = pd.Series(np.abs(np.asarray(amounts, float))) * [unit for _, unit in units]
-    return [code for code, _ in units], sums
+def _in_major_units(sides: pd.DataFrame) -> pd.DataFrame:
+    units = [major_unit(code) if code else ("", 1.0) for code in sides["currency"]]
+    found = pd.DataFrame(units, columns=["code", "unit"])
+    sums = found["unit"] * abs(sides["amount"].to_numpy())
+    return found.assign(date=sides["date"].to_numpy(), sum=sums)

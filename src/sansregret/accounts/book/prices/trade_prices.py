@@ -147,7 +147,8 @@ def own_prices(
         if price > 0 and (moved["shares"] * row["shares"] < 0).all() and np.isnan(own[close, k]):
             own[close, k] = price
     # If nothing else tells, their next price stands for their first.
-    for column, close in moves.groupby("column")["close"].min().clip(upper=len(own) - 1).items():
+    firsts = moves.drop_duplicates("column")
+    for column, close in zip(firsts["column"], firsts["close"].clip(0, len(own) - 1), strict=True):
         k = np.searchsorted(columns, column)
         if np.isnan(own[: close + 1, k]).all():
             later = np.append(own[close:, k], quotes[:, column])

@@ -46,13 +46,18 @@ class ShareCount:
 
     def name(self, event: Any) -> str:
         """The asset in an event's `column`, and in brackets what the export calls it."""
-        own = self.rows[self.rows["column"] == event["column"]]
+        own = self.rows.iloc[np.flatnonzero(self.rows["column"] == event["column"])[:1]]
         return with_exports_name(self.valuation.market.assets[int(event["column"])], own)
 
     def held(self, at: pd.DataFrame, until: int = TRADING) -> Floats:
         """At the end of each day, or with `until=OPENING` before its split."""
         keys = _keys(at, until)
         return self._first_shares.at(keys) * self._growth.at(keys)
+
+    def holdings_before(self, owner: int, date: Any) -> Floats:
+        """One account's shares of every asset, as that day begins."""
+        columns = range(self.valuation.market.n_assets)
+        return self.held(pd.DataFrame({"owner": owner, "column": columns, "date": date}), OPENING)
 
     def growth(self, at: pd.DataFrame, until: int = TRADING) -> Floats:
         """What one share has become by then, through the splits that no row tells of."""

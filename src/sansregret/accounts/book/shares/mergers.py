@@ -6,40 +6,42 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book.rows import in_money, near, rows_like
-from sansregret.accounts.book.shares.counting import OPENING, ShareCount
+from sansregret.accounts.book.shares.counting import EVENT, ShareCount
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_date
 
+_OF_MERGER = [*EVENT, "close", "shares", "amount", "currency", "source", "line", "line_word"]
 _MOST_UNEQUAL = 2.0  # by the day of a merger, the old shares' price has taken in any premium
 
 
 def settle_mergers(count: ShareCount, findings: Findings) -> ShareCount:
     """Ask about those that lack a side, and give both sides of the others one close."""
-    if not (merging := of_kind(count.rows, "merger")).any():
+    if (mergers := count.rows.loc[of_kind(count.rows, "merger"), _OF_MERGER]).empty:
         return count
-    _ask_about_unequal_sides(count.rows[merging], count.valuation, findings)
-    for label, row in count.rows[merging & (count.rows["shares"] >= 0)].iterrows():
-        taken = count.moves[of_kind(count.moves, "merger") & (count.moves["shares"] < 0)]
-        if (old := _counterpart(row, taken.assign(amount=0.0), count.valuation)) is not None:
-            count = count.changing([label], parent=old["column"])
-        else:
-            count = _with_kept_shares_settled(count, row, findings)
-    mergers, closes = count.rows[of_kind(count.rows, "merger")], {}
+    valuation, taken, parents, closes = count.valuation, mergers[mergers["shares"] < 0], {}, {}
+    _ask_about_unequal_sides(mergers, valuation, findings)
+    for label, row in mergers[mergers["shares"] >= 0].iterrows():
+        if near(taken, row).empty and len(left := _shares_that_left(count, row, findings)):
+            count, taken = count.adding(left), pd.concat([taken, left[_OF_MERGER]])
+        if (old := _counterpart(row, taken.assign(amount=0.0), valuation)) is not None:
+            parents[label] = old["column"]
+    mergers = count.rows.loc[of_kind(count.rows, "merger"), _OF_MERGER]
     returns = mergers[(mergers["shares"] > 0) | (mergers["amount"] > 0)]
     for label, row in mergers[(mergers["shares"] < 0) & (mergers["amount"] == 0)].iterrows():
-        if (new := _counterpart(row, returns, count.valuation)) is not None:
+        if (new := _counterpart(row, returns, valuation)) is not None:
             closes[label] = new["close"]
         else:
             count = _with_lost_shares_settled(count, row, findings)
+    count = count.changing(list(parents), parent=list(parents.values()))
     return count.changing(list(closes), close=list(closes.values()))
 
 
-def _with_kept_shares_settled(count: ShareCount, row: Any, findings: Findings) -> ShareCount:
+def _shares_that_left(count: ShareCount, row: Any, findings: Findings) -> pd.DataFrame:
     """A merger that takes no old shares away would count them twice, unless it is a spin-off."""
     if (old := _old_shares(row, count)) is None:
-        return count
+        return count.rows[:0]
     (column, shares), own = old, count.rows.loc[[row.name]]
     answer = findings.ask(
         f"merger of {count.valuation.market.assets[column]}",
@@ -50,10 +52,8 @@ def _with_kept_shares_settled(count: ShareCount, row: Any, findings: Findings) -
         own,
         shares * count.valuation.price(row["close"], column),
     )
-    if answer == "kept":
-        return count
     left = rows_like(own, kind="merger", column=column, shares=-shares)
-    return count.changing(own.index, parent=column).adding(left)
+    return left if answer == "left" else left[:0]
 
 
 def _ask_about_unequal_sides(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
@@ -114,11 +114,11 @@ def _counterpart(row: Any, others: pd.DataFrame, valuation: Valuation) -> Any:
 def _old_shares(row: Any, count: ShareCount) -> tuple[int, float] | None:
     """The column and count of shares that are kept for good, though they seem to merge here."""
     valuation, market, days = count.valuation, count.valuation.market, count.valuation.days
-    assets = pd.DataFrame({"owner": row["owner"], "column": range(market.n_assets)})
-    before = count.held(assets.assign(date=row["date"]), OPENING)
+    before = count.holdings_before(row["owner"], row["date"])
     if row["shares"] > 0 and np.isclose(before[row["column"]], row["shares"]):
         return row["column"], row["shares"]
-    kept = np.flatnonzero((before > 1e-6) & (count.held(assets.assign(date=days[-1])) > 1e-6))
+    in_the_end = count.holdings_before(row["owner"], days[-1] + np.timedelta64(1, "D"))
+    kept = np.flatnonzero((before > 1e-6) & (in_the_end > 1e-6))
     kept = np.setdiff1d(kept, valuation.trade_priced).astype(np.int64)
     if row["shares"] == 0:
         kept = kept[kept == row["column"]]

@@ -24,11 +24,11 @@ from sansregret.accounts.book.shares.split_ratios import (
     SMALLEST_VISIBLE,
     adjustment_shown,
     is_odd,
-    jump_for,
+    split_misfits,
 )
 from sansregret.accounts.book.shares.splits import ask_about_split
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.schema import of_kind
+from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.valuing.repricing import with_earlier_prices_times
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Mask
@@ -56,7 +56,7 @@ def without_false_splits(
     trial = opened(_with_none_added(count, splits))
     splits["doubtful"] |= are_among(splits, trial.moves.query("opening"), HOLDING)
     splits = splits.assign(before=trial.held(splits, OPENING))
-    none_came = []
+    none_came, parents = [], {}
     for split in splits[abs(splits["before"]) > 1e-6].to_dict("records"):
         came = _came_with(split, received)
         if len(came) and _accounts_for_the_fall(came, split, count.valuation):
@@ -64,10 +64,11 @@ def without_false_splits(
                 f"The prices give the spin-off from {count.name(split)} on "
                 f"{show_date(split['date'])} as a split. The export's share counts stand."
             )
-            count = count.changing(came.index, parent=split["column"])
+            parents |= dict.fromkeys(came.index, split["column"])
             none_came.append(split)
         elif split["doubtful"] and not _did_split(count, split, findings):
             none_came.append(split)
+    count = count.changing(list(parents), parent=list(parents.values()))
     return _with_none_added(count, pd.DataFrame(none_came)) if none_came else count
 
 
@@ -76,46 +77,42 @@ def with_parents(count: ShareCount, findings: Findings) -> ShareCount:
     received, valuation = _spun_off(count.rows), count.valuation
     received = received.assign(worth=received["shares"] * valuation.price_of(received))
     priced = received["close"].between(1, valuation.market.n_periods) & (received["worth"] > 0)
+    parents = {}
     for _, came in received[priced & (received["parent"] < 0)].groupby(["owner", "date"]):
         suspects = _possible_parents(count, came)
-        fallen = suspects[suspects["fell"] & (suspects["ratio"] > _TELLING_FALL)]
+        fallen = suspects["ratio"][suspects["fell"] & (suspects["ratio"] > _TELLING_FALL)]
         if len(fallen):
-            count = count.changing(came.index, parent=fallen["ratio"].idxmax())
+            parents |= dict.fromkeys(came.index, fallen.idxmax())
         else:
             count = _with_missing_fall_settled(count, came, suspects, findings)
-    return count
+    return count.changing(list(parents), parent=list(parents.values()))
 
 
+@np.errstate(all="ignore")
 def _possible_parents(count: ShareCount, came: pd.DataFrame) -> pd.DataFrame:
-    """For each holding's column, the `ratio` by which its price would have fallen as the parent.
-
-    Its closes either `fell` so, or its trades show them to be `adjusted` for that, or its shares
-    were all `paid_in`, so that no trade can tell.
-    """
-    event, rows, quotes = came.iloc[0], count.rows, count.valuation.quotes
-    own = rows[(rows["owner"] == event["owner"]) & (rows["shares"] != 0)]
-    held = own[["owner", "column"]].drop_duplicates().assign(date=event["date"])
-    values = count.held(held, OPENING) * count.valuation.price(event["close"], held["column"])
-    paid_in = set(own["column"][are_paid_in_kind(own)])
-    closes, found = closes_near(event, count.valuation), {}
-    for column, value in zip(held["column"], values, strict=True):
-        if value > 0 and (ratio := 1 + came["worth"].sum() / value) < _DEEPEST_FALL:
-            fell = jump_for(ratio, quotes[closes, column] / quotes[closes - 1, column]) is not None
-            shown = adjustment_shown(count, column, event["close"], ratio)
-            adjusted = len(shown) and ratio > _TELLING_FALL and abs(np.median(shown) - 1) < 0.4
-            found[column] = ratio, fell, adjusted, column in paid_in and not len(shown)
-    types = {"ratio": float, "fell": bool, "adjusted": bool, "paid_in": bool}
-    return pd.DataFrame(list(found.values()), list(found), list(types)).astype(types)
+    """By column, the `ratio` by which each holding would fall as the parent, and if it `fell`."""
+    event, quotes = came.iloc[0], count.valuation.quotes
+    values = count.holdings_before(event["owner"], event["date"]) * quotes[event["close"]]
+    ratios, closes = 1 + came["worth"].sum() / values, closes_near(event, count.valuation)
+    fell = (split_misfits(ratios, quotes[closes] / quotes[closes - 1]) < 0.5).any(axis=0)
+    return pd.DataFrame({"ratio": ratios, "fell": fell})[(values > 0) & (ratios < _DEEPEST_FALL)]
 
 
 def _with_missing_fall_settled(
     count: ShareCount, came: pd.DataFrame, suspects: pd.DataFrame, findings: Findings
 ) -> ShareCount:
     event, market, day = came.iloc[0], count.valuation.market, show_date(came["date"].iloc[0])
-    adjusted = suspects.index[suspects["adjusted"]]
-    columns = adjusted if len(adjusted) else suspects.index[suspects["paid_in"]]
+    adjusted = []
+    for column in suspects.index[suspects["ratio"] > _TELLING_FALL]:
+        shown = adjustment_shown(count, column, event["close"], suspects["ratio"][column])
+        if len(shown) and abs(np.median(shown) - 1) < 0.4:
+            adjusted.append(column)
+    # Of shares that were all paid in, no trade can tell.
+    earlier = count.moves[count.moves["close"] < event["close"]]
+    paid_in = set(earlier["column"][are_paid_in_kind(earlier)]) & set(suspects.index)
+    columns = adjusted or sorted(paid_in - set(earlier["column"][of_kind(earlier, *TRADES)]))
     # Where trades show all that was paid, and fit the closes, the gain is what the prices make it.
-    if len(suspects) and columns.empty and not count.rows["opening"].any():
+    if len(suspects) and not columns and not count.rows["opening"].any():
         return count
     parents = {market.assets[column]: column for column in columns}
     choices = {name: f"From {name}, whose earlier closes are restored." for name in parents}

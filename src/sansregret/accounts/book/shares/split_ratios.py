@@ -17,10 +17,15 @@ def is_visible(ratios: Any) -> Any:
     return (ratios > SMALLEST_VISIBLE) | (ratios < 1 / SMALLEST_VISIBLE)
 
 
+@np.errstate(all="ignore")
+def split_misfits(ratios: Any, moves: Floats) -> Floats:
+    """0 for the move in a price that a split of that ratio makes, and 1 for no move."""
+    return np.asarray(np.nan_to_num(abs(np.log(moves * ratios) / np.log(ratios)), nan=np.inf))
+
+
 def jump_for(ratios: Any, moves: Floats, within: float = 0.5) -> int | None:
     """Which of these moves in a price, if any, is the one that a split of that ratio makes."""
-    with np.errstate(all="ignore"):
-        misfits = np.nan_to_num(abs(np.log(moves * ratios) / np.log(ratios)), nan=np.inf)
+    misfits = split_misfits(ratios, moves)
     return int(misfits.argmin()) if len(moves) and misfits.min() < within else None
 
 
