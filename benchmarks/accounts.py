@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,14 @@ def as_downloaded(closes: pd.DataFrame) -> pd.DataFrame:
     return rows[kept].assign(splits=1.0, currency="USD")
 
 
+def audit(account: Path, closes: Path) -> object:
+    return sr.audit(sr.read_account(account), sr.read_market(closes)).money
+
+
+def read_both(account: Path, closes: Path) -> object:
+    return pd.read_csv(account), pd.read_csv(closes)
+
+
 def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterator[Result]:
     closes = prices(days, assets).round(4)
     rows = history(closes, count)
@@ -69,13 +78,14 @@ def measure(count: int = 100_000, days: int = 5040, assets: int = 500) -> Iterat
             "Schwab's layout, the same prices": (schwab, wide),
             "Schwab's layout, a row for each price": (schwab, quoted),
         }.items():
-
-            def book(files: tuple[Path, Path] = files) -> object:
-                return sr.audit(sr.read_account(files[0]), sr.read_market(files[1])).money
-
-            def floor(files: tuple[Path, Path] = files) -> object:
-                return [pd.read_csv(file) for file in files]
-
-            yield label, *seconds(book, floor, turns=7), peak_bytes(book)
+            ours = partial(audit, *files)
+            yield label, *seconds(ours, partial(read_both, *files), turns=7), peak_bytes(ours)
         work = f"sr.audit(sr.read_account({str(schwab)!r}), sr.read_market({str(quoted)!r})).money"
         yield "Schwab's layout, a row for each price, against the release", *against_release(work)
+
+        # In proportion, this ratio is at most 1. A tenth of the days have a tenth of the prices.
+        few, early = Path(folder, "few.csv"), Path(folder, "early.csv")
+        history(closes[: days // 10], count // 10).to_csv(few, index=False)
+        closes[: days // 10].to_csv(early)
+        large, small = seconds(partial(audit, plain, wide), partial(audit, few, early))
+        yield "plain layout, against ten audits of a tenth of the history", large, 10 * small

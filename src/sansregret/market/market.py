@@ -409,8 +409,9 @@ class Market:
         column |= {"prices": balance, "quoted": balance, "dividends": 0, "splits": 1, "priced": 1}
         arrays: dict[str, Any] = {}
         for name, array in self._arrays(_BY_PERIOD + _BY_CLOSE).items():
-            shared = name == "quoted" and array is self.prices
-            arrays[name] = arrays["prices"] if shared else _with_column(array, column[name])
+            twin = {"quoted": "prices", "listed": "tradable"}.get(name, "")
+            shared = twin in arrays and array is getattr(self, twin)
+            arrays[name] = arrays[twin] if shared else _with_column(array, column[name])
         return replace(
             self,
             assets=(*self.assets, "cash"),

@@ -56,7 +56,7 @@ def without_false_splits(
     trial = opened(_with_none_added(count, splits))
     splits["doubtful"] |= are_among(splits, trial.moves.query("opening"), HOLDING)
     splits = splits.assign(before=trial.held(splits, OPENING))
-    none_came, parents = [], {}
+    none_came, parents = [], dict[Any, Any]()
     for split in splits[abs(splits["before"]) > 1e-6].to_dict("records"):
         came = _came_with(split, received)
         if len(came) and _accounts_for_the_fall(came, split, count.valuation):
@@ -77,7 +77,7 @@ def with_parents(count: ShareCount, findings: Findings) -> ShareCount:
     received, valuation = _spun_off(count.rows), count.valuation
     received = received.assign(worth=received["shares"] * valuation.price_of(received))
     priced = received["close"].between(1, valuation.market.n_periods) & (received["worth"] > 0)
-    parents = {}
+    parents: dict[Any, Any] = {}
     for _, came in received[priced & (received["parent"] < 0)].groupby(["owner", "date"]):
         suspects = _possible_parents(count, came)
         fallen = suspects["ratio"][suspects["fell"] & (suspects["ratio"] > _TELLING_FALL)]
@@ -95,7 +95,8 @@ def _possible_parents(count: ShareCount, came: pd.DataFrame) -> pd.DataFrame:
     values = count.holdings_before(event["owner"], event["date"]) * quotes[event["close"]]
     ratios, closes = 1 + came["worth"].sum() / values, closes_near(event, count.valuation)
     fell = (split_misfits(ratios, quotes[closes] / quotes[closes - 1]) < 0.5).any(axis=0)
-    return pd.DataFrame({"ratio": ratios, "fell": fell})[(values > 0) & (ratios < _DEEPEST_FALL)]
+    columns = np.flatnonzero((values > 0) & (ratios < _DEEPEST_FALL))
+    return pd.DataFrame({"ratio": ratios[columns], "fell": fell[columns]}, columns)
 
 
 def _with_missing_fall_settled(
