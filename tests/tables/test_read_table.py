@@ -239,7 +239,7 @@ def test_pivot(read):
     wide = pivot(read(text), ["weight", "value"])
     assert np.array_equal(wide.numbers(["A", "B"]), [[40, 60], [np.nan, 100]], equal_nan=True)
     assert (wide.value_column, wide.percent) == ("Weight", {"A", "B"})
-    assert wide.place(0, "B").endswith("line 4, Weight of B")
+    assert wide.place(0, "B").endswith("line 4, column B")
     assert not is_long(wide)
     repeated = read(text + "2024-01-31,B,9,60%\n")
     with pytest.raises(InputError, match=r"line 5: B has a second Weight.*line 4"):

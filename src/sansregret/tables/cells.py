@@ -16,7 +16,6 @@ MISSING = ("", "-", "--", "–", "—", ".", *NOT_AVAILABLE)
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł|Kč)"
 # Loose on purpose: a number with a typo in it must still mark its row as data.
 NUMBER = rf"^[-+−(]?\s*{CURRENCY}?\s*[-+−]?[.,]?\d"
-TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 DATE = (
     r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
@@ -27,16 +26,6 @@ DATE = (
 TOTAL = r"^(?i:((account|positions|transactions|grand|sub) ?)?totals?( of .*|:)?)$"
 COMPACT_DAY = r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d$"
 SERIAL_DAY = r"^[1-6]\d{4}(\.\d+)?$"
-DATE_NAMES = frozenset(
-    {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
-    | {"datum", "fecha", "data", "yyyymm", "datadate", "日期", "交易日期", "日付", "날짜"}
-    | {"unix", "unixtime", "epoch", "opentime", "caldt", "dlycaldt", "mthcaldt"}
-)
-# Under these headings even digits are names: 7203 is Toyota.
-CODE_NAMES = (
-    *("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol"),
-    *("tscode", "股票代码", "stkcd", "securitiescode"),
-)
 TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 # What pandas calls a column of objects that are all numbers.
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
@@ -106,6 +95,10 @@ def in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(cells.type)
+
+
+def is_blank(cells: pa.Array) -> bool:
+    return bool(tidy(cells).null_count == len(cells))
 
 
 def only_where(kept: Mask, cells: pa.Array) -> pa.Array:

@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 from sansregret.arrays import Integers
 from sansregret.errors import InputError
 from sansregret.tables.cells import (
-    CODE_NAMES,
     SERIAL_DAY,
     TEXT_DTYPE,
     Look,
     cells_of,
-    is_text,
+    is_blank,
     look_of,
     matches_few,
     spellings_of,
@@ -28,7 +27,7 @@ from sansregret.tables.cells import (
 )
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
 from sansregret.tables.heading import levels_of
-from sansregret.tables.names import plain
+from sansregret.tables.names import CODE_NAMES, plain
 from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 
@@ -62,7 +61,11 @@ def understand(
         for k, dtype in enumerate(frame.dtypes)
         if dtype != np.float64 or plain(labels[k]) in names
     }
-    numbers = {k: cells for k, cells in untyped.items() if not _are_names(labels[k], cells, names)}
+    for k, cells in untyped.items():
+        # A column `code` may hold names such as 000001, or the prices of the ticker CODE.
+        if plain(labels[k]) == "code" and matches_few(cells, r"^\d{4,}$").all():
+            names.add("code")
+    numbers = {k: cells for k, cells in untyped.items() if plain(labels[k]) not in names}
     decimal = decimal or table.decimal or find_decimal(list(numbers.values()))
     readings = {k: read_numbers(numbers[k], decimal) if k in numbers else _NAMES for k in untyped}
     if readings:
@@ -88,7 +91,7 @@ def _take_index(
     """Index the rows by their dates or numbers. The other columns, numbered, and their labels."""
     labels: list[Hashable] = table.frame.columns.tolist()
     frame = table.frame.set_axis(range(len(labels)), axis="columns")
-    blank = [k for k, label in enumerate(labels) if not label and _is_blank(cells_of(frame[k]))]
+    blank = [k for k, label in enumerate(labels) if not label and is_blank(cells_of(frame[k]))]
     names = {k: levels_of(label)[0] for k, label in enumerate(labels) if k not in blank}
     if not names:
         raise InputError(f"{table.source} is empty.")
@@ -120,17 +123,6 @@ def _words(cells: pa.Array, categorical: bool) -> Any:
     spellings, codes = spellings_of(cells)
     words = pd.array(trimmed(spellings.cast(pa.string())), dtype=TEXT_DTYPE)
     return (pd.Categorical(words) if categorical else words).take(codes)
-
-
-def _are_names(label: Hashable, cells: pa.Array, headings: set[str]) -> bool:
-    """A column `code` may hold names such as 000001, or the prices of the ticker CODE."""
-    if plain(label) == "code" and is_text(cells) and matches_few(cells, r"^\d{4,}$").all():
-        return True
-    return plain(label) in headings
-
-
-def _is_blank(cells: pa.Array) -> bool:
-    return bool(tidy(cells).null_count == len(cells))
 
 
 def _whole_numbers(column: "pd.Series[Any]") -> Integers | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -19,20 +19,18 @@ from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import (
     COMPACT_DAY,
     DATE,
-    DATE_NAMES,
     SERIAL_DAY,
-    TIME,
     cells_of,
     matches,
     only_where,
     spellings_of,
     tidy,
 )
-from sansregret.tables.names import plain
+from sansregret.tables.names import DATE_NAMES, plain
 
 _ISO = "ISO8601"
-_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
-_MIDNIGHT = r"[T ]0?0:00(:00(\.0+)?)? ?[-+A-Z]"
+_TIME = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?))$"
 _YEAR = r"(1[6-9]|2[01])\d\d"
 _COMPACT_MONTH = rf"^{_YEAR}(0[1-9]|1[0-2])$"
 # As seconds since 1970 these would lie after May 2030.
@@ -66,7 +64,6 @@ _FAMILIES = (
     r"^\d\d?\.?[-/ ]?\pL{3}",
     r"^\pL{3,}\.?[-/ ]\d\d?\b",
 )
-_COUNTED_FROM = {"D": "1899-12-30"} | dict.fromkeys(("s", "ms", "us", "ns"), "1970-01-01")
 # From 2001 to 2033. No price has 13 digits, but some other figures have 10.
 _FINER_EPOCH = r"^1\d{9}(\d{3}){1,3}$"
 _STAMP = rf"{_FINER_EPOCH}|^1\d{{9}}$|{_COMPACT_HOUR}"
@@ -93,7 +90,8 @@ def find_date_column(
     for position, pattern in *signs, *product(edges, [COMPACT_DAY]):
         if _mostly(sample_of(position), pattern):
             return position
-    return next((k for k in named + positions[:1] if _fits_any(sample_of(k), date_format)), None)
+    likely = named + positions[:1]
+    return next((k for k in likely if date_format and _fits_any(sample_of(k), date_format)), None)
 
 
 def holds_dates(column: "pd.Series[Any]", *, headed: bool = False) -> bool:
@@ -103,7 +101,7 @@ def holds_dates(column: "pd.Series[Any]", *, headed: bool = False) -> bool:
 
 
 def is_time_of_day(column: "pd.Series[Any]") -> bool:
-    return column.dtype.kind != "f" and _mostly(_sample(column), rf"^{TIME}( ?[AaPp][Mm])?$")
+    return column.dtype.kind != "f" and _mostly(_sample(column), rf"^{_TIME}$")
 
 
 def read_dates(
@@ -121,49 +119,65 @@ def read_dates(
         usual_format: The spelling that settles an ambiguity, if the file's source is known.
     """
     if pa.types.is_timestamp(cells.type) and not cells.null_count:
-        return _without_idle_zone(pd.DatetimeIndex(cells.to_pandas()))
+        moments = pd.DatetimeIndex(cells.to_pandas())
+        return moments.tz_localize(None) if _are_days(moments.tz_localize(None)) else moments
     spellings, codes = spellings_of(cells)
     spellings = _spelled(spellings)
     if spellings.null_count:
         row = int(np.argmax(np.asarray(spellings.is_null())[codes]))
         raise InputError(f"{place(row)}: the date is missing. Fill it in, or remove the row.")
 
-    def quote(spelling: int) -> tuple[str, int, str]:
-        row, cell = int(np.argmax(codes == spelling)), spellings[spelling].as_py()
-        return f"{place(row)}: '{cell}'", row, cell
+    def quote(spelling: Any) -> str:
+        return f"{place(int(np.argmax(codes == spelling)))}: '{spellings[spelling]}'"
 
-    def read(members: Integers) -> pd.DatetimeIndex:
-        readings = _readings(spellings.take(members), date_format, usual_format)
+    local = pc.replace_substring_regex(spellings, _ZONE, r"\1")
+    families, parts = _families(local), []
+    for members in families:
+        readings = _readings(local.take(members), date_format, usual_format)
         dates, *rivals = readings.values()
         if dates.hasnans:
             raise InputError(
-                f"{quote(members[dates.isna().argmax()])[0]} is not a date, or is spelled unlike "
+                f"{quote(members[dates.isna().argmax()])} is not a date, or is spelled unlike "
                 'the others. Correct it, or give the spelling, as in `date_format="%d/%m/%Y"`.'
             )
-        if not rivals:
-            return dates
-        first = int(np.argmax(rivals[0] != dates))
-        meanings = {form: show_date(each[first]) for form, each in readings.items()}
-        quoted, row, cell = quote(members[first])
-        options = " or ".join(f'`date_format="{form}"` for {day}' for form, day in meanings.items())
-        message = f"{quoted} is ambiguous, and no other row settles it. Give {options}."
-        raise Ambiguous(message, "date_format", meanings, row, cell)
-
-    zoned = matches(spellings, _OFFSET)
-    if not zoned.all() and not matches(spellings.filter(zoned), _MIDNIGHT).all():
-        odd = int(np.argmax(zoned == (zoned.mean() < 0.5)))
-        verb = "has a" if zoned[odd] else "has no"
-        raise InputError(f"{quote(odd)[0]} {verb} time zone, unlike others. Write them alike.")
-    families = _families(spellings)
-    parts = [read(members) for members in families]
+        if rivals:
+            first = int(np.argmax(rivals[0] != dates))
+            days = {form: show_date(each[first]) for form, each in readings.items()}
+            cell, row = members[first], int(np.argmax(codes == members[first]))
+            options = " or ".join(f'`date_format="{form}"` for {days[form]}' for form in days)
+            message = f"{quote(cell)} is ambiguous, and no other row settles it. Give {options}."
+            raise Ambiguous(message, "date_format", days, row, str(spellings[cell]))
+        parts.append(dates)
     dates = pd.DatetimeIndex(parts[0].append(parts[1:]))[np.concatenate(families).argsort()]
-    if (swapped := _swapped_by_spreadsheet(dates, families)) is not None:
+    # A spreadsheet that expects the month first turns 02/01 into 1 February, and leaves 13/01.
+    in_order = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
+    if not in_order and any(a.day.max() <= 12 < b.day.min() for a, b in permutations(parts, 2)):
         raise InputError(
-            f"{quote(swapped)[0]} is spelled unlike the days after the 12th, so a spreadsheet may "
-            "have swapped its day and month. Use the file as it was before a spreadsheet saved "
-            "it, or spell all the dates alike."
+            f"{quote(np.argmax(dates.day <= 12))} is spelled unlike the days after the 12th, so a "
+            "spreadsheet may have swapped its day and month. Use the file as it was before a "
+            "spreadsheet saved it, or spell all the dates alike."
         )
-    return dates.take(codes)
+    return _in_zones(dates, spellings, quote).take(codes)
+
+
+def _in_zones(
+    dates: pd.DatetimeIndex, spellings: pa.Array, quote: Callable[[Any], str]
+) -> pd.DatetimeIndex:
+    """In UTC, if the spellings of these local times end in zones."""
+    zoned = matches(spellings, _ZONE)
+    if not zoned.any() or _are_days(dates):
+        return dates
+    if not zoned.all():
+        odd = np.argmax(zoned == (zoned.mean() < 0.5))
+        verb = "has a" if zoned[odd] else "has no"
+        raise InputError(f"{quote(odd)} {verb} time zone, unlike others. Write them alike.")
+    midnights = pc.replace_substring_regex(spellings, f".*{_ZONE}", r"2000-01-01T00:00\2")
+    return (dates + (_parse(midnights, _ISO) - pd.Timestamp("2000-01-01"))).tz_localize("UTC")
+
+
+def _are_days(local: pd.DatetimeIndex) -> bool:
+    """Daily data keeps its local days, so that files from different exchanges line up."""
+    return bool((local == local.normalize()).all())
 
 
 def _families(spellings: pa.Array) -> list[Integers]:
@@ -175,20 +189,6 @@ def _families(spellings: pa.Array) -> list[Integers]:
         if sum(map(len, families)) == len(spellings) > 0:
             return families
     return [np.arange(len(spellings))]
-
-
-def _swapped_by_spreadsheet(dates: pd.DatetimeIndex, families: list[Integers]) -> int | None:
-    """A spreadsheet that expects the month first turns 02/01 into 1 February, and leaves 13/01.
-
-    Its mark is a family with no day after the 12th, beside one with no other, out of order.
-    """
-    if len(families) != 2 or dates.is_monotonic_increasing or dates.is_monotonic_decreasing:
-        return None
-    early = np.flatnonzero(dates.day <= 12)
-    if not any(np.array_equal(early, members) for members in families):
-        return None
-    changed = early[(dates.day != dates.month)[early]]
-    return int(changed[0]) if len(changed) else None
 
 
 def _readings(
@@ -211,8 +211,11 @@ def _order(form: str) -> list[str]:
     return re.findall("%([dmy])", form.replace("%Y", "%y"))
 
 
-def _fits_any(sample: pa.Array, date_format: str | None) -> bool:
-    return date_format is not None and bool(_parse(sample, date_format).notna().any())
+def _fits_any(sample: pa.Array, form: str) -> bool:
+    with suppress(ValueError, re.error):
+        if "%" in form or form == _ISO:
+            return bool(_parse(sample, form).notna().any())
+    raise InputError(f"`date_format` takes a spelling like %d/%m/%Y, not '{form}'.")
 
 
 def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
@@ -233,7 +236,7 @@ def _forms(spellings: pa.Array, date_format: str | None) -> list[str]:
 def _templates(text: str) -> list[str]:
     """The formats that fit `text`, of those that have their fields in a customary order."""
     day, ending = text, ""
-    if clock := re.search(rf"(T|,? +){TIME}( ?[AaPp][Mm])?", text):
+    if clock := re.search(rf"(T|,? +){_TIME}", text):
         day, (gap, seconds, fraction, half) = text[: clock.start()], clock.groups("")
         ending = gap + ("%I" if half else "%H") + ":%M" + (seconds and ":%S") + (fraction and ".%f")
         ending += half and half[:-2] + "%p"
@@ -252,20 +255,20 @@ def _templates(text: str) -> list[str]:
 
 def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     """NaT where a cell does not fit. A month, a quarter or a year stands for its last day."""
-    if form in _COUNTED_FROM:
-        return _counted(texts, form)
+    if form in ("D", "s", "ms", "us", "ns"):  # days as a spreadsheet counts them, or since 1970
+        counts = pd.to_numeric(texts.to_pandas(), errors="coerce")
+        origin, precision = ("1899-12-30", "s") if form == "D" else ("unix", "us")
+        moments = pd.to_datetime(counts, unit=form, origin=origin, errors="coerce")
+        return pd.DatetimeIndex(moments).round(precision).as_unit("us")
     if form == "Q":
         quarters = only_where(matches(texts, r"^\d{4}-?Q[1-4]$"), texts).to_pylist()
         return pd.PeriodIndex(quarters, freq="Q").to_timestamp(how="end").normalize()
     if form == "M":  # A spreadsheet shows October 2020 as 2020.1.
         octobers = pc.replace_substring_regex(pc.replace_substring(texts, ",", "."), r"\.1$", ".10")
         return _parse(only_where(matches(octobers, r"\.\d\d$"), octobers), "%Y.%m")
-    texts = pc.replace_substring_regex(texts, r"(:\d\d) ?(UTC|GMT)$", r"\1Z")
-    form = re.sub(" ?%z", "", form)
-    dates = _to_datetime(pc.replace_substring_regex(texts, _OFFSET, r"\1"), form).tz_localize(None)
-    zoned = matches(texts, _OFFSET)
-    if zoned.any() and (dates.dropna() != dates.dropna().normalize()).any():
-        return _to_datetime(only_where(zoned, texts), form if form == _ISO else f"{form}%z")
+    form = re.sub(" ?(%z|Z)$", "", form)  # Zones are taken off beforehand.
+    moments = pd.to_datetime(texts.to_pandas(), format=form, errors="coerce", utc=True)
+    dates = pd.DatetimeIndex(moments).tz_localize(None)
     if "%y" in form:
         # Python puts 62 in 2062, but a table of history means 1962.
         ahead = dates.year > pd.Timestamp.now().year + 10
@@ -273,35 +276,6 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     if form != _ISO and not re.search("%[djwu]", form):
         dates += pd.offsets.MonthEnd(0) if re.search("%[mbB]", form) else pd.offsets.YearEnd(0)
     return dates
-
-
-def _counted(texts: pa.Array, unit: str) -> pd.DatetimeIndex:
-    """Days as a spreadsheet counts them, or the time since 1970."""
-    counts = pd.to_numeric(texts.to_pandas(), errors="coerce")
-    moments = pd.to_datetime(counts, unit=unit, origin=_COUNTED_FROM[unit], errors="coerce")
-    # A fraction of a day is only good to the second.
-    return pd.DatetimeIndex(moments).round("s" if unit == "D" else "us").as_unit("us")
-
-
-def _to_datetime(texts: pa.Array, form: str) -> pd.DatetimeIndex:
-    refusal = InputError(f"`date_format` takes a spelling like %d/%m/%Y, not '{form}'.")
-    if form != _ISO and "%" not in form:
-        raise refusal
-    if form.endswith("%z"):
-        texts = pc.replace_substring_regex(texts, r" ([-+][\d:]+|Z)$", r"\1")
-    try:
-        dates = pd.to_datetime(texts.to_pandas(), format=form, errors="coerce", utc=True)
-    except (ValueError, re.error):
-        raise refusal from None
-    return pd.DatetimeIndex(dates)
-
-
-def _without_idle_zone(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Daily data keeps its local days, so that files from different exchanges line up."""
-    if dates.tz is None:
-        return dates
-    local = dates.tz_localize(None)
-    return local if (local == local.normalize()).all() else dates
 
 
 def _sample(column: "pd.Series[Any]") -> pa.Array:

@@ -1,7 +1,7 @@
 """The first table under a heading: which of the rows there are data, and which are not."""
 
 import re
-from collections import Counter
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,16 @@ from sansregret.tables.cells import (
     TEXT_DTYPE,
     TOTAL,
     Look,
+    is_blank,
     look_of,
     matches_few,
-    tidy,
 )
 from sansregret.tables.heading import Label
 from sansregret.tables.rectangle import Rectangle, Row
 from sansregret.tables.table import Table
 
 _VALUE = rf"{NUMBER}|{DATE}|^(?i:-?inf|infinity)$"
+_DATED = rf"{DATE}|^\d{{6,}}$"
 _ROWS_THAT_SET_THE_WIDTH = 20
 _MOST_HEADINGS = 3
 
@@ -38,7 +39,7 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
     if not len(data):
         raise InputError(f"{source} has no rows of numbers.")
     ends = [*_later_tables(remarks, data, heading), data[-1] + 1]
-    width = _common_width(cells, data[data < ends[0]])
+    width = _common_width(cells, data[data < ends[0]], labels)
     _check_titles(cells, [*above, *(remarks[k] for k in range(data[0]))], data[0], width)
     # Words that fill a row amid the data are no remark. They stay, to be refused.
     amid = (k for k in remarks if data[0] < k < data[-1] and cells.widths[k] == width)
@@ -55,8 +56,12 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
     if len(kept) > 1 and _ends_in_totals(cells, kept):
         notes.append(f"{source}: left out the totals on line {cells.lines[kept[-1]]}.")
         kept = kept[:-1]
+    table = pa.table(cells.columns, [str(position) for position in range(width)])
+    table = table.take(kept) if len(kept) < len(table) else table
+    frame = table.to_pandas(types_mapper={pa.string(): TEXT_DTYPE}.get)
+    frame.columns = pd.Index([*labels, *[""] * width][:width], object, tupleize_cols=False)
     return Table(
-        _as_frame(cells, kept, labels),
+        frame,
         source,
         cells.lines[kept],
         tuple(notes),
@@ -64,23 +69,6 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
         decimal=cells.decimal,
         level_names=tuple(row[0] for row in above[-2:]),
     )
-
-
-def _as_frame(cells: Rectangle, rows: Integers, labels: list[Label]) -> pd.DataFrame:
-    """These rows, under "" where a column has no label."""
-    width = len(cells.columns)
-    table = pa.table(cells.columns, [str(position) for position in range(width)])
-    table = table.take(rows) if len(rows) < len(table) else table
-    beyond = table.columns[len(labels) :] if labels else []
-    if any(labels[width:]) or any(tidy(column).null_count < len(rows) for column in beyond):
-        raise InputError(
-            f"{cells.source}, line {cells.lines[rows[0]]}: the row has {width} cells under a "
-            f"heading of {len(labels)}. Look for a lost or extra separator, such as a comma in a "
-            "number."
-        )
-    frame: pd.DataFrame = table.to_pandas(types_mapper={pa.string(): TEXT_DTYPE}.get)
-    frame.columns = pd.Index([*labels, *[""] * width][:width], object, tupleize_cols=False)
-    return frame
 
 
 def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
@@ -124,26 +112,28 @@ def _later_tables(remarks: dict[int, Row], data: Integers, heading: Row) -> list
     return starts
 
 
-def _common_width(cells: Rectangle, rows: Integers) -> int:
-    """The number of cells that all these rows must have."""
+def _common_width(cells: Rectangle, rows: Integers, labels: list[Label]) -> int:
+    """The number of cells that all these rows must have. Only empty ones may lack a heading."""
     widths = cells.widths[rows]
-    width: int = Counter(widths[:_ROWS_THAT_SET_THE_WIDTH].tolist()).most_common(1)[0][0]
-    if (widths != width).any():
-        misfit = rows[np.argmax(widths != width)]
-        raise InputError(
-            f"{cells.source}, line {cells.lines[misfit]}: the row has {cells.widths[misfit]} cells "
-            f"where others have {width}. Look for a lost or extra separator or quotation mark."
-        )
-    return width
+    width = int(mode(widths[:_ROWS_THAT_SET_THE_WIDTH]))
+    misfit = rows[np.argmax(widths != width)]
+    beyond = cells.columns[len(labels) : width] if labels else []
+    if cells.widths[misfit] != width:
+        others = f"where others have {width}"
+    elif any(labels[width:]) or not all(is_blank(column.take(rows)) for column in beyond):
+        others = f"under a heading of {len(labels)}"
+    else:
+        return width
+    raise InputError(
+        f"{cells.source}, line {cells.lines[misfit]}: the row has {cells.widths[misfit]} cells "
+        f"{others}. Look for a lost or extra separator or quotation mark, or a comma in a number."
+    )
 
 
 def _check_titles(cells: Rectangle, titles: list[Row], first: int, width: int) -> None:
     """In a table of names, the rows above the first that has a digit would pass for headings."""
-    full = sum(len(row) == _count_words(row) == width for row in titles)
-    if full <= _MOST_HEADINGS:
-        return
-    looks = set(map(look_of, cells.rows([first])[0]))
-    if Look.WORD in looks and Look.DATE not in looks:
+    full = sum(len(row) == width and all(row) for row in titles)
+    if full > _MOST_HEADINGS and not any(re.match(_DATED, cell) for cell in cells.rows([first])[0]):
         raise InputError(
             f"{cells.source} has {full} rows without a date or a number above line "
             f"{cells.lines[first]}. If they are data, add a column of dates or numbers. If they "

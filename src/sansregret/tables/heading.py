@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import TypeAlias
 
-from sansregret.tables.cells import COMPACT_DAY, DATE_NAMES, Look, look_of
-from sansregret.tables.names import plain
+from sansregret.tables.cells import COMPACT_DAY, Look, look_of
+from sansregret.tables.names import DATE_NAMES, plain
 from sansregret.tables.rectangle import Row
 
 Label: TypeAlias = str | tuple[str, str]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
-from sansregret.tables.cells import CODE_NAMES, spellings_of
+from sansregret.tables.cells import spellings_of
 from sansregret.tables.dataframes import as_table
-from sansregret.tables.names import plain
+from sansregret.tables.names import CODE_NAMES, plain
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table
 
@@ -49,7 +49,7 @@ def pivot(data: Table | pd.DataFrame, values: Sequence[str] = ()) -> Table:
     return Table(
         pd.DataFrame(order.spread(numbers), order.dates, order.assets, copy=False),
         table.source,
-        lines=None if table.lines is None else order.spread(table.lines[:, None], filler=0),
+        lines=None if table.lines is None else order.spread(table.lines[:, None], 0).max(axis=1),
         notes=table.notes,
         percent=frozenset(order.assets if column in table.percent else ()),
         value_column=str(column),
@@ -96,16 +96,11 @@ class RowOrder:
             return
         row, table = int(clashes.argmax()), self._table
         asset, date = self.assets[self._columns[row]], show_date(self.dates[self._rows[row]])
-        if asset:
-            raise InputError(
-                f"{table.place(last[row])}: {asset} has a second {what} for {date}, after that on "
-                f"{table.row_name(row)}. Keep one."
-            )
-        raise InputError(
-            f"{table.place(last[row])}: {date} appears twice, with other values on "
-            f"{table.row_name(row)}. Remove the duplicate that is wrong. If the rows are of "
-            "different assets, name them in a column headed ticker."
-        )
+        twice, advice = f"{asset} has a second {what} for {date}, after that", "Keep one."
+        if not asset:
+            twice = f"{date} appears twice, with other values"
+            advice = "Remove the wrong duplicate, or add a column ticker if the assets differ."
+        raise InputError(f"{table.place(last[row])}: {twice} on {table.row_name(row)}. {advice}")
 
     def words(self, column: Hashable) -> list[tuple[str, str]]:
         """Each asset with each text that it has in a column, the one used last at the end."""

@@ -1,10 +1,21 @@
-"""Names as people type them."""
+"""Names and headings as people type them."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
+
+DATE_NAMES = frozenset(
+    {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
+    | {"datum", "fecha", "data", "yyyymm", "datadate", "日期", "交易日期", "日付", "날짜"}
+    | {"unix", "unixtime", "epoch", "opentime", "caldt", "dlycaldt", "mthcaldt"}
+)
+# Under these headings even digits are names: 7203 is Toyota.
+CODE_NAMES = (
+    *("ticker", "symbol", "permno", "isin", "cusip", "ncusip", "sedol"),
+    *("tscode", "股票代码", "stkcd", "securitiescode"),
+)
 
 
 class Names:

@@ -29,7 +29,7 @@ class Table:
     source: str
     """The file, or whatever else names the table in a message."""
     lines: Integers | None = None
-    """The line in the file of each row, or after a pivot of each cell."""
+    """The line in the file of each row. After a pivot, it is the last line of its date."""
     notes: tuple[str, ...] = ()
     percent: frozenset[Hashable] = frozenset()
     """The columns written with a % sign. Their values are as written: 5% is 5."""
@@ -58,27 +58,26 @@ class Table:
     def text_columns(self) -> list[Hashable]:
         return [label for label, dtype in self.frame.dtypes.items() if dtype.kind != "f"]
 
-    def column(self, name: str) -> Hashable:
+    def column(self, name: Hashable) -> Hashable:
         """The column that a user means by `name`, in any letter case."""
-        labels: list[Hashable] = list(self.frame.columns)
-        return labels[Names([str(label) for label in labels], "column", self.source).find(name)]
+        if name in self._labels:
+            return name
+        names = Names(list(map(str, self._labels)), "column", self.source)
+        return list(self._labels)[names.find(str(name))]
 
     def first_of(self, names: Iterable[str]) -> Hashable | None:
         """The first of these columns that exists, whatever its case, spaces and punctuation."""
-        labels: dict[str, Hashable] = {plain(label): label for label in reversed(self._positions)}
+        labels: dict[str, Hashable] = {plain(label): label for label in reversed(self._labels)}
         return next((labels[plain(name)] for name in names if plain(name) in labels), None)
 
     def numbers(self, columns: Iterable[Hashable] | None = None) -> Floats:
         """A copy of these columns (by default all numeric ones): finite, or NaN if missing."""
-        labels = self.numeric_columns if columns is None else list(columns)
-        positions = [self._position(label) for label in labels]
-        for label in self.frame.columns[positions] if self.faults else ():
+        labels = self.numeric_columns if columns is None else list(map(self.column, columns))
+        for label in labels:
             if label in self.faults:
                 row, cause = self.faults[label]
                 raise InputError(f"{self.place(row, label)}: {cause}")
-        whole = positions == list(range(self.frame.shape[1]))
-        chosen = self.frame if whole else self.frame.iloc[:, positions]
-        values = np.array(np.asarray(chosen), np.float64, order="C")
+        values = np.array(self.frame[labels], np.float64, order="C")
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(
@@ -89,25 +88,17 @@ class Table:
 
     def place(self, row: int, column: Hashable | None = None) -> str:
         """Where a row (counted from 0) or a cell is, as in "prices.csv, line 8, column B"."""
-        where = f"{self.source}, {self.row_name(row, column)}"
+        where = f"{self.source}, {self.row_name(row)}"
         if column is None:
             return where
-        if self.value_column is not None:
-            return f"{where}, {self.value_column} of {column}"
         return f"{where}, column {' '.join(levels_of(column)).removeprefix('column ')}"
 
-    def row_name(self, row: int, column: Hashable | None = None) -> str:
+    def row_name(self, row: int) -> str:
         """A row by its line in the file, or failing that by its label."""
         if self.lines is None:
             return f"row {show_date(self.frame.index[row])}"
-        if self.lines.ndim == 2 and column is not None:
-            line = self.lines[row, self._position(column)]
-            return f"line {line}" if line else show_date(self.frame.index[row])
-        return f"line {self.lines[row].max()}"
-
-    def _position(self, label: Hashable) -> int:
-        return self._positions[label if label in self._positions else self.column(str(label))]
+        return f"line {self.lines[row]}"
 
     @cached_property
-    def _positions(self) -> dict[Hashable, int]:
-        return {label: position for position, label in enumerate(self.frame.columns.tolist())}
+    def _labels(self) -> dict[Hashable, None]:
+        return dict.fromkeys(self.frame.columns.tolist())
