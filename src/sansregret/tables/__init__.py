@@ -5,7 +5,7 @@ from sansregret.tables.dataframes import as_dates, as_table, is_frame, to_pandas
 from sansregret.tables.dates import holds_dates, read_dates
 from sansregret.tables.long import is_long, pivot
 from sansregret.tables.named_file import NamedFile, as_file
-from sansregret.tables.names import Names, plain
+from sansregret.tables.names import Names, levels_of, plain
 from sansregret.tables.numerals import find_decimal, numbers_in
 from sansregret.tables.reading import read_rectangle, read_table, sheet_names, table_stem
 from sansregret.tables.rectangle import Rectangle
@@ -30,6 +30,7 @@ __all__ = [
     "is_frame",
     "is_long",
     "is_parquet_folder",
+    "levels_of",
     "numbers_in",
     "pivot",
     "plain",

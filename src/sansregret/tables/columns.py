@@ -26,8 +26,7 @@ from sansregret.tables.cells import (
     trimmed,
 )
 from sansregret.tables.dates import find_date_column, is_time_of_day, read_dates
-from sansregret.tables.heading import levels_of
-from sansregret.tables.names import CODE_NAMES, plain
+from sansregret.tables.names import CODE_NAMES, levels_of, plain
 from sansregret.tables.numerals import Reading, find_decimal, read_numbers
 from sansregret.tables.table import Table
 

@@ -10,7 +10,7 @@ from sansregret.errors import InputError
 from sansregret.tables.cells import cells_of
 from sansregret.tables.columns import understand
 from sansregret.tables.dates import find_date_column, read_dates
-from sansregret.tables.heading import levels_of
+from sansregret.tables.names import levels_of
 from sansregret.tables.sizes import check_shape
 from sansregret.tables.table import Table
 

@@ -150,8 +150,8 @@ def read_dates(
         parts.append(dates)
     dates = pd.DatetimeIndex(parts[0].append(parts[1:]))[np.concatenate(families).argsort()]
     # A spreadsheet that expects the month first turns 02/01 into 1 February, and leaves 13/01.
-    in_order = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
-    if not in_order and any(a.day.max() <= 12 < b.day.min() for a, b in permutations(parts, 2)):
+    parted = any(a.day.max() <= 12 < b.day.min() for a, b in permutations(parts, 2))
+    if parted and not (dates.is_monotonic_increasing or dates.is_monotonic_decreasing):
         raise InputError(
             f"{quote(np.argmax(dates.day <= 12))} is spelled unlike the days after the 12th, so a "
             "spreadsheet may have swapped its day and month. Use the file as it was before a "

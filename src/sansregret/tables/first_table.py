@@ -21,7 +21,7 @@ from sansregret.tables.cells import (
     look_of,
     matches_few,
 )
-from sansregret.tables.heading import Label
+from sansregret.tables.names import Label
 from sansregret.tables.rectangle import Rectangle, Row
 from sansregret.tables.table import Table
 

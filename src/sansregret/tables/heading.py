@@ -2,24 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
+from itertools import accumulate
 
 from sansregret.tables.cells import COMPACT_DAY, Look, look_of
-from sansregret.tables.names import DATE_NAMES, plain
+from sansregret.tables.names import DATE_NAMES, Label, plain
 from sansregret.tables.rectangle import Row
-
-Label: TypeAlias = str | tuple[str, str]
 
 HEAD_ROWS = 100
 # What yfinance calls its two heading rows.
 _LEVEL_NAMES = {"price", "ticker"}
 _JUDGED_AT_EACH_EDGE = 15
-
-
-def levels_of(label: Hashable) -> tuple[str, ...]:
-    """The names in a label, one for each row of the heading."""
-    return tuple(map(str, label)) if isinstance(label, tuple) else (str(label),)
 
 
 def find_heading(head: Sequence[Row]) -> tuple[list[Label], int]:
@@ -57,8 +50,9 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
     if not headings:
         return [], data
     last = headings[-1]
-    lower = [_unescaped(cell) for cell in head[last]]
-    upper = [_unescaped(cell) for cell in head[last - 1]] if last else []
+    # An apostrophe keeps a spreadsheet from running a name as a formula, and is no part of it.
+    rows = [[re.sub(r"^'(?=[-+=@])", "", cell) for cell in row] for row in head[: last + 1]]
+    top, upper, lower = [[], [], *rows][-3:]
     labels: list[Label] = list(lower)
     if upper and _name_two_levels(upper, lower):
         labels = _in_two_levels(upper, lower)
@@ -67,8 +61,8 @@ def _choose(head: Sequence[Row], headings: list[int], data: int) -> tuple[list[L
     elif not _distinct(lower) and _filled(upper) > 1:
         labels = _in_two_levels(upper, lower)
         # Bloomberg describes each field on a row between the tickers and the fields.
-        if last > 1 and not _distinct(labels) and _filled(head[last - 2]) > 1:
-            labels = _in_two_levels(head[last - 2], lower)
+        if not _distinct(labels) and _filled(top) > 1:
+            labels = _in_two_levels(top, lower)
     # Under two levels, pandas names the dates on a row of their own.
     below = head[last + 1] if last < data - 1 else [""]
     if _starts_with_date_name(below) and not any(below[1:]):
@@ -95,13 +89,9 @@ def _beats(upper: Row, lower: Row) -> bool:
 
 
 def _in_two_levels(upper: Row, lower: Row) -> list[Label]:
-    labels: list[Label] = []
-    group = ""
-    for position, name in enumerate(lower):
-        # A merged cell names only the first column of its group.
-        group = "".join(upper[position : position + 1]) or group
-        labels.append((group, name) if name else "")
-    return labels
+    """A merged cell names only the first column of its group."""
+    groups = accumulate([*upper, *[""] * len(lower)], lambda group, cell: cell or group)
+    return [(group, name) if name else "" for group, name in zip(groups, lower, strict=False)]
 
 
 def _is_heading(head: Sequence[Row], position: int, looks: Counter[Look]) -> bool:
@@ -149,8 +139,3 @@ def _starts_with_date_name(row: Row) -> bool:
 def _distinct(row: Sequence[Label]) -> bool:
     names = [cell for cell in row if cell]
     return len(set(names)) == len(names)
-
-
-def _unescaped(name: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running a name as a formula."""
-    return re.sub(r"^'(?=[-+=@])", "", name)

@@ -1,10 +1,14 @@
 """Names and headings as people type them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
+from typing import TypeAlias
 
 from sansregret.display import show_some
 from sansregret.errors import InputError
+
+Label: TypeAlias = str | tuple[str, str]
 
 DATE_NAMES = frozenset(
     {"date", "dates", "datetime", "timestamp", "time", "month", "year", "tradedate", "asof"}
@@ -44,14 +48,17 @@ class Names:
         position = self.get(name, -1)
         if position >= 0:
             return position
-        from difflib import get_close_matches
-
         close = get_close_matches(str(name).strip().casefold(), self._folded, n=1)
         if close:
             advice = f"Did you mean {' or '.join(self._names[i] for i in self._folded[close[0]])}?"
         else:
             advice = f"It has {show_some(self._names)}."
         raise InputError(f"There is no {self._noun} '{name}' in {self._source}. {advice}")
+
+
+def levels_of(label: Hashable) -> tuple[str, ...]:
+    """The names in a label, one for each row of the heading."""
+    return tuple(map(str, label)) if isinstance(label, tuple) else (str(label),)
 
 
 def plain(name: object) -> str:

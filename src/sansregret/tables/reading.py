@@ -15,9 +15,9 @@ from sansregret.output import AnyPath
 from sansregret.tables.cells import Look, cells_of, in_one_piece, look_of, matches_few, trimmed
 from sansregret.tables.columns import understand
 from sansregret.tables.first_table import first_table
-from sansregret.tables.heading import HEAD_ROWS, Label, find_heading, levels_of
+from sansregret.tables.heading import HEAD_ROWS, find_heading
 from sansregret.tables.named_file import as_file
-from sansregret.tables.names import CODE_NAMES, DATE_NAMES, plain
+from sansregret.tables.names import CODE_NAMES, DATE_NAMES, Label, levels_of, plain
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count
 from sansregret.tables.table import Table

@@ -10,8 +10,7 @@ import pandas as pd
 from sansregret.arrays import Floats, Integers
 from sansregret.display import show_date
 from sansregret.errors import InputError
-from sansregret.tables.heading import levels_of
-from sansregret.tables.names import Names, plain
+from sansregret.tables.names import Names, levels_of, plain
 
 
 @dataclass(frozen=True, eq=False)

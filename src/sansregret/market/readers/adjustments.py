@@ -1,9 +1,9 @@
 """What a table says beside its prices that a holder earns: dividends, splits and returns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -31,193 +31,162 @@ def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
     if is_adjusted and reader.hints.column is None:
         _check_all_adjusted(reader, quotes, closes)
     adjusted = quotes.values if is_adjusted else reader.spare_numbers(fields.ADJUSTED)
-    dividends, splits = _dividends(reader, closes), _splits(reader)
-    allows_for = _adjusted_for(reader, closes, adjusted, dividends, splits)
-    received = None if is_adjusted or allows_for == "both" else _received(reader, quotes)
+    paid = _payments(reader, closes)
+    allows_for = _stated(reader) or _shown(reader, closes, adjusted, paid)
+    received = {} if is_adjusted or allows_for == "both" else _received(reader, quotes)
     if is_adjusted or allows_for in ("splits", "both") or reader.vendor.checks_splits:
         quotes = replace(quotes, free_of_splits=frozenset(quotes.assets))
-    if allows_for is None and received is None:
+    if allows_for is None and not received:
         return quotes
 
-    layers = {"quoted": closes, "dividends": dividends, "splits": splits}
-    if allows_for == "splits" and splits is not None:
-        undone = actions.later_splits(splits)
-        layers["quoted"] = closes * undone
-        layers["dividends"] = None if dividends is None else dividends * undone
+    splits = {"splits": paid.pop("splits")} if "splits" in paid else {}
+    as_quoted = {"quoted": closes} | paid
+    if allows_for == "splits" and splits:
+        undone = actions.later_splits(splits["splits"])
+        as_quoted = {name: layer * undone for name, layer in as_quoted.items()}
     elif allows_for == "both" or reader.hints.adjusted_for == "splits":
-        # The adjustment cannot be undone.
-        layers["quoted"] = layers["dividends"] = None
-
-    origin = reader.main or "closes"
+        as_quoted = {}  # The adjustment cannot be undone.
+    layers, origin = as_quoted | splits, reader.main or "closes"
+    added = (received or paid) | (splits if allows_for == "nothing" else {})
     if allows_for == "both" and not is_adjusted:
         origin += " taken as adjusted"
-    elif not is_adjusted:
-        to_add = {"dividends": dividends, "splits": splits if allows_for == "nothing" else None}
-        added = [name for name, layer in to_add.items() if layer is not None]
-        if received is not None:
-            layers["earned"] = received[1] * actions.shares_earned(closes, None, to_add["splits"])
-            added = [received[0], *(name for name in added if name == "splits")]
-        elif dividends is not None or splits is not None:
-            layers["earned"] = actions.shares_earned(closes, **to_add)
-        if added:
-            origin += " with " + " and ".join(added)
-    return replace(
-        quotes,
-        adjusted=is_adjusted or layers["quoted"] is None,
-        origins=(origin,),
-        layers={name: layer for name, layer in layers.items() if layer is not None},
-    )
+    elif added and not is_adjusted:
+        origin += " with " + " and ".join(added)
+        earned = actions.shares_earned(closes, added.get("dividends"), added.get("splits"))
+        layers["earned"] = math.prod(received.values(), start=earned)
+    return replace(quotes, adjusted=is_adjusted or not as_quoted, origins=(origin,), layers=layers)
 
 
 def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
     """With the vendor's total returns, unless the user asked for a column of prices."""
-    vendor, unknown = reader.vendor, np.full_like(quotes.values, np.nan)
+    unknown, priced = np.full_like(quotes.values, np.nan), quotes.kind == "prices"
 
-    def relatives_in(headings: Sequence[str]) -> Floats:
-        returns = reader.numbers(headings, floor=-1)
-        return unknown if returns is None else 1 + returns
+    def read(headings: Sequence[str], floor: float = -np.inf) -> Floats:
+        values = reader.numbers(headings, floor=floor)
+        return unknown if values is None else values
 
-    if quotes.kind == "prices":
-        returns = () if reader.hints.column else vendor.returns
-        closes, relatives = quotes.values, relatives_in(returns)
-    else:
-        returns, prices = (), reader.numbers(fields.QUOTES)
-        closes, relatives = unknown if prices is None else unsigned(prices), 1 + quotes.values
-    layers = {"quoted": closes, "relatives": relatives, "final": relatives_in(vendor.final_returns)}
-    factors = reader.numbers(vendor.share_factors)
-    if factors is not None:
-        layers["splits"] = actions.splits_of(factors)
-        by_price = actions.steps(closes) * layers["splits"]
-        layers["relatives"] = np.where(np.isnan(relatives), by_price, relatives)
-    used = [reader.main, reader.field(returns), reader.field(vendor.final_returns)]
-    adjusted = False if quotes.kind == "prices" else None
-    with_returns = ~np.isnan(layers["relatives"]).all(axis=0)
-    if reader.hints.adjusted_for in ("splits", "both"):
-        with_returns[:] = True
+    returns = reader.vendor.returns if priced and not reader.hints.column else ()
+    closes = quotes.values if priced else unsigned(read(fields.QUOTES))
+    relatives = 1 + (read(returns, floor=-1) if priced else quotes.values)
+    layers = {"quoted": closes, "final": 1 + read(fields.FINAL_RETURNS, floor=-1)}
+    if (factors := reader.numbers(fields.SHARE_FACTORS)) is not None:
+        layers["splits"] = splits = actions.splits_of(factors)
+        relatives = np.where(np.isnan(relatives), actions.steps(closes) * splits, relatives)
+    stated = reader.hints.adjusted_for in ("splits", "both")
+    used = reader.main, reader.field(returns), reader.field(fields.FINAL_RETURNS)
     return replace(
         quotes,
-        adjusted=adjusted,
-        free_of_splits=frozenset(compress(quotes.assets, with_returns)),
+        adjusted=False if priced else None,
+        free_of_splits=frozenset(compress(quotes.assets, stated | ~np.isnan(relatives).all(0))),
         origins=tuple(filter(None, used)),
-        layers=layers,
+        layers=layers | {"relatives": relatives},
     )
 
 
-def _received(reader: FieldReader, quotes: Quotes) -> tuple[str, Floats] | None:
-    """A vendor's column that tells what a holder received, and the growth that it adds."""
-    vendor, closes = reader.vendor, quotes.values
-    factors, restated = map(reader.numbers, (vendor.return_factors, vendor.previous_closes))
-    if restated is not None:
+def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
+    """The growth that a column of factors or of previous closes adds, under its heading."""
+    closes, dates, previous = quotes.values, quotes.dates, reader.vendor.previous_closes
+    if (restated := reader.numbers(previous)) is not None:
         restated = actions.previous(closes) / np.where(restated > 0, restated, np.nan)
-    if factors is None:
-        return None if restated is None else _received_by_day(reader, quotes, restated)
-    field, growth = str(reader.field(vendor.return_factors)), actions.growth_of(factors)
-    changes = np.abs(growth - 1) > _ROUNDING
-    if 1 < changes.sum() <= 2 * (growth[changes] < 1).sum():
-        raise InputError(
-            f"{quotes.source}: {field} falls as often as it rises, unlike that of {vendor.name}, "
-            "which a close is multiplied by. Rename the column, and add one named adj close."
-        )
-    # Closes that were adjusted already come with the same factors.
-    if restated is not None and changes.any():
-        adjusted = np.abs(restated - 1) < np.abs(restated - growth)
-        return None if adjusted[changes].mean() > 0.5 else (field, growth)
-    return None if actions.splits_show(closes, growth, None) is False else (field, growth)
-
-
-def _received_by_day(
-    reader: FieldReader, quotes: Quotes, restated: Floats
-) -> tuple[str, Floats] | None:
-    """From each close over what the next row restates it as, if that row is the next day's."""
-    dates, field = quotes.dates, str(reader.field(reader.vendor.previous_closes))
-    if dates is None or calendar.frequency(dates) != "daily":
-        return None
-    follows = np.zeros(restated.shape, bool)
-    follows[1:] = ~np.isnan(quotes.values[:-1])
-    follows[1:] &= (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
-    growth = np.where(follows & (restated > 0), restated, 1.0)
+    if (factors := reader.numbers(fields.RETURN_FACTORS)) is not None:
+        field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
+        changes = np.abs(growth - 1) > _ROUNDING
+        if 1 < changes.sum() <= 2 * (growth[changes] < 1).sum():
+            raise InputError(
+                f"{quotes.source}: {field} falls as often as it rises, so a close is not to be "
+                "multiplied by it. Rename the column, and add one named adj close."
+            )
+        # Closes that were adjusted already come with the same factors.
+        adjusted = actions.splits_show(closes, growth, None) is False
+        if restated is not None and changes.any():
+            adjusted = np.mean((np.abs(restated - 1) < np.abs(restated - growth))[changes]) > 0.5
+        return {} if adjusted else {field: growth}
+    if restated is None or dates is None or calendar.frequency(dates) != "daily":
+        return {}
+    # A previous close tells of a payment only if the row before is that of the day before.
+    follows = ~np.isnan(closes[:-1]) & (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
+    growth = np.where(np.insert(follows, 0, False, axis=0) & (restated > 0), restated, 1.0)
+    field = str(reader.field(previous))
     if (growth < 0.99).any():  # No payment raises a price.
         row, column = np.argwhere(growth < 0.99)[0]
         raise InputError(
             f"{quotes.source}: on {show_date(dates[row])}, {field} of {quotes.assets[column]} is "
             "above the close before, so rows may be missing. Add them, or add the column "
-            f'adj_factor. To leave out dividends and bonus shares, give `adjusted_for="both"`.'
+            'adj_factor. To leave out dividends and bonus shares, give `adjusted_for="both"`.'
         )
-    return field, growth
+    return {field: growth}
 
 
-def _dividends(reader: FieldReader, closes: Floats) -> Floats | None:
-    dividends, gains = _paid(reader, fields.DIVIDENDS), _paid(reader, fields.GAINS)
-    if dividends is not None:
-        dividends /= reader.vendor.dividends_a_year
+def _payments(reader: FieldReader, closes: Floats) -> dict[str, Floats]:
+    """The "dividends", with any capital gains, and the "splits", if the table lists them."""
+    source, kinds = reader.table.source, (fields.DIVIDENDS, fields.GAINS, fields.SPLITS)
+    if signed := next(filter(reader.has_percent_signs, map(reader.field, kinds)), None):
+        raise InputError(
+            f"{source}: {signed} has % signs. Give each dividend in money for one share and each "
+            "split as a ratio, or remove the column."
+        )
+    dividends, gains, splits = (reader.numbers(kind, missing=0.0, floor=0) for kind in kinds)
     if dividends is None or gains is None:
-        return gains if dividends is None else dividends
-    if reader.vendor.adjusts_closes:
-        return actions.with_capital_gains(dividends, gains, closes)
-    return dividends + gains
+        dividends = gains if dividends is None else dividends / reader.vendor.dividends_a_year
+    elif reader.vendor.adjusts_closes:
+        dividends = actions.with_capital_gains(dividends, gains, closes)
+    else:
+        dividends += gains
+    if (factors := reader.numbers(fields.SHARE_FACTORS)) is not None:
+        splits = actions.splits_of(factors)
+    elif splits is not None:
+        splits[splits == 0] = 1.0
+        repeated = (splits[2:] != 1) & (splits[2:] == splits[1:-1]) & (splits[2:] == splits[:-2])
+        if repeated.any():
+            raise InputError(
+                f"{source}: {reader.assets[repeated.any(axis=0).argmax()]} has the same "
+                f"{reader.field(fields.SPLITS)} on three dates in a row. Give a split's ratio on "
+                "its own date only, or remove the column."
+            )
+    paid = {"dividends": dividends, "splits": splits}
+    return {name: layer for name, layer in paid.items() if layer is not None}
 
 
-def _splits(reader: FieldReader) -> Floats | None:
-    if (factors := reader.numbers(reader.vendor.share_factors)) is not None:
-        return actions.splits_of(factors)
-    splits = _paid(reader, fields.SPLITS)
-    if splits is None:
-        return None
-    splits[splits == 0] = 1.0
-    repeated = (splits[2:] != 1) & (splits[2:] == splits[1:-1]) & (splits[2:] == splits[:-2])
-    if repeated.any():
+def _stated(reader: FieldReader) -> str | None:
+    """What the closes allow for, according to the user, the column adjusted_for or the vendor."""
+    words = sorted({word.lower() for _, word in reader.words(["adjustedfor"])})
+    if words not in ([], ["nothing"], ["splits"], ["both"]) and not reader.hints.adjusted_for:
         raise InputError(
-            f"{reader.table.source}: {reader.assets[repeated.any(axis=0).argmax()]} "
-            f"has the same {reader.field(fields.SPLITS)} on three dates in a row. Give a "
-            "split's ratio on its own date only, or remove the column."
+            f"{reader.table.source}: adjusted_for holds {show_some(words)}. It must be nothing, "
+            "splits or both, throughout a file. Put other rows in a file of their own."
         )
-    return splits
+    return reader.hints.adjusted_for or next(iter(words), reader.vendor.adjusted_for)
 
 
-def _paid(reader: FieldReader, headings: Sequence[str]) -> Floats | None:
-    """Dividends or splits, with 0 for none."""
-    field = reader.field(headings)
-    if reader.has_percent_signs(field):
-        raise InputError(
-            f"{reader.table.source}: {field} has % signs. Give each dividend in money for "
-            "one share and each split as a ratio, or remove the column."
-        )
-    return reader.numbers(headings, missing=0.0, floor=0)
-
-
-def _adjusted_for(
-    reader: FieldReader,
-    closes: Floats,
-    adjusted: Floats | None,
-    dividends: Floats | None,
-    splits: Floats | None,
+def _shown(
+    reader: FieldReader, closes: Floats, adjusted: Floats | None, paid: dict[str, Floats]
 ) -> str | None:
-    """What the closes allow for already, or None if nothing tells."""
-    if stated := reader.hints.adjusted_for or _stated_in_a_column(reader):
-        return stated
-    if reader.vendor.adjusted_for:
-        return reader.vendor.adjusted_for
-    splits_show = None if splits is None else actions.splits_show(closes, splits, adjusted)
-    if splits_show:
+    """What the closes allow for, going by their moves, or None if nothing tells."""
+    vendor, dividends = reader.vendor, paid.get("dividends")
+    show = actions.splits_show(closes, paid["splits"], adjusted) if "splits" in paid else None
+    if show:
         return "nothing"
+    # Closes that belie their layout are refused, lest dividends count twice or not at all.
     if adjusted is None and dividends is not None and dividends.any():
-        _check_dividends(reader, closes, dividends, splits_show)
-    if reader.vendor.adjusts_closes:
+        falls, doubt = actions.dividends_show(closes, dividends), None
+        if vendor.adjusts_closes:
+            doubt = f"falls by the dividends, unlike that of {vendor.name}" if falls else None
+        elif show is False:
+            doubt = "does not fall at the splits"
+        elif falls is False and reader.field(["stocksplits"]):
+            # Under that heading, it is most likely yfinance's table with its columns renamed.
+            doubt = "does not fall by the dividends"
+        if doubt:
+            raise InputError(
+                f"{reader.table.source}: {reader.main} {doubt}. Say what it allows for already: "
+                '`adjusted_for="nothing"`, `adjusted_for="splits"`, or `adjusted_for="both"` for '
+                "splits and dividends, as yfinance's does by default."
+            )
+    if vendor.adjusts_closes:
         return "both" if adjusted is None else "splits"
-    if splits_show is None:
-        return None if adjusted is None and dividends is None and splits is None else "nothing"
+    if show is None:
+        return "nothing" if paid or adjusted is not None else None
     return "splits"
-
-
-def _stated_in_a_column(reader: FieldReader) -> str | None:
-    """`sansregret prices` writes the column adjusted_for, and users add rows of their own."""
-    stated = sorted({word.lower() for _, word in reader.words(["adjustedfor"])})
-    if len(stated) > 1 or not set(stated) <= set(get_args(actions.AdjustedFor)):
-        raise InputError(
-            f"{reader.table.source}: adjusted_for holds {show_some(stated)}. It must be "
-            "nothing, splits or both, throughout a file. Put other rows in a file of their own."
-        )
-    return stated[0] if stated else None
 
 
 def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> None:
@@ -230,25 +199,4 @@ def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> 
         raise InputError(
             f"{quotes.source} has {field} but no {reader.main} for {show_some(lacking)}. "
             f'Fill it in, or give `column="{field}"`.'
-        )
-
-
-def _check_dividends(
-    reader: FieldReader, closes: Floats, dividends: Floats, splits_show: bool | None
-) -> None:
-    """Refuse closes that belie their layout, lest dividends count twice or not at all."""
-    doubt = None
-    if reader.vendor.adjusts_closes:
-        if actions.dividends_show(closes, dividends):
-            doubt = f"falls by the dividends, unlike that of {reader.vendor.name}"
-    elif splits_show is False:
-        doubt = "does not fall at the splits"
-    elif reader.field(["stocksplits"]) and actions.dividends_show(closes, dividends) is False:
-        # Under that heading, it is most likely yfinance's table with its columns renamed.
-        doubt = "does not fall by the dividends"
-    if doubt:
-        raise InputError(
-            f"{reader.table.source}: {reader.main} {doubt}. Say what it allows for already: "
-            '`adjusted_for="nothing"`, `adjusted_for="splits"`, or `adjusted_for="both"` for '
-            "splits and dividends, as yfinance's does by default."
         )

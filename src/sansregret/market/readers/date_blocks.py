@@ -11,9 +11,8 @@ import pandas as pd
 
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
-from sansregret.tables import Table, holds_dates, plain
+from sansregret.tables import Table, holds_dates, levels_of, plain
 from sansregret.tables.cells import cells_of, matches, tidy
-from sansregret.tables.heading import levels_of
 from sansregret.tables.long import repeat_often
 from sansregret.tables.names import CODE_NAMES, DATE_NAMES
 

@@ -42,6 +42,10 @@ def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: 
 
 def _main_quotes(reader: FieldReader) -> Quotes:
     table, vendor, dates = reader.table, reader.vendor, reader.dates
+    notes = [vendor.note] if vendor.note else []
+    given = None if reader.names else table.dates
+    if given is not None and not (given.is_monotonic_increasing or given.is_monotonic_decreasing):
+        notes.append(f"{table.source}: the rows were out of order, and are sorted by date.")
     if vendor.daily and dates is not None and dates.normalize().is_unique:
         dates = dates.tz_localize(None).normalize()
     return Quotes(
@@ -52,7 +56,7 @@ def _main_quotes(reader: FieldReader) -> Quotes:
         table.source,
         origins=(reader.main,) if reader.main else (),
         vendors=(vendor.name,) if vendor.name else (),
-        notes=(*table.notes, vendor.note) if vendor.note else table.notes,
+        notes=(*table.notes, *notes),
     )
 
 

@@ -64,19 +64,17 @@ class FieldReader:
     """Reads the fields of one layout, each with a row for each date and a column for each asset."""
 
     def __init__(self, layout: Layout, vendor: Vendor, hints: Hints) -> None:
-        self.table, self.columns, names = layout
+        self.table, self.columns, self.names = layout
         self.vendor, self.hints = vendor, hints
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
         self.main = "" if "" in self.columns else self._main_field()
-        self.assets, self.dates = list(self.columns[self.main].values()), self.table.dates
-        self._order, dates = None, self.dates
-        if names or not (dates is None or (dates.is_monotonic_increasing and dates.is_unique)):
-            self._order = RowOrder(self.table, names)
-            self.assets, self.dates = (
-                self._order.assets if names else self.assets,
-                self._order.dates,
-            )
+        dates, self._order = self.table.dates, None
+        in_order = dates is None or (dates.is_monotonic_increasing and dates.is_unique)
+        self.assets, self.dates = list(self.columns[self.main].values()), dates
+        if self.names or not in_order:
+            self._order = order = RowOrder(self.table, self.names)
+            self.assets, self.dates = order.assets if self.names else self.assets, order.dates
 
     def field(self, headings: Iterable[str]) -> str | None:
         return fields.first_field(self.columns, headings)
@@ -123,7 +121,7 @@ class FieldReader:
     def words(self, headings: Iterable[str]) -> list[tuple[str, str]]:
         """Each asset with each text that it has in the first of these fields."""
         columns = self.columns[field] if (field := self.field(headings)) else {}
-        if self._order and "" in columns.values():
+        if self._order and self.names and columns:
             return self._order.words(*columns)
         texts = {asset: self.table.frame[k].dropna().unique() for k, asset in columns.items()}
         return [(asset, str(text)) for asset in texts for text in texts[asset]]

@@ -34,6 +34,9 @@ SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")
 DIVIDENDS = ("dividends", "dividend", "divcash", "dividendamount", "exdividend", "divd", "dvpsxm")
 GAINS = ("capitalgains",)
 SPLITS = ("splits", "stocksplits", "split", "splitratio", "splitfactor", "splitcoefficient")
+FINAL_RETURNS = ("dlret",)  # what a delisting paid, on top of that row's return
+SHARE_FACTORS = ("cfacpr", "dlycumfacpr", "ajexdi", "ajexm")  # the product of all later splits
+RETURN_FACTORS = ("trfd", "trfm", "adjfactor")  # times the close, all else that a holder received
 EXCHANGE_RATES = ("exchangerate",)
 CURRENCIES = ("currency", "ccy", "curcd", "curcdd", "curcdm", "währung")
 TICKERS = ("ticker", "symbol")
@@ -43,11 +46,8 @@ HIGHS = ("high", "pxhigh", "最高", "最高价", "高値", "고가", "hoch", "p
 LOWS = ("low", "pxlow", "最低", "最低价", "安値", "저가", "tief", "plusbas", "mínimo")
 MARKET_ONLY = (*HIGHS, *VOLUMES, "prc", "nav", "marketcap", "curmktcap")
 """No statement of an account has these."""
-_OTHERS = (
-    *("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid"),
-    *("adjfactor", "preclose", "ajexdi", "ajexm", "trfd", "trfm"),
-)
-_PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS)
+_OTHERS = ("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid")
+_PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS, *SHARE_FACTORS, *RETURN_FACTORS, "preclose")
 FIELDS = frozenset(
     (*PRICES, *RETURNS, *OPENS, *LOWS, *SHORT_VOLUMES, *_PAYMENTS, *MARKET_ONLY, *_OTHERS)
 )

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
-from sansregret.tables import Table, plain
-from sansregret.tables.heading import levels_of
+from sansregret.tables import Table, levels_of, plain
 from sansregret.tables.long import asset_column
 
 Pairs: TypeAlias = dict[Hashable, tuple[str, str]]

@@ -22,8 +22,9 @@ _MOST_FIELDS = 8
 _FEWEST_ROWS_FOR_HABITS = 20
 # Headings that only the owner of an account has, and two kinds that together make transactions.
 _OWN = (
-    r"(total)?(quantity|qty)\w*|(noof|numberof)?(shares|units)|anzahl|stück|aantal|antall?|quantit[éà]"
-    r"|cantidad|quantidade|(account|client|order)(number|no|id)|idordine|saldo|costbasis\w*"
+    r"(total)?(quantity|qty)\w*|(noof|numberof)?(shares|units)|anzahl|stück|aantal|antall?"
+    r"|quantit[éà]|cantidad|quantidade|(account|client|order)(number|no|id)|idordine|saldo"
+    r"|costbasis\w*"
 )
 _ACTION = r"action|side|(transaction|activity|trans)(type|code)|type?|description"
 _SUM = r"(net|gross|total)?amount\w{0,3}|proceeds|betrag|belopp|commission|fees?"

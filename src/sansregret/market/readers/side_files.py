@@ -1,11 +1,9 @@
 """Tables that go beside the prices: a feature, risk-free rates, and caps on groups of assets."""
 
-import math
-import unicodedata
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sansregret.arrays import Floats
 from sansregret.display import show_some
@@ -13,8 +11,10 @@ from sansregret.errors import InputError
 from sansregret.market import calendar
 from sansregret.output import AnyPath
 from sansregret.tables import Table, find_decimal, is_long, numbers_in, pivot, plain, read_rectangle
+from sansregret.tables.cells import matches
 
 HIGHEST_RATE = 0.5  # above it, a yearly rate is far more likely to be a percentage
+_COLUMNS = "group", "asset", "cap"
 _SYNONYMS = {"sector": "group", "ticker": "asset", "symbol": "asset", "limit": "cap"}
 
 
@@ -70,43 +70,31 @@ def _yearly_from_french(percents: Floats, dates: pd.DatetimeIndex) -> "pd.Series
 
 def read_groups(path: AnyPath, decimal: str | None = None) -> dict[str, tuple[list[str], float]]:
     """From a row for each group and asset. A group's cap may be on any or all of its rows."""
-    cells, lines = _under_headings(path, ["group", "asset", "cap"])
-    texts = pa.array([cap or None for _, _, cap in cells], pa.string())
-    given = numbers_in(
-        texts, decimal or find_decimal([texts]) or ".", lambda row: f"{path}, line {lines[row]}"
-    )
+    cells = read_rectangle(path)  # `read_table` would take a row with no number for a remark.
+    rows = cells.rows()
+    headings = [[_SYNONYMS.get(plain(cell), plain(cell)) for cell in row] for row in rows]
+    top = next((k for k, row in enumerate(headings) if set(_COLUMNS) <= set(row)), len(rows))
+    if not (body := [k for k in range(top + 1, len(rows)) if any(rows[k])]):
+        raise InputError(f"{path} needs the columns group, asset and cap, and rows under them.")
+    places = [f"{path}, line {line}" for line in cells.lines[body]]
+    names, assets, texts = (cells.columns[headings[top].index(k)].take(body) for k in _COLUMNS)
+    given = numbers_in(texts, decimal or find_decimal([texts]) or ".", places.__getitem__)
+    given /= 100 if matches(texts, "%").any() else 1
     members: dict[str, list[str]] = {}
     caps: dict[str, float] = {}
-    names: dict[str, str] = {}
-    values = (given / (100 if any("%" in cap for _, _, cap in cells) else 1)).tolist()
-    for (spelling, asset, _), cap, line in zip(cells, values, lines, strict=True):
-        if not (spelling and asset):
-            raise InputError(f"{path}, line {line}: each row needs a group and an asset.")
+    spellings: dict[str, str] = {}
+    listed = zip(names.to_pylist(), assets.to_pylist(), given.tolist(), places, strict=True)
+    for name, asset, cap, place in listed:
+        if not (name and asset):
+            raise InputError(f"{place}: each row needs a group and an asset.")
         # Two spellings of one group would each get the whole cap.
-        key = unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")
-        group = names.setdefault(key, spelling)
+        group = spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
         members.setdefault(group, []).append(asset)
-        if not math.isnan(cap) and caps.setdefault(group, cap) != cap:
-            raise InputError(f"{path}, line {line}: {group} has another cap above. Keep one.")
+        if not np.isnan(cap) and caps.setdefault(group, cap) != cap:
+            raise InputError(f"{place}: {group} has another cap above. Keep one.")
     if uncapped := [group for group in members if group not in caps]:
         raise InputError(f"{path} gives no cap for {show_some(uncapped)}.")
     return {group: (assets, caps[group]) for group, assets in members.items()}
-
-
-def _under_headings(path: AnyPath, headings: list[str]) -> tuple[list[list[str]], list[int]]:
-    """These columns of every row that is not empty, and its line."""
-    # `read_table` would take a row with no number for a remark.
-    whole = read_rectangle(path)
-    rows = whole.rows()
-    for top, row in enumerate(rows):
-        found = [_SYNONYMS.get(plain(cell), plain(cell)) for cell in row]
-        if set(headings) <= set(found) and any(map(any, rows[top + 1 :])):
-            body = [place for place in range(top + 1, len(rows)) if any(rows[place])]
-            cells = [[rows[k][found.index(heading)] for heading in headings] for k in body]
-            return cells, whole.lines[body].tolist()
-    raise InputError(
-        f"{path} needs the columns group, asset and cap, with a row for each asset of each group."
-    )
 
 
 def _in_fractions(table: Table) -> pd.DataFrame:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from sansregret.market.actions import AdjustedFor
-from sansregret.tables import Table, plain
+from sansregret.tables import Table, levels_of, plain
 from sansregret.tables.cells import cells_of, matches, tidy
-from sansregret.tables.heading import levels_of
+
+_CODES = r"^(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)$"
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,10 @@ class Vendor:
     """A minus sign only marks a price as the midpoint of bid and ask, and 0 stands for none."""
     returns: tuple[str, ...] = ()
     """The column of total returns, which is preferred to the ratio of prices."""
-    final_returns: tuple[str, ...] = ()
-    """The column of what a delisting paid, which comes on top of that row's return."""
-    share_factors: tuple[str, ...] = ()
-    """The column of the product of all later splits."""
-    return_factors: tuple[str, ...] = ()
-    """The column that a close is multiplied by to allow for all else that a holder received."""
     previous_closes: tuple[str, ...] = ()
     """The column of the close before, as the exchange restates it on an ex-date."""
     coded: tuple[str, ...] = ()
-    """The columns in which the cells that match `codes` are missing values."""
-    codes: str = ""
+    """The columns in which letters and the codes -44 to -99 stand for missing values."""
 
 
 VENDORS = (
@@ -63,10 +57,7 @@ VENDORS = (
         identity="permno",
         signed_prices=True,
         returns=("ret", "dlyret", "mthret"),
-        final_returns=("dlret",),
-        share_factors=("cfacpr", "dlycumfacpr"),
         coded=("ret", "retx", "dlret", "dlretx", "dlyret", "mthret", "vol"),
-        codes=r"^(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)$",
     ),
     Vendor(
         "Yahoo Finance",
@@ -90,13 +81,10 @@ VENDORS = (
         signs=({"prccd", "ajexdi"}, {"prccm", "ajexm"}),
         adjusted_for="nothing",
         checks_splits=True,
-        share_factors=("ajexdi", "ajexm"),
-        return_factors=("trfd", "trfm"),
     ),
     Vendor(
         "tushare",
         signs=({"ts_code"}, *({f"adj{gap}factor", "close"} for gap in ("_", " ", ""))),
-        return_factors=("adjfactor",),
         previous_closes=("preclose",),
     ),
     Vendor(
@@ -135,5 +123,5 @@ def _without_quirks(frame: pd.DataFrame, vendor: Vendor) -> pd.DataFrame:
     for position, name in enumerate(names):
         if name in vendor.coded:
             cells = frame.iloc[:, position]
-            frame.isetitem(position, cells.mask(matches(tidy(cells_of(cells)), vendor.codes)).array)
+            frame.isetitem(position, cells.mask(matches(tidy(cells_of(cells)), _CODES)).array)
     return frame
