@@ -143,6 +143,11 @@ def test_files_are_joined_by_date(tmp_path):
         read_market(tmp_path)
 
 
+def test_rows_out_of_order_are_noted(read):
+    assert "out of order" in read(PRICES.iloc[[1, 0, 2]].to_csv()).notes[1]
+    assert len(read(PRICES[::-1].to_csv()).notes) == 1
+
+
 def test_a_split_is_pointed_out(read):
     split = PRICES.copy()
     split.loc["2021-04-01":, "BEE"] /= 4

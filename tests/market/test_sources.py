@@ -227,6 +227,17 @@ def test_an_export_is_refused_without_its_number(read, text, message):
     assert "345678" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("name", ["prices_202401.csv", "sh600519_daily.csv", "all_20240131.csv"])
+def test_a_refusal_shows_a_month_or_a_ticker_in_a_file_s_name(read, name):
+    with pytest.raises(InputError, match=f"{name}, line 3"):
+        read("date,A\n2024-01-15,1\n2024-01-16,1x2\n2024-01-17,1\n", name=name)
+
+
+def test_a_year_among_the_assets_is_no_second_column_of_dates(read):
+    rows = "2023-01-16,10,2023,20\n2023-01-17,11,2023,18\n"
+    assert growth(read("date,A,Year,B\n" + rows)) == {"A": 1.1, "B": 0.9}
+
+
 def test_prices_beside_a_count_of_shares_can_be_named(read):
     text = "date,ticker,price,shares\n2024-01-15,A,50,9\n2024-01-16,A,55,9\n"
     assert growth(read(text, column="price")) == growth(read(text, kind="prices")) == {"A": 1.1}

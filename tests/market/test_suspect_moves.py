@@ -29,6 +29,7 @@ def changed(**parts):
 
 
 SPLIT = changed(after=(slice(50, None), 1 / 4))
+AFTER_A_HALT = changed(gap=(slice(20, 50), np.nan), after=(slice(50, None), 1 / 4))
 ZERO = changed(once=(50, 0))
 HALT = changed(gap=(slice(20, 130), np.nan), after=(slice(130, None), 0.1))
 A_SOLD = TRUE["A"].iloc[19] / TRUE["A"].iloc[0] * TRUE["A"].iloc[-1] / TRUE["A"].iloc[130]
@@ -45,6 +46,7 @@ def advice(message):
         (SPLIT, GROWTH["A"] / np.array([1, 4, 4])),
         (changed(after=(slice(50, None), 10)), GROWTH["A"] * np.array([1, 10, 10])),
         (changed(after=(slice(50, None), 2 / 3)), GROWTH["A"] / np.array([1, 1.5, 1.5])),
+        (AFTER_A_HALT, GROWTH["A"] / np.array([1, 4, 4])),
         (ZERO, [GROWTH["A"], 0]),
         (HALT, [GROWTH["A"] / 10, A_SOLD]),
     ],
@@ -153,6 +155,12 @@ def test_a_suspended_asset_is_never_sold_at_its_stale_price():
     market = with_volumes([10] * 199 + [9], [900] + [0] * 198 + [900])
     assert market.listed.all()
     assert sr.backtest("bah", market).final_wealth == pytest.approx((0.9 + 1.2) / 2)
+
+
+def test_a_split_after_a_suspension_of_any_length_is_asked_about():
+    market = with_volumes([10, 10.1] * 15 + [10.1] * 169 + [5], [900] * 30 + [0] * 169 + [900])
+    with pytest.raises(InputError, match="looks like a split"):
+        check_jumps(market.jumps)
 
 
 def test_a_halt_goes_on_from_one_file_to_the_next(tmp_path):

@@ -363,6 +363,8 @@ def test_rows_of_words_are_not_dropped_as_headings(read, count):
     rows = [*["AB,Energy"] * count, "7203,Cars"]
     with pytest.raises(InputError, match="rows without a date or a number"):
         read("\n".join(["ticker,sector", *rows]))
+    with pytest.raises(InputError, match="rows without a date or a number"):
+        read("\n".join(["ticker,sector", *rows[:5], "1,2", "3,4"]))
     numbered = [f"{row},{k}" for k, row in enumerate(rows)]
     assert len(read("\n".join(["ticker,sector,row", *numbered])).frame) == count + 1
 

@@ -8,7 +8,8 @@ from werkzeug.datastructures import FileStorage
 
 from sansregret.errors import InputError
 from sansregret.tables import NamedFile
-from sansregret.tables.reading import PARQUET, WORKBOOKS
+from sansregret.tables.typed_files import PARQUET
+from sansregret.tables.workbook import WORKBOOKS
 
 MOST_BYTES = 200_000_000
 MOST_FILES = 1000

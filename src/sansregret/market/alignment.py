@@ -1,9 +1,12 @@
 """What was known at a close: the one way in which dated rows are lined up with a market."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Integers
+from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.market.absent import instants
 
@@ -35,6 +38,23 @@ def rows_known_at(
     order = stamps.argsort(kind="stable")
     known_from, moments = _on_one_clock(stamps[order], closes, source, closing)
     return np.append(order, -1)[np.searchsorted(known_from, moments, side="right") - 1]
+
+
+def rows_at(labels: "pd.Index[Any]", closes: "pd.Index[Any]", source: str) -> Integers:
+    """The same for the rows of a table, which without dates needs one for each close."""
+    if labels.has_duplicates:
+        twice = show_date(labels[labels.duplicated()][0])
+        raise InputError(f"{source} has two rows for {twice}. Keep one.")
+    if isinstance(labels, pd.DatetimeIndex):
+        if not isinstance(closes, pd.DatetimeIndex):
+            raise InputError(f"{source} has dates and the market has none. Give its values alone.")
+        return rows_known_at(labels, closes, source)
+    if len(labels) != len(closes):
+        raise InputError(
+            f"{source} has no dates, so it needs a row for each of the {len(closes):,} closes, "
+            f"not {len(labels):,}."
+        )
+    return np.arange(len(closes))
 
 
 def may_open_their_bars(closes: pd.DatetimeIndex, stamps: pd.DatetimeIndex) -> bool:

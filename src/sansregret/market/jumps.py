@@ -1,6 +1,6 @@
 """Moves in a market that may be faults of its data: what to ask about them, and what to note."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -80,6 +80,11 @@ def find_jumps(
     for period, column in np.argwhere((relatives == 0) & ~tradable[1:] & trades_later):
         add("zero", period, column, relatives, asks=True)
     return tuple(found)
+
+
+def settle(jumps: Sequence[Jump], is_answered: Callable[[Jump], bool]) -> tuple[Jump, ...]:
+    """Those that the user has explained are only noted."""
+    return tuple(jump._replace(asks=False) if is_answered(jump) else jump for jump in jumps)
 
 
 def describe_jumps(jumps: Sequence[Jump]) -> tuple[str, ...]:

@@ -475,7 +475,7 @@ class Market:
             members[:, self.assets.index(self.cash)] = True
         tradable, listed = among_members(members, self.tradable, self.listed)
         priced = self.tradable if self.priced is None else self.priced
-        notes = (*self.notes, *notes)
+        notes = self.notes + notes
         return replace(self, tradable=tradable, listed=listed, priced=priced, notes=notes)
 
     def in_currency(self, currency: str, rates: Any = None) -> Self:

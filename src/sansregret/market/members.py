@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,10 @@ from sansregret.arrays import Mask
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market.absent import last_rows
-from sansregret.market.alignment import rows_known_at
-from sansregret.tables import (
-    Ambiguous,
-    Names,
-    Table,
-    as_dates,
-    holds_dates,
-    is_frame,
-    plain,
-    read_table,
-    to_pandas,
-    with_date_index,
-)
+from sansregret.market.alignment import rows_at
+from sansregret.tables import Ambiguous, Names, Table, holds_dates, plain, read_table
 from sansregret.tables.cells import MISSING
+from sansregret.tables.dataframes import as_dates, is_frame, to_pandas, with_date_index
 
 _SOURCE = "The table of members"
 NAME_HEADINGS = "ticker", "symbol", "asset", "permno", "code", "isin", "member", "constituent"
@@ -44,16 +34,10 @@ _LAYOUTS = (
 )
 
 
-class Membership(NamedTuple):
-    members: Mask
-    """For each close and asset."""
-    notes: tuple[str, ...]
-
-
 def read_members(
     table: Any, closes: "pd.Index[Any]", assets: tuple[str, ...], identifiers: Mapping[str, str]
-) -> Membership:
-    """A row or a snapshot dated D holds from the first close on or after D, until the next."""
+) -> tuple[Mask, tuple[str, ...]]:
+    """The members at each close, and notes. A row holds from its date until the next row."""
     known = Names(assets, "asset", "the market")
 
     def column_of(name: Any) -> int:
@@ -67,15 +51,12 @@ def read_members(
         flags = frame.drop(columns=remarks).apply(_as_flags)
     else:
         flags = _from_rows(frame)
-    if flags.index.has_duplicates:
-        twice = show_date(flags.index[flags.index.duplicated()][0])
-        raise InputError(f"{_SOURCE} has two rows for {twice}. Keep one.")
     columns = np.array([column_of(name) for name in flags.columns])
     by_row = np.zeros((len(flags) + 1, len(assets)), bool)  # the last is for before the first row
     for column, values in zip(columns, flags.to_numpy(bool).T, strict=True):
         if column >= 0:
             by_row[:-1, column] |= values
-    rows = _rows(flags.index, closes)
+    rows = rows_at(flags.index, closes, _SOURCE)
     if not by_row[rows].any():
         raise InputError(
             f"{_SOURCE} names no asset of the market from {show_date(closes[0])} to "
@@ -92,7 +73,7 @@ def read_members(
             f"The market has no prices for {len(lacking):,} of the members ({show_some(lacking)}). "
             "If they are the ones that failed, results are too good."
         )
-    return Membership(by_row[rows], tuple(notes))
+    return by_row[rows], tuple(notes)
 
 
 def among_members(members: Mask, tradable: Mask, listed: Mask) -> tuple[Mask, Mask]:
@@ -267,17 +248,3 @@ def _from_snapshots(frame: pd.DataFrame) -> pd.DataFrame:
             f"joined or left, and not who the members are. {_LAYOUTS}"
         )
     return pd.DataFrame(members, dates, distinct)
-
-
-def _rows(stamps: "pd.Index[Any]", closes: "pd.Index[Any]") -> np.ndarray:
-    """The table's row that holds at each close, or −1."""
-    if isinstance(stamps, pd.DatetimeIndex) and isinstance(closes, pd.DatetimeIndex):
-        return rows_known_at(stamps, closes, _SOURCE)
-    if isinstance(stamps, pd.DatetimeIndex):
-        raise InputError(f"{_SOURCE} has dates and the market has none. Give a row for each close.")
-    if len(stamps) != len(closes):
-        raise InputError(
-            f"{_SOURCE} has no dates, so it needs a row for each of the {len(closes):,} closes, "
-            f"not {len(stamps):,}."
-        )
-    return np.arange(len(closes))

@@ -14,7 +14,7 @@ from sansregret.arrays import Floats, Integers, Mask, run_down
 from sansregret.display import show_count, show_date, show_some
 from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
-from sansregret.market.jumps import describe_jumps, find_jumps
+from sansregret.market.jumps import describe_jumps, find_jumps, settle
 from sansregret.market.splits import find_splits
 from sansregret.tables import check_count
 
@@ -87,7 +87,7 @@ class Quotes:
         """With each move that is surely like a split taken for one."""
         if self.kind != "prices":
             return self
-        moves = self._moves(self.layers, self.dates, max_gap=len(self.values))
+        moves = self._moves(self.layers, self.dates, max_gap=None)
         ratios, named = np.ones_like(self.values), []
         for period, column, ratio, sure in find_splits(moves.relatives, moves.tradable):
             if sure and self.assets[column] not in self.free_of_splits:
@@ -133,11 +133,12 @@ class Quotes:
         currencies, assets = tuple(map(self.currencies.get, self.assets)), tuple(names.values())
         closes = pd.RangeIndex(n_periods + 1) if dates is None else dates
         unsure = [self.kind == "prices" and a not in self.free_of_splits for a in self.assets]
-        settled = self.settled if max_gap is None else self.settled | {"comeback"}
-        jumps = tuple(
-            jump._replace(asks=False) if jump.cause in settled else jump
-            for jump in find_jumps(moves, assets, closes, np.array(unsure))
-        )
+        jumps = find_jumps(moves, assets, closes, np.array(unsure))
+        if max_gap is not None and jumps:
+            # It is the answer about a comeback, which is not then asked about as a split.
+            listed = self._moves(layers, dates, None).listed & moves.listed
+            jumps = settle(jumps, lambda jump: not listed[jump.close - 1, assets.index(jump.asset)])
+        jumps = settle(jumps, lambda jump: jump.cause in self.settled)
         return moves._asdict() | {
             "assets": assets,
             "dates": dates,

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers
-from sansregret.display import show_date, show_some
+from sansregret.arrays import Floats
+from sansregret.display import show_some
 from sansregret.errors import InputError
-from sansregret.market.alignment import rows_known_at
+from sansregret.market.alignment import rows_at
 from sansregret.tables import Names, is_frame, to_pandas, with_date_index
 
 
@@ -41,7 +41,7 @@ def align(name: str, data: Any, closes: "pd.Index[Any]", assets: tuple[str, ...]
         frame, for_each_asset = _labelled(data, closes, assets, source), np.ndim(data) == 2
     values, labels = _as_numbers(frame, source)
     # A position of -1 picks the NaN at the end.
-    values = np.pad(values, (0, 1), constant_values=np.nan)[_rows(frame.index, closes, source)]
+    values = np.pad(values, (0, 1), constant_values=np.nan)[rows_at(frame.index, closes, source)]
     columns = _columns(frame.columns, assets, source) if for_each_asset else 0
     return Feature(np.ascontiguousarray(values[:, columns]), labels)
 
@@ -99,20 +99,3 @@ def _columns(names: "pd.Index[Any]", assets: tuple[str, ...], source: str) -> li
             f"which has {show_some(assets)}."
         )
     return positions
-
-
-def _rows(stamps: "pd.Index[Any]", closes: "pd.Index[Any]", source: str) -> Integers:
-    """The feature's last row that is known at each close, or -1."""
-    if stamps.has_duplicates:
-        twice = show_date(stamps[stamps.duplicated()][0])
-        raise InputError(f"{source} has two rows for {twice}. Keep one.")
-    if not isinstance(stamps, pd.DatetimeIndex):
-        if len(stamps) != len(closes):
-            raise InputError(
-                f"{source} has no dates, so it needs a row for each of the {len(closes):,} "
-                f"closes, not {len(stamps):,}."
-            )
-        return np.arange(len(closes))
-    if not isinstance(closes, pd.DatetimeIndex):
-        raise InputError(f"{source} has dates and the market has none. Give its values alone.")
-    return rows_known_at(stamps, closes, source)

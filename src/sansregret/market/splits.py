@@ -11,8 +11,6 @@ _TOLERANCE = 0.06
 _THREE_FOR_TWO_TOLERANCE = 0.025
 _TIMES_THE_USUAL_MOVE = 10
 _FEWEST_MOVES = 19
-# After a longer halt, any move can be news.
-_LONGEST_HALT = 5
 # Among this many assets, the median move is the market's even if some of them split.
 _CROWD = 5
 
@@ -55,10 +53,9 @@ def find_splits(
     net = moves / _market_moves(relatives, tradable, periods)
     ratios = _split_ratios(net)
     ratios = np.where(np.isnan(ratios), _split_ratios(moves), ratios)
-    lately = np.maximum(periods[:, None] - np.arange(_LONGEST_HALT + 1), 0)
-    sure = ~np.isnan(ratios) & tradable[lately, columns[:, None]].any(axis=1)
     usual = _usual_moves(relatives, tradable, columns, moves)
-    sure &= np.abs(np.log(net)) > np.maximum(_TIMES_THE_USUAL_MOVE * usual, np.log(1.4))
+    unusual = np.abs(np.log(net)) > np.maximum(_TIMES_THE_USUAL_MOVE * usual, np.log(1.4))
+    sure = unusual & ~np.isnan(ratios)
     near_small_split = np.abs(moves[:, None] / [2 / 3, 2, 3] - 1).min(axis=1) < 0.04
     kept = sure | near_small_split | (moves < 0.56) | (moves > 3.5)
     found = periods, columns, np.where(np.isnan(ratios), 1 / moves, ratios), sure

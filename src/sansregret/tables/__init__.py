@@ -1,45 +1,29 @@
 """Reading and writing tables, whatever they hold."""
 
-from sansregret.tables.ambiguity import Ambiguous
-from sansregret.tables.dataframes import as_dates, as_table, is_frame, to_pandas, with_date_index
-from sansregret.tables.dates import holds_dates, read_dates
-from sansregret.tables.long import is_long, pivot
-from sansregret.tables.named_file import NamedFile, as_file
-from sansregret.tables.names import Names, levels_of, plain
-from sansregret.tables.numerals import find_decimal, numbers_in
-from sansregret.tables.reading import read_rectangle, read_table, sheet_names, table_stem
-from sansregret.tables.rectangle import Rectangle
-from sansregret.tables.sizes import check_count
-from sansregret.tables.table import Table
-from sansregret.tables.typed_files import is_parquet_folder
-from sansregret.tables.writing import check_table_output, write_table
-
-__all__ = [
-    "Ambiguous",
-    "NamedFile",
-    "Names",
-    "Rectangle",
-    "Table",
-    "as_dates",
-    "as_file",
-    "as_table",
-    "check_count",
-    "check_table_output",
-    "find_decimal",
-    "holds_dates",
-    "is_frame",
-    "is_long",
-    "is_parquet_folder",
-    "levels_of",
-    "numbers_in",
-    "pivot",
-    "plain",
-    "read_dates",
-    "read_rectangle",
-    "read_table",
-    "sheet_names",
-    "table_stem",
-    "to_pandas",
-    "with_date_index",
-    "write_table",
-]
+from sansregret.tables.ambiguity import Ambiguous as Ambiguous
+from sansregret.tables.dataframes import as_dates as as_dates
+from sansregret.tables.dataframes import as_table as as_table
+from sansregret.tables.dataframes import is_frame as is_frame
+from sansregret.tables.dataframes import to_pandas as to_pandas
+from sansregret.tables.dataframes import with_date_index as with_date_index
+from sansregret.tables.dates import holds_dates as holds_dates
+from sansregret.tables.dates import read_dates as read_dates
+from sansregret.tables.long import is_long as is_long
+from sansregret.tables.long import pivot as pivot
+from sansregret.tables.named_file import NamedFile as NamedFile
+from sansregret.tables.named_file import as_file as as_file
+from sansregret.tables.names import Names as Names
+from sansregret.tables.names import levels_of as levels_of
+from sansregret.tables.names import plain as plain
+from sansregret.tables.numerals import find_decimal as find_decimal
+from sansregret.tables.numerals import numbers_in as numbers_in
+from sansregret.tables.reading import read_rectangle as read_rectangle
+from sansregret.tables.reading import read_table as read_table
+from sansregret.tables.reading import sheet_names as sheet_names
+from sansregret.tables.reading import table_stem as table_stem
+from sansregret.tables.rectangle import Rectangle as Rectangle
+from sansregret.tables.sizes import check_count as check_count
+from sansregret.tables.table import Table as Table
+from sansregret.tables.typed_files import is_parquet_folder as is_parquet_folder
+from sansregret.tables.writing import check_table_output as check_table_output
+from sansregret.tables.writing import write_table as write_table

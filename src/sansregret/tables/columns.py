@@ -88,17 +88,18 @@ def _take_index(
     table: Table, date_format: str | None, text: set[str]
 ) -> tuple[pd.DataFrame, list[Hashable]]:
     """Index the rows by their dates or numbers. The other columns, numbered, and their labels."""
-    labels: list[Hashable] = table.frame.columns.tolist()
+    labels: list[Hashable] = list(table.frame.columns)
     frame = table.frame.set_axis(range(len(labels)), axis="columns")
-    blank = [k for k, label in enumerate(labels) if not label and is_blank(cells_of(frame[k]))]
-    names = {k: levels_of(label)[0] for k, label in enumerate(labels) if k not in blank}
+    used = (k for k, label in enumerate(labels) if label or not is_blank(cells_of(frame[k])))
+    names = {k: levels_of(labels[k])[0] for k in used}  # of the columns that are left, by position
     if not names:
         raise InputError(f"{table.source} is empty.")
-    first = next(iter(names))
+    first = min(names)
     counts = _whole_numbers(frame[first]) if any(labels) and not names[first] else None
     # A spreadsheet's day numbers skip weekends or months, which row numbers do not.
     if counts is not None and re.match(SERIAL_DAY, str(counts[0])) and (np.diff(counts) != 1).any():
         names[first] = "date"
+
     free = {k: name for k, name in names.items() if plain(name) not in text}
     if (found := find_date_column(frame, free, date_format)) is not None:
         name, cells = names.pop(found), cells_of(frame[found])
@@ -111,10 +112,8 @@ def _take_index(
         raise InputError(f"{table.source} has its dates across the top. Transpose it.")
     elif counts is not None:
         frame.index = pd.Index(counts)
-    if counts is not None:
-        names.pop(first, None)
-    others = frame[list(names)].set_axis(range(len(names)), axis="columns")
-    return others, [labels[k] for k in names]
+    left = [k for k in names if counts is None or k != first]
+    return frame[left].set_axis(range(len(left)), axis="columns"), [labels[k] for k in left]
 
 
 def _words(cells: pa.Array, categorical: bool) -> Any:

@@ -87,7 +87,7 @@ def frame_cells(frame: pd.DataFrame, source: str) -> Table:
     if frame.index.dtype.kind not in "fiu" or find_date_column(index, {0: names[0]}, None) == 0:
         parts = index, frame.reset_index(drop=True)
         frame, labels = pd.concat(parts, axis="columns", ignore_index=True), [*names, *labels]
-    frame = frame.set_axis(pd.Index(labels, object, tupleize_cols=False), axis="columns")
+    frame = frame.set_axis(pd.Index(labels, tupleize_cols=False), axis="columns")
     return Table(frame, source, level_names=level_names)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import permutations, product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -258,7 +258,7 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
     if form in ("D", "s", "ms", "us", "ns"):  # days as a spreadsheet counts them, or since 1970
         counts = pd.to_numeric(texts.to_pandas(), errors="coerce")
         origin, precision = ("1899-12-30", "s") if form == "D" else ("unix", "us")
-        moments = pd.to_datetime(counts, unit=form, origin=origin, errors="coerce")
+        moments = pd.to_datetime(counts, unit=cast(Any, form), origin=origin, errors="coerce")
         return pd.DatetimeIndex(moments).round(precision).as_unit("us")
     if form == "Q":
         quarters = only_where(matches(texts, r"^\d{4}-?Q[1-4]$"), texts).to_pylist()

@@ -59,7 +59,7 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
     table = pa.table(cells.columns, [str(position) for position in range(width)])
     table = table.take(kept) if len(kept) < len(table) else table
     frame = table.to_pandas(types_mapper={pa.string(): TEXT_DTYPE}.get)
-    frame.columns = pd.Index([*labels, *[""] * width][:width], object, tupleize_cols=False)
+    frame.columns = pd.Index([*labels, *[""] * width][:width], tupleize_cols=False)
     return Table(
         frame,
         source,

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 
 from sansregret.tables.cells import COMPACT_DAY, Look, look_of
 from sansregret.tables.names import DATE_NAMES, Label, plain
@@ -89,9 +88,13 @@ def _beats(upper: Row, lower: Row) -> bool:
 
 
 def _in_two_levels(upper: Row, lower: Row) -> list[Label]:
-    """A merged cell names only the first column of its group."""
-    groups = accumulate([*upper, *[""] * len(lower)], lambda group, cell: cell or group)
-    return [(group, name) if name else "" for group, name in zip(groups, lower, strict=False)]
+    labels: list[Label] = []
+    group = ""
+    for position, name in enumerate(lower):
+        # A merged cell names only the first column of its group.
+        group = "".join(upper[position : position + 1]) or group
+        labels.append((group, name) if name else "")
+    return labels
 
 
 def _is_heading(head: Sequence[Row], position: int, looks: Counter[Look]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +31,7 @@ _UNDECIDED = 'could have decimals or thousands. Give `decimal="."` or `decimal="
 _SAMPLE_ROWS = 50
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """A column read as numbers. `values` is None if it is a column of words."""
 
     values: Floats | None

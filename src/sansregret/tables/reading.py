@@ -64,18 +64,11 @@ def read_cells(
     with _explaining_errors(path) as file:
         if typed := read_typed(file):
             return typed
-        if file.suffix.lower() in WORKBOOKS:
-            rows, source = read_sheet(file, sheet)
-            labels, start = find_heading(rows[:HEAD_ROWS])
-            return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
-        lines = TextFile(file)
-        labels, start = find_heading(lines.head)
-        points = lines.separator == "," and not lines.quoted and decimal != ","
-        cells = lines.split(start, _column_types(labels, lines.head[-1], text, points))
-        # Between commas the decimal mark is the point, unless quoted cells hold commas too.
-        if lines.quoted and any(matches_few(column, ",").any() for column in cells.columns):
-            cells = cells._replace(decimal=None)
-        return first_table(cells, labels, lines.head[:start])
+        if file.suffix.lower() not in WORKBOOKS:
+            return first_table(*_split_under_heading(TextFile(file), decimal, text))
+        rows, source = read_sheet(file, sheet)
+        labels, start = find_heading(rows[:HEAD_ROWS])
+        return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
 
 
 def read_rectangle(path: AnyPath, sheet: str | int | None = None) -> Rectangle:
@@ -106,23 +99,28 @@ def table_stem(path: Path) -> str | None:
     return found[1] if found else None
 
 
-def _column_types(
-    labels: list[Label], row: Row, text_columns: Collection[str], points: bool
-) -> dict[int, pa.DataType]:
-    """The work that Arrow can do as it reads, on its threads, going by one row.
+def _split_under_heading(
+    file: TextFile, decimal: str | None, text: Collection[str]
+) -> tuple[Rectangle, list[Label], list[Row]]:
+    """The cells under the heading, its labels, and the rows down to it.
 
-    Dates and words become codes. With decimal `points`, what cannot be a date or a name becomes
-    a number. All else stays text.
+    Arrow types a clean file's columns as it reads, going by one row. Dates and words become codes.
+    Where the decimal mark is surely the point, what cannot be a date or a name becomes a number.
     """
-    names = [levels_of(label)[0] for label in labels]
-    reserved = DATE_NAMES.union(CODE_NAMES, map(plain, text_columns), [""])
-    types = {}
-    for k, (name, cell) in enumerate(zip(names, row, strict=False)):
-        if points and k and re.fullmatch(r"-?\d+\.\d+", cell) and plain(name) not in reserved:
+    labels, start = find_heading(file.head)
+    points = file.separator == "," and not file.quoted and decimal != ","
+    reserved, types = DATE_NAMES.union(CODE_NAMES, map(plain, text), [""]), {}
+    for k, (label, cell) in enumerate(zip(labels, file.head[-1], strict=False)):
+        is_free = k > 0 and plain(levels_of(label)[0]) not in reserved
+        if points and is_free and re.fullmatch(r"-?\d+\.\d+", cell):
             types[k] = pa.float64()
         elif look_of(cell) in (Look.DATE, Look.WORD):
             types[k] = pa.dictionary(pa.int32(), pa.string())
-    return types
+    cells = file.split(start, types)
+    # Between commas the decimal mark is the point, unless quoted cells hold commas too.
+    if file.quoted and any(matches_few(column, ",").any() for column in cells.columns):
+        cells = cells._replace(decimal=None)
+    return cells, labels, file.head[:start]
 
 
 @contextmanager

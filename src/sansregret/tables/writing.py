@@ -9,7 +9,8 @@ import pandas as pd
 
 from sansregret.errors import InputError
 from sansregret.output import AnyPath, atomic_output, check_output
-from sansregret.tables.reading import PARQUET, TEXT
+from sansregret.tables.reading import TEXT
+from sansregret.tables.typed_files import PARQUET
 
 
 def check_table_output(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:

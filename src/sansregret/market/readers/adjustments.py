@@ -72,12 +72,13 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
     if (factors := reader.numbers(fields.SHARE_FACTORS)) is not None:
         layers["splits"] = splits = actions.splits_of(factors)
         relatives = np.where(np.isnan(relatives), actions.steps(closes) * splits, relatives)
-    stated = reader.hints.adjusted_for in ("splits", "both")
+    free = np.ravel(~np.isnan(relatives).all(axis=0))
+    free |= reader.hints.adjusted_for in ("splits", "both")
     used = reader.main, reader.field(returns), reader.field(fields.FINAL_RETURNS)
     return replace(
         quotes,
         adjusted=False if priced else None,
-        free_of_splits=frozenset(compress(quotes.assets, stated | ~np.isnan(relatives).all(0))),
+        free_of_splits=frozenset(compress(quotes.assets, free)),
         origins=tuple(filter(None, used)),
         layers=layers | {"relatives": relatives},
     )
@@ -99,7 +100,7 @@ def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
         # Closes that were adjusted already come with the same factors.
         adjusted = actions.splits_show(closes, growth, None) is False
         if restated is not None and changes.any():
-            adjusted = np.mean((np.abs(restated - 1) < np.abs(restated - growth))[changes]) > 0.5
+            adjusted = (np.abs(restated - 1) < np.abs(restated - growth))[changes].mean() > 0.5
         return {} if adjusted else {field: growth}
     if restated is None or dates is None or calendar.frequency(dates) != "daily":
         return {}

@@ -90,15 +90,13 @@ def check_assets(quotes: Quotes, headed: bool) -> None:
 
 def _find_bar(sample: Floats, beside_a_volume: bool) -> tuple[int, ...]:
     """Four columns that stay close: a highest, a lowest, and two ends between them."""
-    for four in combinations(range(sample.shape[1]), 4):
-        columns = sample[:, four]
-        ordered = columns.T[np.argsort(columns.mean(axis=0))]
-        low, ends, high = ordered[0], ordered[1:3], ordered[3]
+    for four in combinations(np.argsort(sample.mean(axis=0)).tolist(), 4):
+        low, ends, high = sample[:, four[0]], sample.T[list(four[1:3])], sample[:, four[3]]
         within = ((low <= ends) & (ends <= high)).all(axis=0)
         if within.mean() < 0.98 or np.median(high / low) > 1.2:
             continue
         if beside_a_volume or _move_like_a_bar(low, ends, high):
-            return four
+            return tuple(sorted(four))
     return ()
 
 

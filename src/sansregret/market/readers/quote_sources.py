@@ -133,7 +133,7 @@ def _without_copies(table: Table) -> Table:
     """A column that repeats another, heading and cells, counts once."""
     frame, labels = table.frame, table.frame.columns.tolist()
     copies = frame.columns.duplicated() & (frame.columns != "")
-    for k in np.flatnonzero(copies):
+    for k in np.flatnonzero(copies).tolist():
         copies[k] = frame.iloc[:, k].equals(frame.iloc[:, labels.index(labels[k])])
     if not copies.any():
         return table
