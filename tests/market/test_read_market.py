@@ -148,6 +148,13 @@ def test_rows_out_of_order_are_noted(read):
     assert len(read(PRICES[::-1].to_csv()).notes) == 1
 
 
+def test_a_repeated_row_may_differ_only_in_its_volume(read):
+    text = "date,close,{}\n2024-01-15,10,0\n2024-01-16,11,1\n2024-01-16,11,2\n"
+    assert read(text.format("volume")).features["volume"].tolist() == [[0], [2]]
+    with pytest.raises(InputError, match="line 4: 2024-01-16 appears twice"):
+        read(text.format("dividends"))
+
+
 def test_a_split_is_pointed_out(read):
     split = PRICES.copy()
     split.loc["2021-04-01":, "BEE"] /= 4

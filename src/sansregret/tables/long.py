@@ -106,14 +106,8 @@ class RowOrder:
         """Each asset with each text that it has in a column, the one used last at the end."""
         coded = pd.Categorical(self._table.frame[column])
         words, in_time = [*map(str, coded.categories)], self.spread(coded.codes[:, None], -1).T
-        pairs = zip(self.assets, map(_distinct, in_time), strict=True)
+        pairs = zip(self.assets, (pd.unique(codes[::-1])[::-1] for codes in in_time), strict=True)
         return [(asset, words[code]) for asset, codes in pairs for code in codes if code >= 0]
-
-
-def _distinct(codes: Integers) -> list[int]:
-    """Each code once, in the order in which they were last used."""
-    last_of_runs = codes[np.append(codes[1:] != codes[:-1], True)]
-    return list(dict.fromkeys(last_of_runs[::-1].tolist()))[::-1]
 
 
 def _number_dates(dates: pd.DatetimeIndex) -> tuple[Integers, pd.DatetimeIndex]:

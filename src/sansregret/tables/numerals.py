@@ -62,7 +62,7 @@ def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
             _floats(cells[:_SAMPLE_ROWS])
             return Reading(_floats(cells))
     spellings, codes = spellings_of(cells)
-    if decimal == "." and _all_in_dollars(spellings):
+    if decimal == "." and matches(spellings.drop_null(), rf"^(-?{_DOLLARS}|\({_DOLLARS}\))$").all():
         return Reading(_dollars(spellings).take(codes))
     return _read_spellings(tidy(spellings), codes, decimal)
 
@@ -80,12 +80,8 @@ def numbers_in(cells: pa.Array, decimal: str | None, place: Callable[[int], str]
     raise Ambiguous(f"{place(row)}: {cause}", "decimal", readings, row, cell[0].as_py())
 
 
-def _all_in_dollars(cells: pa.Array) -> bool:
-    """As in -$1,234.50 or ($1,234.50): the commonest decorations, which are quick to remove."""
-    return bool(matches(cells.drop_null(), rf"^(-?{_DOLLARS}|\({_DOLLARS}\))$").all())
-
-
 def _dollars(cells: pa.Array) -> Floats:
+    """As in -$1,234.50 or ($1,234.50): the commonest decorations, which are quick to remove."""
     sizes = _floats(pc.replace_substring(pc.ascii_trim(cells, "-($)"), ",", ""))
     above_zero = pc.starts_with(cells, "$").fill_null(True).to_numpy(zero_copy_only=False)
     return np.where(above_zero, sizes, -sizes)

@@ -66,7 +66,7 @@ class TextFile:
         # A quotation mark that is never closed swallows the rest of the file into the last cell.
         last_cell = cells.rows([len(cells.lines) - 1])[0][cells.widths[-1] - 1]
         if re.search("[\r\n]", last_cell) and not bytes(body[-20:]).rstrip().endswith(b'"'):
-            raise self._never_closed(starts[-2])
+            raise InputError(f"{self.source}, line {starts[-2]}: a quotation mark is never closed.")
         return cells._replace(lines=np.array(starts[:-1]))
 
     def _rows(self, lines: Iterable[str], starts: list[int]) -> Iterator[Row]:
@@ -76,11 +76,9 @@ class TextFile:
             for row in reader:
                 starts.append(starts[0] + reader.line_num)
                 yield row
-        except csv.Error:  # which is how it refuses a cell of over 128 kB
-            raise self._never_closed(starts[-1]) from None
-
-    def _never_closed(self, line: int) -> InputError:
-        return InputError(f"{self.source}, line {line}: a quotation mark is never closed.")
+        except csv.Error:
+            cause = "a quotation mark is never closed, or a cell has over 128 kB"
+            raise InputError(f"{self.source}, line {starts[-1]}: {cause}.") from None
 
     def _split_clean(
         self, body: pa.Buffer, width: int, types: Mapping[int, pa.DataType]

@@ -151,7 +151,8 @@ class FieldReader:
             raise InputError(f"{place}: found {values[row, column]:g}, but {advice}.")
         if self._order is None:
             return values
-        self._order.check_repeats(field, unless_same=values)
+        if plain(field) not in fields.VOLUMES:  # which a repeat may only bring up to date
+            self._order.check_repeats(field, unless_same=values)
         return self._order.spread(values)
 
 
