@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -10,7 +11,6 @@ from sansregret.accounts.schema import CASH, TOTALS, conform
 from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.errors import InputError
 from sansregret.market import Market
-from sansregret.run.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False, repr=False)
