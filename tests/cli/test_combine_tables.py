@@ -305,3 +305,17 @@ def test_the_state_keeps_its_coverage(command):
 def test_outcomes_may_be_true_and_false(command):
     Path("in.csv").write_text("y,a\nTRUE,0.5\nFALSE,0.1\n,0.3\n")
     assert command("combine in.csv --loss brier --json").data["mean_loss"] == pytest.approx(0.13)
+
+
+def test_a_long_state_scores_and_writes_the_rows_that_it_has_closed(command, monkeypatch):
+    monkeypatch.setattr("sansregret.experts.daily.closing.LEAST_ROWS", 1)
+    frame = cross_validation(30)
+    frame.to_csv("in.csv", index=False)
+    whole = command("combine in.csv --json --coverage 80%").data
+    frame[frame["cutoff"] < frame["cutoff"].max()].to_csv("first.csv", index=False)
+    command("combine first.csv --state s.sr --coverage 80%")
+    found = command("combine in.csv --state s.sr --json --out out.csv").data
+    for key in "rows", "verdict", "coverage":
+        assert found[key] == whole[key]
+    assert (found["best_blend"], len(written())) == (None, len(frame))
+    assert "best fixed" not in command("combine in.csv --state s.sr").out

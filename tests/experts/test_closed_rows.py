@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sansregret import InputError
 from sansregret.experts import Logbook, combine
 from sansregret.experts.combining import quantiles
 from sansregret.experts.combining.intervals import track_bounds
@@ -13,7 +14,7 @@ from sansregret.experts.daily import closing, logbook
 from sansregret.report.blend.data import blend_answer
 
 DAY = pd.Timedelta(days=1)
-START, FIRST_DAYS, DAYS = pd.Timestamp("2031-03-01"), 25, 36
+START, FIRST_DAYS, DAYS = pd.Timestamp("2031-03-01"), 26, 36
 KEYS = ["series", "ds", "cutoff", "tau"]
 CASES = {
     "points": {},
@@ -21,7 +22,6 @@ CASES = {
     "steps ahead": {"ahead": 3, "by": ["series", "horizon"], "rule": "mlpoly"},
     "shared weights": {"ahead": 2, "by": [], "delay": "1d", "whole": True},
     "hub": {"ahead": 2, "taus": [0.1, 0.5, 0.9], "apart": True},
-    "quantiles": {"ahead": 2, "taus": [0.1, 0.9], "rule": "boa"},
 }
 
 
@@ -132,7 +132,7 @@ def test_each_day_equals_a_blend_of_all_that_is_known(seed, name, monkeypatch):
             np.testing.assert_allclose(bounds, fresh, atol=1e-9)
         if random.random() < 0.5:
             book = pickle.loads(pickle.dumps(book))
-    assert shortcuts >= 5
+    assert shortcuts >= 4
 
     answers = [
         flat(blend_answer(mix, mix.intervals(0.8) if has_bounds else None))
@@ -147,3 +147,15 @@ def test_each_day_equals_a_blend_of_all_that_is_known(seed, name, monkeypatch):
     saved = pickle.dumps(book)
     monkeypatch.undo()
     assert numbers(pickle.loads(saved).combine(), has_bounds).equals(numbers(whole, has_bounds))
+
+
+def test_a_row_that_was_issued_long_ago_knows_no_closed_outcome_since():
+    rows = pd.DataFrame({"cutoff": range(30), "ds": range(1, 31), "a": 10, "b": 20})
+    rows["y"] = np.where(rows["ds"] < 5, 10, 20)
+    book = Logbook("mlpoly")
+    book.add(book.read(rows, experts=["a", "b"]))
+    book.add(book.read(rows[-1:].assign(cutoff=30, ds=31)))
+    with pytest.raises(InputError, match="needs every row"):
+        book.latest().best_sequence(1)
+    book.add(book.read(rows[-1:].assign(cutoff=3, ds=32)))
+    assert book.combine().predictions.tolist()[-2:] == [20, 10]

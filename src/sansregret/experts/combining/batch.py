@@ -106,8 +106,8 @@ def run_groups(
     starts, groups = timetable.starts, len(timetable.starts) - 1
     blends = Blends.zeros(rows, n, groups)
     taus = keys.tau if isinstance(keys.tau, np.ndarray) else np.zeros(0)
-    data = timetable, forecasts, problem.taught, taus, blends
-    batch = Batch(*data, starts, np.zeros(groups, np.int64))
+    never = np.zeros(groups, np.int64)
+    batch = Batch(timetable, forecasts, problem.taught, taus, blends, starts, never)
     if relay is None:
         _share_out(partial(_run, batch, name, new_blender, None, None), batch, name, problem)
         return blends
@@ -120,7 +120,8 @@ def run_groups(
     relay.note(name, notes)
     blends.predictions[:], ring[:rows] = notes[:, 0], notes[timetable.rows, 1:]
     outcomes = np.where(relay.closed, np.nan, problem.taught)
-    batch = Batch(*data, *relay.turns(timetable, np.arange(rows)))._replace(outcomes=outcomes)
+    first_issues, saving_turns = relay.turns(timetable, np.arange(rows))
+    batch = batch._replace(outcomes=outcomes, first_issues=first_issues, saving_turns=saving_turns)
     _share_out(partial(_run, batch, name, new_blender, states, ring), batch, name, problem)
     notes[:, 0], notes[timetable.rows, 1:] = blends.predictions, ring[:rows]
     relay.save(name, states, keys.groups)

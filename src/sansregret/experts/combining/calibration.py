@@ -158,10 +158,8 @@ def _as_pair(
 ) -> tuple["pd.Series[float]", "pd.Series[float]"]:
     if not isinstance(buckets, Integral) or not 1 <= buckets <= 1000:
         raise InputError(f"buckets is a whole number from 1 to 1,000, not {buckets!r}.")
-    probabilities, outcomes = (
-        labelled(probabilities, "probabilities"),
-        labelled(outcomes, "outcomes"),
-    )
+    probabilities = labelled(probabilities, "probabilities")
+    outcomes = labelled(outcomes, "outcomes")
     chances = as_numbers(probabilities, "probabilities", gaps=True)
     if chances.ndim != 1 or not len(chances):
         raise InputError(f"Give one probability for each row, not the shape {chances.shape}.")

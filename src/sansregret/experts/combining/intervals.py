@@ -94,9 +94,8 @@ def track_bounds(
 
 def judged(bounds: Floats, outcomes: Floats) -> Integers:
     """How many outcomes fell inside their bounds, and how many have any."""
-    above = outcomes >= bounds[:, 0]
-    held, below = above & (outcomes <= bounds[:, 1]), outcomes < bounds[:, 0]
-    return np.array([np.count_nonzero(held), np.count_nonzero(above | below)])
+    held = (bounds[:, 0] <= outcomes) & (outcomes <= bounds[:, 1])
+    return np.count_nonzero([held, ~np.isnan(bounds[:, 0] + outcomes)], axis=1)
 
 
 def _covered(bounds: Floats, outcomes: Floats) -> Floats:

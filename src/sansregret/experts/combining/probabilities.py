@@ -1,7 +1,7 @@
 """Blends of probabilities over several outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -107,17 +107,13 @@ def combine_probabilities(
     if recipe.name in ("median", "ridge"):
         raise InputError(f"The probabilities that {recipe.name} gives would not add up to 1.")
     values, rounds, experts, classes = _as_cube(forecasts)
-    happened = _as_indicators(
-        aligned(labelled(outcomes, "outcomes"), rounds, "outcomes", "forecasts"),
-        classes,
-        len(rounds),
-    )
+    outcomes = aligned(labelled(outcomes, "outcomes"), rounds, "outcomes", "forecasts")
+    happened = _as_indicators(outcomes, classes, len(rounds))
     _, keys = read_keys(pd.DataFrame(index=rounds), by, time, issued, None, block, delay)
     # Each outcome is a row of its own. The log loss learns only from the one that came true.
-    count, taught = (
-        len(classes),
-        np.where(happened == 1, 1.0, np.nan) if loss == "log" else happened,
-    )
+    count, taught = len(classes), happened
+    if loss == "log":
+        taught = np.where(happened == 1, 1.0, np.nan)
     rows = values.transpose(0, 2, 1).reshape(-1, len(experts))
     matrix = ExpertMatrix(np.ascontiguousarray(rows), pd.RangeIndex(len(rows)), experts)
     keys, weights = _for_each(keys, count, values), as_prior(prior, experts)
@@ -149,7 +145,7 @@ def _for_each(keys: RowKeys, count: int, values: Floats) -> RowKeys:
     turns = np.argsort(timetable.rows)
     time, issued = (pd.Index(each.repeat(count)) for each in (turns, timetable.known[turns] - 1))
     by = [key.repeat(count) for key in keys.by]
-    return replace(RowKeys(keys.rows * count), by=by, time=time, issued=issued)
+    return RowKeys(keys.rows * count, by, time, issued)
 
 
 def _as_cube(forecasts: Any) -> tuple[Floats, pd.Index, pd.Index, pd.Index]:

@@ -11,8 +11,8 @@ from sansregret.experts.combining.quantiles import forecast_numbers
 from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.inputs.keys import number
 
-LEAST_ROWS = 5000
-"""Fewer cost less to blend again than to close."""
+LEAST_ROWS = 10_000
+"""So many cost little to blend again. At least as many stay open, and no fewer are closed."""
 SPARE_TIMES = 5
 """So many more times stay open than today's table needed, since tomorrow's may reach further."""
 
@@ -34,7 +34,7 @@ def rows_to_close(table: ForecastTable, problem: Problem, closed: Mask, since: A
     needed = min(first_unknown, last_outcome)
     if since is not None:
         needed = ranks[table.keys[table.time] >= since].min(initial=needed)
-    closing: Mask = closed | (ranks < needed - SPARE_TIMES)
+    closing: Mask = closed | (ranks < min(needed - SPARE_TIMES, np.sort(ranks)[-LEAST_ROWS:][0]))
     # In the hour that a local clock repeats, a later turn can have an earlier time.
     rises = np.flatnonzero(np.diff(closing[timetable.rows].astype(np.int8)) > 0) + 1
     if closing.sum() - closed.sum() < LEAST_ROWS or not np.isin(rises, timetable.starts).all():

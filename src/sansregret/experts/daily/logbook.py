@@ -16,7 +16,8 @@ from sansregret.experts.combining.combine import blend, issue_all
 from sansregret.experts.combining.intervals import as_coverage
 from sansregret.experts.combining.migration import as_in_format_2
 from sansregret.experts.combining.problem import Problem
-from sansregret.experts.daily.merging import ROLES, News, added
+from sansregret.experts.daily.adding import News, added
+from sansregret.experts.daily.merging import ROLES
 from sansregret.experts.daily.record import IssuedBlend, Record, Run
 from sansregret.experts.daily.rows import Rows, in_order, joined
 from sansregret.experts.files.forecast_table import ForecastTable
