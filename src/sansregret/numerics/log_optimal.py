@@ -32,6 +32,8 @@ TOLERANCE = 1e-13  # of the certificate, for each row
 MAX_ROUNDS = 200  # choices of members
 MAX_STEPS = 8  # of Newton's method, for one choice
 SLOW_PROGRESS, FAR_FROM_OPTIMAL = 0.02, 0.05  # past either, the Hessian is worked out anew
+NEARLY_RIGHT = 3e-5  # a shortfall for each row
+STEEP = 10  # a slope above this for each row means that some row nearly ruins the weights
 BLOCK = 256  # rows in one update of the Hessian
 _LEAST_GROWTH = 1e-200
 
@@ -57,7 +59,7 @@ class _Members(NamedTuple):
             invoke(self.minimise)
             self._advance()
             self.invert()
-            before, shortfall = shortfall, self._differentiate()
+            before, shortfall = shortfall, self.differentiate()
             if shortfall <= TOLERANCE / 2 * self.n_rows[0]:
                 return
             # The Hessian is most of a step's cost, and returns near 1 hardly change it.
@@ -73,14 +75,16 @@ class _Members(NamedTuple):
             growth += pick(weights, i) * load(self.columns, (i, t))
         return growth
 
-    def _differentiate(self) -> float:
+    def differentiate(self) -> float:
         """Set the slopes, and return how much better other weights on the members could be."""
         size, slopes = self.quadratic.size[0], self.quadratic.gradient
-        for i in range(size):
-            sums = splat(0.0)
+        for i in range(0, size, 2):  # one sum alone would wait for its own last term
+            j, first, second = min(i + 1, size - 1), splat(0.0), splat(0.0)
             for t in range(0, self.n_rows[0], LANES):
-                sums += 1 - load(self.columns, (i, t)) * load(self.inverses, t)
-            slopes[i] = total(sums)
+                inverses = load(self.inverses, t)
+                first += 1 - load(self.columns, (i, t)) * inverses
+                second += 1 - load(self.columns, (j, t)) * inverses
+            slopes[i], slopes[j] = total(first), total(second)
         return dot(self.weights, slopes, size) - extremes(slopes, size)[0]
 
     def _model(self) -> None:
@@ -98,35 +102,26 @@ class _Members(NamedTuple):
                     gains = load(self.columns, (i, start + t)) * load(self.inverses, start + t)
                     store(block, (i, t), gains - 1)
             for i in range(0, size, 2):
-                for j in range(0, i + 2, 4):
+                for j in range(0, i + 2, 2):
                     self._add_products(i, j, length)
         for i in range(size):
             for j in range(i):
                 hessian[j, i] = hessian[i, j]
 
     def _add_products(self, i: int, j: int, length: int) -> None:
-        """Two rows of the block with four, summed in registers."""
-        block = self.block
-        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(0.0)
+        """Two rows of the block with two, which is as many sums as fit AVX2's registers."""
+        block, hessian, size = self.block, self.quadratic.hessian, self.quadratic.size[0]
+        ac = ad = bc = bd = splat(0.0)
         for t in range(0, length, LANES):
             a, b = load(block, (i, t)), load(block, (i + 1, t))
-            c0, c1 = load(block, (j, t)), load(block, (j + 1, t))
-            c2, c3 = load(block, (j + 2, t)), load(block, (j + 3, t))
-            a0, a1, a2, a3 = a0 + a * c0, a1 + a * c1, a2 + a * c2, a3 + a * c3
-            b0, b1, b2, b3 = b0 + b * c0, b1 + b * c1, b2 + b * c2, b3 + b * c3
-        sums = (
-            total(a0),
-            total(a1),
-            total(a2),
-            total(a3),
-            total(b0),
-            total(b1),
-            total(b2),
-            total(b3),
-        )
-        for k in range(8):
-            if max(i + k // 4, j + k % 4) < self.quadratic.size[0]:
-                self.quadratic.hessian[i + k // 4, j + k % 4] += sums[k]
+            c, d = load(block, (j, t)), load(block, (j + 1, t))
+            ac, ad, bc, bd = ac + a * c, ad + a * d, bc + b * c, bd + b * d
+        hessian[i, j] += total(ac)
+        if j + 1 < size:
+            hessian[i, j + 1] += total(ad)
+        if i + 1 < size:
+            hessian[i + 1, j] += total(bc)
+            hessian[i + 1, j + 1] += total(bd)
 
     def _advance(self) -> None:
         """Step towards the model's optimum. The gain is certain while no row loses over 40%."""
@@ -192,30 +187,35 @@ class LogOptimal(NamedTuple):
         )
 
     def solve(self) -> None:
-        members, count, improved = self.members, self.n_rows[0], False
+        members, count = self.members, self.n_rows[0]
+        self._start()
+        # Holdings that are nearly right are likely to be the only ones, which saves a pass.
+        if TOLERANCE * count < members.differentiate() < NEARLY_RIGHT * count:
+            self._improve()
         for turn in range(MAX_ROUNDS):
-            size = self._choose_holdings()
-            if not improved:  # otherwise Newton's method has left the inverses right
-                self._gather(0, size)
-                members.invert()
             self._differentiate()
             if self.shortfall[0] <= TOLERANCE * count or turn == MAX_ROUNDS - 1:
                 return
-            if turn == 0 and self.shortfall[0] > 10 * count:
+            if turn == 0 and self.shortfall[0] > STEEP * count:
                 self._leave_the_boundary()
-                continue
-            self._gather(0 if improved else size, self._choose_others(size))
-            invoke(self.improve)
-            improved = True
-            for i in range(members.quadratic.size[0]):
-                self.weights[self.chosen[i]] = members.weights[i]
+                self._start()
+            else:
+                size = self._drop_unheld()
+                self._gather(size, self._choose_others(size))
+                self._improve()
+
+    def _improve(self) -> None:
+        invoke(self.improve)
+        for i in range(self.members.quadratic.size[0]):
+            self.weights[self.chosen[i]] = self.members.weights[i]
 
     def _differentiate(self) -> None:
         n, count, gradient, table = self.size[0], self.n_rows[0], self.gradient, self.table
         rows, inverses = self.rows, self.members.inverses
         fill(gradient, 0.0)
         # A constant added to the gradient changes nothing, and −1 a row keeps its sums small.
-        for t in range(0, count - count % 4, 4):
+        # The rows that were gathered last are still in the cache, so this goes backward.
+        for t in range(count - count % 4 - 4, -1, -4):
             a, b, c, d = rows[t], rows[t + 1], rows[t + 2], rows[t + 3]
             p, q = pick(inverses, t), pick(inverses, t + 1)
             r, s = pick(inverses, t + 2), pick(inverses, t + 3)
@@ -232,20 +232,35 @@ class LogOptimal(NamedTuple):
 
     def _leave_the_boundary(self) -> None:
         """Some row nearly ruins the start, and Newton's steps would only double its growth."""
-        steep, needed = 10 * self.n_rows[0], 0
+        steep, needed = STEEP * self.n_rows[0], 0
         for j in range(self.size[0]):
             needed += self.gradient[j] > steep
         for j in range(self.size[0]):
             self.weights[j] = (self.weights[j] + (self.gradient[j] > steep) / needed) / 2
 
-    def _choose_holdings(self) -> int:
+    def _start(self) -> None:
+        """Make the holdings the members."""
         size = 0
         fill(self.members.weights, 0.0)
+        fill(self.members.quadratic.gradient, 0.0)
         for j in range(self.size[0]):
             if self.weights[j] > 0:
                 self.chosen[size], self.members.weights[size] = j, self.weights[j]
                 size += 1
         self.members.quadratic.size[0] = size
+        self._gather(0, size)
+        self.members.invert()
+
+    def _drop_unheld(self) -> int:
+        """Return how many members are left. The last one takes the place of each that goes."""
+        weights, columns = self.members.weights, self.members.columns
+        size = int(self.members.quadratic.size[0])
+        for i in range(size - 1, -1, -1):
+            if not weights[i] > 0:
+                size -= 1
+                self.chosen[i], weights[i] = self.chosen[size], weights[size]
+                weights[size] = 0.0
+                copy(columns[size], columns[i], whole_lanes(self.n_rows[0]))
         return size
 
     def _choose_others(self, size: int) -> int:
