@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from sansregret.cli import conditions, options, terminal
+from sansregret.cli.first_use import compiling_ahead
 from sansregret.cli.options import Source, with_source
 from sansregret.errors import InputError
 
@@ -21,6 +22,7 @@ THE_PAPERS = ["bah", "crp", "up", "eg", "b1exp", "gbh", "gbh2", "best", "bcrp"]
 
 
 @with_source
+@compiling_ahead()
 def compare(
     data: Annotated[
         list[str], Argument(metavar="DATA...", help="Data sets' names, files, or folders of files.")

@@ -28,6 +28,11 @@ def entry_for(function: Callable[..., None], layout: frames.Layout) -> int:
     return recall(*key) or int(_once(key, lambda: pipeline.compile_entry(*key)))
 
 
+def cache_is_empty() -> bool:
+    """Whether kernels are kept on disk for other processes, and none is there yet."""
+    return pipeline.cache_is_empty()
+
+
 def recall(function: Callable[..., None], layout: frames.Layout) -> int | None:
     """The address, if this process has the entry already."""
     return _made.get((function, layout))

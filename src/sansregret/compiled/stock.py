@@ -43,6 +43,10 @@ def compile_launcher() -> Callable[[int], None]:
     return launch  # type: ignore[no-any-return]
 
 
+def cache_is_empty() -> bool:
+    return False  # there is none
+
+
 def has_wide_registers() -> bool:
     """Numba does not say, and code for narrow ones runs well on any."""
     return False

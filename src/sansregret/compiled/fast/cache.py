@@ -47,6 +47,13 @@ def write(name: str, code: bytes, modules: Iterable[str]) -> None:
         path.write_bytes(b"\n".join([header, _checksum(name, header, code), code]))
 
 
+def is_empty() -> bool:
+    """False if there is nowhere to write."""
+    with suppress(OSError):
+        return not any(_folder().glob(_path("*").name))
+    return False
+
+
 def _checksum(name: str, header: bytes, code: bytes) -> bytes:
     sources = "".join(map(_digest, header.decode().split()))
     return hashlib.sha256(f"{name} {sources}".encode() + code).hexdigest().encode()

@@ -46,6 +46,10 @@ def has_wide_registers() -> bool:
     return "+avx512f" in machine.target()[2]
 
 
+def cache_is_empty() -> bool:
+    return cache.is_empty()
+
+
 def _load(
     label: str, translate: Callable[[str], Draft], key: object = None, modules: Iterable[str] = ()
 ) -> int:

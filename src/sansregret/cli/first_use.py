@@ -1,0 +1,42 @@
+"""On first use, a second process compiles the kernels that a comparison reaches last.
+
+Numba works in Python, so threads would only take turns. The kernels come back through the cache
+on disk, and whatever is not there in time is compiled as usual.
+"""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sansregret.pool import cores
+
+
+@contextmanager
+def compiling_ahead() -> Iterator[None]:
+    from sansregret.compiled.entries import cache_is_empty
+
+    if cores() < 2 or not cache_is_empty():
+        yield
+        return
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", __name__]  # -P: import nothing from the user's folder
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as helper:
+        try:
+            yield
+        finally:
+            helper.kill()
+
+
+def _reach_the_last_kernels() -> None:
+    import gc
+
+    import sansregret as sr
+
+    gc.disable()
+    run = sr.backtest("bcrp", sr.Market.from_relatives([[1.1, 0.9], [0.9, 1.1]]))
+    _ = run.regret.internal, run.versus
+
+
+if __name__ == "__main__":
+    _reach_the_last_kernels()
