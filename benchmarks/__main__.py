@@ -3,7 +3,7 @@ from importlib import import_module
 
 SECTIONS = ["headline", "peers", "rules", "waits", "comparing", "listings", "limits", "research"]
 SECTIONS += ["accounts", "habits", "experts", "forecasts", "sweeps", "overheads", "startup"]
-SECTIONS += ["growth", "features", "hubs", "reading", "app"]
+SECTIONS += ["growth", "features", "hubs", "reading", "app", "interfaces"]
 
 for section in sys.argv[1:] or SECTIONS:
     module = import_module(f"benchmarks.{section}")

@@ -29,6 +29,7 @@ LAUNCHER = (
 )
 IMPORTS = sys.executable, "-c", "import numba, pandas"
 TURN_SECONDS = 0.1
+Launch = tuple[list, Path]  # a command line, and the folder that it runs in
 Result = tuple[str, float, float] | tuple[str, float, float, int]
 
 
@@ -65,14 +66,15 @@ def peak_bytes(work: Callable[[], object]) -> int:
 
 def command(*arguments: object, turns: int = 5) -> tuple[float, float, int]:
     """The time of a command, that of IMPORTS, and the command's peak resident memory."""
-    return _race([COMMAND, *arguments], [*IMPORTS], turns, cold=False)
+    return race(([COMMAND, *arguments], ROOT), ([*IMPORTS], ROOT), turns)
 
 
 def command_against_release(
     *arguments: object, turns: int = 5, cold: bool = False
 ) -> tuple[float, float, int]:
     """As `command`, against the same in the earlier release. A cold run has to compile."""
-    return _race([COMMAND, *arguments], [RELEASE / "sansregret", *arguments], turns, cold)
+    ours, theirs = [COMMAND, *arguments], [RELEASE / "sansregret", *arguments]
+    return race((ours, ROOT), (theirs, ROOT), turns, cold)
 
 
 def against_release(work: str, setup: str = "", turns: int = 3) -> tuple[float, float]:
@@ -91,21 +93,23 @@ def against_release(work: str, setup: str = "", turns: int = 3) -> tuple[float, 
     return ours, theirs
 
 
-def _race(ours: list, other: list, turns: int, cold: bool) -> tuple[float, float, int]:
-    def launch(line: list) -> list[float]:
+def race(ours: Launch, other: Launch, turns: int, cold: bool = False) -> tuple[float, float, int]:
+    """The median times of two programs, and the first one's peak resident memory."""
+
+    def launch(line: list, folder: Path) -> list[float]:
         with tempfile.TemporaryDirectory() as empty:
             cache = {"NUMBA_CACHE_DIR": empty} if cold else {}
-            return _figures([sys.executable, "-c", LAUNCHER, *line], **cache)
+            return _figures([sys.executable, "-c", LAUNCHER, *line], folder, **cache)
 
-    runs = [launch(ours) + launch(other) for _ in range(turns)]
+    runs = [launch(*ours) + launch(*other) for _ in range(turns)]
     our_time, kilobytes, other_time, _ = np.median(runs, axis=0)
     return our_time, other_time, int(1024 * kilobytes)
 
 
-def _figures(line: list, **variables: str) -> list[float]:
+def _figures(line: list, folder: Path = ROOT, **variables: str) -> list[float]:
     """What a program prints. Each Python must find its own sansregret, so PYTHONPATH goes."""
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    output = subprocess.check_output([*map(str, line)], cwd=ROOT, env=inherited | variables)
+    output = subprocess.check_output([*map(str, line)], cwd=folder, env=inherited | variables)
     return [*map(float, output.split())]
 
 

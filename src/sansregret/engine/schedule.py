@@ -23,8 +23,9 @@ class Schedule:
         """Take in a close whose date has only just arrived."""
         if isinstance(self._every, str) and row:
             dates, last = self._timeline.index, row - 1 - int(self.closes[row - 1 :: -1].argmax())
-            ends = pd.DatetimeIndex([dates[last], dates[row]]).tz_localize(None)
-            if ends.to_period(CALENDAR_UNITS[self._every]).is_unique:
+            unit = CALENDAR_UNITS[self._every]
+            before, now = (dates[each].tz_localize(None).to_period(unit) for each in (last, row))
+            if before != now:
                 self._read_calendar(self._every)
 
     def _read_calendar(self, unit: str) -> None:

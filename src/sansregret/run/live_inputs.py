@@ -73,7 +73,7 @@ def _by_name(given: Any, noun: str, example: str) -> dict[str, float]:
     numbers = {}
     for name, value in given.items():
         try:
-            number = math.nan if pd.isna(value) else float(value)
+            number = float(value) if isinstance(value, float) or pd.notna(value) else math.nan
         except (TypeError, ValueError):
             number = -1.0
         if number < 0 or number == math.inf:
