@@ -14,6 +14,7 @@ from sansregret.numerics.products import Linear, Logarithmic
 from sansregret.numerics.selection import smallest_but
 from sansregret.numerics.simplex import project
 from sansregret.numerics.stationary import Chain, Flows
+from sansregret.numerics.vectors import pad
 
 
 def exp_and_log(z, x):
@@ -33,6 +34,32 @@ def test_exp_and_log_are_good_to_the_last_places():
     Call(exp_and_log, z, x)()
     np.testing.assert_allclose(z, expected[0], rtol=7e-16)
     np.testing.assert_allclose(x, expected[1], rtol=7e-16)
+
+
+def series(x, degree):
+    for j in range(0, len(x), LANES):
+        store(x, j, elementary.exp_series(0.5, load(x, j), degree))
+
+
+@pytest.mark.parametrize(
+    ("degree", "reach"), [(2, elementary.QUADRATIC_REACH), (3, elementary.CUBIC_REACH)]
+)
+def test_a_short_series_leaves_out_less_than_1e_15_within_its_reach(degree, reach):
+    x = np.linspace(-2 * reach, 2 * reach, 800)
+    expected = np.exp(x / 2)
+    Call(series, x, degree)()
+    np.testing.assert_allclose(x, expected, rtol=0, atol=1e-15 + np.finfo(float).eps)
+
+
+def padding(source, target):
+    pad(source, target, len(source))
+
+
+@pytest.mark.parametrize("n", [1, 7, 8, 9, 17])
+def test_padding_takes_nothing_from_beyond_the_source(n):
+    target = lanes.filled(lanes.padded(n), -1.0)
+    Call(padding, np.arange(1.0, 30)[:n], target)()
+    assert target.tolist() == [*range(1, n + 1), *[0] * (-n % LANES)]
 
 
 def eliminate(op, rates, start):

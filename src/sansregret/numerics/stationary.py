@@ -102,8 +102,30 @@ class Chain(NamedTuple):
         overlap = since[0] * add_up(self.least, self.size[0]) + self.flows.outflow[len(self.least)]
         if overlap < HARDLY_MIXES and self._least_rate() < FLOORED:
             invoke(self.exact_in_logs)
-        elif overlap == 0 or not self._iterate(overlap):
+        elif overlap == 0 or not (
+            self._sum_trees() if self.size[0] <= 3 else self._iterate(overlap)
+        ):
             invoke(self.exact)
+
+    def _sum_trees(self) -> bool:
+        """For two or three states, unless a product underflows.
+
+        A state's weight is the sum, over the trees that lead to it, of their rates' products.
+        """
+        a, b, c = self._rate(1, 0), self._rate(0, 1), 0.0
+        if self.size[0] == 3:
+            ab, ba, ca, cb = b, a, self._rate(2, 0), self._rate(2, 1)
+            ac, bc = self._rate(0, 2), self._rate(1, 2)
+            a, b, c = ba * (ca + cb) + bc * ca, ab * (ca + cb) + ac * cb, ac * (ba + bc) + ab * bc
+        if self.size[0] == 1 or min(a, b, c if self.size[0] == 3 else a) < 1e-280:
+            return False
+        trees = if_above(positions(0), 1, if_above(positions(0), 2, 0.0, c), b)
+        store(self.weights, 0, if_above(positions(0), 0, trees, a) / (a + b + c))
+        return True
+
+    def _rate(self, source: int, target: int) -> float:
+        rates = self.flows.rates
+        return float(rates[source, target] + rates[len(rates) - 1, target])
 
     def _scan(self) -> None:
         n, rates = self.size[0], self.flows.rates
