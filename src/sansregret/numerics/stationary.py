@@ -102,9 +102,10 @@ class Chain(NamedTuple):
         overlap = since[0] * add_up(self.least, self.size[0]) + self.flows.outflow[len(self.least)]
         if overlap < HARDLY_MIXES and self._least_rate() < FLOORED:
             invoke(self.exact_in_logs)
-        elif overlap == 0 or not (
-            self._sum_trees() if self.size[0] <= 3 else self._iterate(overlap)
-        ):
+        elif self.size[0] <= 3:
+            if not self._sum_trees():
+                invoke(self.exact)
+        elif overlap == 0 or not self._iterate(overlap):
             invoke(self.exact)
 
     def _sum_trees(self) -> bool:
