@@ -94,7 +94,7 @@ def _possible_parents(count: ShareCount, came: pd.DataFrame) -> pd.DataFrame:
     event, quotes = came.iloc[0], count.valuation.quotes
     values = count.holdings_before(event["owner"], event["date"]) * quotes[event["close"]]
     ratios, closes = 1 + came["worth"].sum() / values, closes_near(event, count.valuation)
-    fell = (split_misfits(ratios, quotes[closes] / quotes[closes - 1]) < 0.5).any(axis=0)
+    fell = split_misfits(ratios, quotes[closes] / quotes[closes - 1]).min(axis=0) < 0.5
     columns = np.flatnonzero((values > 0) & (ratios < _DEEPEST_FALL))
     return pd.DataFrame({"ratio": ratios[columns], "fell": fell[columns]}, columns)
 
