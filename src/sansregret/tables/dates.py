@@ -19,6 +19,7 @@ from sansregret.tables.ambiguity import Ambiguous
 from sansregret.tables.cells import (
     COMPACT_DAY,
     DATE,
+    MISSING,
     SERIAL_DAY,
     cells_of,
     matches,
@@ -53,7 +54,7 @@ _KNOWN_BY_LOOK = {
 }
 # Under such a heading, a spelling that is not known here must be refused, not passed over.
 _LIKE_DATES = "|".join(
-    [*_KNOWN_BY_LOOK, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|\pL.*\d{4}|^\d{6}$|^\d{8}$"]
+    [*_KNOWN_BY_LOOK, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|[^\W\d].*\d{4}|^\d{6}$|^\d{8}$"]
 )
 # The ways to write a day that one column can mix, as after a spreadsheet respelled some cells.
 _FAMILIES = (
@@ -96,8 +97,9 @@ def find_date_column(
 
 def holds_dates(column: "pd.Series[Any]", *, headed: bool = False) -> bool:
     """Whether its first cells are dates. Most digits are so only if it is `headed` like dates."""
-    pattern = f"{DATE}|{_LIKE_DATES if headed else COMPACT_DAY}"
-    return _mostly(_sample(column.dropna()), pattern)
+    texts = (str(cell).strip().removesuffix(".0") for cell in column.dropna().head(_SAMPLE_ROWS))
+    sample = pa.array([text for text in texts if text.lower() not in MISSING], pa.string())
+    return _mostly(sample, f"{DATE}|{_LIKE_DATES if headed else COMPACT_DAY}")
 
 
 def is_time_of_day(column: "pd.Series[Any]") -> bool:
@@ -295,4 +297,5 @@ def _spelled(cells: pa.Array) -> pa.Array:
 
 
 def _mostly(sample: pa.Array, pattern: str) -> bool:
-    return len(sample) > 0 and 2 * int(matches(sample, pattern).sum()) >= len(sample)
+    found = [re.search(pattern, text) is not None for text in sample.to_pylist()]
+    return 2 * sum(found) >= len(found) > 0

@@ -73,16 +73,16 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
 
 def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
     """By position, the rows that hold neither a date nor a number, or that repeat the heading."""
+    # Prose that holds the separator falls into pieces, some of which begin with a digit.
+    odd = cells.widths != np.bincount(cells.widths, minlength=2)[1:].argmax() + 1
     # In a clean table the first column clears every row, and no other is looked at.
-    suspects = np.flatnonzero(~matches_few(cells.columns[0], _VALUE))
+    suspects = np.flatnonzero(~odd & ~matches_few(cells.columns[0], _VALUE))
     numbered = any(map(str.isdecimal, heading))  # as tickers are in Tokyo and Hong Kong
     for column in cells.columns[1:]:
         if numbered or not len(suspects):
             break
         suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
-    # Prose that holds the separator falls into pieces, some of which begin with a digit.
-    odd = np.flatnonzero(cells.widths != np.bincount(cells.widths, minlength=2)[1:].argmax() + 1)
-    suspects = np.union1d(suspects, odd)
+    suspects = np.union1d(suspects, np.flatnonzero(odd))
     rows = zip(suspects.tolist(), cells.rows(suspects), strict=True)
     return {k: row for k, row in rows if _repeats(row, heading) or not _is_data(row)}
 

@@ -148,9 +148,10 @@ def _marked_currencies(table: Table) -> dict[Hashable, str]:
         codes = {label: cell for label, cell in zip(labels[1:], row[1:], strict=False) if cell}
         if codes and row[1:] != labels[1:] and KNOWN_CURRENCIES.issuperset(codes.values()):
             return {label: currency_code(cell) for label, cell in codes.items()}
-    signs = {}
-    for label, cells in table.frame.head(50).select_dtypes(exclude="number").items():
-        first = str(next(iter(cells.dropna()), ""))
+    signs: dict[Hashable, str] = {}
+    top = table.frame.head(50).select_dtypes(exclude="number")
+    for label, cells in zip(top.columns, top.to_numpy(object).T, strict=True):
+        first = next((cell for cell in cells if isinstance(cell, str)), "")
         if re.search(r"\d", first) and (sign := re.search(f"[{''.join(CURRENCY_SIGNS)}]", first)):
             signs[label] = CURRENCY_SIGNS[sign[0]]
     return signs if len(set(signs.values())) > 1 else {}
