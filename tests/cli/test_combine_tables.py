@@ -319,3 +319,9 @@ def test_a_long_state_scores_and_writes_the_rows_that_it_has_closed(command, mon
         assert found[key] == whole[key]
     assert (found["best_blend"], len(written())) == (None, len(frame))
     assert "best fixed" not in command("combine in.csv --state s.sr").out
+
+
+def test_a_state_of_quantiles_can_begin_without_outcomes(command):
+    Path("in.csv").write_text("ds,tau,y,a,b\n1,0.1,,1,3\n1,0.9,,5,7\n")
+    found = command("combine in.csv --state s.sr --rule mean --json").data
+    assert (found["coverage"], found["predictions"][1]["prediction"]) == ({}, 6)

@@ -85,6 +85,7 @@ def without_bias(blends, outcomes, spans):
         saving += (kept * saved - saving) / min(n, 50)
         share = 0.0
         if n > 1 and saving > 0:
-            doubt = (9 + 30 / (n - 1)) * variance / (n - 1) + np.interp(n, [6, 12], [1, 0]) * spans[t] ** 2
+            doubt = (9 + 30 / (n - 1)) * variance / (n - 1)
+            doubt += np.interp(n, [6, 12], [1, 0]) * spans[t] ** 2
             share = max(0, 1 - doubt / mean**2)
     return predictions

@@ -217,9 +217,10 @@ class Combination:
         """For each quantile, the share of the outcomes that were at or below its prediction."""
         if self.keys.tau is None:
             raise InputError("Coverage is for quantiles: give `tau`, or call intervals().")
-        levels = np.empty(len(self._group_sums))
+        sums = pd.DataFrame(self._scores.by_group, columns=GROUP_SUMS)
+        levels = np.empty(len(sums))
         levels[self.keys.groups] = self.keys.tau
-        sums = self._group_sums.groupby(levels).sum().rename_axis("quantile")
+        sums = sums.groupby(levels).sum().rename_axis("quantile")
         return (sums["below"] / sums["rows"]).dropna().rename("coverage")
 
     def intervals(self, coverage: float = 0.9) -> Intervals:

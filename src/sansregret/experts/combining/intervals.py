@@ -95,7 +95,7 @@ def track_bounds(
 def judged(bounds: Floats, outcomes: Floats) -> Integers:
     """How many outcomes fell inside their bounds, and how many have any."""
     held = (bounds[:, 0] <= outcomes) & (outcomes <= bounds[:, 1])
-    return np.count_nonzero([held, ~np.isnan(bounds[:, 0] + outcomes)], axis=1)
+    return np.array([held.sum(), (~np.isnan(bounds[:, 0] + outcomes)).sum()])
 
 
 def _covered(bounds: Floats, outcomes: Floats) -> Floats:
