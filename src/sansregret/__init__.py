@@ -28,6 +28,6 @@ Input that cannot be used raises `InputError`. Each name has its own help, as in
 # __init__.pyi lists them, for the loader and for type checkers alike.
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
