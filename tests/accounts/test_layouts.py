@@ -274,7 +274,7 @@ Dividends,20240301,A,50,USD,SUMMARY""",
 2024-01-26;EMISSION INDLÆG VP;{NEW};44;0
 2024-01-26;EMISSION OVERF.  VP;{NEW};44;0
 2024-01-18;TILD. INDLÆG RETTER;{NEW};44;0""",
-        [["merger", ALFA, -70, 0], *(["merger", NEW, shares, 0] for shares in (44, -44, 44))],
+        [["merger", ALFA, -70, 0], ["merger", NEW, 44, 0]],
     ),
     "actions in Polish": (
         """ID;Type;Time;Symbol;Comment;Amount

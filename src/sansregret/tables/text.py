@@ -16,10 +16,11 @@ from sansregret.errors import InputError
 from sansregret.tables.heading import HEAD_ROWS
 from sansregret.tables.rectangle import Rectangle, Row, rectangle_of
 from sansregret.tables.sizes import check_count, check_shape
-from sansregret.tables.unpacking import read_utf8
+from sansregret.tables.unpacking import as_buffer, read_utf8
 
 # The comma comes last and loses ties, because it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
+_ONE_CELL = re.compile(r'[^"]*|"[^"]*(?:""[^"]*)*"(?:;.*)?')
 _HEAD_BYTES = 100_000
 _LARGEST_BLOCK = 1 << 28
 _CACHED_BYTES = 1 << 18  # what a processor keeps at hand
@@ -29,7 +30,7 @@ class TextFile:
     """A file of separated cells. `head` holds its first rows, and `split` gives them all."""
 
     def __init__(self, path: Path) -> None:
-        self.source, self._text = str(path), read_utf8(path)
+        self.source, self._text = str(path), _unwrapped(read_utf8(path))
         lines = _lines(self._text)
         self._top = lines.readlines(_HEAD_BYTES)[:HEAD_ROWS]
         # Titles are short, so of long lines a quarter as many show the heading.
@@ -107,6 +108,18 @@ class TextFile:
 
 def _lines(text: pa.Buffer) -> io.TextIOWrapper:
     return io.TextIOWrapper(pa.BufferReader(text), encoding="utf-8", newline="")
+
+
+def _unwrapped(text: pa.Buffer) -> pa.Buffer:
+    """A spreadsheet that expects semicolons takes a line of commas for one cell, and saves that."""
+    top = [line.strip() for line in islice(_lines(text), HEAD_ROWS // 4) if line.strip("; \r\n")]
+    marked = top and (top[0].endswith(";") or any(',""' in line for line in top))
+    if not marked or not all(map(_ONE_CELL.fullmatch, top)):
+        return text
+    if sum(row[0].count(",") > 1 for row in csv.reader(top, delimiter=";")) <= len(top) / 2:
+        return text
+    rows = csv.reader(_lines(text), delimiter=";")
+    return as_buffer("\n".join(";".join(row).rstrip(";") for row in rows).encode())
 
 
 def _find_separator(lines: list[str], source: str) -> str:

@@ -39,7 +39,7 @@ def read_utf8(path: Path) -> pa.Buffer:
         from bs4 import UnicodeDammit
 
         decoded = UnicodeDammit(text.to_pybytes(), user_encodings=["utf-8", "cp1252"])
-        text = _as_buffer(str(decoded.unicode_markup).encode())
+        text = as_buffer(str(decoded.unicode_markup).encode())
     if np.frombuffer(text, np.uint8).min(initial=1) == 0:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not re.search(rb"\S", text):
@@ -47,7 +47,7 @@ def read_utf8(path: Path) -> pa.Buffer:
     return text
 
 
-def _as_buffer(text: bytes) -> pa.Buffer:
+def as_buffer(text: bytes) -> pa.Buffer:
     return pa.scalar(text, pa.large_binary()).as_buffer()
 
 
@@ -63,7 +63,7 @@ def _read_bytes(path: Path) -> pa.Buffer:
         text = pa.allocate_buffer(size)
         text = text[: stream.readinto(text)]
         rest = stream.read()  # a pipe has no size
-    return _as_buffer(text.to_pybytes() + rest) if rest else text
+    return as_buffer(text.to_pybytes() + rest) if rest else text
 
 
 def _open(path: Path) -> Any:

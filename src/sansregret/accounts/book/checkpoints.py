@@ -71,7 +71,7 @@ def check_shares(count: ShareCount, stated: pd.DataFrame, findings: Findings) ->
     rolled_back = set(count.rows["owner"][count.rows["opening"] & (count.rows["shares"] != 0)])
     for _, positions in stated.groupby(_STATEMENT):
         gaps, first = _gaps(count, positions), positions.iloc[0]
-        where = f"{first['source']} of {show_date(first['date'])}"
+        where = _where(positions)
         n_held = positions["column"][positions["column"] >= 0].nunique()
         if gaps.empty:
             # What was rolled back from a statement cannot fail to agree with it.
@@ -122,8 +122,14 @@ def follow_cash(
             first, given = lines[:1], lines["cash"].sum()
             date = first["date"].iloc[0]
             gap = given - carried - own["amount"][own["date"] <= date].sum()
-            where = f"{first['source'].iloc[0]} of {show_date(date)}"
-            if k == 0 and gap >= 0.05:
+            earlier = k == 0 and gap >= 0.05
+            if not earlier and abs(gap) <= slack:
+                findings.checks.append(
+                    Check("cash", True, f"The cash agrees with {_where(lines)}.")
+                )
+                continue
+            answer = "opening" if earlier else _asked_about_cash(lines, gap, k == 0, findings)
+            if answer == "opening":
                 start = min([date, *rows["date"][rows["owner"] == owner].nsmallest(1)])
                 close = (
                     0 if start <= rows["date"].min() else valuation.closes_on_or_after([start])[0]
@@ -131,9 +137,7 @@ def follow_cash(
                 cells = {"date": start, "close": close, "amount": [gap], "opening": True}
                 added.append(rows_like(first, kind="deposit", **cells))
                 carried = gap
-            elif abs(gap) <= slack:
-                findings.checks.append(Check("cash", True, f"The cash agrees with {where}."))
-            elif _asked_about_cash(lines, given, gap, where, findings) == "deposit":
+            elif answer == "deposit":
                 closes = valuation.closes_on_or_after(first["date"])
                 added.append(rows_like(first, kind="deposit", amount=gap, close=closes))
                 carried += gap
@@ -141,15 +145,22 @@ def follow_cash(
 
 
 def _asked_about_cash(
-    lines: pd.DataFrame, given: float, gap: float, where: str, findings: Findings
+    lines: pd.DataFrame, gap: float, first: bool, findings: Findings
 ) -> str | None:
+    given = lines["cash"].sum()
     text = (
-        f"The cash in {where}, {given:,.2f}, does not agree with the {given - gap:,.2f} that "
-        "follows from the transactions."
+        f"The cash in {_where(lines)}, {given:,.2f}, does not agree with the "
+        f"{given - gap:,.2f} that follows from the transactions."
     )
     key, check = f"cash of {show_date(lines['date'].iloc[0])}", Check("cash", False, text)
-    follow = "Follow the positions: the difference was paid in or out."
-    return findings.disagree(check, key, _SAME_DAY, lines, gap, deposit=follow)
+    choices = {"deposit": "Follow the positions: the difference was paid in or out."}
+    if first:
+        choices["opening"] = "The export begins in the middle, and the account starts with a loan."
+    return findings.disagree(check, key, _SAME_DAY, lines, gap, **choices)
+
+
+def _where(positions: pd.DataFrame) -> str:
+    return f"{positions['source'].iloc[0]} of {show_date(positions['date'].iloc[0])}"
 
 
 def _gaps(count: ShareCount, statements: pd.DataFrame) -> pd.DataFrame:

@@ -41,7 +41,7 @@ def cut_sections(cells: Rectangle, source: str, layouts: Sequence[Layout]) -> li
         section = replace(_section(cells, start, end, source, layout), titles=titles)
         if layout.lists != "remarks":
             _refuse_unknown_tables(cells, wordy[(wordy > start) & (wordy < end - 1)], section)
-            _refuse_extra_cells(section, cells.rows([start])[0])
+            _refuse_extra_cells(section, cells.rows([start])[0], cells.widths[start])
         sections.append(section)
         # A title between two tables, such as the next account's, belongs to the second.
         last_rows = cells.rows(range(max(end - 3, start + 1), end))
@@ -144,18 +144,21 @@ def _refuse_unknown_tables(cells: Rectangle, wordy: Integers, section: Section) 
             )
 
 
-def _refuse_extra_cells(section: Section, headings: Row) -> None:
+def _refuse_extra_cells(section: Section, headings: Row, width: int) -> None:
     """One unnamed column may follow the last heading, but not one with the tail of a number."""
     last = max(k for k, heading in enumerate(headings) if heading)
     last = max([last, *section.layout.named(section.headings)])
     for k, cells in enumerate(section.columns[last + 1 :]):
-        if cells.null_count < len(cells):
-            spilled = matches(cells, r"^[\d.,)]+$" if k == 0 else ".") & section.has_numbers()
-            if spilled.any():
-                raise InputError(
-                    f"{section.place(int(spilled.argmax()))}: the row has more cells than the "
-                    f"{last + 1} headings. Look for a comma in a number or a name."
-                )
+        if cells.null_count == len(cells):
+            if last + 2 + k < width:
+                return  # a spreadsheet's own notes, which an empty column sets apart
+            continue
+        spilled = matches(cells, r"^[\d.,)]+$" if k == 0 else ".") & section.has_numbers()
+        if spilled.any():
+            raise InputError(
+                f"{section.place(int(spilled.argmax()))}: the row has more cells than the "
+                f"{last + 1} headings. Look for a comma in a number or a name."
+            )
 
 
 def _typed_column(column: "pd.Series[Any]") -> pa.Array:

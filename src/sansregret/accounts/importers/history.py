@@ -22,6 +22,7 @@ def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     _count_funds_as_cash(rows)
     _close_options(rows)
     _apply_split_ratios(rows)
+    _ignore_reversals(rows)
     _tell_splits_from_mergers(rows)
     rows = _one_row_a_split(rows)
     return rows, _follow_renamings(rows)
@@ -123,6 +124,18 @@ def _apply_split_ratios(rows: pd.DataFrame) -> None:
         held = _held_before(rows, split).get(split["asset"], 0.0)
         if held > 1e-9 and split["shares"] > 0:
             amend(rows, rows.index == label, kind="split", shares=held * (split["shares"] - 1))
+
+
+def _ignore_reversals(rows: pd.DataFrame) -> None:
+    """Shares that come and go again on one day, for no cash, are no side of any event."""
+    legs = rows[of_kind(rows, "reorganisation", "merger") & (rows["amount"] == 0)]
+    if legs.empty:
+        return
+    same = [*(legs[key] for key in ("date", *_HOLDING)), legs["shares"].abs()]
+    turns = legs.groupby([*same, legs["shares"] > 0], observed=True).cumcount()
+    paired = legs["shares"].groupby([*same, turns], observed=True).transform("size") == 2
+    undone = rows.index.isin(legs.index[paired])
+    amend(rows, undone, kind="ignore", shares=0.0, share_balance=np.nan)
 
 
 def _tell_splits_from_mergers(rows: pd.DataFrame) -> None:

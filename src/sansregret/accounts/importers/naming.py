@@ -23,9 +23,13 @@ _CASH_NAME = re.compile(
     re.IGNORECASE,
 )
 _OPTION = re.compile(
-    r".*\d{6} ?[CP]\d+(\.\d+)?|.* (\d+/\d+/\d+|\d\d[A-Z]{3}\d\d) .*\d (C|P|Call|Put)", re.IGNORECASE
+    r".*\d{6} ?[CP]\d+(\.\d+)?"
+    r"|.* (\d+/\d+/\d+|\d\d[A-Z]{3}\d\d) .*(\d (C|P|Call|Put)|\b(Call|Put) \$?[\d,.]+)",
+    re.IGNORECASE,
 )
-_DERIVATIVES = re.compile(r"optn?|fop|fut|futures?|cfds?|.*options?|optionsonfutures")
+_DERIVATIVES = re.compile(
+    r"optn?|fop|fut|futures?|cfds?|war|warrants|structuredproducts|.*options?|optionsonfutures"
+)
 
 
 def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:
@@ -46,7 +50,7 @@ def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:
 
 
 def are_options(rows: pd.DataFrame) -> Mask:
-    """Options, futures and contracts for difference."""
+    """Options, warrants, futures and contracts for difference."""
     by_class = each(rows["asset_class"], lambda word: _DERIVATIVES.fullmatch(plain(word)))
     options: Mask = by_class | each(rows["symbol"], _OPTION.fullmatch)
     return options
@@ -71,4 +75,4 @@ def _named(symbol: str, isin: str, name: str, symbols: Mapping[str, str]) -> tup
     if not isin and re.fullmatch(ISIN, symbol):
         isin = symbol
     is_cash = _CASH_SYMBOL.fullmatch(symbol) if symbol or isin else _CASH_NAME.search(name)
-    return CASH if is_cash else label, label, isin
+    return CASH if is_cash or (name == "CASH" and CUSIP.fullmatch(label)) else label, label, isin

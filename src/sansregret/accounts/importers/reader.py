@@ -41,7 +41,7 @@ from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import Table, as_table, read_rectangle, read_table, sheet_names
 
-_ACCOUNT_IN_TITLE = re.compile(r"(?:XXX|\.\.\.|…|Account[_ ])[-_ ]?[A-Z]?([\d-]{3,})")
+_ACCOUNT_IN_TITLE = re.compile(r"(?:XXX|\.\.\.|…|Account[_ ])[-_ ]?[A-Z]?(\d{4}-\d{4}\b|\d{3,})")
 _WHICH = "Which column holds what?"
 
 

@@ -34,6 +34,8 @@ def read_transactions(
     rows = rows.reset_index(drop=True)
     name_assets(rows, symbols)
     rows["contracts"] = 0.0
+    if section.layout.is_brokers:
+        _restore_tiny_quantities(rows)
     settle_actions(rows, section)
     _name_the_currency(rows, section)
     if not section.layout.is_brokers:
@@ -57,6 +59,14 @@ def read_transactions(
     amend(rows, remark & (rows["asset"] != CASH), asset="")
     amend(rows, remark, label="", name="")
     return rows
+
+
+def _restore_tiny_quantities(rows: pd.DataFrame) -> None:
+    """A few cents buy so little that the quantity can be rounded to 0."""
+    uncounted = of_kind(rows, "buy", "reinvest") & (rows["shares"] == 0)
+    if uncounted.any():
+        shares = cash_of(rows).abs() / rows["price"]
+        amend(rows, uncounted & (shares < 0.005), shares=shares)
 
 
 def are_gross(shares: Floats, prices: Floats, amounts: Floats, charges: Floats) -> bool:
@@ -186,7 +196,10 @@ def _add_unlisted_commissions(rows: pd.DataFrame, trades: Mask) -> None:
         return
     worth = rows["shares"] * rows["price"]
     extra = (-rows["amount"] - (worth + 1e-9).round(2) - rows["tax"]).round(2)
+    # A price is rounded to a cent, and a fund's fraction of a share to a thousandth.
     rounding = 0.011 + 0.005 * rows["shares"].abs()
+    in_thousandths = (rows["shares"] % 1 != 0) & (rows["shares"].round(3) == rows["shares"])
+    rounding += np.where(in_thousandths, 0.0005 * rows["price"], 0.0)
     # A gap that is a gain, or that no broker would charge, shows a price in other units.
     odd = unlisted & ((extra < -rounding - 0.02 * worth.abs()) | (extra > 50 + 0.1 * worth.abs()))
     amend(rows, unlisted & (extra > rounding) & ~rows["asset"].isin(rows["asset"][odd]), fee=extra)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sansregret.accounts.importers.drafts import cash_rows, draft_rows
+from sansregret.accounts.importers.drafts import cash_rows, draft_rows, name_options
 from sansregret.accounts.importers.proposing.languages import meaning_of
 from sansregret.accounts.importers.sections import Section, as_text, extracted
 from sansregret.accounts.importers.text import amend, each, reworded, within
@@ -22,6 +22,7 @@ _NUMBER = rf"\d{{1,3}}(?:{_THOUSANDS}\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
 _TRADE = rf"^(?:[^@]*?: *)?(?:[^\d\s]+ )?({_NUMBER}) .*(?:@|zu je)"
 _PRICE = rf"(?:@|zu je) *({_NUMBER}) [A-Z]{{3}}"
 _CASH_FUND = re.compile(r"(?i)money market|geldmarkt|mon[eé]tai?r|peněžního|do mercado|gotówkowego")
+_OPTION = r"^\S+ [CP] ?[\d.,]+ \d\d[A-Z]{3}\d\d$"  # as in "AEX C700.00 18JUN21"
 _CURRENCIES = {"price": "price_currency", "amount": "currency", "fee": "fee_currency"}
 
 
@@ -46,6 +47,7 @@ def transactions(section: Section) -> pd.DataFrame:
     # A subscription comes for nothing here, and its sale would pay for the shares that it brings.
     subscribed = each(rows["name"], lambda name: "IPO SUBSCRIPTION" in name)
     amend(rows, subscribed, kind="ignore")
+    name_options(rows, rows["name"], _OPTION)
     return _with_reorganisations(rows, unordered & ~subscribed & (rows["fee"] == 0).to_numpy())
 
 
@@ -58,9 +60,14 @@ def account_statement(section: Section) -> pd.DataFrame:
     shares, prices = (_numbers_in_text(section, texts, pattern) for pattern in (_TRADE, _PRICE))
     unordered = (section.text_under(_ORDER) == "").to_numpy()
     of_cash_fund = unordered & each(rows["word"], _CASH_FUND.search)
+    of_cash_fund |= rows["isin"].isin(rows["isin"][of_cash_fund]) & (rows["isin"] != "")
+    amend(rows, of_cash_fund & of_kind(rows, "dividend"), kind="interest")
     traded = ~np.isnan(shares) & ~np.isnan(prices) & ~of_cash_fund
-    amend(rows, traded & (rows["isin"] == ""), kind="exchange", name="")
-    traded &= rows["isin"] != ""
+    # A currency can be ordered like a stock. It has no ISIN, or one such as "EURUSD......".
+    of_currency = each(rows["isin"], lambda isin: not isin or isin.endswith("."))
+    amend(rows, of_currency, isin="", name="")
+    amend(rows, traded & of_currency, kind="exchange")
+    traded &= ~of_currency
     verbs = reworded(within(rows["word"], r"([^\d\s]+) \d"), meaning_of)
     sold = (verbs == "sell") | ((verbs != "buy") & (rows["amount"] > 0))
     currencies = within(rows["word"], r"(?:@|zu je)[^A-Z]*([A-Z]{3})")
@@ -76,6 +83,7 @@ def account_statement(section: Section) -> pd.DataFrame:
     idle = of_kind(rows, "sweep") | (rows["amount"].isna() & ~traded)
     amend(rows, idle, kind="sweep", cash_balance=np.nan)
     amend(rows, of_kind(rows, "exchange", "interest", "cash", "sweep"), isin="", name="")
+    name_options(rows, rows["name"], _OPTION)
     return _with_reorganisations(rows, traded & unordered)
 
 

@@ -5,23 +5,60 @@ import pandas as pd
 
 from sansregret.accounts.importers.drafts import draft_rows
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import amend
+from sansregret.accounts.importers.text import Text, amend, reworded
 from sansregret.accounts.schema import of_kind
+from sansregret.arrays import Floats
+from sansregret.errors import InputError
+
+_ENDINGS = {".US": "", ".NV": ".AS", ".ASX": ".AX"}
 
 
 def transactions(section: Section) -> pd.DataFrame:
+    if not section.find("shares"):
+        raise InputError(
+            f"{section.source} is an older statement of eToro's, whose account activity has no "
+            "column of units. Download the statement again."
+        )
     rows = draft_rows(section)
+    rows["symbol"] = reworded(rows["symbol"], _ticker)
+    amend(rows, rows["asset_class"] == "Crypto", symbol=reworded(rows["symbol"], "{}-USD".format))
     # Amounts have no sign, but in any language the balance tells a purchase from a sale.
     steps = rows["cash_balance"].diff()
     traded = of_kind(rows, "") & (rows["shares"] > 0) & (rows["amount"] > 0.01)
     amend(rows, traded & ((steps + rows["amount"]).abs() < 0.011), kind="buy")
     amend(rows, traded & ((steps - rows["amount"]).abs() < 0.011), kind="sell")
+    results = section.numbers_under("Realized Equity Change|Zmiana *")
+    _restore_costs(rows, section.text_under("Position ID|Identyfikator pozycji"), results)
     # A fee for converting a deposit is taken before the money arrives, and changes no balance.
-    outside = of_kind(rows, "fee") & (section.numbers_under("Realized Equity Change") == 0)
+    outside = of_kind(rows, "fee") & (results == 0)
     amend(rows, outside, kind="ignore")
-    ratios = section.text_under("Details").str.extract(r"(\d+):([1-9]\d*)").astype(float)
+    ratios = (
+        section.text_at(section.find("symbol")[0]).str.extract(r"(\d+):([1-9]\d*)").astype(float)
+    )
     amend(rows, of_kind(rows, "split_ratio"), shares=(ratios[0] / ratios[1]).fillna(0.0))
     # The balance leaves out the cash that is set aside to copy a trader.
     if of_kind(rows, "sweep").any():
         rows["cash_balance"] = np.nan
     return rows
+
+
+def _ticker(symbol: str) -> str:
+    """With the usual ending for its exchange. A code of Hong Kong has four digits."""
+    stem, dot, ending = symbol.upper().rpartition(".")
+    if ending == "HK":
+        stem = stem.lstrip("0").zfill(4)
+    return stem + _ENDINGS.get(dot + ending, dot + ending)
+
+
+def _restore_costs(rows: pd.DataFrame, positions: Text, results: Floats) -> None:
+    """Once part of a position is closed, its opening shows all its units but only the rest's cost.
+
+    The part gets a number of its own, so the position's own closing tells what the rest was.
+    """
+    closings = pd.DataFrame({"units": rows["shares"], "cost": rows["amount"] - results})
+    closings = closings[of_kind(rows, "sell")].reindex(rows.index)
+    rest = closings.groupby(positions, observed=True).transform("sum")
+    split = rows["symbol"].isin(rows["symbol"][of_kind(rows, "split_ratio")])
+    restated = of_kind(rows, "buy") & ~split & ((rest["cost"] - rows["amount"]).abs() < 0.011)
+    scale = rows["shares"] / rest["units"].where(rest["units"] > 0)
+    amend(rows, restated & (scale > 1.001), amount=(scale * rows["amount"]).round(2))

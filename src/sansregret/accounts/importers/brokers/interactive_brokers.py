@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_rows, draft_rows
+from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import amend, each, filled, repeated, reworded
-from sansregret.accounts.schema import stack
+from sansregret.accounts.importers.text import Text, amend, each, filled, repeated, reworded
+from sansregret.accounts.schema import of_kind, stack
 from sansregret.arrays import Mask
 from sansregret.errors import InputError
 
@@ -33,6 +34,7 @@ def flex_trades(section: Section) -> pd.DataFrame:
     multipliers = (rows["gross"] / (rows["shares"] * rows["price"])).abs()
     unnamed = (rows["symbol"] == "") & (rows["isin"] == "")
     amend(rows, unnamed & (multipliers > 1.5), symbol="option", asset_class="option")
+    _mark_short_sales(rows, section.text_under("Open/CloseIndicator"))
     # TradeMoney has the sign of the shares, and Proceeds that of the cash.
     rows["gross"] = -np.sign(rows["shares"]) * rows["gross"].abs()
     return _with_exchanges(rows, (rows["symbol"] == "") & (rows["isin"] == ""))
@@ -56,7 +58,9 @@ def history(section: Section) -> pd.DataFrame:
 
 def trades(section: Section) -> pd.DataFrame:
     section = _one_level(section, "DataDiscriminator", "Order", "Trade")
-    return _with_exchanges(in_statement(section), np.zeros(len(section), bool))
+    rows = in_statement(section)
+    _mark_short_sales(rows, section.text_under("Code"))
+    return _with_exchanges(rows, np.zeros(len(section), bool))
 
 
 def in_statement(section: Section) -> pd.DataFrame:
@@ -83,6 +87,12 @@ def _one_level(section: Section, heading: str, *levels: str) -> Section:
     cells = section.text_under(heading)
     level = next((level for level in levels if (cells == level).any()), None)
     return section if level is None else section.only((cells == level).to_numpy())
+
+
+def _mark_short_sales(rows: pd.DataFrame, codes: Text) -> None:
+    """The code O says that a trade opens a position."""
+    opens = each(codes, lambda cell: "O" in cell.split(";")) & ~are_options(rows)
+    amend(rows, opens & of_kind(rows, "trade", "sell") & (rows["shares"] < 0), kind="short")
 
 
 def _with_exchanges(rows: pd.DataFrame, unnamed: "Mask | pd.Series[bool]") -> pd.DataFrame:

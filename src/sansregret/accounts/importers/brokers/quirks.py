@@ -36,6 +36,7 @@ def freetrade(section: Section) -> pd.DataFrame:
         section.numbers_under(f"Stock Split Rate of Share Outturn {x}") for x in ("From", "To")
     )
     amend(rows, of_kind(rows, "split_ratio"), shares=np.nan_to_num(new / old))
+    amend(rows, rows["word"] == "FREESHARE_ORDER", fee=0.0, tax=0.0)  # Freetrade pays them
     return rows
 
 

@@ -10,6 +10,8 @@ from sansregret.accounts.schema import of_kind, stack
 
 def transactions(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
+    # One column has a trade's fee above 0, and a conversion's below.
+    rows[["fee", "foreign_fee"]] = rows[["fee", "foreign_fee"]].abs()
     # A takeover is a sale of the old shares for nothing, and a distribution of the new ones.
     taken = of_kind(rows, "sell") & (rows["amount"] == 0) & ~(rows["price"] > 0)
     amend(rows, taken, kind="merger", shares=-rows["shares"].abs())

@@ -38,10 +38,18 @@ def transactions(section: Section) -> pd.DataFrame:
     rows["price_currency"] = reworded(rows["symbol"], lambda symbol: _listing(symbol)[1])
     amend(rows, rows["price_currency"] == "", price=np.nan)
     rows["symbol"] = reworded(rows["symbol"], lambda symbol: _listing(symbol)[0])
-    for labels, values in zip(section.titles, section.titles[1:], strict=False):
-        if "Currency" in labels and not section.layout.currency:
-            rows["currency"] = repeated(values[labels.index("Currency")], len(rows))
+    if not section.layout.currency:
+        rows["currency"] = repeated(_currency(section), len(rows))
     return rows
+
+
+def _currency(section: Section) -> str:
+    """Older exports have it above the table, and newer ones at the start of the file's name."""
+    for labels, values in zip(section.titles, section.titles[1:], strict=False):
+        if "Currency" in labels:
+            return values[labels.index("Currency")]
+    named = re.match(r"(EUR|USD|GBP|PLN|CZK|HUF|RON)_", section.source)
+    return named[1] if named else ""
 
 
 def _read_comments(rows: pd.DataFrame, section: Section) -> None:

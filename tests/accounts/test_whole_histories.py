@@ -1,0 +1,158 @@
+"""What people's own exports hold, beyond purchases, sales and dividends."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+
+import sansregret as sr
+
+ALFA, RIGHTS = "XS0000000017", "XS0000000025"
+DEGIRO = "Date,Time,Product,ISIN,Exchange,Number,,Price,,Local value,,Value,Exchange rate,,Fee,,Total,Order ID"
+STATEMENT = "Date,Time,Value date,Product,ISIN,Description,FX,Change,,Balance,,Order ID"
+FIDELITY = "Run Date,Action,Symbol,Description,Type,Quantity,Price ($),Amount ($)"
+ETORO = "Date,Type,Details,Amount,Units,Realized Equity Change,Realized Equity,Balance,Position ID,Asset type,NWA"
+
+
+def moves(source, *columns):
+    rows = sr.read_account(source).movements
+    rows = rows[rows["kind"] != "ignore"]
+    return rows[list(columns or ("kind", "shares", "amount"))].round(6).to_numpy().tolist()
+
+
+def test_trading_212s_fees_are_costs_with_either_sign(write):
+    path = write(f"""
+        Action,Time,ISIN,Ticker,No. of shares,Price / share,Currency (Price / share),Total,Currency (Total),Currency conversion from amount,Currency (Currency conversion from amount),Currency conversion to amount,Currency (Currency conversion to amount),Currency conversion fee,Currency (Currency conversion fee)
+        Deposit,2024-01-02 10:00:00,,,,,,2000,EUR,,,,,,
+        Market buy,2024-01-03 10:00:00,{ALFA},ALFA,11,100,USD,1001.50,EUR,,,,,1.50,EUR
+        Currency conversion,2024-01-04 10:00:00,,,,,,-0.17,USD,100,EUR,110,USD,-0.17,USD
+    """)
+    assert ["fee", -0.17, "USD"] in moves(path, "kind", "amount", "currency")
+    assert ["buy", 1.5] in moves(path, "kind", "fee")
+
+
+def test_freetrade_pays_the_stamp_duty_of_a_free_share(write):
+    path = write(f"""
+        Title,Type,Timestamp,Account Currency,Total Amount,Buy / Sell,Ticker,ISIN,Stamp Duty,Quantity,Instrument Currency,Price per Share
+        Alfa,FREESHARE_ORDER,2024-01-03T10:00:00.000Z,GBP,8.04,BUY,ALFA,{ALFA},0.04,1,GBP,8
+    """)
+    assert moves(path) == [["transfer", 1, 0]]
+
+
+def test_a_year_after_an_accounts_number_is_no_part_of_it(write):
+    rows = {2023: "YOU BOUGHT,ALFA,ALFA,Cash,5,10,-50", 2024: "YOU SOLD,ALFA,ALFA,Cash,-5,12,60"}
+    for year, row in rows.items():
+        path = write(
+            f"{FIDELITY}\n01/15/{year},{row}", f"all/History_for_Account_X12345678-{year}.csv"
+        )
+    assert moves(path.parent, "owner", "shares") == [[0, 5], [0, -5]]
+
+
+def test_rounded_quantities_and_a_cash_fund_by_its_cusip(write):
+    path = write(f"""
+        {FIDELITY}
+        01/15/2024,YOU BOUGHT,ALFA,ALFA,Cash,0.333,150,-50
+        01/16/2024,REINVESTMENT,ALFA,ALFA,Cash,0,200,-0.80
+        01/17/2024,REINVESTMENT CASH,123456789,CASH,Cash,3,1,-3
+    """)
+    expected = [["buy", 0.333, -50, 0], ["buy", 0.004, -0.8, 0], ["sweep", 0, 0, 0]]
+    assert moves(path, "kind", "shares", "amount", "fee") == expected
+
+
+def test_an_option_that_is_named_in_words_is_for_a_hundred_shares(write):
+    name = "ALFA 02/16/2024 00:00:00 EST Call $5.00"
+    path = write(f"""
+        Name,Symbol,Side,Status,Filled,Avg Price,Filled Time
+        {name},{name},Buy,Filled,2,0.15,01/16/2024 10:00:00 EST
+    """)
+    assert moves(path, "kind", "contracts", "amount") == [["option", 2, -30]]
+
+
+def test_degiros_options_and_rights_that_are_booked_twice(write):
+    path = write(f"""
+        {DEGIRO}
+        18-01-2024,09:00,ALF C16.00 21JUN24,NLENX0000001,EOE,2,EUR,0.50,EUR,-100.00,EUR,-100.00,,EUR,-2.00,EUR,-102.00,c
+        16-01-2024,00:00,ALFA-RTS,{RIGHTS},MAD,8,EUR,0.00,EUR,0.00,EUR,0.00,,,,EUR,0.00,
+        16-01-2024,00:00,ALFA-RTS,{RIGHTS},MAD,-8,EUR,0.00,EUR,0.00,EUR,0.00,,,,EUR,0.00,
+        16-01-2024,00:00,ALFA-RTS,{RIGHTS},MAD,8,EUR,0.00,EUR,0.00,EUR,0.00,,,,EUR,0.00,
+        15-01-2024,09:00,ALFA,{ALFA},MAD,8,EUR,10.00,EUR,-80.00,EUR,-80.00,,,,EUR,-80.00,a
+    """)
+    assert moves(path) == [["buy", 8, -80], ["merger", 8, 0], ["option", 0, -102]]
+
+
+def test_degiros_order_for_a_currency_and_the_income_of_its_cash_fund(write):
+    path = write(f"""
+        {STATEMENT}
+        18-01-2024,09:00,18-01-2024,LIQUIDITY,{ALFA},Fund Distribution,,EUR,0.50,EUR,100.50,
+        17-01-2024,09:00,17-01-2024,LIQUIDITY,{ALFA},Money Market fund conversion: Buy 100 at 1 EUR,,,,EUR,100.00,
+        16-01-2024,09:00,16-01-2024,EUR/USD,EURUSD......,FX Credit,,EUR,100.00,EUR,100.00,a
+        16-01-2024,09:00,16-01-2024,EUR/USD,EURUSD......,Buy 100 EUR/USD@1.1 USD,,USD,-110.00,USD,0.00,a
+        15-01-2024,09:00,15-01-2024,,,Deposit,,USD,110.00,USD,110.00,
+    """)
+    kinds = ["deposit", "exchange", "exchange", "sweep", "interest"]
+    assert [kind for (kind,) in moves(path, "kind")] == kinds
+    assert not sr.read_account(path).symbols
+
+
+def test_etoros_tickers_and_a_position_that_was_closed_in_two_parts(write):
+    path = write(f"""
+        {ETORO}
+        15/01/2024 10:00:00,Open Position,ALFA.NV/EUR,40,10,0,200,100,1,Stocks,0
+        15/01/2024 11:00:00,Open Position,00123.HK/HKD,50,5,0,200,50,2,Stocks,0
+        15/01/2024 12:00:00,Open Position,BTC/USD,50,0.001,0,200,0,3,Crypto,0
+        16/01/2024 10:00:00,Position closed,ALFA.NV/EUR,66,6,6,206,66,4,Stocks,0
+        17/01/2024 10:00:00,Position closed,ALFA.NV/EUR,48,4,8,214,114,1,Stocks,0
+    """)
+    bought = [["ALFA.AS", -100], ["0123.HK", -50], ["BTC-USD", -50]]
+    assert moves(path, "asset", "amount") == [*bought, ["ALFA.AS", 66], ["ALFA.AS", 48]]
+
+
+def test_etoros_older_statement_is_refused_for_its_lack_of_units(write):
+    path = write("""
+        Data,Rodzaj,Szczegóły,Kwota,Kapitał zrealizowany,Saldo
+        15/01/2020 10:00:00,Otwarta pozycja,ALFA/USD,50,200,150
+    """)
+    with pytest.raises(sr.InputError, match="no column of units"):
+        sr.read_account(path)
+
+
+def test_xtbs_currency_is_in_the_name_of_its_file(write):
+    rows = "Type,Ticker,Time,Amount,ID,Comment\nStock purchase,ALFA.DE,2024-01-15 10:00:00,-430,1,OPEN BUY 1 @ 100"
+    path = write(rows, "PLN_12345678_2024-01-01_2024-02-01.csv")
+    assert moves(path, "amount", "currency") == [[-430, "PLN"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{FIDELITY};\n"01/15/2024,YOU BOUGHT,ALFA,""ALFA, INC"",Cash,5,10,-50";\n01/16/2024,YOU SOLD; AT ONCE,ALFA,ALFA,Cash,-5,12,60',
+        f'{FIDELITY}\n"01/15/2024,YOU BOUGHT,ALFA,""ALFA, INC"",Cash,5,10,-50"\n01/16/2024,YOU SOLD,ALFA,ALFA,Cash,-5,12,60',
+        f"{FIDELITY},,,\n01/15/2024,YOU BOUGHT,ALFA,ALFA,Cash,5,10,-50,,my note,7\n01/16/2024,YOU SOLD,ALFA,ALFA,Cash,-5,12,60,,,",
+    ],
+    ids=["a line to a cell, and semicolons", "a line to a cell", "notes beside the table"],
+)
+def test_what_a_spreadsheet_did_to_an_export_changes_nothing(write, text):
+    assert moves(write(text)) == [["buy", 5, -50], ["sell", -5, 60]]
+
+
+def test_a_statement_that_begins_with_a_loan_and_has_a_short_sale_and_a_warrant(write):
+    path = write("""
+        Statement,Header,Field Name,Field Value
+        Statement,Data,Period,"January 1, 2024 - January 31, 2024"
+        Cash Report,Header,Currency Summary,Currency,Total
+        Cash Report,Data,Ending Cash,USD,-430
+        Open Positions,Header,DataDiscriminator,Asset Category,Currency,Symbol,Quantity,Close Price,Value
+        Open Positions,Data,Summary,Stocks,USD,BRVO,100,10,1000
+        Trades,Header,DataDiscriminator,Asset Category,Currency,Symbol,Date/Time,Quantity,T. Price,Proceeds,Comm/Fee,Code
+        Trades,Data,Order,Stocks,USD,ALFA,"2024-01-08, 10:00:00",-10,10,100,0,O;P
+        Trades,Data,Order,Stocks,USD,ALFA,"2024-01-29, 10:00:00",12,10,-120,0,C;O
+        Trades,Data,Order,Stocks,USD,ALFA,"2024-01-30, 10:00:00",-2,10,20,0,C
+        Trades,Data,Order,Warrants,USD,WAR1,"2024-01-09, 10:00:00",100,0.3,-30,0,O
+        Trades,Data,Order,Warrants,USD,WAR1,"2024-01-19, 10:00:00",-100,0,0,0,C;Ep
+    """)
+    days = pd.bdate_range("2024-01-02", "2024-01-31")
+    market = sr.Market.from_prices(pd.DataFrame({"ALFA": 10.0, "BRVO": 10.0}, days))
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.audit(path, market)
+    (question,) = error.value.questions
+    money = sr.audit(sr.read_account(path, layout=question.answered("opening")), market).money
+    assert (money.net_deposits, money.value) == pytest.approx((600, 570))
