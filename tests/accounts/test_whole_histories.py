@@ -58,8 +58,11 @@ def test_rounded_quantities_and_a_cash_fund_by_its_cusip(write):
     assert moves(path, "kind", "shares", "amount", "fee") == expected
 
 
-def test_an_option_that_is_named_in_words_is_for_a_hundred_shares(write):
-    name = "ALFA 02/16/2024 00:00:00 EST Call $5.00"
+@pytest.mark.parametrize(
+    "name",
+    ["ALFA 02/16/2024 00:00:00 EST Call $5.00", "ALFA Feb 16 '24 $5 Put", "Put ALFA 2024-02-16 5"],
+)
+def test_an_option_that_is_named_in_words_is_for_a_hundred_shares(write, name):
     path = write(f"""
         Name,Symbol,Side,Status,Filled,Avg Price,Filled Time
         {name},{name},Buy,Filled,2,0.15,01/16/2024 10:00:00 EST
@@ -156,3 +159,12 @@ def test_a_statement_that_begins_with_a_loan_and_has_a_short_sale_and_a_warrant(
     (question,) = error.value.questions
     money = sr.audit(sr.read_account(path, layout=question.answered("opening")), market).money
     assert (money.net_deposits, money.value) == pytest.approx((600, 570))
+
+
+def test_closed_positions_are_refused_in_any_language(write):
+    path = write("""
+        Operacja,ISIN,Data,Jednostki,Kwota,Kurs Take Profit,Kurs Stop Loss
+        Buy,XS0000000017,2024-01-15,2,100,90,10
+    """)
+    with pytest.raises(sr.InputError, match="realised gains"):
+        sr.read_account(path)

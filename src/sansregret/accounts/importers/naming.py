@@ -22,10 +22,10 @@ _CASH_NAME = re.compile(
     r"|^(u\.?s\.? dollars?|usd|eur|euros?|gbp)$",
     re.IGNORECASE,
 )
+_EXPIRY = r"\b(\d+[/-]\d+[/-]\d+|\d\d[A-Z]{3}\d\d|[A-Z]{3} \d\d?,? '?(20)?\d\d)\b"
+# The exchanges' own code, or else a day of expiry beside the kind of option.
 _OPTION = re.compile(
-    r".*\d{6} ?[CP]\d+(\.\d+)?"
-    r"|.* (\d+/\d+/\d+|\d\d[A-Z]{3}\d\d) .*(\d (C|P|Call|Put)|\b(Call|Put) \$?[\d,.]+)",
-    re.IGNORECASE,
+    rf".*\d{{6}} ?[CP]\d+(\.\d+)?|(?=.*{_EXPIRY}).*(\d [CP]|\b(Call|Put)\b.*)", re.IGNORECASE
 )
 _DERIVATIVES = re.compile(
     r"optn?|fop|fut|futures?|cfds?|war|warrants|structuredproducts|.*options?|optionsonfutures"

@@ -15,6 +15,7 @@ def refuse_sold_lots(table: Section) -> None:
     """They would pass for positions, or with a word such as Buy for purchases."""
     lots = _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)")
     round_trips = all(_has(table, said) for said in ("open time", "close time", "profit"))
+    round_trips |= _has(table, "take profit") and _has(table, "stop loss")  # in any language
     if round_trips or (lots and not table.find("action")):
         raise _refusal(table, _GAINS)
 

@@ -143,6 +143,7 @@ class Reader:
                 if any(each.lists == "transactions" and each.name != PLAIN for each in layouts):
                     declared.append(sheet)
                 elif table is not None and (proposal := propose(table)) and not proposal.lacks:
+                    refuse_sold_lots(table)
                     proposed.append(sheet)
         found = declared or proposed
         return found[0] if len(found) == 1 else self.sheet
