@@ -109,6 +109,19 @@ def test_etoros_tickers_and_a_position_that_was_closed_in_two_parts(write):
     assert moves(path, "asset", "amount") == [*bought, ["ALFA.AS", 66], ["ALFA.AS", 48]]
 
 
+def test_a_copier_at_etoro_pays_commission_and_is_asked_about_a_part_with_no_purchase(write):
+    path = write(f"""
+        {ETORO}
+        15/01/2024 10:00:00,Commission,On Open,-1,-,0,200,9,1,Stocks,0
+        15/01/2024 11:00:00,Open Position,ALFA/USD,40,10,0,200,9,2,Stocks,0
+        16/01/2024 10:00:00,Position closed,ALFA/USD,66,6,6,206,9,3,Stocks,0
+    """)
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.read_account(path)
+    assert [question.stake for question in error.value.questions] == [60]
+    assert sr.read_account(path, accept=True).transactions["amount"].tolist() == [-1, -40, 66]
+
+
 def test_etoros_older_statement_is_refused_for_its_lack_of_units(write):
     path = write("""
         Data,Rodzaj,Szczegóły,Kwota,Kapitał zrealizowany,Saldo

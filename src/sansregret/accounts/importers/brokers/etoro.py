@@ -6,6 +6,7 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import draft_rows
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import Text, amend, reworded
+from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import of_kind
 from sansregret.arrays import Floats
 from sansregret.errors import InputError
@@ -28,17 +29,21 @@ def transactions(section: Section) -> pd.DataFrame:
     amend(rows, traded & ((steps + rows["amount"]).abs() < 0.011), kind="buy")
     amend(rows, traded & ((steps - rows["amount"]).abs() < 0.011), kind="sell")
     results = section.numbers_under("Realized Equity Change|Zmiana *")
-    _restore_costs(rows, section.text_under("Position ID|Identyfikator pozycji"), results)
+    positions = section.text_under("Position ID|Identyfikator pozycji")
+    unexplained = _restore_costs(rows, positions, results)
     # A fee for converting a deposit is taken before the money arrives, and changes no balance.
-    outside = of_kind(rows, "fee") & (results == 0)
+    outside = of_kind(rows, "fee") & (results == 0) & (rows["word"] != "Commission")
     amend(rows, outside, kind="ignore")
     ratios = (
         section.text_at(section.find("symbol")[0]).str.extract(r"(\d+):([1-9]\d*)").astype(float)
     )
     amend(rows, of_kind(rows, "split_ratio"), shares=(ratios[0] / ratios[1]).fillna(0.0))
     # The balance leaves out the cash that is set aside to copy a trader.
-    if of_kind(rows, "sweep").any():
+    times = section.text_at(section.find("date")[0]).cat.codes
+    copied = of_kind(rows, "buy") & (steps == 0) & (times.diff() != 0)
+    if of_kind(rows, "sweep").any() or copied.any():
         rows["cash_balance"] = np.nan
+        _ask_about_parts(rows, unexplained, section)
     return rows
 
 
@@ -50,10 +55,11 @@ def _ticker(symbol: str) -> str:
     return stem + _ENDINGS.get(dot + ending, dot + ending)
 
 
-def _restore_costs(rows: pd.DataFrame, positions: Text, results: Floats) -> None:
+def _restore_costs(rows: pd.DataFrame, positions: Text, results: Floats) -> float:
     """Once part of a position is closed, its opening shows all its units but only the rest's cost.
 
     The part gets a number of its own, so the position's own closing tells what the rest was.
+    Returns the cost of the parts that could not be given back so.
     """
     closings = pd.DataFrame({"units": rows["shares"], "cost": rows["amount"] - results})
     closings = closings[of_kind(rows, "sell")].reindex(rows.index)
@@ -61,4 +67,26 @@ def _restore_costs(rows: pd.DataFrame, positions: Text, results: Floats) -> None
     split = rows["symbol"].isin(rows["symbol"][of_kind(rows, "split_ratio")])
     restated = of_kind(rows, "buy") & ~split & ((rest["cost"] - rows["amount"]).abs() < 0.011)
     scale = rows["shares"] / rest["units"].where(rest["units"] > 0)
-    amend(rows, restated & (scale > 1.001), amount=(scale * rows["amount"]).round(2))
+    restored = ((scale - 1) * rows["amount"]).round(2).where(restated & (scale > 1.001), 0.0)
+    rows["amount"] += restored
+    # Numbers rise with time, so an older position was opened before the export.
+    numbers = pd.to_numeric(positions.astype(str), errors="coerce")
+    opened = numbers[of_kind(rows, "buy")]
+    parts = (numbers > opened.min()) & ~numbers.isin(opened)
+    return float(closings["cost"][parts].sum() - restored.sum())
+
+
+def _ask_about_parts(rows: pd.DataFrame, cost: float, section: Section) -> None:
+    """Without a balance, nothing else would show what the purchases lack."""
+    if cost > 0.5:
+        question = Question(
+            "positions closed in part",
+            "eToro leaves the cost of a part that was closed out of its position's purchase. For "
+            "some parts that purchase cannot be found, so the cash and the gain may be too high.",
+            {"listed": "Book those purchases as they are listed."},
+            "listed",
+            stake=cost,
+            currency=rows["currency"].iloc[0],
+            **section.about([]),
+        )
+        section.doubts.ask(question)
