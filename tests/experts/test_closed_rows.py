@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sansregret import InputError
 from sansregret.experts import Logbook, combine
 from sansregret.experts.combining import quantiles
 from sansregret.experts.combining.intervals import track_bounds
@@ -20,6 +19,7 @@ CASES = {
     "points": {},
     "rows late": {"rule": "ridge", "delay": 2},
     "steps ahead": {"ahead": 3, "by": ["series", "horizon"], "rule": "mlpoly"},
+    "far ahead": {"ahead": 6, "rule": "mlpoly", "loss": "absolute"},
     "shared weights": {"ahead": 2, "by": [], "delay": "1d", "whole": True},
     "hub": {"ahead": 2, "taus": [0.1, 0.5, 0.9], "apart": True},
 }
@@ -59,12 +59,13 @@ def days(random, ahead=1, taus=(0.5,), **_):
         yield known.drop(columns=["published", *([] if day >= 30 else ["joins"])])
 
 
-def blend_again(known, ahead=1, taus=None, by=("series",), rule="auto", delay=0, **_):
+def blend_again(known, ahead=1, taus=None, by=("series",), rule="auto", delay=0, loss=None, **_):
     steps = (known["ds"] - known["cutoff"]).dt.days
     return combine(
         known[known.columns.intersection(["p", "q", "r", "joins"])],
         known["y"],
         rule,
+        loss,
         by=[known.get(name, steps) for name in by] or None,
         time=known["ds"],
         issued=known["cutoff"] if ahead > 1 else None,
@@ -81,19 +82,20 @@ def numbers(mix, with_bounds):
 
 
 def flat(answer):
-    """Groups and rows may come in another order, and only all the rows show hindsight."""
+    """Groups and rows may come in another order."""
     lists = {key: answer.pop(key, []) for key in ("groups", "predictions")}
     for key, entries in lists.items():
         names = "row", "series", "horizon", "quantile"
         answer[key] = {str([each.get(name) for name in names]): each for each in entries}
-    del answer["by"], answer["best_blend"], answer["best_blend_loss"]
+    del answer["by"]
     return pd.json_normalize(answer).iloc[0].to_dict()
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(CASES)))
 def test_each_day_equals_a_blend_of_all_that_is_known(seed, name, monkeypatch):
     case, random = CASES[name], np.random.default_rng(seed)
-    book, before = Logbook(case.get("rule", "auto"), delay=case.get("delay")), None
+    book = Logbook(case.get("rule", "auto"), case.get("loss"), delay=case.get("delay"))
+    before = None
     has_bounds, issued, shortcuts = "taus" not in case, pd.DataFrame(), 0
     unused = [*([] if "ahead" in case else ["cutoff"]), *([] if "taus" in case else ["tau"])]
     for known in days(random, **case):
@@ -155,7 +157,10 @@ def test_a_row_that_was_issued_long_ago_knows_no_closed_outcome_since():
     book = Logbook("mlpoly")
     book.add(book.read(rows, experts=["a", "b"]))
     book.add(book.read(rows[-1:].assign(cutoff=30, ds=31)))
-    with pytest.raises(InputError, match="needs every row"):
-        book.latest().best_sequence(1)
+    latest = book.latest()
+    assert len(latest.predictions) < 31
+    assert latest.best_sequence(1).experts.tolist() == ["a"] * 4 + ["b"] * 27
+    assert latest.best_blend.tolist() == pytest.approx([4 / 31, 27 / 31])
+    assert latest.best_linear_loss == pytest.approx(latest.best_blend_loss)
     book.add(book.read(rows[-1:].assign(cutoff=3, ds=32)))
     assert book.combine().predictions.tolist()[-2:] == [20, 10]

@@ -255,7 +255,8 @@ def _show(mix: "Combination", intervals: "Intervals | None") -> None:
         terminal.show(listings.comparisons(mix))
         if len(listings.main_ranges(mix)):
             terminal.show(listings.ranges(mix))
-        terminal.show(listings.experts(mix))
+        # Under other losses, a daily run would have to go through its whole history for them.
+        terminal.show(listings.experts(mix, best_fixed=mix.live is None or mix.loss == "square"))
         if len(mix.group_changes) > 1:
             terminal.show(listings.groups(mix))
     if (coming := listings.predictions(mix, intervals)).rows:

@@ -83,7 +83,8 @@ class Square(LossFunction):
         return (predictions - outcomes) ** 2
 
     def best_blend(self, forecasts: Floats, outcomes: Floats) -> Floats:
-        return oracles.least_squares(forecasts - outcomes[:, None])
+        errors = forecasts - outcomes[:, None]
+        return oracles.least_squares(errors.T @ errors)
 
     def _scoring(self, terms: Floats, tables: tuple[Floats, ...], losses: int, slopes: int) -> Call:
         return Call(_score_square, terms, *tables)

@@ -13,10 +13,9 @@ SHORT = 2000  # rows that a linear programme takes in its stride
 THINNING = 8
 
 
-def least_squares(errors: Floats) -> Floats:
-    """Minimise Σ (errors @ weights)²."""
-    n, products = errors.shape[1], errors.T @ errors
-    best = products.diagonal().argmin()
+def least_squares(products: Floats) -> Floats:
+    """Minimise Σ (errors @ weights)², given `errors.T @ errors`."""
+    n, best = len(products), products.diagonal().argmin()
     problem = Quadratic.create(n)
     problem.point[best] = 1.0
     if products[best, best] > 0:

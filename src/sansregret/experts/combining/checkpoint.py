@@ -5,7 +5,8 @@ a few as *markers*, which teach nothing more: the last of each group and series.
 so groups and series get the same numbers as their saved states have.
 
 A row is *in flight* if it was issued before some closed outcome was known. It cannot be issued
-again from the checkpoint, so a *note* keeps what its issue left for its outcome.
+again from the checkpoint, so a *note* keeps what its issue left for its outcome. A note must depend
+on nothing but its row and closed outcomes, since rows that come later may be sorted before it.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -48,13 +49,14 @@ class Relay(NamedTuple):
             np.bincount(units, mask)[timetable.rows] > 0
             for mask in (self.fresh, self.closed, self.closing)
         )
-        opening = firsts + np.add.reduceat(closed, firsts)
-        in_flight = timetable.known < opening.repeat(np.diff(timetable.starts))
+
+        def after(leading: Mask) -> Integers:
+            return firsts + np.add.reduceat(leading, firsts)
+
+        in_flight = timetable.known < after(closed).repeat(np.diff(timetable.starts))
         if (in_flight & fresh).any():
             raise OutOfReachError
-        return firsts + np.add.reduceat(in_flight, firsts), firsts + np.add.reduceat(
-            closing, firsts
-        )
+        return after(in_flight), after(closing)
 
     def restore(self, name: str, states: np.ndarray) -> None:
         """Groups that are new keep the state that they have."""

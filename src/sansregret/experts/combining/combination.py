@@ -241,24 +241,24 @@ class Combination:
     @property
     def best_blend(self) -> "pd.Series[float]":
         """The best fixed weights on the simplex, in hindsight: one set for all the rows."""
-        return pd.Series(self._best_blend, self._forecasts.experts, name="weight", copy=True)
+        return pd.Series(self._best_blend[0], self._forecasts.experts, name="weight", copy=True)
 
     @property
     def best_blend_loss(self) -> float:
-        return self._scores.mean_loss(self._filled @ self._best_blend)
+        return self._best_blend[1]
 
     @cached_property
     def best_linear(self) -> "pd.Series[float]":
         """The best fixed weights of any sign and sum, in hindsight, by least squares."""
         if self.loss != "square":
             raise InputError(f"best_linear is for the square loss, not the {self.loss} loss.")
-        weights, seen = np.zeros(len(self._seen)), self._seen
-        weights[seen] = np.linalg.lstsq(self._filled[:, seen], self._scores.outcomes)[0]
+        weights, seen, scores = np.zeros(len(self._seen)), self._seen, self._hindsight
+        weights[seen] = np.linalg.lstsq(scores.filled[:, seen], scores.outcomes)[0]
         return pd.Series(weights, self._forecasts.experts, name="weight")
 
     @property
     def best_linear_loss(self) -> float:
-        return self._scores.mean_loss(self._filled @ self.best_linear.to_numpy())
+        return self._hindsight.mean_loss(self._hindsight.filled @ self.best_linear.to_numpy())
 
     def best_sequence(self, switches: int) -> BestSequence:
         """The best expert to have followed, in hindsight, with changes along the way.
@@ -273,15 +273,15 @@ class Combination:
         """
         if not isinstance(switches, Integral) or switches < 0:
             raise InputError(f"switches is a whole number, at least 0, not {switches!r}.")
-        scores, timetable = self._hindsight, self._problem.timetable
+        scores, problem = self._hindsight, self._hindsight.problem
         own, scored = scores.expert_losses, scores.scored
         losses = np.where(np.isnan(own), scores.plain_losses[:, None], own)
         losses[:, ~self._seen] = losses.max(axis=1, keepdims=True) + 1
         path, places = np.zeros(len(losses), np.int64), scored.cumsum() - 1
-        for rows in np.split(timetable.rows, timetable.starts[1:-1]):
+        for rows in np.split(problem.timetable.rows, problem.timetable.starts[1:-1]):
             stretch: Integers = places[rows[scored[rows]]]
             path[stretch] = oracles.best_path(losses[stretch], int(switches))
-        experts = pd.Series(self._forecasts.experts[path], self._forecasts.rounds[scored])
+        experts = pd.Series(problem.forecasts.experts[path], problem.forecasts.rounds[scored])
         return BestSequence(experts.rename("expert"), float(losses[range(len(path)), path].mean()))
 
     def __repr__(self) -> str:
@@ -314,24 +314,21 @@ class Combination:
 
     @property
     def _hindsight(self) -> Scores:
-        if self.rows > self.keys.rows:
-            raise InputError("What was best in hindsight needs every row. Call logbook.combine().")
+        """Scores that leave no row out."""
         return self._some_scores
 
-    @cached_property
-    def _seen(self) -> Mask:
-        return np.asarray(~np.isnan(self._hindsight.forecasts).all(axis=0))
-
     @property
-    def _filled(self) -> Floats:
-        forecasts = self._hindsight.forecasts
-        return np.where(np.isnan(forecasts), self._scores.plain_means[:, None], forecasts)
+    def _seen(self) -> Mask:
+        """The experts that have a scored row."""
+        return np.asarray(self.experts["rows"] > 0)
 
     @cached_property
-    def _best_blend(self) -> Floats:
-        weights, filled = np.zeros(len(self._seen)), self._filled[:, self._seen]
-        weights[self._seen] = self._scores.loss.best_blend(filled, self._scores.outcomes)
-        return weights
+    def _best_blend(self) -> tuple[Floats, float]:
+        """Its weights and its mean loss."""
+        weights, seen, scores = np.zeros(len(self._seen)), self._seen, self._hindsight
+        filled = scores.filled
+        weights[seen] = scores.loss.best_blend(filled[:, seen], scores.outcomes)
+        return weights, scores.mean_loss(filled @ weights)
 
 
 def _means(rows: "pd.Series[float]", **sums: "pd.Series[float]") -> pd.DataFrame:

@@ -81,21 +81,21 @@ def track_bounds(
     if isinstance(problem.keys.tau, np.ndarray):
         raise InputError("These predictions are quantiles already, and need no `coverage`.")
     keys, timetable = problem.keys, problem.timetable
-    in_flight = np.empty(keys.rows)
-    in_flight[timetable.rows] = np.arange(keys.rows) - timetable.known
     leads = keys.leads
     if leads is None:
-        leads = 1 + in_flight if keys.block > 1 else np.ones(keys.rows)
+        leads = np.ones(keys.rows)
+        if keys.block > 1:
+            leads[timetable.rows] += np.arange(keys.rows) - timetable.known
     bands = lead_bands(leads)
     new_tracker = partial(interval_tracker, coverage, int(bands.max()) + 1)
-    rows = np.c_[predictions, bands, in_flight]
-    return run_groups(problem, f"Intervals at {coverage}", new_tracker, rows, relay).weights[:, :2]
+    rows = np.c_[predictions, bands]
+    return run_groups(problem, f"Intervals at {coverage}", new_tracker, rows, relay).weights
 
 
 def judged(bounds: Floats, outcomes: Floats) -> Integers:
     """How many outcomes fell inside their bounds, and how many have any."""
-    held = (bounds[:, 0] <= outcomes) & (outcomes <= bounds[:, 1])
-    return np.array([held.sum(), (~np.isnan(bounds[:, 0] + outcomes)).sum()])
+    covered = _covered(bounds, outcomes)
+    return np.array([(covered == 1).sum(), (~np.isnan(covered)).sum()])
 
 
 def _covered(bounds: Floats, outcomes: Floats) -> Floats:

@@ -14,6 +14,7 @@ from sansregret.experts.combining.checkpoint import Arrays
 from sansregret.experts.combining.problem import Problem
 from sansregret.experts.combining.quantiles import forecast_numbers
 from sansregret.experts.inputs.timetable import instants
+from sansregret.experts.losses import Square
 
 PLAIN_MEAN, PLAIN_MEDIAN = "plain mean", "plain median"
 GROUP_SUMS = ("rows", "blend", "plain_mean", "below", "live", "live_blend", "live_plain_mean")
@@ -33,16 +34,16 @@ class Scores:
         self.loss = problem.loss.on(self.scored)
         self.losses = self.loss(self.predictions, self.outcomes)
         self.total = np.array([len(self.losses), self.losses.sum()]) + earlier.get("total", 0)
-        self._problem, self._live, self._earlier = problem, live, earlier
+        self.problem, self._live, self._earlier = problem, live, earlier
 
     def carried(self, markers: Mask) -> Arrays:
         """All the sums, for a later table that begins with these rows."""
-        keys = self._problem.keys
+        keys = self.problem.keys
         groups, series = pd.unique(keys.groups[markers]), pd.unique(keys.series[markers])
         lead_series, lead_moments, leads = self.leads
         numbers = np.zeros(len(self.by_series), np.int64)
         numbers[series] = range(len(series))
-        return {
+        sums = {
             "total": self.total,
             "by_group": self.by_group[groups],
             "by_expert": self.by_expert,
@@ -52,19 +53,33 @@ class Scores:
             "lead_moments": lead_moments,
             "leads": leads,
         }
+        if isinstance(self.loss, Square):
+            sums["error_products"] = self.error_products
+        return sums
 
     def mean_loss(self, predictions: Floats) -> float:
         return float(self.loss(predictions, self.outcomes).mean())
 
     @cached_property
     def forecasts(self) -> Floats:
-        values = self._problem.forecasts.values
+        values = self.problem.forecasts.values
         return values if self.scored.all() else values[self.scored]
 
     @cached_property
     def plain_means(self) -> Floats:
         means: Floats = np.nanmean(self.forecasts, axis=1)
         return means
+
+    @property
+    def filled(self) -> Floats:
+        """The forecasts, with the plain mean in place of an absent one."""
+        return np.where(np.isnan(self.forecasts), self.plain_means[:, None], self.forecasts)
+
+    @cached_property
+    def error_products(self) -> Floats:
+        """For each pair of experts. They give the square loss of any fixed weights."""
+        errors = self.filled - self.outcomes[:, None]
+        return self._add("error_products", errors.T @ errors)
 
     @cached_property
     def plain_losses(self) -> Floats:
@@ -78,7 +93,7 @@ class Scores:
     def benchmarks(self) -> dict[str, Floats]:
         """The forecasts that the blend is compared with."""
         found = {PLAIN_MEAN: self.plain_means, PLAIN_MEDIAN: _medians(self.forecasts)}
-        rivals = self._problem.rivals
+        rivals = self.problem.rivals
         for label, column in () if rivals is None else rivals.items():
             name = f"{label} (rival)" if label in ("blend", *found) else str(label)
             found[name] = column.to_numpy()[self.scored]
@@ -87,7 +102,7 @@ class Scores:
     @cached_property
     def by_group(self) -> Floats:
         """The `GROUP_SUMS`. An outcome is `below` if it is at most its prediction."""
-        keys, ours, plain = self._problem.keys, self.losses, self.plain_losses
+        keys, ours, plain = self.problem.keys, self.losses, self.plain_losses
         live = np.zeros(len(ours)) if self._live is None else self._live[self.scored]
         below = self.outcomes <= self.predictions
         columns = [np.ones(len(ours)), ours, plain, below, live, live * ours, live * plain]
@@ -106,7 +121,7 @@ class Scores:
     @cached_property
     def by_series(self) -> Floats:
         """For each series and benchmark, on the rows that it has: their number, and both losses."""
-        series, sums = self._problem.keys.series, []
+        series, sums = self.problem.keys.series, []
         for theirs in self._benchmark_losses:
             has = ~np.isnan(theirs)
             columns = [np.ones(has.sum()), self.losses[has], theirs[has]]
@@ -116,7 +131,7 @@ class Scores:
     @cached_property
     def leads(self) -> tuple[Integers, np.ndarray, Floats]:
         """Each series and moment, and how much more each benchmark lost there, or NaN."""
-        keys = self._problem.keys
+        keys = self.problem.keys
         series, moments = keys.series[self.scored], instants(keys.moments)[self.scored]
         leads = pd.DataFrame(self._benchmark_losses.T - self.losses[:, None])
         sums = leads.groupby([series, moments], sort=False).sum(min_count=1)
@@ -132,7 +147,7 @@ class Scores:
         """A central range of quantiles; how often the blend and each benchmark held; and of how
         many outcomes. A range may have several rows.
         """
-        keys, found = self._problem.keys, []
+        keys, found = self.problem.keys, []
         candidates = np.array([self.predictions, *self.benchmarks.values()])
         if isinstance(keys.tau, np.ndarray):
             levels, numbers = keys.tau[self.scored].round(9), forecast_numbers(keys)[self.scored]

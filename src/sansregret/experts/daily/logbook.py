@@ -140,7 +140,8 @@ class Logbook(Resumable):
         """As `combine`, but quick however long the history: it may leave old rows out.
 
         It has the rows of the last table, and all that wait for an outcome. Its scores still count
-        every row. If it leaves any out, it cannot say what was best in hindsight.
+        every row. `best_linear`, `best_sequence`, and `best_blend` under another loss than the
+        square, go through all the rows when you ask for them.
         """
         with self._lock:
             return IssuedBlend(self._last_run())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.experts import oracles
 from sansregret.experts.combining.checkpoint import Arrays, Checkpoint, OutOfReachError, Relay
 from sansregret.experts.combining.combination import Combination
 from sansregret.experts.combining.combine import issue_all
@@ -19,6 +20,7 @@ from sansregret.experts.combining.scores import Scores
 from sansregret.experts.daily.closing import markers_among, rows_to_close
 from sansregret.experts.daily.rows import BOUNDS, Rows, in_order, rows_of
 from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.losses import Square
 
 
 @dataclass(eq=False)
@@ -163,3 +165,16 @@ class IssuedBlend(Combination):
     @cached_property
     def _scores(self) -> Scores:
         return Scores(self._problem, self._blends.predictions, self._live, self._run.earlier)
+
+    @cached_property
+    def _hindsight(self) -> Scores:
+        return (IssuedBlend(self._run.of_all_rows()) if self._run.earlier else self)._some_scores
+
+    @cached_property
+    def _best_blend(self) -> tuple[Floats, float]:
+        """Under the square loss, the sums of the rows that are left out are enough."""
+        if not (self._run.earlier and isinstance(self._problem.loss, Square)):
+            return super()._best_blend
+        weights, seen, products = np.zeros(len(self._seen)), self._seen, self._scores.error_products
+        weights[seen] = oracles.least_squares(products[np.ix_(seen, seen)])
+        return weights, max(float(weights @ products @ weights), 0.0) / self.rows_scored

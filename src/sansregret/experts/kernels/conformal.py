@@ -14,10 +14,11 @@ from sansregret.experts.losses import OUTCOME
 from sansregret.marks import Counter, Kept
 from sansregret.numerics.selection import smallest_but
 
-PREDICTION, BAND, IN_FLIGHT = range(3)
-"""The entries of a row. The last is how many earlier rows had no outcome when it was issued."""
-LOWER, UPPER = range(2)
-"""The bounds take the place of a row's shares. The carryover has them too, and IN_FLIGHT."""
+PREDICTION, BAND = range(2)
+"""The entries of a row."""
+LOWER, UPPER, KNOWN = range(3)
+"""The entries of the carryover: the bounds, which also take the place of a row's shares, and how
+many errors were known when they were issued."""
 LEAST_ERRORS = 10
 """A group's rows have no interval until so many of its errors are known."""
 MOST_WINDOWS = 4
@@ -96,12 +97,12 @@ class IntervalTracker(NamedTuple):
             bounds[LOWER] = confine(self.extremes, prediction - width, prediction)
             bounds[UPPER] = confine(self.extremes, prediction + width, prediction)
         self.carryover[LOWER], self.carryover[UPPER] = bounds[LOWER], bounds[UPPER]
-        self.carryover[IN_FLIGHT] = row[IN_FLIGHT]
+        self.carryover[KNOWN] = self.known[0]
 
     def settle(self) -> None:
         row, issued, outcome = self.current.forecasts, self.carryover, self.current.terms[OUTCOME]
         # Rows that were in flight together repeat one another's news.
-        redundancy = math.sqrt(1 + issued[IN_FLIGHT] / 4)
+        redundancy = math.sqrt(1 + (self.known[0] - issued[KNOWN]) / 4)
         if not math.isnan(issued[LOWER]):
             missed = outcome < issued[LOWER] or outcome > issued[UPPER]
             stretch = self.stretch[0] + STEP / redundancy * (missed - (1 - self.coverage))
@@ -138,7 +139,7 @@ class IntervalTracker(NamedTuple):
 
 def interval_tracker(coverage: float, bands: int) -> Blender:
     """It issues and settles rows as a blender does, so it runs wherever one can."""
-    current, carryover = CurrentRow.create(3), np.zeros(3)
+    current, carryover = CurrentRow.create(2), np.zeros(3)
     size = MOST_WINDOWS * max(100, round(5 / (1 - coverage)))
     state = IntervalTracker(
         current,

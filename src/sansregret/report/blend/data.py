@@ -65,10 +65,9 @@ def blend_answer(mix: Combination, intervals: Intervals | None) -> dict[str, Any
             label | scores | {"next_weights": weights}
             for label, scores, weights in zip(*parts, strict=True)
         ]
-    answer["best_blend"] = answer["best_blend_loss"] = None
-    if mix.rows == keys.rows:
-        answer |= {"best_blend": mix.best_blend.to_dict(), "best_blend_loss": mix.best_blend_loss}
     return answer | {
+        "best_blend": mix.best_blend.to_dict(),
+        "best_blend_loss": mix.best_blend_loss,
         "plain_mean_loss": mix.plain_mean_loss,
         "p_value": mix.p_value,
         "comparisons": mix.comparisons.to_dict("index"),

@@ -56,9 +56,9 @@ def main_ranges(mix: Combination) -> pd.DataFrame:
     return usual if len(usual) else mix.ranges.head(MOST_RANGES)
 
 
-def experts(mix: Combination) -> Listing:
+def experts(mix: Combination, best_fixed: bool = True) -> Listing:
     table, notes = mix.experts.assign(now=weights_now(mix)), []
-    if mix.rows == mix.keys.rows:
+    if best_fixed:
         table["fixed"], loss = mix.best_blend, figure(mix.best_blend_loss)
         notes.append(f"The best fixed weights, found with hindsight, lose {loss}.")
     if mix.keys.grouping:
@@ -77,7 +77,7 @@ def experts(mix: Combination) -> Listing:
         del columns["rows"], columns["blend's loss"]
     else:
         notes.append("Both losses are on the expert's own rows.")
-    if "fixed" in table:
+    if best_fixed:
         columns["best fixed"] = map(percent, table["fixed"])
         if "rows" in columns:
             notes.append("Under the best fixed weights, the plain mean stands in for the absent.")
