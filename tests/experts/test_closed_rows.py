@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sansregret as sr
+from sansregret import InputError
 from sansregret.experts import Logbook, combine
 from sansregret.experts.combining import quantiles
 from sansregret.experts.combining.intervals import track_bounds
 from sansregret.experts.daily import closing, logbook
 from sansregret.report.blend.data import blend_answer
+from sansregret.resumable import FORMAT, resume
 
 DAY = pd.Timedelta(days=1)
 START, FIRST_DAYS, DAYS = pd.Timestamp("2031-03-01"), 26, 36
@@ -164,3 +167,38 @@ def test_a_row_that_was_issued_long_ago_knows_no_closed_outcome_since():
     assert latest.best_linear_loss == pytest.approx(latest.best_blend_loss)
     book.add(book.read(rows[-1:].assign(cutoff=3, ds=32)))
     assert book.combine().predictions.tolist()[-2:] == [20, 10]
+
+
+def test_a_night_when_clocks_may_go_back_is_closed_whole():
+    """A closed hour keeps few rows, and the next one must not look repeated beside it."""
+    hours = pd.date_range("2031-10-25 12:00", periods=22, freq="h")
+    rows = pd.DataFrame({"ds": hours}).merge(pd.DataFrame({"series": [*"uvw"]}), "cross")
+    rows[[*"yab"]] = np.random.default_rng(0).normal(10, 1, (len(rows), 3))
+    book, last_closed = Logbook("mlpoly"), set()
+    for hour in hours[10:]:
+        book.add(book.read(rows[rows["ds"] <= hour], by=[]))
+        last_closed.add(book._record.recent.table.keys["ds"][: book._record.markers].max().hour)
+    assert 7 in last_closed
+    assert not last_closed & {22, 23, 0, 1, 2, 3}
+
+
+def test_a_refusal_counts_the_closed_rows():
+    rows = pd.DataFrame({"ds": range(30), "y": 10.0, "a": 9.0, "b": 12.0})
+    book = Logbook("mlpoly", "percentage")
+    book.add(book.read(rows, time="ds"))
+    with pytest.raises(InputError, match="Outcome 31 is 0"):
+        book.add(book.read(rows[-1:].assign(ds=30, y=0.0)))
+
+
+@pytest.mark.parametrize("version", [sr.__version__, "0.0.1"])
+def test_a_checkpoint_of_another_layout_is_made_again(version):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(10, 1, (30, 3)), columns=[*"yab"])
+    rows, book = rows.assign(ds=range(30)), Logbook("mlpoly")
+    book.add(book.read(rows[:-1], time="ds"))
+    settings, arrays = book._export()
+    assert "states/mlpoly" in arrays
+    arrays["states/mlpoly"], settings["checkpoint"][0] = np.ones((1, 7), np.uint8), version
+    book = resume(FORMAT, Logbook, settings, arrays)
+    book.add(book.read(rows[-1:]))
+    expected = combine(rows[["a", "b"]], rows["y"], "mlpoly").predictions
+    np.testing.assert_allclose(book.combine().predictions, expected)

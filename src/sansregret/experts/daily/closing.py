@@ -9,6 +9,7 @@ from sansregret.arrays import Integers, Mask
 from sansregret.experts.combining.problem import Problem
 from sansregret.experts.combining.quantiles import forecast_numbers
 from sansregret.experts.files.forecast_table import ForecastTable
+from sansregret.experts.inputs.chronology import is_local_clock, may_repeat
 from sansregret.experts.inputs.keys import number
 
 LEAST_ROWS = 10_000
@@ -27,19 +28,29 @@ def rows_to_close(table: ForecastTable, problem: Problem, closed: Mask, since: A
     pooled = table.pooled or (table.tau and problem.rule.pools_quantiles)
     if table.time is None or keys.block > 1 or (pooled and keys.delay):
         return closed
-    ranks = pd.factorize(table.keys[table.time], sort=True)[0]
+    ranks, times = pd.factorize(table.keys[table.time], sort=True)
     by_turn = ranks[timetable.rows]
     first_unknown = by_turn[timetable.known[by_turn == ranks.max()]].min()
     last_outcome = ranks[~np.isnan(problem.outcomes)].max(initial=0)
     needed = min(first_unknown, last_outcome)
     if since is not None:
         needed = ranks[table.keys[table.time] >= since].min(initial=needed)
-    closing: Mask = closed | (ranks < min(needed - SPARE_TIMES, np.sort(ranks)[-LEAST_ROWS:][0]))
-    # In the hour that a local clock repeats, a later turn can have an earlier time.
-    rises = np.flatnonzero(np.diff(closing[timetable.rows].astype(np.int8)) > 0) + 1
-    if closing.sum() - closed.sum() < LEAST_ROWS or not np.isin(rises, timetable.starts).all():
+    first_open = min(needed - SPARE_TIMES, np.sort(ranks)[-LEAST_ROWS:][0])
+    closing: Mask = closed | (ranks < first_open)
+    if closing.sum() - closed.sum() < LEAST_ROWS or _near_repeated_hour(times, first_open):
         return closed
-    return closing
+    # One series keeps its order through a repeated hour, so a later turn can have an earlier time.
+    rises = np.flatnonzero(np.diff(closing[timetable.rows].astype(np.int8)) > 0) + 1
+    return closing if np.isin(rises, timetable.starts).all() else closed
+
+
+def _near_repeated_hour(times: pd.Index, place: int) -> bool:
+    """Such an hour is told by the rows in it and beside it, so those must be closed together."""
+    if not is_local_clock(times):
+        return False
+    numbers, hours = pd.factorize(times.floor("h"))
+    nearby = abs(np.arange(len(hours)) - numbers[place]) <= 1
+    return bool(may_repeat(pd.DatetimeIndex(hours[nearby])).any())
 
 
 def markers_among(closing: Mask, table: ForecastTable, problem: Problem) -> Mask:

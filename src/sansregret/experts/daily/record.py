@@ -1,6 +1,7 @@
 """What a daily job has issued, and what it has learned from its old rows."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers, Mask
+from sansregret.errors import InputError
 from sansregret.experts import oracles
 from sansregret.experts.combining.checkpoint import Arrays, Checkpoint, OutOfReachError, Relay
 from sansregret.experts.combining.combination import Combination
@@ -74,10 +76,12 @@ class Record:
         `new` are the places of the rows that have just come, and `since` is the time that their
         table went back to, or None.
         """
-        try:
-            return self._run(new, since, coverage)
-        except OutOfReachError:
-            return Record(self.pose, self.whole())._run(new, since, coverage)
+        if self.markers:
+            # A refusal is made again from all the rows, so that it names the right one.
+            with suppress(OutOfReachError, InputError):
+                return self._run(new, since, coverage)
+        whole = Record(self.pose, self.whole()) if self.markers else self
+        return whole._run(new, since, coverage)
 
     def issue_bounds(self, coverage: float) -> Rows:
         """Give every row the bounds of this coverage, unless it has them. Return all the rows."""

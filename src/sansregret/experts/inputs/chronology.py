@@ -3,12 +3,12 @@
 import datetime
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, Integers
+from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_date
 from sansregret.errors import InputError
 from sansregret.tables import as_dates
@@ -103,21 +103,30 @@ def check_blocks_are_not_days(dates: pd.Index, block: int) -> None:
 def repeated_hours(moments: pd.DatetimeIndex, counts: Integers) -> pd.Index:
     """The hours that a local clock seems to go through twice. `counts` are each moment's rows.
 
-    Clocks go back at night, from Thursday to Sunday, in the autumn of either hemisphere. That hour
-    has more rows than those around it.
+    Such an hour has more rows than those around it.
     """
     rows = pd.Series(counts).groupby(moments.floor("h")).sum()
     around = pd.concat([rows.shift(1), rows.shift(-1)], axis=1).mean(axis=1)
     hours = pd.DatetimeIndex(rows.index[rows > 1.25 * around])
+    return hours[may_repeat(hours)]
+
+
+def may_repeat(hours: pd.DatetimeIndex) -> Mask:
+    """Clocks go back at night, from Thursday to Sunday, in the autumn of either hemisphere."""
     night = hours.hour.isin([23, 0, 1, 2, 3]) & (hours.day_of_week >= 3)
-    return hours[night & hours.month.isin([2, 3, 4, 9, 10, 11])]
+    return np.asarray(night & hours.month.isin([2, 3, 4, 9, 10, 11]))
+
+
+def is_local_clock(moments: pd.Index | None) -> TypeGuard[pd.DatetimeIndex]:
+    """Whether these have times of day, and no time zone."""
+    return isinstance(moments, pd.DatetimeIndex) and not (moments.tz or moments.is_normalized)
 
 
 def check_order_of_hours(
     time: pd.Index | None, issued: pd.Index | None, series: Sequence[pd.Index], outcomes: Floats
 ) -> None:
     """Refuse rows that are issued within a repeated hour: nothing tells which 02:30 came first."""
-    if not isinstance(time, pd.DatetimeIndex) or time.tz or time.is_normalized:
+    if not is_local_clock(time):
         return
     ranks, moments = pd.factorize(time, sort=True)
     repeated = repeated_hours(pd.DatetimeIndex(moments), np.bincount(ranks))
@@ -149,7 +158,7 @@ def tells_rows_apart(dates: pd.DatetimeIndex) -> bool:
     if dates.is_unique:
         return True
     repeats = dates[dates.duplicated()]
-    if dates.tz is not None or dates.is_normalized or repeats.has_duplicates:
+    if not is_local_clock(dates) or repeats.has_duplicates:
         return False
     years = repeats.to_series().groupby(repeats.year)
     return bool((years.max() - years.min() < pd.Timedelta(hours=1)).all())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.arrays import Floats, Integers
-from sansregret.experts.inputs.chronology import repeated_hours
+from sansregret.experts.inputs.chronology import is_local_clock, repeated_hours
 from sansregret.experts.inputs.keys import RowKeys
 
 
@@ -105,7 +105,7 @@ def _around_repeated_hours(
     `check_order_of_hours` asks for a time zone, but a running state cannot take one on. There, a
     row that is issued within such an hour uses only the outcomes from before it.
     """
-    if not isinstance(moments, pd.DatetimeIndex) or moments.tz or moments.is_normalized:
+    if not is_local_clock(moments):
         return usable
     if (repeated := repeated_hours(moments, np.bincount(ranks))).empty:
         return usable
