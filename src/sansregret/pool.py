@@ -23,7 +23,7 @@ def run_jobs(
     executor: Executor | None,
 ) -> None:
     """Call `keep` in this thread as each job ends. An error or Ctrl-C does not wait for others."""
-    workers = workers or (cores() if executor is None else ASSUMED_WORKERS)
+    workers = count_workers(workers, executor)
     pool, stop = executor or ThreadPoolExecutor(workers), progress.Stop()
     # A forked worker would inherit the display, and must not draw on it.
     display = progress.uncounted_only() if executor is None else None
@@ -63,6 +63,10 @@ def _stoppable(
     finally:
         progress.stop.reset(stopping)
         progress.display.reset(hiding)
+
+
+def count_workers(workers: int | None, executor: Executor | None) -> int:
+    return workers or (cores() if executor is None else ASSUMED_WORKERS)
 
 
 def cores() -> int:

@@ -39,3 +39,10 @@ def test_there_is_no_helper_once_a_kernel_is_kept(helpers):
     entries.launcher()
     with first_use.compiling_ahead():
         assert not helpers
+
+
+def test_the_command_goes_on_if_no_helper_can_start(helpers, monkeypatch, tmp_path):
+    monkeypatch.setattr(entries, "cache_is_empty", lambda: True)
+    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
+    with first_use.compiling_ahead():
+        assert not helpers

@@ -94,6 +94,16 @@ def test_the_fast_path_settles_tiny_weights_too():
     np.testing.assert_allclose(weights, expected, rtol=1e-8)
 
 
+@pytest.mark.parametrize("guess", [1e200, 1e308, np.inf, np.nan])
+def test_a_guess_that_overflows_is_not_taken_for_the_answer(guess):
+    n, rates = 8, 1e-60 * (1 - np.eye(8))
+    flows, weights = Flows.create(n), lanes.filled(n, 1 / n)
+    flows.rates[:n], flows.guess[:n], flows.outflow[:n] = rates, guess, rates.sum(axis=1)
+    flows.inflow[:] = guess * rates.sum(axis=0)
+    Call(Chain.create(flows, weights, np.array([n]), np.zeros(1), None).solve)()
+    np.testing.assert_allclose(weights, 1 / n)
+
+
 def test_elimination_across_several_cache_blocks():
     rates = np.random.default_rng(0).random((700, 700)) ** 8
     p = eliminate(Linear(), rates, 1.0)

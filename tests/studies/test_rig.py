@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -34,3 +36,24 @@ def test_a_rig_gives_the_figures_of_separate_backtests_to_the_last_bit(name):
 @pytest.mark.parametrize("terms", [{"lag": 2}, {"rebalance": 5}, {"band": 0.05, "lag": 1}])
 def test_and_so_it_does_when_orders_wait(spec, terms):
     check(spec, **terms)
+
+
+def test_and_for_a_mix_whose_children_pay_each_fee():
+    check(sr.Mix("gbh", ["bah", "tco"]))
+
+
+@pytest.mark.parametrize("spec", ["gbh", "bah", "tco"])
+def test_memory_does_not_grow_with_the_number_of_fees(spec):
+    market = sr.Market.from_relatives(np.random.default_rng(5).lognormal(0, 0.01, (1000, 20)))
+    rules, backtesters = Rules([parse(spec)]), (Backtester(market),) * 2
+
+    def peak(count):
+        tracemalloc.start()
+        try:
+            Job(rules, backtesters, tuple(np.linspace(0, 0.01, count)), COLUMNS)()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(2)  # loads the kernels
+    assert peak(12) < 1.5 * peak(3)

@@ -7,7 +7,7 @@ on disk, and whatever is not there in time is compiled as usual.
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from sansregret.pool import cores
 
@@ -16,16 +16,15 @@ from sansregret.pool import cores
 def compiling_ahead() -> Iterator[None]:
     from sansregret.compiled.entries import cache_is_empty
 
-    if cores() < 2 or not cache_is_empty():
-        yield
-        return
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-P", "-m", __name__]  # -P: import nothing from the user's folder
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as helper:
-        try:
-            yield
-        finally:
-            helper.kill()
+    with ExitStack() as at_the_end:
+        if cores() > 1 and cache_is_empty():
+            with suppress(OSError):  # the system may allow no more processes
+                helper = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+                at_the_end.enter_context(helper)
+                at_the_end.callback(helper.kill)
+        yield
 
 
 def _reach_the_last_kernels() -> None:

@@ -104,9 +104,13 @@ class Simulation:
                 start = row + 1
             self._loop.run(stop, self.label, width, start)
 
-    def run_afresh(self, stop: int) -> None:
-        """`run`, as often as wanted, for compiled rules. Each time overwrites the tables."""
+    def run_afresh(self, stop: int, fee: float) -> None:
+        """`run`, as often as wanted, for compiled rules. Each time overwrites the tables.
+
+        A rule that minds fees must be given the fee that it was wired with.
+        """
         self._opening.restore()
+        self._close.fees[: len(self._fees)] = fee
         self.run(stop)
 
     @cached_property

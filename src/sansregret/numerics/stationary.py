@@ -113,15 +113,20 @@ class Chain(NamedTuple):
 
         A state's weight is the sum, over the trees that lead to it, of their rates' products.
         """
-        a, b, c = self._rate(1, 0), self._rate(0, 1), 0.0
-        if self.size[0] == 3:
-            ab, ba, ca, cb = b, a, self._rate(2, 0), self._rate(2, 1)
-            ac, bc = self._rate(0, 2), self._rate(1, 2)
+        ab, ba = self._rate(0, 1), self._rate(1, 0)  # the states are a, b and c
+        if self.size[0] == 2:
+            a, b, c = ba, ab, 0.0
+            least = min(a, b)
+        else:
+            ac, ca, bc, cb = self._rate(0, 2), self._rate(2, 0), self._rate(1, 2), self._rate(2, 1)
             a, b, c = ba * (ca + cb) + bc * ca, ab * (ca + cb) + ac * cb, ac * (ba + bc) + ab * bc
-        if self.size[0] == 1 or min(a, b, c if self.size[0] == 3 else a) < 1e-280:
+            least = min(a, b, c)
+        if self.size[0] == 1 or least < 1e-280:
             return False
-        trees = if_above(positions(0), 1, if_above(positions(0), 2, 0.0, c), b)
-        store(self.weights, 0, if_above(positions(0), 0, trees, a) / (a + b + c))
+        # One store of (a, b, c, 0, …): the next load would have to wait for three separate ones.
+        place = positions(0)
+        trees = if_above(1, place, a, if_above(2, place, b, if_above(3, place, c, 0.0)))
+        store(self.weights, 0, trees / (a + b + c))
         return True
 
     def _rate(self, source: int, target: int) -> float:
@@ -148,7 +153,11 @@ class Chain(NamedTuple):
         return float(smallest(least)) * float(self.since_scan[0])
 
     def _iterate(self, overlap: float) -> bool:
-        """Improve the guess until it is proved, or until that looks dearer than elimination."""
+        """Improve the guess until it is proved, or until that looks dearer than elimination.
+
+        A pass shrinks the imbalance between the flows in and out by `contraction` at least. The
+        L1 error of the weights is at most what is left of it, over the overlap.
+        """
         n, totals = self.size[0], self.totals
         _, guess, inflow, outflow = self.flows
         busiest = splat(0.0)
@@ -174,16 +183,16 @@ class Chain(NamedTuple):
             # Every sum grows with the guess, which is scaled to 1 only at the end.
             noise, whole = rounding * total(arrivals), total(mass)
             error, allowed = contraction * total(imbalance) + noise, L1_TOLERANCE * overlap * whole
-            if not 4 * noise < allowed:
+            if not 4 * noise < allowed < math.inf:
                 return False
             if error < allowed:
                 if largest(unsettled) <= 0:
                     scale(guess, 1 / whole, self.weights, n)
                     return True
-            elif (
-                error > QUICK * last_error and error * (error / last_error) ** passes_left > allowed
-            ):
-                return False
+            elif error > QUICK * last_error:
+                at_the_last_pass = error * (error / last_error) ** passes_left
+                if at_the_last_pass > allowed:
+                    return False
             last_error = error
             self._multiply(whole, (most_passes - passes_left) % 2 == 0)
         return False

@@ -17,7 +17,7 @@ from sansregret.arrays import Floats
 from sansregret.engine import Strategy
 from sansregret.parameters import look_up
 from sansregret.run.result import Backtester, Run
-from sansregret.studies.rig import Rig, fits_a_rig
+from sansregret.studies.rig import figures_on_rigs, fits_a_rig
 
 _WEALTHS = ("final_wealth", "log_wealth")
 _REGRETS = {"internal_regret": attrgetter("internal"), "external_regret": attrgetter("external")}
@@ -65,11 +65,10 @@ class Job:
         return np.stack([self._figures(rule) for rule in self.rules], axis=1)
 
     def _figures(self, rule: Strategy) -> Floats:
-        first, *others = self.backtesters
-        if others and all(fits_a_rig(rule, each, self.columns) for each in self.backtesters):
-            rig = Rig(rule, first.market, first.terms, self.fees, "internal_regret" in self.columns)
-            return np.array([rig.figures(each.market) for each in self.backtesters])
-        return np.array([list(self._rows(each(rule), rule)) for each in self.backtesters])
+        subsets = self.backtesters
+        if len(subsets) > 1 and all(fits_a_rig(rule, each, self.columns) for each in subsets):
+            return figures_on_rigs(rule, subsets, self.fees, "internal_regret" in self.columns)
+        return np.array([list(self._rows(each(rule), rule)) for each in subsets])
 
     def _rows(self, first: Run, rule: Strategy) -> Iterator[list[float]]:
         for run in chain([first], (first.rerun(fee=fee) for fee in self.fees[1:])):

@@ -1,9 +1,11 @@
-"""One rule's backtests at every fee, wired once and then run on one subset after another.
+"""A rig is one rule's backtest, wired once and then run on one subset after another.
 
 Wiring a backtest takes as long as a thousand periods of a small market, and holds the GIL.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,41 +36,53 @@ def fits_a_rig(rule: Strategy, backtester: Backtester, columns: tuple[str, ...])
     )
 
 
-class Rig:
-    """Each part reads the arrays that the one before it writes, so none is ever wired again."""
+def figures_on_rigs(
+    rule: Strategy, backtesters: Sequence[Backtester], fees: tuple[float, ...], regret: bool
+) -> Floats:
+    """By subset, fee and column: the two wealths and, with `regret`, the internal regret."""
+    markets, terms = [each.market for each in backtesters], backtesters[0].terms
+    # A mix trades while it is wired, so a rule that minds fees needs a new rig for each.
+    groups = [(fee,) for fee in fees] if rule.minds_fees else [fees]
+    rigs = (_Rig(rule, markets[0], terms, group, regret) for group in groups)
+    return np.concatenate([[rig.figures(market) for market in markets] for rig in rigs], axis=1)
+
+
+class _Rig:
+    """For fees at which the rule wants the same weights.
+
+    Every part reads one table of relatives, into which each subset is copied in its turn.
+    """
 
     def __init__(
         self, rule: Strategy, market: Market, terms: Terms, fees: tuple[float, ...], regret: bool
     ) -> None:
-        self._relatives = market.relatives.copy()
-        self._market = market = replace(market, relatives=self._relatives.view())
-        self._accounts = [self._account(rule, fees[0], terms)]
-        rule_again = rule
-        if ignores_fees(rule) and len(fees) > 1:
-            self._accounts[0].run_afresh(1)  # a replay is wired with its first weights
-            weights = self._accounts[0].tables["weights"].view()
-            weights.flags.writeable = False  # so that rewinding a replay leaves them alone
-            rule_again, terms = Replay(weights), Terms()
-        self._accounts += [self._account(rule_again, fee, terms) for fee in fees[1:]]
-        deciding = self._accounts if rule.minds_fees else self._accounts[:1]
-        self._regrets = [
-            BandOfRegrets(account.tables["weights"], market) for account in deciding if regret
-        ]
-
-    def figures(self, market: Market) -> Floats:
-        """A row for each fee, with the wealths and, if it was asked for, the internal regret."""
-        self._relatives[:] = market.relatives
-        figures = np.empty((len(self._accounts), 3 if self._regrets else 2))
-        for row, account in zip(figures, self._accounts, strict=True):
-            account.run_afresh(market.n_periods + 1)
-            log_wealth = account.tables["summaries"][-1, LOG_WEALTH]
-            row[:2] = wealth_from(log_wealth), log_wealth
-        if self._regrets:
-            figures[:, 2] = [regrets.compute().regrets.max() for regrets in self._regrets]
-        return figures
-
-    def _account(self, rule: Strategy, fee: float, terms: Terms) -> Simulation:
-        market = self._market
-        return Simulation(
-            rule, market, fees_for(fee, market.assets), 0, terms, opens_at=0, complete=True
+        self._fees, self._relatives = fees, market.relatives.copy()
+        market = replace(market, relatives=self._relatives.view())  # which makes the view read-only
+        account = partial(
+            Simulation,
+            timeline=market,
+            fees=fees_for(fees[0], market.assets),
+            first=0,
+            opens_at=0,
+            complete=True,
         )
+        self._at_first_fee = self._at_other_fees = account(rule, terms=terms)
+        weights = self._at_first_fee.tables["weights"].view()
+        weights.flags.writeable = False  # so that a replay's snapshot leaves them out
+        if ignores_fees(rule) and len(fees) > 1:
+            self._at_first_fee.run_afresh(1, fees[0])  # a replay is wired with its first weights
+            self._at_other_fees = account(Replay(weights), terms=Terms())
+        self._regrets = BandOfRegrets(weights, market) if regret else None
+
+    def figures(self, market: Market) -> list[list[float]]:
+        """A row for each fee."""
+        self._relatives[:] = market.relatives
+        rows = [self._wealths(self._at_first_fee, self._fees[0])]
+        regret = [] if self._regrets is None else [self._regrets.compute().regrets.max()]
+        rows += [self._wealths(self._at_other_fees, fee) for fee in self._fees[1:]]
+        return [[*wealths, *regret] for wealths in rows]
+
+    def _wealths(self, account: Simulation, fee: float) -> tuple[float, float]:
+        account.run_afresh(len(self._relatives) + 1, fee)
+        log_wealth = account.tables["summaries"][-1, LOG_WEALTH]
+        return wealth_from(log_wealth), log_wealth

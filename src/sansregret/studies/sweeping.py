@@ -23,7 +23,7 @@ from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
 from sansregret.output import AnyPath
-from sansregret.pool import run_jobs
+from sansregret.pool import count_workers, run_jobs
 from sansregret.run.result import Backtester, distinct, require_market
 from sansregret.strategies import Spec, expand
 from sansregret.strategies.weight_table import WeightTable
@@ -40,7 +40,7 @@ from sansregret.studies.survivorship import survivorship
 from sansregret.tables import write_table
 
 MOST_RUNS = 10_000_000  # a table of a few gigabytes
-ENOUGH_JOBS = 32  # to keep workers busy and progress smooth
+JOBS_FOR_EACH_WORKER = 16  # at least, to keep them all busy and progress smooth
 ROUND = 25  # samples of one size in a row
 JOB_CELLS = 500_000  # periods × assets, over the subsets of one job
 
@@ -127,9 +127,10 @@ def sweep(
     subsets = draw_subsets(market, sizes, samples, seed)
     terms.check(calendars, subsets)
     grid = _Grid(rules, subsets, calendars, rates, columns, terms)
+    jobs = grid.jobs(enough=JOBS_FOR_EACH_WORKER * count_workers(workers, executor))
     try:
         with progress.task(f"Sweeping {grid.n_runs:,} runs", grid.effort) as advance:
-            run_jobs(grid.jobs(), lambda *done: advance(grid.keep(*done)), workers, executor)
+            run_jobs(jobs, lambda *done: advance(grid.keep(*done)), workers, executor)
     except KeyboardInterrupt:
         table = grid.table().assign(partial=True)
         message = f"Interrupted: the table has {len(table):,} of {grid.n_runs:,} runs."
@@ -242,13 +243,16 @@ class _Grid:
         all_periods = sum(calendar.market.n_periods for calendar in calendars)
         self.effort = len(rules) * all_periods * sum(map(len, self.draws))
 
-    def jobs(self) -> Iterator[tuple[_Place, Job]]:
-        """Made on demand, since each holds its own columns of the market."""
-        count = len(self.rules)
-        step = max(count * len(self.draws) * len(self.calendars) // ENOUGH_JOBS, 1)
+    def jobs(self, enough: int) -> Iterator[tuple[_Place, Job]]:
+        """Made on demand, since each holds its own columns of the market.
+
+        Subsets share a job as long as that leaves `enough` jobs. With too few, the rules split up.
+        """
+        count, markets = len(self.rules), len(self.draws) * len(self.calendars)
+        step = max(count * markets // enough, 1)
         parts = [slice(first, first + step) for first in range(0, count, step)]
         groups = [(part, Rules(self.rules[part])) for part in parts]
-        for place, draws in self._batches():
+        for place, draws in self._batches(most=markets // enough):
             _, whole, schedule = self.calendars[place]
             backtesters = tuple(
                 self.terms.backtester(whole.select(assets), self.fees[0], schedule)
@@ -261,9 +265,8 @@ class _Grid:
                 job = Job(rules, backtesters, self.fees, self.columns)
                 yield _Place([self.draws[assets] for assets in draws], place, part), job
 
-    def _batches(self) -> Iterator[tuple[int, list[tuple[str, ...]]]]:
+    def _batches(self, most: int) -> Iterator[tuple[int, list[tuple[str, ...]]]]:
         """A calendar's number, and subsets of one size that are to share a job."""
-        most = len(self.draws) * len(self.calendars) // ENOUGH_JOBS
         for width, same_size in groupby(self.draws, len):
             draws = list(same_size)
             for place, calendar in enumerate(self.calendars):
