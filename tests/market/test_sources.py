@@ -104,6 +104,13 @@ TUSHARE = (
         (TUSHARE.format(",adj_factor", ",10", 10, ",9"), {"1.SZ": 1}),
         (TUSHARE.format(",adj_factor", ",10", 9, ",9"), {"1.SZ": 1}),
         (TUSHARE.format("", "", 10, ""), {"1.SZ": 1}),
+        ("trade_date,close,pre_close\n20240613,10,10\n20240614,9,9\n", {"a": 1}),
+        ("日期,收盘价,前收盘\n2024-06-13,10,10\n2024-06-14,5.5,5\n", {"a": 1.1}),
+        ("日期,收盘,开盘,高,低\n2024-06-13,10,9,12,8\n2024-06-14,11,9,12,8\n", {"a": 1.1}),
+        ("date,close,splits,adj_factor\n20240613,10,0,1\n20240614,5,2,2\n", {"a": 1}),
+        ("date,close,splits,trfd\n20240613,10,0,1\n20240614,5,2,1.1\n", {"a": 1.1}),
+        ("date,close,dividends\n20240613,10,0\n20240614,9,\n20240614,9,0\n", {"a": 0.9}),
+        ("date,A,B\n20240613,10,10\n20240614,9,11\nN/A\n", {"A": 0.9, "B": 1.1}),
         (
             "gvkey,iid,datadate,tic,ajexdi,prccd,trfd\n001690,01,20200828,A,4,400,2\n"
             "001690,01,20200831,A,1,101,2\n1214,01,20200828,B,1,200,1\n1214,01,20200831,B,1,100,1.5\n",
@@ -199,6 +206,7 @@ def test_a_doubtful_column_is_asked_about(read, heading, column):
         ("d,A,B\n2020-01-13,1,2.5p\n2020-01-14,1,2.6p\n2020-01-15,1,2.7p\n", "line 2, column B"),
         ("Date,Close,Ex-date,Dividend\n2020-01-13,9,2020-01-14,1\n2020-01-14,8,,\n", "ex-date"),
         ("date,close,adj_factor\n20200113,9,1\n20200114,8,0.5\n20200115,4,1\n", "falls as often"),
+        ("date,close,adj_factor\n20200113,8,2\n20200114,4,1\n", "moves with the close"),
         ("d,a,y,k,z,h\n2020-01-13,9,9,9,9,1000\n2020-01-14,9,9,9,9,1300\n", "fields of one"),
         ("Date,PX_OPEN,PX_VOLUME\n2020-01-13,80,1000\n2020-01-14,80,1300\n", "`column`"),
         ("Date,A\n2020.75,3\n2020.5,2\n2020.25,1\n", "oldest row first"),

@@ -42,9 +42,9 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
     width = _common_width(cells, data[data < ends[0]], labels)
     _check_titles(cells, [*above, *(remarks[k] for k in range(data[0]))], data[0], width)
     # Words that fill a row amid the data are no remark. They stay, to be refused.
-    amid = (k for k in remarks if data[0] < k < data[-1] and cells.widths[k] == width)
-    for k in [k for k in amid if _is_full(remarks[k][:width]) and remarks[k][:width] != labels]:
-        del remarks[k]
+    for k in [k for k in remarks if data[0] < k < data[-1] and cells.widths[k] == width]:
+        if _is_full(remarks[k][:width]) and remarks[k][:width] != labels:
+            del remarks[k]
     kept = np.delete(np.arange(ends[0]), [k for k in remarks if k < ends[0]])
 
     notes = []
@@ -77,20 +77,21 @@ def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
     odd = cells.widths != np.bincount(cells.widths, minlength=2)[1:].argmax() + 1
     # In a clean table the first column clears every row, and no other is looked at.
     suspects = np.flatnonzero(~odd & ~matches_few(cells.columns[0], _VALUE))
-    numbered = any(map(str.isdecimal, heading))  # as tickers are in Tokyo and Hong Kong
+    # A heading of Tokyo's or Hong Kong's tickers holds numbers, so those clear no row.
+    numbered = any(map(str.isdecimal, heading))
     for column in cells.columns[1:]:
         if numbered or not len(suspects):
             break
         suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
     suspects = np.union1d(suspects, np.flatnonzero(odd))
     rows = zip(suspects.tolist(), cells.rows(suspects), strict=True)
-    return {k: row for k, row in rows if _repeats(row, heading) or not _is_data(row)}
+    return {k: row for k, row in rows if _repeats(row, heading) or not _is_data(row, not odd[k])}
 
 
-def _is_data(row: Row) -> bool:
-    """A row of NA is data. Beside other words, as in a heading, NA is a name."""
+def _is_data(row: Row, is_full_width: bool) -> bool:
+    """A whole row of NA is data. Beside other words, as in a heading, NA is a name."""
     looks = set(map(look_of, row))
-    if looks == {Look.EMPTY}:
+    if looks == {Look.EMPTY} and is_full_width:
         return any(cell.lower() in NOT_AVAILABLE for cell in row)
     return bool(looks & {Look.DATE, Look.NUMBER}) and not row[0].startswith("#")
 

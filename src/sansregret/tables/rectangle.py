@@ -39,12 +39,14 @@ class Rectangle(NamedTuple):
 
 def rectangle_of(rows: Iterable[Sequence[str]], source: str, first_line: int = 1) -> Rectangle:
     """From rows of any lengths, each on a line of its own. The cells are trimmed."""
-    rest, kind = iter(rows), pa.list_(pa.string())
+    rest, pieces, lengths = iter(rows), [], [np.empty(0, np.int32)]
     # A few rows at a time, since Python's strings take several times the memory of Arrow's.
-    batches = [pa.array(batch, kind) for batch in iter(lambda: list(islice(rest, 200)), [])]
-    listed = pa.chunked_array(batches, kind).combine_chunks()
-    starts, widths = listed.offsets.to_numpy()[:-1], listed.value_lengths().to_numpy()
-    cells, width = trimmed(listed.values), int(widths.max(initial=1))
+    while batch := pa.array(list(islice(rest, 200)), pa.list_(pa.string())):
+        pieces.append(trimmed(batch.values))
+        lengths.append(batch.value_lengths().to_numpy())
+    cells, widths = pa.chunked_array(pieces, pa.string()).combine_chunks(), np.concatenate(lengths)
+    del pieces
+    starts, width = widths.cumsum() - widths, int(widths.max(initial=1))
     check_shape(source, len(widths), width)
     columns = [cells.take(pa.array(starts + k, mask=widths <= k)) for k in range(width)]
     return Rectangle(source, columns, np.arange(len(widths)) + first_line, widths)

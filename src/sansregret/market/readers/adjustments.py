@@ -15,6 +15,7 @@ from sansregret.market import actions, calendar
 from sansregret.market.quotes import Quotes
 from sansregret.market.readers import fields
 from sansregret.market.readers.field_reader import FieldReader, unsigned
+from sansregret.tables import plain
 
 # A factor that changes by less has only been rounded.
 _ROUNDING = 0.002
@@ -23,7 +24,10 @@ _LONGEST_HOLIDAY = pd.Timedelta(days=11)
 
 
 def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
-    """With dividends and splits, which count once: in the prices, or else on top of them."""
+    """With dividends and splits, which count once: in the prices, or else on top of them.
+
+    The layers get the closes and payments as they were quoted, where those can be worked out.
+    """
     is_adjusted = fields.is_adjusted(reader.main)
     closes = reader.spare_numbers(fields.QUOTES) if is_adjusted else quotes.values
     if closes is None:
@@ -47,7 +51,9 @@ def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
     elif allows_for == "both" or reader.hints.adjusted_for == "splits":
         as_quoted = {}  # The adjustment cannot be undone.
     layers, origin = as_quoted | splits, reader.main or "closes"
-    added = (received or paid) | (splits if allows_for == "nothing" else {})
+    added = received or paid
+    if allows_for == "nothing" and all(plain(each) in fields.DIVIDEND_FACTORS for each in received):
+        added = added | splits
     if allows_for == "both" and not is_adjusted:
         origin += " taken as adjusted"
     elif added and not is_adjusted:
@@ -86,28 +92,31 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
 
 def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
     """The growth that a column of factors or of previous closes adds, under its heading."""
-    closes, dates, previous = quotes.values, quotes.dates, reader.vendor.previous_closes
-    if (restated := reader.numbers(previous)) is not None:
-        restated = actions.previous(closes) / np.where(restated > 0, restated, np.nan)
+    closes, dates = quotes.values, quotes.dates
+    # On an ex-date, the exchange marks the close before down by what was paid.
+    if (markdown := reader.numbers(fields.PREVIOUS_CLOSES)) is not None:
+        traded = np.where(closes > 0, closes, np.nan)  # NetEase writes 0 during a halt.
+        markdown = actions.previous(traded) / np.where(markdown * traded > 0, markdown, np.nan)
     if (factors := reader.numbers(fields.RETURN_FACTORS)) is not None:
         field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
         changes = np.abs(growth - 1) > _ROUNDING
-        if 1 < changes.sum() <= 2 * (growth[changes] < 1).sum():
+        falls_often = 1 < changes.sum() <= 2 * (growth[changes] < 1).sum()
+        if falls_often or actions.splits_show(closes, 1 / growth, None):
             raise InputError(
-                f"{quotes.source}: {field} falls as often as it rises, so a close is not to be "
-                "multiplied by it. Rename the column, and add one named adj close."
+                f"{quotes.source}: {field} moves with the close, or falls as often as it rises, so "
+                "a close is not to be multiplied by it. Rename it, and add a column adj close."
             )
         # Closes that were adjusted already come with the same factors.
         adjusted = actions.splits_show(closes, growth, None) is False
-        if restated is not None and changes.any():
-            adjusted = (np.abs(restated - 1) < np.abs(restated - growth))[changes].mean() > 0.5
+        if markdown is not None and changes.any():
+            adjusted = (np.abs(markdown - 1) < np.abs(markdown - growth))[changes].mean() > 0.5
         return {} if adjusted else {field: growth}
-    if restated is None or dates is None or calendar.frequency(dates) != "daily":
+    if markdown is None or dates is None or calendar.frequency(dates) != "daily":
         return {}
     # A previous close tells of a payment only if the row before is that of the day before.
     follows = ~np.isnan(closes[:-1]) & (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
-    growth = np.where(np.insert(follows, 0, False, axis=0) & (restated > 0), restated, 1.0)
-    field = str(reader.field(previous))
+    growth = np.where(np.insert(follows, 0, False, axis=0) & (markdown > 0), markdown, 1.0)
+    field = str(reader.field(fields.PREVIOUS_CLOSES))
     if (growth < 0.99).any():  # No payment raises a price.
         row, column = np.argwhere(growth < 0.99)[0]
         raise InputError(

@@ -69,12 +69,15 @@ class FieldReader:
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
         self.main = "" if "" in self.columns else self._main_field()
-        dates, self._order = self.table.dates, None
-        in_order = dates is None or (dates.is_monotonic_increasing and dates.is_unique)
-        self.assets, self.dates = list(self.columns[self.main].values()), dates
+        self.assets, self.dates = list(self.columns[self.main].values()), self.table.dates
+        self._order = None
+        in_order = self.dates is None or (
+            self.dates.is_monotonic_increasing and self.dates.is_unique
+        )
         if self.names or not in_order:
-            self._order = order = RowOrder(self.table, self.names)
-            self.assets, self.dates = order.assets if self.names else self.assets, order.dates
+            self._order = RowOrder(self.table, self.names)
+            self.dates = self._order.dates
+            self.assets = self._order.assets if self.names else self.assets
 
     def field(self, headings: Iterable[str]) -> str | None:
         return fields.first_field(self.columns, headings)
@@ -105,11 +108,12 @@ class FieldReader:
         if field is None:
             return None
         values = self.table.numbers(self.columns[field])
-        values = self._arranged(values, field, floor, f"this cannot be below {floor}")
+        np.copyto(values, missing, where=np.isnan(values))
+        values = self._arranged(values, field, floor, f"this cannot be below {floor}", missing)
         own, wanted = (list(self.columns[each].values()) for each in (field, self.main))
         if own != wanted:
-            values = pd.DataFrame(values, columns=own).reindex(columns=wanted).to_numpy(copy=True)
-        np.copyto(values, missing, where=np.isnan(values))
+            frame = pd.DataFrame(values, columns=own).reindex(columns=wanted, fill_value=missing)
+            return frame.to_numpy(copy=True)
         return values
 
     def spare_numbers(self, headings: Iterable[str]) -> Floats | None:
@@ -143,7 +147,9 @@ class FieldReader:
             )
         return usual or numeric[0]
 
-    def _arranged(self, values: Floats, field: str, floor: float, advice: str) -> Floats:
+    def _arranged(
+        self, values: Floats, field: str, floor: float, advice: str, missing: float = np.nan
+    ) -> Floats:
         """A field's values by date and asset. A row that repeats another exactly counts once."""
         if (values < floor).any():
             row, column = np.argwhere(values < floor)[0]
@@ -153,7 +159,7 @@ class FieldReader:
             return values
         if plain(field) not in fields.VOLUMES:  # which a repeat may only bring up to date
             self._order.check_repeats(field, unless_same=values)
-        return self._order.spread(values)
+        return self._order.spread(values, missing)
 
 
 def unsigned(prices: Floats) -> Floats:

@@ -27,7 +27,7 @@ _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
 RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
 VOLUMES = (
     *("volume", "adjvolume", "totalvolume", "pxvolume", "cshtrd", "cshtrm", "volumen", "wolumen"),
-    *("umsatz", "成交量", "出来高", "거래량", "dnshrtrd"),
+    *("umsatz", "成交量", "交易量", "出来高", "거래량", "dnshrtrd"),
 )
 # These are tickers too, so they are volumes only among other fields.
 SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")
@@ -36,18 +36,21 @@ GAINS = ("capitalgains",)
 SPLITS = ("splits", "stocksplits", "split", "splitratio", "splitfactor", "splitcoefficient")
 FINAL_RETURNS = ("dlret",)  # what a delisting paid, on top of that row's return
 SHARE_FACTORS = ("cfacpr", "dlycumfacpr", "ajexdi", "ajexm")  # the product of all later splits
-RETURN_FACTORS = ("trfd", "trfm", "adjfactor")  # times the close, all else that a holder received
+# Times the close, these give what a holder has. Compustat's leave out splits, and tushare's do not.
+DIVIDEND_FACTORS = ("trfd", "trfm")
+RETURN_FACTORS = (*DIVIDEND_FACTORS, "adjfactor")
+PREVIOUS_CLOSES = ("preclose", "前收盘", "前收盘价")  # as China's exchanges restate them
 EXCHANGE_RATES = ("exchangerate",)
 CURRENCIES = ("currency", "ccy", "curcd", "curcdd", "curcdm", "währung")
 TICKERS = ("ticker", "symbol")
 IDENTIFIERS = ("isin", "permno", "cusip", "ncusip", "sedol", *TICKERS, "role")
 OPENS = ("open", "pxopen", "开盘", "开盘价", "始値", "시가", "eröffnung", "ouverture", "apertura")
-HIGHS = ("high", "pxhigh", "最高", "最高价", "高値", "고가", "hoch", "plushaut", "máximo")
-LOWS = ("low", "pxlow", "最低", "最低价", "安値", "저가", "tief", "plusbas", "mínimo")
+HIGHS = ("high", "pxhigh", "最高", "最高价", "高", "高値", "고가", "hoch", "plushaut", "máximo")
+LOWS = ("low", "pxlow", "最低", "最低价", "低", "安値", "저가", "tief", "plusbas", "mínimo")
 MARKET_ONLY = (*HIGHS, *VOLUMES, "prc", "nav", "marketcap", "curmktcap")
 """No statement of an account has these."""
 _OTHERS = ("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid")
-_PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS, *SHARE_FACTORS, *RETURN_FACTORS, "preclose")
+_PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS, *SHARE_FACTORS, *RETURN_FACTORS, *PREVIOUS_CLOSES)
 FIELDS = frozenset(
     (*PRICES, *RETURNS, *OPENS, *LOWS, *SHORT_VOLUMES, *_PAYMENTS, *MARKET_ONLY, *_OTHERS)
 )

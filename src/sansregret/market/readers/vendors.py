@@ -44,8 +44,6 @@ class Vendor:
     """A minus sign only marks a price as the midpoint of bid and ask, and 0 stands for none."""
     returns: tuple[str, ...] = ()
     """The column of total returns, which is preferred to the ratio of prices."""
-    previous_closes: tuple[str, ...] = ()
-    """The column of the close before, as the exchange restates it on an ex-date."""
     coded: tuple[str, ...] = ()
     """The columns in which letters and the codes -44 to -99 stand for missing values."""
 
@@ -82,11 +80,7 @@ VENDORS = (
         adjusted_for="nothing",
         checks_splits=True,
     ),
-    Vendor(
-        "tushare",
-        signs=({"ts_code"}, *({f"adj{gap}factor", "close"} for gap in ("_", " ", ""))),
-        previous_closes=("preclose",),
-    ),
+    Vendor("tushare", signs=({"ts_code"}, {"adj_factor", "close"}, {"trade_date", "pre_close"})),
     Vendor(
         "Shiller",
         signs=({"p", "d", "e", "cpi"}, {"sp500", "dividend", "earnings", "consumer price index"}),
