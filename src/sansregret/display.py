@@ -40,6 +40,19 @@ def without_numbers(text: str) -> str:
     return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 
 
+def discreetly(message: str) -> str:
+    """The same for a whole message, which keeps its dates, decimals, ISINs and short tickers.
+
+    >>> discreetly("Depot_8765432.csv: U87654321 is no asset. Try US0378331005 or 600519.")
+    'Depot_….csv: U… is no asset. Try US0378331005 or 600519.'
+    >>> discreetly("8765-4321 has 0.12345678 on 01-02-2024, and on 20240203.")
+    '… has 0.12345678 on 01-02-2024, and on 20240203.'
+    """
+    kept = r"\b[A-Z]{2}[A-Z0-9]{9}\d\b|\d\.\d+|\d{6} ?[CP]\d+"  # the last is an option
+    numbers = r"XXX\d+|\d{7}[\d-]*|\d{3,}(?:[- ]\d{4,})+[\d-]*"
+    return re.sub(f"({kept})|{numbers}", lambda x: x[1] or without_numbers(x[0]), message)
+
+
 def notebook_view(
     title: str, figures: pd.DataFrame | Mapping[str, Any], notes: Iterable[str] = ()
 ) -> str:

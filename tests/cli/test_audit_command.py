@@ -111,3 +111,22 @@ def test_another_export_given_by_mistake_is_neither_quoted_nor_overwritten(
     assert done.status == 2
     assert "12345678" not in done.out + done.err
     assert export.read_text().startswith(text)
+
+
+@pytest.mark.parametrize("place", ["", "p.csv --benchmark", "p.csv --positions"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tag,Depot,Summe\n2024-01-15,U87654321,25\n2024-01-15,U87654321,30\n",
+        "Tag,Wert\n2024-01-15,5\nKonto 87654321,5\n2024-01-17,6\n",
+        "Tag,Depot 87654321\n2024-01-15,25\n2024-01-16,30\n",
+    ],
+)
+def test_an_unknown_export_in_the_wrong_place_shows_no_account_number(command, place, text):
+    Path("87654321").mkdir()
+    Path("87654321/Depot_87654321.csv").write_text(text)
+    Path("a.csv").write_text("date,action,symbol,quantity,price\n2024-01-15,buy,A,1,5\n")
+    Path("p.csv").write_text("date,A\n2024-01-15,5\n2024-01-16,6\n")
+    done = command(f"audit a.csv {place} 87654321/Depot_87654321.csv")
+    assert "Depot_…" in done.out + done.err
+    assert "87654321" not in done.out + done.err

@@ -17,6 +17,7 @@ from sansregret.analysis.luck import SIDE_TESTS
 from sansregret.arrays import Floats, Integers
 from sansregret.auditing import holdings
 from sansregret.auditing.account_lines import attribute_account
+from sansregret.display import discreetly
 from sansregret.engine import Bounds, Record, Replay, simulate
 from sansregret.run.lazy import cached_property
 from sansregret.run.regret import Regret
@@ -49,7 +50,7 @@ class Audit(Run):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was read from the prices and from the account, and what was made of it."""
-        return (*super().notes, *self.account_notes, *self.followed.notes)
+        return (*map(discreetly, super().notes), *self.account_notes, *self.followed.notes)
 
     @property
     def checks(self) -> tuple[Check, ...]:

@@ -13,6 +13,7 @@ from sansregret.accounts.valuing.position_units import UNITS
 from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.accounts.valuing.valuation import rates_for, value_in
 from sansregret.auditing.audit import Audit
+from sansregret.display import discreetly
 from sansregret.engine import Fee, Replay, Strategy, fees_for, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -83,7 +84,9 @@ def audit(
         raise InputError(f"`price_tolerance` must be above 0, not {price_tolerance}.")
     if value is not None and not isfinite(value):
         raise InputError(f"`value` must be a sum of money, not {value}.")
-    market = None if market is None else require_market(market)
+    if market is not None:
+        market = require_market(market)
+        market = replace(market, name=discreetly(market.name))  # an export can pass for prices
     rates = rates_for(rates, market)
     statements = follow(
         replace(account, accepted=True) if accept else account,
@@ -109,12 +112,13 @@ def audit(
         statements = statements.among(assets)
     market, real = statements.market, statements.cashflows
     fees = fees_for((real.fee if real else 0.0) if fee is None else fee, market.assets, market.cash)
+    baseline = None if benchmark is None else baseline_for(benchmark, market, fees)
     return Audit(
         "portfolio",
         market,
         fees,
         simulate(Replay(statements.fractions, statements.closes), statements.tradable_market, fees),
-        benchmark=None if benchmark is None else baseline_for(benchmark, market, fees),
+        benchmark=baseline and baseline._replace(name=discreetly(baseline.name)),
         followed=statements,
         account_notes=account.notes,
     )

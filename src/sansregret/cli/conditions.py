@@ -100,6 +100,7 @@ def with_side_files(
 
 def benchmark_from(text: str | None, source: Source) -> "Market | str | None":
     """A file becomes a market. An asset's name or a spec stays text."""
+    from sansregret.display import discreetly
     from sansregret.market import read_market
 
     if text is None or not _is_file(text):
@@ -116,7 +117,7 @@ def benchmark_from(text: str | None, source: Source) -> "Market | str | None":
     except InputError as error:
         raise InputError(f"--benchmark takes a file of one index's prices. {error}") from None
     for line in index.notes:
-        terminal.note(line)
+        terminal.note(discreetly(line))  # it may be an export, given by mistake
     return index
 
 

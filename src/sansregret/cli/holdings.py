@@ -45,11 +45,11 @@ OwnFee = Annotated[
 
 
 def discreet(command: Callable[..., None]) -> Callable[..., None]:
-    """The name of an export or its folder can have the account's number, whatever gets it."""
+    """Whichever option an export is given to, an error may quote its name or its cells."""
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from sansregret.display import without_numbers
+        from sansregret.display import discreetly, without_numbers
 
         try:
             command(**given)
@@ -58,7 +58,7 @@ def discreet(command: Callable[..., None]) -> Callable[..., None]:
             paths = [value for value in given.values() if isinstance(value, Path)]
             for name in (name for path in paths for name in path.parts):
                 message = message.replace(name, without_numbers(name))
-            raise InputError(message) from None
+            raise InputError(discreetly(message)) from None
 
     return run
 

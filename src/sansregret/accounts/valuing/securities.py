@@ -9,7 +9,7 @@ import pandas as pd
 
 from sansregret.accounts.schema import CASH
 from sansregret.arrays import Integers, Mask
-from sansregret.display import without_numbers
+from sansregret.display import discreetly, without_numbers
 from sansregret.market import Market
 
 _CODE = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d|\d{3}\w{6}")  # an ISIN, even a former one, or a CUSIP
@@ -56,7 +56,9 @@ def asset_finder(market: Market) -> Callable[[str], int]:
 
 def shown_asset(row: Any) -> str:
     """A row's asset, less any account number if all that names it is a description."""
-    return without_numbers(row.asset) if row.asset == row.name and " " in row.name else row.asset
+    if " " not in row.asset:
+        return str(row.asset)
+    return without_numbers(row.asset) if row.asset == row.name else discreetly(row.asset)
 
 
 def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
