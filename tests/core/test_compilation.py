@@ -11,10 +11,12 @@ import numba
 import numpy as np
 import pytest
 from numba.core.errors import TypingError
+from reference.markets import noisy
+from reference.regret_rules import answers
 
 import sansregret
 from sansregret.compiled import Call, lanes
-from sansregret.numerics.vectors import add_up, fill
+from sansregret.numerics.vectors import add_up, fill, pad
 
 SCRIPT = """
 import sansregret as sr
@@ -108,6 +110,25 @@ print(buffer.sum(), 0)
     assert finish(start(script, NUMBA_BOUNDSCHECK="1"))[0] == 0
 
 
+def test_the_pass_for_the_other_width_of_registers_gives_the_same_weights(start, tmp_path):
+    """A machine compiles either the pass of two rows or that of four, and never runs the other."""
+    script = """
+import numpy as np, sansregret as sr
+from sansregret.compiled import entries
+entries.WIDE_REGISTERS = not entries.WIDE_REGISTERS
+import sys; assert "sansregret.learners.rate_table" not in sys.modules
+x = np.load("relatives.npy")
+runs = [sr.backtest("gbh2", sr.Market.from_relatives(x[:, :n])) for n in range(2, 21)]
+np.save("weights.npy", np.hstack([run.weights for run in runs]))
+"""
+    x = noisy(0, 30, 20)
+    np.save(tmp_path / "relatives.npy", x)
+    with start(script) as process:
+        expected = np.hstack([answers("gbh2", x[:, :n]) for n in range(2, 21)])
+    assert process.returncode == 0
+    assert abs(np.load(tmp_path / "weights.npy") - expected).max() < 1e-9
+
+
 def test_a_numba_that_we_do_not_know_gets_its_own_pipeline(start, capfd):
     script = "import numba; numba.__version__ = '9.1.0'" + SCRIPT.format(gamma=0.5)
     script += "import sys; assert 'sansregret.compiled.fast' not in sys.modules"
@@ -140,6 +161,14 @@ class Reader(NamedTuple):
         self.weights[1] = 1 - self.weights[0]
 
 
+class Padder(NamedTuple):
+    weights: np.ndarray
+    past: np.ndarray
+
+    def update(self, period):
+        pad(self.past[0, :2], self.past[1], 3)
+
+
 def backtest_holding(kind, array, market):
     class Rule(sansregret.Strategy):
         def state(self, n):
@@ -162,6 +191,12 @@ def test_a_users_unpadded_array_is_an_error(kind):
     with pytest.raises(IndexError, match="Pad it"):
         backtest_holding(kind, buffer[:1], market)
     assert not buffer.any()
+
+
+def test_a_users_rule_cannot_pad_more_entries_than_there_are():
+    market = sansregret.Market.from_relatives([[1, 1], [2, 4]])
+    with pytest.raises(IndexError, match="past the end"):
+        backtest_holding(Padder, lanes.zeros(2, 8), market)
 
 
 def test_a_users_padded_array_may_be_read_only():

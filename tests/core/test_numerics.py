@@ -6,14 +6,14 @@ from reference import field
 from reference.regret_rules import stationary_from_logs
 from scipy.linalg import expm
 
-from sansregret.compiled import Call, lanes
+from sansregret.compiled import Call, PythonCall, lanes
 from sansregret.compiled.lanes import LANES, load, store
 from sansregret.numerics import elementary
 from sansregret.numerics.elimination import Elimination, workspace
 from sansregret.numerics.products import Linear, Logarithmic
 from sansregret.numerics.selection import smallest_but
 from sansregret.numerics.simplex import project
-from sansregret.numerics.stationary import Chain, Flows
+from sansregret.numerics.stationary import L1_TOLERANCE, Chain, Flows
 from sansregret.numerics.vectors import pad
 
 
@@ -102,6 +102,28 @@ def test_a_guess_that_overflows_is_not_taken_for_the_answer(guess):
     flows.inflow[:] = guess * rates.sum(axis=0)
     Call(Chain.create(flows, weights, np.array([n]), np.zeros(1), None).solve)()
     np.testing.assert_allclose(weights, 1 / n)
+
+
+@pytest.mark.parametrize("n", [2, 3, 4, 9])
+def test_a_fast_path_is_right_or_hands_over_whatever_the_rates_and_the_guess(n):
+    rng, last, errors = np.random.default_rng(n), lanes.padded(n), []
+    for spread in [0.01, 1, 10, 100, 700] * 30:
+        # The last row is the common one, which half of these chains lack.
+        rates = np.exp(-rng.uniform(0, spread, (n + 1, n))) * (1 - np.eye(n + 1, n))
+        rates[n] *= rng.integers(2)
+        with np.errstate(divide="ignore"):
+            expected = stationary_from_logs(np.log(rates[:n] + rates[n])).astype(float)
+        guess = expected * rng.lognormal(rng.normal(0, 30), rng.choice([1e-9, 1e-4, 3]), n)
+        flows, weights, rows = Flows.create(n), lanes.filled(n, 1 / n), [*range(n), last]
+        flows.rates[rows, :n], flows.guess[rows] = rates, [*guess, guess.sum()]
+        flows.inflow[:n], flows.outflow[rows] = flows.guess[rows] @ rates, rates.sum(axis=1)
+        exact = PythonCall(lambda vector: vector.fill(-1), weights)
+        chain = Chain.create(flows, weights, np.array([n]), np.zeros(1), None)
+        Call(chain._replace(exact=exact, exact_in_logs=exact).solve)()
+        if weights[0] != -1:
+            errors.append(abs(weights[:n] - expected).sum())
+    assert 30 < len(errors) < 150
+    assert np.max(errors) < L1_TOLERANCE
 
 
 def test_elimination_across_several_cache_blocks():

@@ -16,7 +16,7 @@ else:
     from sansregret.compiled import stock as pipeline  # type: ignore[no-redef]
 
 WIDE_REGISTERS = pipeline.has_wide_registers()
-"""Whether machine code is known to be made for AVX-512."""
+"""Whether machine code is known to be for AVX-512, whose registers hold 32 lanes, not about 8."""
 
 _made: dict[Hashable, Any] = {}
 _locks: dict[Hashable, Lock] = {}

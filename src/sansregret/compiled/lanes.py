@@ -20,13 +20,10 @@ from numba.core.errors import TypingError
 
 from sansregret.arrays import Floats
 from sansregret.compiled.arrays import element, index_type, lengths
-from sansregret.compiled.entries import WIDE_REGISTERS
 from sansregret.compiled.frames import address_of
 from sansregret.compiled.jit import intrinsic
 
 LANES = 8
-IN_ONE_REGISTER = WIDE_REGISTERS
-"""Then there are 32 such registers. Otherwise there is room for only about eight lanes."""
 Lanes: TypeAlias = Any
 Place: TypeAlias = tuple[int, int]
 
@@ -229,8 +226,11 @@ def load_before(_typing: Any, vector: Any, index: Any, end: Any) -> Any:
     """Like `load`, with zeros from `vector[end]` on. Those entries need not exist."""
 
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        array, start, stop = given
+        last = builder.sub(stop, stop.type(1))
+        _pointer(context, builder, signature, (array, last), 1)  # for its check of the index
         pointer = _pointer(context, builder, signature, given, 1)
-        wanted = _spread(context, builder, types.int64, builder.sub(given[2], given[1]))
+        wanted = _spread(context, builder, types.int64, builder.sub(stop, start))
         mask = builder.fcmp_ordered(">", wanted, _FLOATS([*map(float, range(LANES))]))
         arguments = pointer, _LANE(8), mask, _FLOATS(None)
         kind = ir.FunctionType(_FLOATS, [each.type for each in arguments])

@@ -90,7 +90,7 @@ class Internal(NamedTuple):
             p, g = load(weights, j), load(gains, j)
             d = eta * (g * share - base + p * (g - mean))
             store(guess, j, p * (1 + d * (1 + d / 2)))
-        guess[len(guess) - LANES] = add_up(guess, n)
+        guess[len(table.flows.inflow)] = add_up(guess, n)  # for the common row
 
 
 def external(

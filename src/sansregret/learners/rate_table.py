@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from sansregret.arrays import Floats
 from sansregret.compiled import jitable
+from sansregret.compiled.entries import WIDE_REGISTERS
 from sansregret.compiled.lanes import (
-    IN_ONE_REGISTER,
     LANES,
     Lanes,
     Place,
@@ -25,7 +25,7 @@ from sansregret.numerics.elementary import exp_within
 from sansregret.numerics.stationary import Flows
 from sansregret.numerics.vectors import extremes, fill
 
-_ROWS = 4 if IN_ONE_REGISTER else 2  # whose sums fit the registers together
+_ROWS = 4 if WIDE_REGISTERS else 2  # whose sums fit the registers together
 
 
 class Move(NamedTuple):
@@ -140,7 +140,7 @@ class RateTable(NamedTuple):
         # Rows that go together share a column's loads, and keep several streams from memory going.
         for k in range(0, n_rows - leftover, _ROWS):
             a, b = self._row(k), self._row(k + 1)
-            c, d = self._row(k + _ROWS - 2), self._row(k + _ROWS - 1)
+            c, d = self._row(k + _ROWS - 2), self._row(k + _ROWS - 1)  # idle if _ROWS is 2
             from_a = from_b = from_c = from_d = splat(0.0)
             for j in range(0, n, LANES):
                 gains = load(self.gains, j)

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from sansregret.arrays import Floats
 from sansregret.compiled import jitable
+from sansregret.compiled.entries import WIDE_REGISTERS
 from sansregret.compiled.lanes import (
-    IN_ONE_REGISTER,
     LANES,
     Lanes,
     Place,
@@ -83,7 +83,7 @@ def add_product(op: Arithmetic, result: Floats, left: Floats, right: Floats) -> 
         steps = k0, min(k0 + _DEPTH, depth)
         for j0 in range(0, width, _WIDTH):
             stop = min(j0 + _WIDTH, width)
-            wide = stop - (stop - j0) % (3 * LANES) if IN_ONE_REGISTER else j0
+            wide = stop - (stop - j0) % (3 * LANES) if WIDE_REGISTERS else j0
             for i in range(0, height, 4):
                 for j in range(j0, wide, 3 * LANES):
                     _add_wide_tile(op, result, left, right, (i, j), steps)

@@ -35,7 +35,7 @@ from sansregret.numerics.products import Linear
 from sansregret.numerics.vectors import add_up, copy, fill, scale, whole_lanes
 
 L1_TOLERANCE = 1e-10
-RELATIVE_TOLERANCE = 1e-9  # for each weight: tiny ones matter when their asset soars
+RELATIVE_TOLERANCE = 1e-9  # of each weight's next step: tiny ones matter when their asset soars
 RESCAN_PERIODS = 32
 QUICK = 0.1  # a pass that leaves less of the error than this is always followed by another
 # Rates below FLOORED may stand for smaller ones. That matters only in a chain that hardly mixes.
@@ -156,7 +156,8 @@ class Chain(NamedTuple):
         """Improve the guess until it is proved, or until that looks dearer than elimination.
 
         A pass shrinks the imbalance between the flows in and out by `contraction` at least. The
-        L1 error of the weights is at most what is left of it, over the overlap.
+        L1 error of the weights is at most what is left of it, over the overlap. A single weight's
+        next step is only estimated, as `contraction` times its last.
         """
         n, totals = self.size[0], self.totals
         _, guess, inflow, outflow = self.flows
