@@ -4,8 +4,8 @@ With a few dozen assets, the loops that LLVM vectorises by itself spend most of 
 their ragged ends. So hot arrays are padded to whole lanes, and read and written eight at a time.
 Arithmetic operators work on lanes, and a plain number stands for eight copies of itself.
 
-Indices are checked in users' rules and in all that they call, and everywhere under
-NUMBA_BOUNDSCHECK=1.
+Indices are checked in users' rules, and everywhere under NUMBA_BOUNDSCHECK=1. Our own pipeline
+also checks them in those of our functions that a user's rule calls. Numba's stock one does not.
 """
 
 import operator
