@@ -18,7 +18,7 @@ EQUAL_WEIGHTS = "crp"
 
 def setting(run: Run) -> str:
     market = run._given_market
-    size = f"{market.n_assets:,} assets, {market.n_periods:,} periods"
+    size = f"{show_count(market.n_assets, 'asset')}, {show_count(market.n_periods, 'period')}"
     dates = [] if market.dates is None else [span(market, market.index[0], market.index[-1])]
     return f"{market.name}: {', '.join([size, *dates, terms(run)])}"
 
