@@ -49,6 +49,78 @@ def test_each_asset_keeps_its_own_dates(read, text):
     assert np.array_equal(market.prices, [[10, 100], [10, np.nan], [9, 110]], equal_nan=True)
 
 
+def test_a_block_keeps_dates_that_are_a_copy_of_another_s(read):
+    market = read(
+        "Date,A,Date,B,Date,C\n2020-01-17,1,2020-01-16,2,2020-01-17,5\n"
+        "2020-01-20,1,2020-01-17,2,2020-01-20,6\n"
+    )
+    assert np.array_equal(market.prices[:, 2], [np.nan, 5, 6], equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("heading", "left", "names"),
+    [
+        ("", ",", ["a 1", "a 2"]),
+        ("", "A US Equity,B Index", ["A US Equity", "B Index"]),
+        (",A US Equity,,,B Index,\n,Date,PX_LAST,,Date,PX_LAST\n", ",", ["A US Equity", "B Index"]),
+        (",Date,PX_LAST,,Dates,B\n", ",", ["a 1", "B"]),
+    ],
+)
+def test_blocks_of_two_lengths_are_named(read, heading, left, names):
+    first = "{},2020-01-17,10,{},2020-01-16,100\n".format(*left.split(","))
+    market = read(f"{heading}{first},2020-01-20,9,,2020-01-17,105\n,,,,2020-01-20,110\n")
+    assert growth(market) == dict(zip(names, [0.9, 1.1], strict=True))
+
+
+def test_a_whole_heading_names_one_asset_s_field(read):
+    text = (
+        "Date,(R2) Close,(R2) Dividends,(L1) Close,(L1) Dividends\n"
+        "2020-01-13,10,0,5,0\n2020-01-14,9,1,6,0\n"
+    )
+    assert growth(read(text, column="(r2) close")) == {"(R2)": 1}
+
+
+def test_a_total_return_that_is_passed_over_is_named(read):
+    text = "Date,PX_LAST,PX_VOLUME,Total Return\n2020-01-13,10,5,50\n2020-01-14,10,6,55\n"
+    assert "Total Return was not read" in read(text).notes[1]
+    market = read(text, column="Total Return")
+    assert (growth(market), market.adjusted, len(market.notes)) == ({"a": 1.1}, True, 1)
+    text = "Date,SPX,Dividend\n2020-01-13,10,0\n2020-01-14,9,1\n"
+    assert "Dividend was not read" in read(text, column="SPX").notes[1]
+    assert growth(read(text.replace("SPX", "close"))) == {"a": 1}
+
+
+def test_a_yearly_rate_of_dividends_on_each_row_is_asked_about(read):
+    text = "Date,Price,Dividend,CAPE,GS10\n" + "".join(f"2020-0{k},100,3,9,2\n" for k in (1, 2, 3))
+    with pytest.raises(InputError, match=r'36% of the price.*`adjusted_for="nothing"`'):
+        read(text, column="Price")
+    assert growth(read(text, column="Price", adjusted_for="nothing")) == {"a": 1.0609}
+    assert growth(read(text.replace(",3,", ",0.25,"), column="Price")) == {"a": 1.005006}
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows", "last"),
+    [
+        ("Year,Month", ("2020,9", "2020,10"), "2020-10-31"),
+        ("Month,Year", ("Dec,2019", "Jan,2020"), "2020-01-31"),
+        ("year,month,day", ("2020,1,9", "2020,1,10"), "2020-01-10"),
+    ],
+)
+def test_dates_in_parts(read, heading, rows, last):
+    market = read(f"{heading},A\n{rows[1]},11\n{rows[0]},10\n")
+    assert (growth(market), market.dates[-1]) == ({"A": 1.1}, pd.Timestamp(last))
+
+
+def test_a_file_in_gbk_is_told_to_be_saved_as_utf_8(read, tmp_path):
+    text = "日期,股票代码,收盘价,前收盘,涨跌额\n"
+    text += "2024-06-13,'000001,10,10,0\n2024-06-14,'000001,4,5,-1\n"
+    (tmp_path / "a.csv").write_text(text, encoding="gbk")
+    with pytest.raises(InputError, match=r"^\S+ is not UTF-8.*GBK, save it as CSV UTF-8"):
+        read_market(tmp_path / "a.csv")
+    assert "is not UTF-8" in read_table(tmp_path / "a.csv").notes[0]
+    assert growth(read(text, column="收盘价")) == {"000001": 0.8}
+
+
 def test_a_frame_s_assets_keep_their_own_dates():
     text = "Date,A,Date,B\n2020-01-17,10,2020-01-17,100\n2020-01-20,10,2020-01-21,110\n"
     assert Market.from_prices(pd.read_csv(io.StringIO(text))).tradable[:, 1].tolist() == [1, 0, 1]
@@ -106,6 +178,10 @@ TUSHARE = (
         (TUSHARE.format("", "", 10, ""), {"1.SZ": 1}),
         ("trade_date,close,pre_close\n20240613,10,10\n20240614,9,9\n", {"a": 1}),
         ("日期,收盘价,前收盘\n2024-06-13,10,10\n2024-06-14,5.5,5\n", {"a": 1.1}),
+        (
+            "日期,股票代码,收盘价,前收盘\n2024-06-12,7,10,9\n2024-06-13,7,0,10\n2024-06-14,7,5.5,5\n",
+            {"7": 1.1},
+        ),
         ("日期,收盘,开盘,高,低\n2024-06-13,10,9,12,8\n2024-06-14,11,9,12,8\n", {"a": 1.1}),
         ("date,close,splits,adj_factor\n20240613,10,0,1\n20240614,5,2,2\n", {"a": 1}),
         ("date,close,splits,trfd\n20240613,10,0,1\n20240614,5,2,1.1\n", {"a": 1.1}),
@@ -133,6 +209,25 @@ TUSHARE = (
             "Title\n,6758 ,0700\n20200113,10,20\n20200114,11,18\n"
             "\nMore\n,6758 ,0700\n20200113,1,1\n",
             {"6758": 1.1, "0700": 0.9},
+        ),
+        (
+            "Year,Month,Price,Dividend,Earnings,CPI\n2020,9,100,12,5,9\n2020,10,100,12,5,9\n",
+            {"a": 1.01},
+        ),
+        ("date,s&p500,dividend,earnings,cpi\n2019,100,3,5,9\n2020,100,3,5,9\n", {"a": 1.03}),
+        (
+            ",A,,,B,,\nDate,LAST_PRICE,PE,EPS,LAST_PRICE,PE,EPS\n"
+            "2020-01-13,10,1,1,20,1,1\n2020-01-14,11,2,2,18,2,2\n",
+            {"A": 1.1, "B": 0.9},
+        ),
+        (
+            "Date,PX_LAST,Total Return Index (Gross Dividends)\n2020-01-13,9,10\n2020-01-14,9,11\n",
+            {"a": 1.1},
+        ),
+        (
+            "As Of,NAV per Share,Ex-Dividends,Shares Outstanding\n"
+            '"Jan 14, 2020",9,1,500\n"Jan 13, 2020",10,--,400\n',
+            {"a": 1},
         ),
         ("Date,A,A Volume\n2020-01-13,80,100\n2020-01-14,88,130\n", {"A": 1.1}),
         ("Datum;Kurs;Umsatz\n13.01.2020;80;100\n14.01.2020;88;130\n", {"a": 1.1}),

@@ -53,9 +53,8 @@ _KNOWN_BY_LOOK = {
     rf"^{_YEAR}[.,](0[1-9]|1[012])$": "M",  # Shiller's months
 }
 # Under such a heading, a spelling that is not known here must be refused, not passed over.
-_LIKE_DATES = "|".join(
-    [*_KNOWN_BY_LOOK, r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|[^\W\d].*\d{4}|^\d{6}$|^\d{8}$"]
-)
+_ROUGHLY = r"\d\D+\d+\D+\d{4}|\d{4}\D+\d+\D+\d|[^\W\d].*\d{4}|^\d{4}-(\d$|[A-Za-z]{3})"
+_LIKE_DATES = "|".join([*_KNOWN_BY_LOOK, _ROUGHLY, r"^\d{6}$|^\d{8}$"])
 # The ways to write a day that one column can mix, as after a spreadsheet respelled some cells.
 _FAMILIES = (
     r"^\d{4}[-/.]\d\d?[-/.]\d",

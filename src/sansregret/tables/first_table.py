@@ -47,7 +47,7 @@ def first_table(cells: Rectangle, labels: list[Label], above: list[Row]) -> Tabl
             del remarks[k]
     kept = np.delete(np.arange(ends[0]), [k for k in remarks if k < ends[0]])
 
-    notes = []
+    notes = list(cells.notes)
     if len(ends) > 1:
         notes.append(f"{source}: took the first of {len(ends)} stacked tables.")
     elif texts := [cells.lines[k] for k in remarks if k > data[0] and _count_words(remarks[k])]:

@@ -122,7 +122,7 @@ def _number_assets(table: Table, names: Hashable, rows: Integers) -> tuple[Integ
     codes, found = table.frame[names].factorize()
     if (codes < 0).any():
         raise InputError(f"{table.place(int(codes.argmin()), names)}: the asset has no name.")
-    spellings = pd.Series(found).astype(str).str.removesuffix(".0")
+    spellings = pd.Series(found).astype(str).str.removesuffix(".0").str.removeprefix("'")
     groups, keys = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".").factorize()
     if len(keys) == len(spellings) or pd.Index(rows * len(keys) + groups[codes]).has_duplicates:
         return codes, spellings.tolist()

@@ -25,6 +25,7 @@ class Rectangle(NamedTuple):
     """The number of cells that each row has in the file."""
     decimal: str | None = None
     """The usual decimal mark in a file of this kind, if it has one."""
+    notes: tuple[str, ...] = ()
 
     def rows(self, positions: Sequence[int] | Integers | None = None) -> list[Row]:
         """Those of these rows that exist, by default all, with "" for an empty cell."""
@@ -39,7 +40,7 @@ class Rectangle(NamedTuple):
 
 def rectangle_of(rows: Iterable[Sequence[str]], source: str, first_line: int = 1) -> Rectangle:
     """From rows of any lengths, each on a line of its own. The cells are trimmed."""
-    rest, pieces, lengths = iter(rows), [], [np.empty(0, np.int32)]
+    rest, pieces, lengths = iter(rows), [], [np.empty(0, np.int64)]
     # A few rows at a time, since Python's strings take several times the memory of Arrow's.
     while batch := pa.array(list(islice(rest, 200)), pa.list_(pa.string())):
         pieces.append(trimmed(batch.values))

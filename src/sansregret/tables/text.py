@@ -30,7 +30,8 @@ class TextFile:
     """A file of separated cells. `head` holds its first rows, and `split` gives them all."""
 
     def __init__(self, path: Path) -> None:
-        self.source, self._text = str(path), _unwrapped(read_utf8(path))
+        text, self._notes = read_utf8(path)
+        self.source, self._text = str(path), _unwrapped(text)
         lines = _lines(self._text)
         self._top = lines.readlines(_HEAD_BYTES)[:HEAD_ROWS]
         # Titles are short, so of long lines a quarter as many show the heading.
@@ -56,9 +57,9 @@ class TextFile:
         decimal = "." if self.separator == "," else None
         clean = self._split_clean(body, width, types or {})
         if clean is None or clean.num_rows != n_lines:
-            return self._split_any(body, first_line)._replace(decimal=decimal)
+            return self._split_any(body, first_line)._replace(decimal=decimal, notes=self._notes)
         lines, widths = np.arange(n_lines) + first_line, np.full(n_lines, width)
-        return Rectangle(self.source, clean.columns, lines, widths, decimal)
+        return Rectangle(self.source, clean.columns, lines, widths, decimal, self._notes)
 
     def _split_any(self, body: pa.Buffer, first_line: int) -> Rectangle:
         """Rows may differ in width, and cells may span lines."""

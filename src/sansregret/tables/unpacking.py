@@ -29,9 +29,12 @@ _OTHER_FORMATS = {
 }
 
 
-def read_utf8(path: Path) -> pa.Buffer:
-    """In Arrow's own memory, so that its threads never need a Python that is shutting down."""
-    text = _read_bytes(path)
+def read_utf8(path: Path) -> tuple[pa.Buffer, tuple[str, ...]]:
+    """The text, and a note if its letters may be wrong.
+
+    It lies in Arrow's own memory, so that its threads never need a Python that is shutting down.
+    """
+    text, notes = _read_bytes(path), []
     for name, opening in _OTHER_FORMATS.items():
         if re.match(rb"(\xef\xbb\xbf)?\s*(%s)" % opening, text):
             raise InputError(f"{path} is {name}. Save its table as CSV, Excel or Parquet.")
@@ -40,11 +43,16 @@ def read_utf8(path: Path) -> pa.Buffer:
 
         decoded = UnicodeDammit(text.to_pybytes(), user_encodings=["utf-8", "cp1252"])
         text = as_buffer(str(decoded.unicode_markup).encode())
+        if not (encoding := str(decoded.original_encoding)).startswith("utf"):
+            notes.append(
+                f"{path} is not UTF-8, and was read as {encoding}. If that garbles its words, as "
+                "it does those of a Chinese file in GBK, save it as CSV UTF-8."
+            )
     if np.frombuffer(text, np.uint8).min(initial=1) == 0:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet.")
     if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty.")
-    return text
+    return text, tuple(notes)
 
 
 def as_buffer(text: bytes) -> pa.Buffer:

@@ -21,6 +21,7 @@ from sansregret.tables import plain
 _ROUNDING = 0.002
 # China's exchanges rest for up to ten days in a row.
 _LONGEST_HOLIDAY = pd.Timedelta(days=11)
+_HIGHEST_YIELD = 0.15
 
 
 def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
@@ -94,9 +95,10 @@ def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
     """The growth that a column of factors or of previous closes adds, under its heading."""
     closes, dates = quotes.values, quotes.dates
     # On an ex-date, the exchange marks the close before down by what was paid.
-    if (markdown := reader.numbers(fields.PREVIOUS_CLOSES)) is not None:
-        traded = np.where(closes > 0, closes, np.nan)  # NetEase writes 0 during a halt.
-        markdown = actions.previous(traded) / np.where(markdown * traded > 0, markdown, np.nan)
+    markdown = restated = reader.numbers(fields.PREVIOUS_CLOSES)
+    if restated is not None:
+        traded = np.where(closes > 0, closes, np.nan)
+        markdown = actions.previous(traded) / np.where(restated * traded > 0, restated, np.nan)
     if (factors := reader.numbers(fields.RETURN_FACTORS)) is not None:
         field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
         changes = np.abs(growth - 1) > _ROUNDING
@@ -111,10 +113,16 @@ def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
         if markdown is not None and changes.any():
             adjusted = (np.abs(markdown - 1) < np.abs(markdown - growth))[changes].mean() > 0.5
         return {} if adjusted else {field: growth}
-    if markdown is None or dates is None or calendar.frequency(dates) != "daily":
+    if (
+        restated is None
+        or markdown is None
+        or dates is None
+        or calendar.frequency(dates) != "daily"
+    ):
         return {}
     # A previous close tells of a payment only if the row before is that of the day before.
-    follows = ~np.isnan(closes[:-1]) & (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
+    has_a_row = ~np.isnan(np.fmax(closes, restated))  # NetEase has rows during a halt too.
+    follows = has_a_row[:-1] & (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
     growth = np.where(np.insert(follows, 0, False, axis=0) & (markdown > 0), markdown, 1.0)
     field = str(reader.field(fields.PREVIOUS_CLOSES))
     if (growth < 0.99).any():  # No payment raises a price.
@@ -136,8 +144,10 @@ def _payments(reader: FieldReader, closes: Floats) -> dict[str, Floats]:
             "split as a ratio, or remove the column."
         )
     dividends, gains, splits = (reader.numbers(kind, missing=0.0, floor=0) for kind in kinds)
-    if dividends is None or gains is None:
-        dividends = gains if dividends is None else dividends / reader.vendor.dividends_a_year
+    if dividends is not None and reader.vendor.yearly_dividends:
+        dividends /= _rows_a_year(reader.dates) or 12
+    elif dividends is None or gains is None:
+        dividends = gains if dividends is None else dividends
     elif reader.vendor.adjusts_closes:
         dividends = actions.with_capital_gains(dividends, gains, closes)
     else:
@@ -155,6 +165,13 @@ def _payments(reader: FieldReader, closes: Floats) -> dict[str, Floats]:
             )
     paid = {"dividends": dividends, "splits": splits}
     return {name: layer for name, layer in paid.items() if layer is not None}
+
+
+def _rows_a_year(dates: pd.DatetimeIndex | None) -> int:
+    """Or 0 if the dates do not tell."""
+    if dates is None or len(dates) < 2:
+        return 0
+    return round(1 / float(np.median(calendar.years_between(dates))))
 
 
 def _stated(reader: FieldReader) -> str | None:
@@ -178,6 +195,7 @@ def _shown(
         return "nothing"
     # Closes that belie their layout are refused, lest dividends count twice or not at all.
     if adjusted is None and dividends is not None and dividends.any():
+        _check_no_yearly_rate(reader, closes, dividends)
         falls, doubt = actions.dividends_show(closes, dividends), None
         if vendor.adjusts_closes:
             doubt = f"falls by the dividends, unlike that of {vendor.name}" if falls else None
@@ -197,6 +215,19 @@ def _shown(
     if show is None:
         return "nothing" if paid or adjusted is not None else None
     return "splits"
+
+
+def _check_no_yearly_rate(reader: FieldReader, closes: Floats, dividends: Floats) -> None:
+    """A dividend on nearly every row, too high for that, is likely the sum of a year's."""
+    rows, priced = _rows_a_year(reader.dates), closes > 0
+    if rows < 2 or (dividends[priced] > 0).mean() < 0.9:
+        return
+    if (a_year := rows * np.median(dividends[priced] / closes[priced])) > _HIGHEST_YIELD:
+        raise InputError(
+            f"{reader.table.source}: the dividends on nearly every row come to {a_year:.0%} of "
+            "the price in a year, so each may be a yearly rate. Give only what was paid since "
+            'the row before. If that is what they are, give `adjusted_for="nothing"`.'
+        )
 
 
 def _check_all_adjusted(reader: FieldReader, quotes: Quotes, closes: Floats) -> None:

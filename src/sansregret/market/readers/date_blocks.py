@@ -1,31 +1,49 @@
-"""Tables in which each asset has its own column of dates, as Bloomberg's add-in writes them."""
+"""Tables with several columns of dates: each asset's own, or the year, the month and the day."""
 
 import re
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from string import digits
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from sansregret.errors import InputError
 from sansregret.market.readers import fields
 from sansregret.tables import Table, holds_dates, levels_of, plain
 from sansregret.tables.cells import cells_of, matches, tidy
+from sansregret.tables.dates import find_date_column
 from sansregret.tables.long import repeat_often
 from sansregret.tables.names import CODE_NAMES, DATE_NAMES
 
+_PARTS = "year", "month", "day"
+_BLOOMBERG_TICKER = r"(?i)\S.* (equity|index|comdty|curncy|govt|corp)"
 
-def date_blocks(table: Table, column: str | None) -> list[Table]:
+
+def with_parts_joined(table: Table) -> Table:
+    """With one column of dates in place of Year, Month and perhaps Day, if those date the rows."""
+    frame, names = table.frame, list(map(plain, table.frame.columns))
+    parts = [*map(names.index, takewhile(lambda part: names.count(part) == 1, _PARTS))]
+    if len(parts) < 2 or find_date_column(frame, dict(enumerate(names)), None) != parts[0]:
+        return table
+    dates = pc.binary_join_element_wise(*(tidy(cells_of(frame.iloc[:, k])) for k in parts), "-")
+    frame = frame.drop(columns=frame.columns[parts])
+    frame.insert(0, "date", dates.to_pandas().array, allow_duplicates=True)
+    return replace(table, frame=frame)
+
+
+def date_blocks(table: Table, name: str, column: str | None) -> dict[str, Table]:
     """A table for each column of dates that has prices of its own, or else the table as it is.
 
-    Where only some of them have the `column` that the user named, the others are left out.
+    Each is under the name that its asset gets if no heading gives one. Where only some of them
+    have the `column` that the user named, the others are left out.
     """
     frame, names = table.frame, [levels_of(label)[-1] for label in table.frame.columns]
     stems = [plain(name).rstrip(digits) for name in names]  # pandas writes Date, Date.1
     if not set(stems).isdisjoint(CODE_NAMES):
-        return [table]
+        return {name: table}
     dated = []
     for k, dtype in enumerate(frame.dtypes):
         headed = stems[k] in DATE_NAMES or bool(re.search(r"(?i)(\b|_)date(\b|_)", names[k]))
@@ -34,7 +52,7 @@ def date_blocks(table: Table, column: str | None) -> list[Table]:
     if len(dated) > 1:  # Those that repeat are years or months, or the dates of a long table.
         dated = [k for k in dated if not repeat_often(tidy(cells_of(frame.iloc[:, k])).to_pandas())]
     if len(dated) < 2:
-        return [table]
+        return {name: table}
     prices_come_first = dated[0] > 0 and dated[-1] == len(names) - 1
     cuts = [k + 1 for k in dated[:-1]] if prices_come_first else dated[1:]
     spans = [range(*ends) for ends in pairwise([0, *cuts, len(names)])]
@@ -46,20 +64,33 @@ def date_blocks(table: Table, column: str | None) -> list[Table]:
                 "row of its ex-date, and remove that column of dates."
             )
         # Under a heading of their own, later dates are a field, such as when a bar closed.
-        if len({stems[k] for k in dated}) > 1:
-            return [table]
+        dates_every_row = not tidy(cells_of(frame.iloc[:, dated[0]])).null_count
+        if dates_every_row and len({stems[k] for k in dated}) > 1:
+            return {name: table}
     blocks = list(filter(None, map(partial(_cut, table), dated, spans)))
-    named = [each for each in blocks if column and plain(column) in map(plain, each.frame)]
-    return [table] if len(blocks) < 2 else named or blocks
+    # Bloomberg's add-in leaves each ticker above its block, or beside the first date.
+    assets = [f"{name} {k + 1}" for k in range(len(blocks))]
+    for row in *table.aside, list(map(str, frame.iloc[0])):
+        tickers = [cell for cell in row if re.fullmatch(_BLOOMBERG_TICKER, cell)]
+        if len(set(tickers)) == len(tickers) == len(blocks):
+            assets = tickers
+    every = dict(zip(assets, blocks, strict=True))
+    named = {k: each for k, each in every.items() if column and each.first_of([column])}
+    return {name: table} if len(blocks) < 2 else named or every
 
 
 def _cut(table: Table, dates: int, span: range) -> Table | None:
     """These columns, dates first, without empty rows. None if they hold no numbers."""
-    frame = table.frame.iloc[:, [dates, *(k for k in span if k != dates)]]
+    positions = [dates, *(k for k in span if k != dates)]
+    frame = table.frame.iloc[:, positions]
     columns = [tidy(cells_of(values)) for _, values in frame.items()]
-    if not any(matches(cells, r"^\W*\d[^:]*$").any() for cells in columns[1:]):
+    numeric = [k for k in range(1, len(columns)) if matches(columns[k], r"^\W*\d[^:]*$").any()]
+    if not numeric:
         return None
+    labels = ["date", *frame.columns[1:]]
+    for k in numeric:
+        labels[k] = labels[k] or ("value" if len(numeric) == 1 else f"column {positions[k] + 1}")
     rows = np.any([cells.is_valid() for cells in columns], axis=0)
-    frame.columns = pd.Index(["date", *frame.columns[1:]], tupleize_cols=False)
+    frame.columns = pd.Index(labels, tupleize_cols=False)
     lines = None if table.lines is None else table.lines[rows]
     return replace(table, frame=frame[rows], lines=lines)

@@ -1,5 +1,6 @@
 """From a table of any vendor and layout to `Quotes`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from sansregret.market.readers.adjustments import with_actions, with_vendor_retu
 from sansregret.market.readers.field_reader import FieldReader, Hints
 from sansregret.market.readers.layouts import find_layout
 from sansregret.market.readers.vendors import Vendor
-from sansregret.tables import Table, plain
+from sansregret.tables import Table, levels_of, plain
 
 
 def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
@@ -32,7 +33,7 @@ def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: 
             'Give `kind="returns"`, or rename its columns if they are not as it gives them.'
         )
     elif quotes.kind == "prices":
-        quotes = with_actions(reader, quotes)
+        quotes = _noting_unread_dividends(reader, with_actions(reader, quotes))
     if (volume := reader.spare_numbers((*fields.VOLUMES, *fields.SHORT_VOLUMES))) is not None:
         if vendor.adjusts_closes and "splits" in quotes.layers:
             volume /= actions.later_splits(quotes.layers["splits"])
@@ -58,6 +59,18 @@ def _main_quotes(reader: FieldReader) -> Quotes:
         vendors=(vendor.name,) if vendor.name else (),
         notes=(*table.notes, *notes),
     )
+
+
+def _noting_unread_dividends(reader: FieldReader, quotes: Quotes) -> Quotes:
+    others = (k for k in reader.table.numeric_columns if k not in reader.columns[reader.main])
+    unread = [k for k in others if re.search(f"{fields.TOTAL_RETURN}|^dividends?$", plain(k))]
+    if not unread or quotes.adjusted or "earned" in quotes.layers:
+        return quotes
+    note = (
+        f"{quotes.source}: {' '.join(levels_of(unread[0]))} was not read, so dividends may be left "
+        "out. Name a total return with `column`, or head the columns like date,close,dividends."
+    )
+    return replace(quotes, notes=(*quotes.notes, note))
 
 
 def _with_words(reader: FieldReader, quotes: Quotes) -> Quotes:

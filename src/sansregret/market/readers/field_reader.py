@@ -64,11 +64,11 @@ class FieldReader:
     """Reads the fields of one layout, each with a row for each date and a column for each asset."""
 
     def __init__(self, layout: Layout, vendor: Vendor, hints: Hints) -> None:
-        self.table, self.columns, self.names = layout
+        self.table, self.columns, self.names, chosen = layout
         self.vendor, self.hints = vendor, hints
         only_returns = self.field(vendor.returns) and not self.field(fields.PRICES)
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
-        self.main = "" if "" in self.columns else self._main_field()
+        self.main = "" if "" in self.columns else self._main_field(chosen)
         self.assets, self.dates = list(self.columns[self.main].values()), self.table.dates
         self._order = None
         in_order = self.dates is None or (
@@ -133,11 +133,11 @@ class FieldReader:
     def has_percent_signs(self, field: str | None) -> bool:
         return field is not None and not self.table.percent.isdisjoint(self.columns[field])
 
-    def _main_field(self) -> str:
+    def _main_field(self, chosen: str | None) -> str:
         text, source = set(map(str, self.table.text_columns)), self.table.source
         numeric = [field for field in self.columns if field not in text]
-        if self.hints.column is not None:
-            return numeric[Names(numeric, "column of numbers", source).find(self.hints.column)]
+        if chosen is not None:
+            return numeric[Names(numeric, "column of numbers", source).find(chosen)]
         wanted = fields.PRICES if self.kind == "prices" else fields.RETURNS
         usual = fields.first_field(numeric, wanted)
         if usual is None and (len(numeric) != 1 or plain(numeric[0]) in fields.FIELDS):

@@ -3,25 +3,28 @@
 Each list is in order of preference.
 """
 
+import re
 from collections.abc import Iterable
 
 from sansregret.tables import plain
 
 ADJUSTED = (
     *("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice"),
-    *("totreturnindexgrossdvds", "totreturnindexnetdvds"),
+    *("totreturnindexgrossdvds", "totalreturnindexgrossdividends"),
+    *("totreturnindexnetdvds", "totalreturnindexnetdividends"),
     *("調整後終値", "adjustmentclose", "adjprcwd"),
 )
+TOTAL_RETURN = "tot(al)?ret"  # anywhere in a heading
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "prccd", "prccm"),
     *("schlusskurs", "schluss", "clôture", "cierre", "chiusura", "fechamento", "zamkniecie"),
-    *("收盘", "收盘价", "收盤價", "終値", "종가", "clsprc"),
+    *("收盘", "收盘价", "收盤價", "收市", "終値", "종가", "clsprc"),
 )
 _LATEST = (
     *("price", "last", "lastprice", "lastpx", "midprice"),
     *("dernier", "último", "ultimo", "zuletzt", "kurs"),
 )
-QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav")
+QUOTES = (*CLOSES, *_LATEST, "prc", "dlyprc", "mthprc", "nav", "navpershare")
 PRICES = (*ADJUSTED, *QUOTES, "value")
 _TOTAL_RETURNS = ("return", "returns", "ret", "dlyret", "mthret", "totalreturn")
 RETURNS = (*_TOTAL_RETURNS, "relative", "relatives", "change", "value")
@@ -31,7 +34,10 @@ VOLUMES = (
 )
 # These are tickers too, so they are volumes only among other fields.
 SHORT_VOLUMES = ("vol", "dlyvol", "mthvol")
-DIVIDENDS = ("dividends", "dividend", "divcash", "dividendamount", "exdividend", "divd", "dvpsxm")
+DIVIDENDS = (
+    *("dividends", "dividend", "divcash", "dividendamount", "exdividend", "exdividends"),
+    *("divd", "dvpsxm"),
+)
 GAINS = ("capitalgains",)
 SPLITS = ("splits", "stocksplits", "split", "splitratio", "splitfactor", "splitcoefficient")
 FINAL_RETURNS = ("dlret",)  # what a delisting paid, on top of that row's return
@@ -49,7 +55,10 @@ HIGHS = ("high", "pxhigh", "最高", "最高价", "高", "高値", "고가", "ho
 LOWS = ("low", "pxlow", "最低", "最低价", "低", "安値", "저가", "tief", "plusbas", "mínimo")
 MARKET_ONLY = (*HIGHS, *VOLUMES, "prc", "nav", "marketcap", "curmktcap")
 """No statement of an account has these."""
-_OTHERS = ("openint", "vwap", "turnover", "trades", "repaired", "pxbid", "pxask", "pxmid")
+_OTHERS = (
+    *("openint", "vwap", "turnover", "trades", "repaired", "sharesoutstanding"),
+    *("pxbid", "pxask", "pxmid"),
+)
 _PAYMENTS = (*DIVIDENDS, *GAINS, *SPLITS, *SHARE_FACTORS, *RETURN_FACTORS, *PREVIOUS_CLOSES)
 FIELDS = frozenset(
     (*PRICES, *RETURNS, *OPENS, *LOWS, *SHORT_VOLUMES, *_PAYMENTS, *MARKET_ONLY, *_OTHERS)
@@ -63,4 +72,4 @@ def first_field(fields: Iterable[str], wanted: Iterable[str]) -> str | None:
 
 
 def is_adjusted(field: str) -> bool:
-    return plain(field).startswith("adj") or plain(field) in ADJUSTED
+    return plain(field) in ADJUSTED or bool(re.search(f"^adj|{TOTAL_RETURN}", plain(field)))

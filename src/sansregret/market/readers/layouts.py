@@ -26,6 +26,8 @@ class Layout(NamedTuple):
     """For each field, its columns and the asset of each. A plain table has the one field ""."""
     names: Hashable | None
     """In a long table, the column that names each row's asset. The other columns' asset is ""."""
+    chosen: str | None
+    """The field that the user asked for."""
 
 
 def find_layout(
@@ -50,6 +52,9 @@ def find_layout(
         pairs: Pairs = {label: (str(label), "") for label in every if label != names}
     elif in_headings := _fields_and_assets(table, column):
         pairs = in_headings
+        if column and (whole := table.first_of([column])) in pairs:  # as in "A Close"
+            column, asset = pairs[whole]
+            pairs = {label: pair for label, pair in pairs.items() if pair[1] == asset}
     elif _is_about_one_asset(labels, column, typed):
         pairs = {label: (str(label), lone_asset) for label in every}
     elif column is not None:
@@ -69,7 +74,7 @@ def find_layout(
     adjusted = fields.first_field(columns, fields.ADJUSTED)
     if adjusted and len(columns) > 1 and table.frame[list(columns[adjusted])].isna().all(axis=None):
         table.numbers(columns.pop(adjusted))  # which refuses typos
-    return Layout(table, columns, names)
+    return Layout(table, columns, names, column)
 
 
 def _ask_about_fields(table: Table, typed: bool) -> None:
@@ -140,7 +145,10 @@ def _fields_and_assets(table: Table, column: str | None) -> Pairs:
         # LOW and OPEN are tickers too, so the level of fields is found from all the labels.
         orders: list[Pairs] = [{label: _splits(label)[k] for label in labels} for k in (0, 1)]
         known = [sum(plain(field) in fields.FIELDS for field, _ in by.values()) for by in orders]
-        return orders[known[1] > known[0]] if 2 * max(known) >= len(labels) else {}
+        found = orders[known[1] > known[0]]
+        priced = {asset for field, asset in found.values() if plain(field) in _PLAINLY_PRICES}
+        all_priced = all(asset in priced for _, asset in found.values())
+        return found if all_priced or 2 * max(known) >= len(labels) else {}
     splits = ((label, pair) for label in labels for pair in reversed(_splits(label)))
     pairs: Pairs = {label: pair for label, pair in splits if plain(pair[0]) in fields.FIELDS}
     others = [label for label in labels if label not in pairs]
@@ -188,6 +196,7 @@ def _is_about_one_asset(labels: list[Hashable], column: str | None, typed: bool)
     bars = all(words.intersection(each) for each in (fields.OPENS, fields.HIGHS, fields.LOWS))
     priced, known = bool(words & {*fields.PRICES, *fields.RETURNS}), words & fields.FIELDS
     with_volume = words & set(fields.VOLUMES) and (words & closes or words == known)
-    if plain(column) in closes or (bars and priced) or with_volume:
+    paid = plain(column) in _PLAINLY_PRICES and words & set(fields.DIVIDENDS)
+    if plain(column) in closes or (bars and priced) or with_volume or paid:
         return True
     return (bars or priced) and len(known) >= (1 if typed else 2 / 3) * len(words)

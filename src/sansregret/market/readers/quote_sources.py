@@ -16,21 +16,22 @@ from sansregret.errors import InputError
 from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
 from sansregret.market.jumps import Cause
 from sansregret.market.quotes import Quotes, join
-from sansregret.market.readers.date_blocks import date_blocks
+from sansregret.market.readers.date_blocks import date_blocks, with_parts_joined
 from sansregret.market.readers.extraction import extract
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.plausibility import check_assets, is_an_account
 from sansregret.market.readers.vendors import Vendor, recognise
 from sansregret.output import AnyPath
-from sansregret.tables import Table, as_file, check_count, is_parquet_folder, table_stem
+from sansregret.tables import Table, as_file, check_count, holds_dates, table_stem
 from sansregret.tables.columns import understand
 from sansregret.tables.dataframes import frame_cells, is_frame, to_pandas
 from sansregret.tables.heading import HEAD_ROWS
 from sansregret.tables.reading import read_cells, read_rectangle
+from sansregret.tables.typed_files import is_parquet_folder
 
 # What Investing.com, Nasdaq and Binance put after an asset's name in that of its file.
 _AFTER_THE_NAME = (
-    r"(?i)( stock price history|[ _-]*historical[ _-]?data|-\d+(s|m|h|d|w|mo)(-\d+){2,3})$"
+    r"(?i)( stock price history|[ _-]*historical[ _-]?data|历史数据|-\d+(s|m|h|d|w|mo)(-\d+){2,3})$"
 )
 # Shorter runs of digits in a file's name are months and tickers, such as 202401 and 600519.
 _ACCOUNT_NUMBER = r"\d{7}|\d{3}[- ]\d{4}|XXX"
@@ -78,10 +79,13 @@ def _from_file(file: Path, hints: Hints) -> Quotes:
     try:
         return _read_quotes(file, hints)
     except InputError as error:
-        # It may be a broker's export, with its heading on any row and its account in its name.
         top: list[list[str]] = []
-        with suppress(InputError):  # A pipe can be read only once.
-            top = read_rectangle(file, hints.sheet).rows(range(HEAD_ROWS)) if file.is_file() else []
+        with suppress(InputError):
+            if file.is_file():  # A pipe can be read only once.
+                cells = read_rectangle(file, hints.sheet)
+                top = cells.rows(range(HEAD_ROWS))
+                error.args = (" ".join([*cells.notes, str(error)]),)
+        # It may be a broker's export, with its heading on any row and its account in its name.
         # The first cell of a row of units says "Units".
         _refuse_an_export(file, (row[1:] for row in top if not re.search(r"\d", row[0])), hints)
         if re.search(_ACCOUNT_NUMBER, file.name):
@@ -121,20 +125,20 @@ def _read_quotes(file: Path, hints: Hints) -> Quotes:
 def _from_cells(table: Table, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
     """From a table that is not yet understood. The last two are those of `find_layout`."""
     vendor, table = recognise(table)
-    blocks, parts = date_blocks(_without_copies(table), hints.column), []
-    for number, block in enumerate(blocks, start=1):
+    table, parts = with_parts_joined(_without_copies(table)), []
+    for name, block in date_blocks(table, lone_asset, hints.column).items():
         understood = understand(block, hints.date_format, hints.decimal, categorical=True)
-        name = lone_asset if len(blocks) == 1 else f"{lone_asset} {number}"
         parts.append(extract(understood, vendor, hints, name, typed))
     return parts[0] if len(parts) == 1 else join(parts, table.source)
 
 
 def _without_copies(table: Table) -> Table:
-    """A column that repeats another, heading and cells, counts once."""
+    """A column that repeats another, heading and cells, counts once. Dates may open a block."""
     frame, labels = table.frame, table.frame.columns.tolist()
     copies = frame.columns.duplicated() & (frame.columns != "")
     for k in np.flatnonzero(copies).tolist():
-        copies[k] = frame.iloc[:, k].equals(frame.iloc[:, labels.index(labels[k])])
+        cells, first = frame.iloc[:, k], frame.iloc[:, labels.index(labels[k])]
+        copies[k] = cells.equals(first) and not holds_dates(cells, headed=True)
     if not copies.any():
         return table
     note = f"{table.source}: left out an exact copy of {show_some(frame.columns[copies])}."

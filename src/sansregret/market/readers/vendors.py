@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import pandas as pd
 
@@ -11,6 +12,9 @@ from sansregret.tables import Table, levels_of, plain
 from sansregret.tables.cells import cells_of, matches, tidy
 
 _CODES = r"^(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)$"
+# What the copies of Shiller's table call its columns P and CPI.
+_INDEX = ("price", "sp500", "s&p500", "s&p 500", "s&p comp.")
+_INFLATION = ("cpi", "consumer price index")
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Vendor:
     headings: tuple[str, ...] = ()
     """Those of a file that has none."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    """The only columns to read beside the first, with their new headings. Later ones prevail."""
+    """The only columns to read after the dates, with their new headings. Later ones prevail."""
     note: str = ""
     """What every user of these files should know."""
     daily: bool = False
@@ -34,14 +38,14 @@ class Vendor:
     """What a close allows for, if that is always the same."""
     checks_splits: bool = False
     """No split goes unlisted, so a large move is a real one."""
-    dividends_a_year: int = 1
-    """If a row's dividend is a yearly rate, the number of rows that share it."""
+    yearly_dividends: bool = False
+    """A row's dividend is a yearly rate, of which the row is paid its share."""
     adjusts_closes: bool = False
     """A close is adjusted for splits, and for dividends too unless an adjusted close is given."""
     identity: str | None = None
     """The column that tells assets apart, where tickers change."""
     signed_prices: bool = False
-    """A minus sign only marks a price as the midpoint of bid and ask, and 0 stands for none."""
+    """A price of 0 stands for none, and a minus sign only marks the midpoint of bid and ask."""
     returns: tuple[str, ...] = ()
     """The column of total returns, which is preferred to the ratio of prices."""
     coded: tuple[str, ...] = ()
@@ -81,14 +85,19 @@ VENDORS = (
         checks_splits=True,
     ),
     Vendor("tushare", signs=({"ts_code"}, {"adj_factor", "close"}, {"trade_date", "pre_close"})),
+    Vendor("NetEase", signs=({"股票代码", "收盘价", "前收盘"},), signed_prices=True),
     Vendor(
         "Shiller",
-        signs=({"p", "d", "e", "cpi"}, {"sp500", "dividend", "earnings", "consumer price index"}),
-        renamed={"sp500": "price", "dividend": "dividend", "p": "price", "d": "dividend"},
+        signs=(
+            {"p", "d", "e", "cpi"},
+            *({*each, "dividend", "earnings"} for each in product(_INDEX, _INFLATION)),
+        ),
+        renamed={plain(name): "price" for name in (*_INDEX, "p")}
+        | {"dividend": "dividend", "d": "dividend"},
         note="Shiller's price is a month's average, which no one could trade at. Averages make "
         "trends look steadier than they were.",
         adjusted_for="nothing",
-        dividends_a_year=12,
+        yearly_dividends=True,
     ),
     Vendor("sansregret prices", signs=({"adjusted_for"},), checks_splits=True),
 )
@@ -112,7 +121,8 @@ def _without_quirks(frame: pd.DataFrame, vendor: Vendor) -> pd.DataFrame:
     names = [plain(levels_of(label)[-1]) for label in frame.columns]
     if vendor.renamed:
         own = {new: names.index(old) for old, new in vendor.renamed.items() if old in names}
-        return frame.iloc[:, [0, *own.values()]].set_axis(["date", *own], axis="columns")
+        dates = [name or "date" for name in names[: min(own.values())]]
+        return frame.iloc[:, [*range(len(dates)), *own.values()]].set_axis([*dates, *own], axis=1)
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):
         if name in vendor.coded:
