@@ -191,7 +191,7 @@ def test_a_holding_that_yahoo_has_dropped_stops_neither_command(command, tmp_pat
 
 def test_without_the_extra_the_cure_is_named(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
-    assert "pip install yfinance" in command("prices ALFA --out p.csv").err
+    assert 'pip install ".[download]"' in command("prices ALFA --out p.csv").err
 
 
 def test_an_account_is_audited_in_two_commands(command, yahoo, tmp_path):

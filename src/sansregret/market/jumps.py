@@ -16,9 +16,15 @@ Cause = Literal["split", "comeback", "zero"]
 
 _LARGE_COMEBACK = 0.2
 _MOST_NAMED = {"split": 3, "comeback": 20, "zero": 3}
+# A move that will be asked about gets its advice in the question.
+_FINDINGS = {
+    "split": "{moves}, which looks like an unadjusted split.",
+    "comeback": "{moves}, on coming back after being sold as delisted.",
+    "zero": "{moves}, and trades again later.",
+}
 _NOTES = {
-    "split": "{moves}, which looks like an unadjusted split. If it is one, use adjusted prices, "
-    "or add a column of splits.",
+    "split": "{moves}, which looks like an unadjusted split, but is taken as a real move. If it "
+    "is a split, use adjusted prices, or add a column of splits.",
     "comeback": "{moves}, on coming back after being sold as delisted, so strategies miss that "
     "move. To hold through such a gap, give a larger `max_gap`.",
     "zero": "{moves}, and trades again later. If a price of 0 only means that there was none, "
@@ -89,7 +95,7 @@ def settle(jumps: Sequence[Jump], is_answered: Callable[[Jump], bool]) -> tuple[
 
 def describe_jumps(jumps: Sequence[Jump]) -> tuple[str, ...]:
     """A note for each cause, which names the largest moves."""
-    return _sentences(jumps, _NOTES)
+    return _sentences(jumps, _NOTES | {j.cause: _FINDINGS[j.cause] for j in jumps if j.asks})
 
 
 def check_jumps(jumps: Sequence[Jump]) -> None:

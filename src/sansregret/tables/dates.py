@@ -139,7 +139,8 @@ def read_dates(
         if dates.hasnans:
             raise InputError(
                 f"{quote(members[dates.isna().argmax()])} is not a date, or is spelled unlike "
-                'the others. Correct it, or give the spelling, as in `date_format="%d/%m/%Y"`.'
+                "the others. Correct it, remove the row, or give the spelling of all the dates, "
+                'as in `date_format="%d/%m/%Y"`.'
             )
         if rivals:
             first = int(np.argmax(rivals[0] != dates))

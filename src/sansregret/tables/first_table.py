@@ -85,13 +85,16 @@ def _rows_without_values(cells: Rectangle, heading: Row) -> dict[int, Row]:
         suspects = suspects[~matches_few(column.take(suspects), _VALUE)]
     suspects = np.union1d(suspects, np.flatnonzero(odd))
     rows = zip(suspects.tolist(), cells.rows(suspects), strict=True)
-    return {k: row for k, row in rows if _repeats(row, heading) or not _is_data(row, not odd[k])}
+    may_be_gaps = ~odd & (len(suspects) > 0 and not matches_few(cells.columns[0], DATE).any())
+    return {
+        k: row for k, row in rows if _repeats(row, heading) or not _is_data(row, may_be_gaps[k])
+    }
 
 
-def _is_data(row: Row, is_full_width: bool) -> bool:
-    """A whole row of NA is data. Beside other words, as in a heading, NA is a name."""
+def _is_data(row: Row, may_be_a_gap: bool) -> bool:
+    """Without dates, a whole row of NA is a period. Beside other words, NA is a name."""
     looks = set(map(look_of, row))
-    if looks == {Look.EMPTY} and is_full_width:
+    if looks == {Look.EMPTY} and may_be_a_gap:
         return any(cell.lower() in NOT_AVAILABLE for cell in row)
     return bool(looks & {Look.DATE, Look.NUMBER}) and not row[0].startswith("#")
 

@@ -121,8 +121,7 @@ def connected(start: pd.Timestamp, cache: Path | None = None) -> Iterator[Yahoo]
         yfinance.utils.require_repair_dependencies()
     except ImportError:
         raise InputError(
-            "Downloading needs yfinance and its repairs. Install them with: "
-            "pip install yfinance scikit-learn"
+            'Downloading needs its extra. In a clone, install it with: pip install ".[download]"'
         ) from None
     if cache is not None:
         yfinance.set_tz_cache_location(str(cache))
