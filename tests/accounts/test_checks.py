@@ -106,3 +106,30 @@ def test_positions_check_the_shares_and_the_cash():
 def test_the_balance_that_tells_the_opening_checks_nothing():
     history = rows(deposit(0, 1000)).assign(**{"cash balance": 9500})
     assert sr.audit(history, MARKET).checks == ()
+
+
+@pytest.mark.parametrize(("bought", "paid_in"), [("B", 1800), ("FUND", 1000)])
+def test_a_position_with_a_value_but_no_shares_and_no_prices_keeps_that_value(bought, paid_in):
+    history = rows(deposit(0, 1000), (1, "buy", bought, 10, 50))
+    held = {"B": 500 * (bought == "B"), "FUND": 800, "cash": 500}
+    positions = pd.DataFrame({"date": WEEKS[30], "symbol": list(held), "value": held.values()})
+    account = sr.read_account(history, positions=positions)
+    assert asked(account, long_market(B=50))["no prices of FUND"].stake == 800
+    assert sums(sr.audit(account, long_market(B=50), accept=True)) == (sum(held.values()), paid_in)
+
+
+def test_a_position_that_nothing_prices_is_said_to_count_as_nothing():
+    positions = pd.DataFrame({"symbol": ["B", "FUND"], "held": [10, 5000]})
+    account = sr.read_account(rows(deposit(0, 1000), (1, "buy", "B", 10, 50)), positions=positions)
+    question = asked(account, long_market(B=50))["no prices of FUND"]
+    assert question.stake is None
+    assert "worth nothing" in question.choices[question.proposal]
+
+
+def test_each_currency_that_disagrees_has_its_own_question_and_stake():
+    history = rows(deposit(0, 1000), deposit(0, 90_000)).assign(currency=["USD", "JPY"])
+    rates = pd.DataFrame({"USDJPY": 150.0}, WEEKS)
+    cells = {"date": WEEKS[5], "symbol": "cash", "value": [900, 60_000], "currency": ["USD", "JPY"]}
+    account = sr.read_account(history, positions=pd.DataFrame(cells))
+    questions = asked(account, long_market(B=50), rates=rates, currency="USD").values()
+    assert {(each.stake, each.currency) for each in questions} == {(100, "USD"), (30_000, "JPY")}

@@ -283,14 +283,31 @@ def test_an_option_is_worth_its_last_price_until_it_is_closed():
     assert result.followed.cashflows.entries.query("kind == 'option'")["amount"].sum() == -300
 
 
+@pytest.mark.parametrize("name", ["A 250117C00020000", "A CALL", "A 01/03/2024 20.00 C"])
+def test_an_option_that_is_open_at_the_end_is_a_question(name):
+    history = rows(deposit(0, 1000), (1, "buy to open", name, 2, 2, None, -400))
+    assert asked(history, MARKET)["open options"].stake == 400
+    assert sr.audit(history, MARKET, accept=True).money.value == 1000
+    values = answered(history, MARKET, {"open options": "worthless"}).money.values
+    assert values.iloc[-2:].tolist() == [1000, 600]
+
+
 @pytest.mark.parametrize(
-    ("name", "key", "value"),
-    [("A 250117C00020000", "open options", 1000), ("A 02/16/2024 20.00 C", "expired options", 600)],
-)
-def test_an_option_that_no_row_closes_is_a_question(name, key, value):
-    account = with_options((1, name, 2, -400))
-    assert asked(account, MARKET)[key].stake == 400
-    assert sr.audit(account, MARKET, accept=True).money.value == value
+    "expiry",
+    ["240216C00020000", "02/16/2024", "2/16/24", "2024-02-16", "16FEB24", "Feb 16 '24", "Feb 16, 2024"],
+)  # fmt: skip
+def test_an_option_that_no_row_closes_lapses_after_its_expiry_with_no_question(expiry):
+    result = sr.audit(with_options((1, f"A {expiry} 20 Call", 2, -400)), MARKET)
+    assert result.money.values[["2024-02-16", "2024-02-19", WEEKS[-1]]].tolist() == [1000, 600, 600]
+    (assumption,) = result.assumptions
+    assert "last traded for 400.00" in assumption.text
+
+
+@pytest.mark.parametrize(("name", "value"), [("A 02/16/2024 20 C", 1400), ("A CALL", 1000)])
+def test_the_answer_that_a_closing_row_opens_an_option_raises_no_other_question(name, value):
+    history = rows(deposit(0, 1000), (1, "sell to close", name, 2, 2, None, 400))
+    (key,) = asked(history, MARKET)
+    assert sums(answered(history, MARKET, {key: "new"})) == (value, 1000)
 
 
 def test_options_that_were_opened_before_the_export_make_no_gain():

@@ -29,37 +29,46 @@ class Findings:
         rows: pd.DataFrame | None,
         stake: Any = None,
         typed: str = "",
+        currency: str = "",
     ) -> str | None:
-        """The owner's answer to a question about these rows, or else its proposal."""
+        """The owner's answer to a question about these rows, or else its proposal.
+
+        `currency` is that of the stake, if it is not the valuation's. Then give no proposal.
+        """
         source, word, lines = "", "line", tuple[int, ...]()
         if rows is not None and len(read := rows[rows["source"] != ""]):
             source, word = read[["source", "line_word"]].iloc[0]
             lines = tuple(sorted(set(read["line"][read["source"] == source].tolist())))
         if stake is not None:
             stake = None if pd.isna(stake) else round(abs(float(stake)), 2)
-        answer = self.doubts.ask(
-            Question(
-                key, text, choices, proposal, source, lines, stake, typed=typed, line_word=word
-            )
-        )
+        question = Question(key, text, choices, proposal, source, lines, stake, currency)
+        answer = self.doubts.ask(replace(question, typed=typed, line_word=word))
         if key in self.doubts.answers and answer is not None and answer in choices:
             self.notes.append(f"As you answered to '{key}': {choices[answer]}")
         return answer
 
     def disagree(
-        self, check: Check, key: str, advice: str, rows: Any, stake: Any, **choices: str
+        self,
+        check: Check,
+        key: str,
+        advice: str,
+        rows: Any,
+        stake: Any,
+        currency: str = "",
+        **choices: str,
     ) -> str | None:
         """Record a check that failed, and ask about it. Nothing tells which side is right."""
         self.checks.append(check)
         keep = {"book": "Go on with the book as it is. The audit says that it does not agree."}
-        return self.ask(key, f"{check.text} {advice}", keep | choices, None, rows, stake)
+        text = f"{check.text} {advice}"
+        return self.ask(key, text, keep | choices, None, rows, stake, currency=currency)
 
     def settle(
         self, account: Records, valuation: Valuation, highest_value: float
     ) -> tuple[Assumption, ...]:
         """The reading's doubts and the book's are assumed together, or else asked together."""
         read = [_with_stake_in(valuation, question) for question in account.questions]
-        own = [replace(each, currency=valuation.currency) for each in self.doubts.questions]
+        own = [replace(x, currency=x.currency or valuation.currency) for x in self.doubts.questions]
         # A doubt on which no money depends is never worth asking, however large the others are.
         idle = [each for each in own if each.stake == 0 and each.proposal]
         doubts = [*read, *(each for each in own if each not in idle)]

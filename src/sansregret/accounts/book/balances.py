@@ -51,6 +51,7 @@ def follow_cash_balances(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame
             "A row is missing or misread there. What is the difference?",
             followed.parted[:1],
             abs(followed.parted["gap"]).max(),
+            str(code),
             deposit="Follow the broker, and count each difference as paid in or out.",
             income="Follow the broker, and count each difference as income or a cost.",
         )
@@ -120,8 +121,8 @@ def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
             continue
         text = f"{text} {total['counted']:,.2f}, but its stated total is {stated}."
         advice = "Rows may have been changed or removed. If so, export the file again."
-        check = Check("totals", False, text)
-        findings.disagree(check, f"total of {stated}", advice, totals.loc[[label]], gap)
+        check, key = Check("totals", False, text), f"total of {stated}"
+        findings.disagree(check, key, advice, totals.loc[[label]], gap, total["currency"])
 
 
 def check_value(stated: float, booked: float, valuation: Valuation, findings: Findings) -> None:

@@ -10,7 +10,7 @@ from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.book.shares.openings import with_opening_shares
 from sansregret.accounts.book.shares.split_ratios import is_visible
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.questions import Check
+from sansregret.accounts.questions import Check, show_money
 from sansregret.accounts.schema import CASH
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_count, show_date, show_some
@@ -147,16 +147,16 @@ def follow_cash(
 def _asked_about_cash(
     lines: pd.DataFrame, gap: float, first: bool, findings: Findings
 ) -> str | None:
-    given = lines["cash"].sum()
+    given, code = lines["cash"].sum(), lines["currency"].iloc[0]
     text = (
-        f"The cash in {_where(lines)}, {given:,.2f}, does not agree with the "
+        f"The cash in {_where(lines)}, {show_money(given, code)}, does not agree with the "
         f"{given - gap:,.2f} that follows from the transactions."
     )
-    key, check = f"cash of {show_date(lines['date'].iloc[0])}", Check("cash", False, text)
+    key = f"cash of {show_date(lines['date'].iloc[0])}{f' in {code}' if code else ''}"
     choices = {"deposit": "Follow the positions: the difference was paid in or out."}
     if first:
         choices["opening"] = "The export begins in the middle, and the account starts with a loan."
-    return findings.disagree(check, key, _SAME_DAY, lines, gap, **choices)
+    return findings.disagree(Check("cash", False, text), key, _SAME_DAY, lines, gap, code, **choices)
 
 
 def _where(positions: pd.DataFrame) -> str:

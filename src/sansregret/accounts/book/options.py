@@ -7,17 +7,24 @@ import pandas as pd
 
 from sansregret.accounts.book.rows import before_charges, by_close, in_money, rows_like, with_rows
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.securities import shown_asset
-from sansregret.accounts.valuing.valuation import Valuation
+from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
 from sansregret.display import show_some
 
 _CONTRACT = ["owner", "asset"]
+_UNOPENED = "options closed but never opened"
+# As the exchanges spell an expiry in a contract's name, and then as brokers do.
 _EXPIRIES = {
     r"\d{6}(?= ?[CP]\d)": "%y%m%d",
-    r"\d\d?/\d\d?/\d{4}": "%m/%d/%Y",
+    r"\b\d{4}-\d\d-\d\d\b": "%Y-%m-%d",
+    r"\b\d\d?/\d\d?/\d{4}\b": "%m/%d/%Y",
+    r"\b\d\d?/\d\d?/\d\d\b": "%m/%d/%y",
     r"\d\d[A-Z]{3}\d\d": "%d%b%y",
+    r"\b[A-Z]{3} \d\d? \d{4}\b": "%b %d %Y",
+    r"\b[A-Z]{3} \d\d? \d\d\b": "%b %d %y",
 }
 
 
@@ -40,13 +47,14 @@ def with_earlier_options(
     part = (unopened / trades["contracts"].abs())[closing.index].to_numpy()
     worth = part * before_charges(closing)
     answer = findings.ask(
-        "options closed but never opened",
+        _UNOPENED,
         f"The export closes contracts of {_listed(closing)} that it never opened. Does it begin "
         "in the middle? If so, it is best to export from the account's first day.",
         {
             "opening": "They were opened before the export begins. What they were closed for "
             "counts as paid in, so they make no gain.",
-            "new": "The rows open new positions, whatever they say.",
+            "new": "The rows open new positions, whatever they say. One that stays open is worth "
+            "its last price.",
         },
         "opening",
         closing,
@@ -74,27 +82,49 @@ def open_options(
     prices = paid.where(paid > 0).groupby(contracts).ffill().fillna(0.0)
     held = trades["contracts"].groupby(contracts).cumsum().round(9)
     worth = held * prices
-    left = trades[~contracts.duplicated(keep="last") & (held != 0)]
-    last_day = valuation.days[n_closes - 1]
-    expired = np.array([_expiry(name) < last_day for name in left["asset"]], bool)
-    for key, own, case, proposal in (
-        ("expired options", left[expired], "past its expiry, but no row closes it", "worthless"),
-        ("open options", left[~expired], "open at the end, and has no price there", "last price"),
-    ):
-        if len(own):
-            answer = findings.ask(
-                key,
-                f"{'Each of the options' if len(own) > 1 else 'The option'} "
-                f"{_listed(own)} is {case}. What is it worth?",
-                {"last price": "The price of its last trade.", "worthless": "Nothing."},
-                proposal,
-                own,
-                abs(worth[own.index]).sum(),
-            )
-            if answer == "worthless":
-                worth = worth.mask(worth.index.isin(own.index), 0.0)
-    changes = worth - worth.groupby(contracts).shift(fill_value=0.0)
-    return by_close(trades, changes, valuation).cumsum()[:n_closes].round(8)
+    left = trades.assign(worth=worth)[~contracts.duplicated(keep="last") & (held != 0)]
+    expiries = np.array([_expiry(name) for name in left["asset"]], "datetime64[us]")
+    # A contract that was traded after its expiry has a name that means another day.
+    expired = (expiries < valuation.days[n_closes - 1]) & (left["date"] <= expiries + NEAR)
+    after = valuation.closes_on_or_after(expiries[expired] + np.timedelta64(1, "D"))
+    lapsed = left[expired].assign(close=np.maximum(after, left["close"][expired]))
+    _tell_of_expiries(lapsed, valuation, findings)
+    lapsed = pd.concat([lapsed, _worthless(left[~expired], findings).assign(close=n_closes - 1)])
+    changes = by_close(trades, worth - worth.groupby(contracts).shift(fill_value=0.0), valuation)
+    return (changes - by_close(lapsed, lapsed["worth"], valuation)).cumsum()[:n_closes].round(8)
+
+
+def _tell_of_expiries(lapsed: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
+    """Some brokers list no expiries. Nothing else can be left of a contract, so none is asked."""
+    if len(lapsed):
+        worth = show_money(abs(lapsed["worth"]).sum(), valuation.currency)
+        findings.ask(
+            "expired options",
+            f"No row closes {_listed(lapsed)}, last traded for {worth} in all, before the expiry. "
+            "If one was exercised, add that trade of shares to the export.",
+            {"worthless": "Each expired, and is worth nothing from then on."},
+            "worthless",
+            lapsed,
+            stake=0.0,
+        )
+
+
+def _worthless(left: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """Ask about the contracts that are open at the end. Returns those that are worth nothing."""
+    if findings.doubts.answers.get(_UNOPENED) == "new":  # which says what those are worth
+        left = left[~left["to_close"]]
+    if left.empty:
+        return left
+    answer = findings.ask(
+        "open options",
+        f"{'Each of the options' if len(left) > 1 else 'The option'} {_listed(left)} is open at "
+        "the end, and has no price there. What is it worth?",
+        {"last price": "The price of its last trade.", "worthless": "Nothing."},
+        "last price",
+        left,
+        abs(left["worth"]).sum(),
+    )
+    return left if answer == "worthless" else left[:0]
 
 
 def _listed(options: pd.DataFrame) -> str:
@@ -102,7 +132,10 @@ def _listed(options: pd.DataFrame) -> str:
 
 
 def _expiry(contract: str) -> np.datetime64:
+    """NaT if its name does not tell."""
+    name = re.sub("[,']", "", contract.upper())
     for pattern, spelling in _EXPIRIES.items():
-        if found := re.search(pattern, contract):
-            return pd.to_datetime(found[0], format=spelling, errors="coerce").to_datetime64()
+        for text in re.findall(pattern, name):
+            if pd.notna(day := pd.to_datetime(text, format=spelling, errors="coerce")):
+                return day.to_datetime64()
     return np.datetime64("NaT")

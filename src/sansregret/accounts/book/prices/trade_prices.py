@@ -81,8 +81,9 @@ def with_trade_prices(
     columns = np.union1d(rows["column"][early], held[firsts[held] > last]).astype(np.int64)
     if not len(columns):
         return valuation
-    prices = own_prices(rows, stated, columns, valuation)
     moves = rows[rows["column"].isin(columns) & (rows["shares"] != 0)]
+    stated = _counted(stated[stated["column"].isin(columns)], moves)
+    prices = own_prices(rows, stated, columns, valuation)
     stakes = _stakes(moves, stated, valuation, pd.DataFrame(prices, columns=columns))
     places = pd.concat([moves, stated[~stated["column"].isin(moves["column"])]])
     answers = findings.doubts.answers
@@ -106,6 +107,24 @@ def with_trade_prices(
         )
     market = with_prices(market, columns, prices, firsts[columns])
     return replace(valuation, market=market, trade_priced=tuple(columns.tolist()))
+
+
+def _counted(stated: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
+    """With shares for the positions that give only a value, which then tells their price.
+
+    They are those of the transactions. If there are none, the first value counts as the shares.
+    """
+    stated = stated.assign(shares=stated["shares"].fillna(stated["number"]))
+    if stated["shares"].notna().all():
+        return stated
+    keys = ["owner", "column", "date"]
+    pairs = stated[keys].drop_duplicates().merge(moves, on=keys[:2], suffixes=("", "_moved"))
+    traded = pairs[pairs["date_moved"] <= pairs["date"]].groupby(keys)["shares"].sum()
+    whole = stated.groupby(keys)["value"].sum()
+    shares = traded[traded > 0].reindex(whole.index)
+    shares = shares.fillna(whole.groupby(keys[:2]).transform("first"))
+    per_money = stated.join((shares / whole).rename("per_money"), on=keys)["per_money"]
+    return stated.assign(shares=stated["shares"].fillna(stated["value"] * per_money))
 
 
 def own_prices(
@@ -185,7 +204,10 @@ def _asked_about_one(
             "on without them."
         )
         return findings.ask(f"early prices of {name}", text, choices, "trades", rows, stake)
-    choices["worthless"] = "The same, but what is left is worth nothing."
+    if np.isnan(stake):
+        choices["trades"] = "No trade gives it a price, so it counts as worth nothing."
+    else:
+        choices["worthless"] = "The same, but what is left is worth nothing."
     if market.prices is not None and (market.prices[:, row["column"]] > 0).any():
         text = (
             f"{market.name} has only adjusted prices of {name}, and share counts need closes as "
