@@ -5,7 +5,17 @@ import pandas as pd
 import pytest
 from reference import exports
 from reference.exports import CLOSES, HISTORY, MARKET, RATES, figures, long_prices
-from reference.small_accounts import DAYS, cash, deposit, long_market, market, rows, step
+from reference.small_accounts import (
+    DAYS,
+    WEEKS,
+    cash,
+    deposit,
+    long_market,
+    market,
+    rows,
+    step,
+    sums,
+)
 
 import sansregret as sr
 
@@ -283,3 +293,23 @@ def test_a_first_deposit_that_is_spent_early_leaves_a_later_loan_in_no_doubt():
     result = sr.audit(history, long_market(A=100))
     assert (result.money.value, result.money.net_deposits) == (997, 1000)
     assert not result.assumptions
+
+
+FEE_ABROAD = """
+    Datum,Tijd,Product,ISIN,Aantal,Koers,,Waarde,,Transactiekosten,,Totaal,,Order ID
+    16-01-2024,10:00,ALFA,XX0000000001,10,{price},-500.00,EUR,-4.00,GBP,-505.00,EUR,a
+"""
+
+
+@pytest.mark.parametrize(
+    ("price", "pounds", "fees"),
+    [("55.00,USD", True, 4 / 0.8), ("55.00,USD", False, 0), ("50.00,EUR", False, 5)],
+)
+def test_a_fee_in_a_third_currency_counts_or_is_listed(write, price, pounds, fees):
+    account = sr.read_account(write(FEE_ABROAD.format(price=price)))
+    rates = pd.DataFrame({"EURUSD": 1.1, **({"EURGBP": 0.8} if pounds else {})}, WEEKS)
+    result = sr.audit(account, long_market(XX0000000001=float(price[:5])), rates=rates)
+    assert result.money.fees == pytest.approx(fees)
+    assert sums(result) == (500, 505)
+    assert ["4.00 GBP" in each.text for each in result.assumptions] == ([] if fees else [True])
+    assert ("GBP" in account.currencies) == price.endswith("USD")  # for `prices` to fetch its rate

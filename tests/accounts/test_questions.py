@@ -298,7 +298,7 @@ def test_an_option_that_is_open_at_the_end_is_a_question(name):
 )  # fmt: skip
 def test_an_option_that_no_row_closes_lapses_after_its_expiry_with_no_question(expiry):
     result = sr.audit(with_options((1, f"A {expiry} 20 Call", 2, -400)), MARKET)
-    assert result.money.values[["2024-02-16", "2024-02-19", WEEKS[-1]]].tolist() == [1000, 600, 600]
+    assert result.money.values.tolist() == step(WEEKS.get_loc("2024-02-19"), 1000, 600)
     (assumption,) = result.assumptions
     assert "last traded for 400.00" in assumption.text
 

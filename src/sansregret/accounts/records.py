@@ -43,6 +43,7 @@ class Records:
         columns = [rows[key] for rows in tables for key in ("currency", "price_currency")]
         if len(self.movements):
             columns.insert(0, self.movements["currency"][self.movements["kind"] == "deposit"])
+            columns.append(self.movements["fee_currency"])
         codes = (code for column in columns for code in _commonest_first(column))
         return tuple(dict.fromkeys(filter(None, codes)))
 

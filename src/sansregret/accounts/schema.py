@@ -67,6 +67,8 @@ TRANSACTIONS: Schema = {
     "currency": "",  # of `amount`, `fee`, `tax` and `cash_balance`
     "fee": 0.0,  # above 0 when paid. A row of the kind fee has it in `amount` instead
     "tax": 0.0,  # likewise
+    "foreign_fee": 0.0,  # one that `amount` holds and `fee` lacks, for want of an exchange rate
+    "fee_currency": "",  # of `foreign_fee`
     "borrowed": False,  # whether the export calls it a short sale, a cover or interest on margin
     "trades_alone": False,  # whether its export leaves out deposits, and so cannot tell the cash
     "sequence": np.int32(0),  # the broker's own order of the rows, which its balances follow

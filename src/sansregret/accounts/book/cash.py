@@ -9,6 +9,7 @@ from sansregret.accounts.book.rows import (
     before_charges,
     by_close,
     changed,
+    closes_of,
     in_money,
     rows_like,
     with_rows,
@@ -19,6 +20,7 @@ from sansregret.accounts.schema import CASH, of_kind
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Mask
 from sansregret.display import show_date
+from sansregret.errors import InputError
 
 OVERDRAFT = 0.02
 """Cash can be this share of the account below 0, as fees and unsettled trades leave it."""
@@ -50,6 +52,26 @@ def _worth(balance: Floats, currency: str, valuation: Valuation) -> Floats:
     worth, closes = balance.copy(), np.flatnonzero(abs(balance) > 1e-9)
     worth[closes] *= valuation.rate(currency, closes)
     return worth
+
+
+def with_foreign_fees(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> pd.DataFrame:
+    """Add each `foreign_fee` to its row's `fee`, at the day's rate. The cash has paid it already."""
+    for code, own in rows[rows["foreign_fee"] != 0].groupby("fee_currency", observed=True):
+        try:
+            fees = own["foreign_fee"] * valuation.rate(code, closes_of(own))
+        except InputError:
+            findings.ask(
+                f"fees in {code}",
+                f"Trades cost {show_money(own['foreign_fee'].sum(), str(code))} in fees, for which "
+                "there is no exchange rate. Give `rates` to count them as fees.",
+                {"price": "They count in the shares' price. The value and the gain are the same."},
+                "price",
+                own,
+                stake=0.0,
+            )
+        else:
+            rows = changed(rows, own.index, fee=own["fee"] + fees / in_money(own, 1.0, valuation))
+    return rows
 
 
 def with_lone_exchanges_settled(

@@ -156,7 +156,9 @@ def _asked_about_cash(
     choices = {"deposit": "Follow the positions: the difference was paid in or out."}
     if first:
         choices["opening"] = "The export begins in the middle, and the account starts with a loan."
-    return findings.disagree(Check("cash", False, text), key, _SAME_DAY, lines, gap, code, **choices)
+    return findings.disagree(
+        Check("cash", False, text), key, _SAME_DAY, lines, gap, code, **choices
+    )
 
 
 def _where(positions: pd.DataFrame) -> str:

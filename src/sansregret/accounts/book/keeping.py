@@ -99,6 +99,7 @@ def keep_book(
     rows = trades_alone.with_trades_alone_marked(rows, stated)
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
+    rows = cash.with_foreign_fees(rows, valuation, findings)
     stated = checkpoints.dated(stated, rows, valuation, findings)
     valuation = trade_prices.with_trade_prices(rows, stated, valuation, findings)
 

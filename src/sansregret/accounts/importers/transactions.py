@@ -21,7 +21,7 @@ _CONTRACT = 100  # the shares in one listed option
 _SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
 _BUYS = re.compile(r"\b(buy|bought|bt[oc])\b", re.IGNORECASE)
 _TO_CLOSE = re.compile(r"\b(to close|closing transaction|[bs]tc)\b", re.IGNORECASE)
-_DRAFT_ONLY = ["word", "detail", "symbol", "asset_class", "gross", "foreign_fee", "fee_currency"]
+_DRAFT_ONLY = ["word", "detail", "symbol", "asset_class", "gross"]
 
 
 def read_transactions(
@@ -162,12 +162,18 @@ def _sign_trades(rows: pd.DataFrame) -> None:
 
 
 def _convert_fees(rows: pd.DataFrame, held: "pd.Series[bool]") -> None:
-    """A fee that the amount holds, in the currency of the price, counts at the trade's rate."""
-    own = held & of_kind(rows, *TRADES) & alike(rows["fee_currency"], rows["price_currency"])
-    if own.any():
-        paid_abroad = rows["shares"] * rows["price"] + rows["foreign_fee"]
-        rate = -(rows["amount"] + rows["fee"] + rows["tax"]) / paid_abroad
-        amend(rows, own & (rate > 0), fee=rows["fee"] + rate * rows["foreign_fee"])
+    """Add to `fee` the foreign one that an amount holds, where the trade's own sums tell it."""
+    amend(rows, ~(held & of_kind(rows, *TRADES, "option")), foreign_fee=0.0, fee_currency="")
+    if not held.any():
+        return
+    priced = held & of_kind(rows, *TRADES) & (rows["price"] > 0)
+    worth, paid = rows["shares"] * rows["price"], -rows["amount"] - rows["tax"]
+    at_home = priced & alike(rows["price_currency"], rows["currency"]) & (paid > worth)
+    amend(rows, at_home, fee=paid - worth, foreign_fee=0.0, fee_currency="")
+    rate = (paid - rows["fee"]) / (worth + rows["foreign_fee"])
+    abroad = priced & ~at_home & alike(rows["fee_currency"], rows["price_currency"]) & (rate > 0)
+    fees = rows["fee"] + rate * rows["foreign_fee"]
+    amend(rows, abroad, fee=fees, foreign_fee=0.0, fee_currency="")
 
 
 def _directions(rows: pd.DataFrame, options: Mask) -> Floats:
