@@ -67,6 +67,17 @@ def test_drawing_on_the_callers_axes_leaves_the_rest_alone(draw):
     assert (ours.has_data(), theirs.has_data(), figure.get_figheight()) == (True, False, 4)
 
 
+def test_wealth_is_drawn_beside_the_benchmark_that_was_given():
+    market = random_market()
+    index = market.assets[1]
+    lines = named_lines(plot.wealth(sr.compare(["eg", "gbh"], market, benchmark=index)))
+    assert list(lines) == ["eg", "gbh", index]
+    assert lines[index].get_ydata()[-1] == pytest.approx(np.log(market.relatives[:, 1]).sum())
+    for benchmark in None, "eg":
+        result = sr.compare(["eg", "gbh"], market, benchmark=benchmark)
+        assert list(named_lines(plot.wealth(result))) == ["eg", "gbh"]
+
+
 def test_wealth_beyond_a_float_is_drawn_and_labelled():
     run = sr.backtest("crp", sr.Market.from_relatives(np.tile([[1, 4], [1, 0.25]], (5000, 1))))
     figure = plot.wealth(run)

@@ -55,6 +55,8 @@ MOST_STEPS = 300
 def wealth(result: Runs, ax: Axes | None = None) -> Figure:
     """What 1 became after fees, on a log scale. It is drawn from logarithms, so cannot overflow.
 
+    If the runs were all given the same `benchmark`, it is drawn too.
+
     Args:
         result: A run, a comparison or a list of runs. Each market gets a panel.
         ax: Axes to draw on, in place of a new figure. They take all the markets together.
@@ -67,7 +69,7 @@ def wealth(result: Runs, ax: Axes | None = None) -> Figure:
     if ax is None and (panels := by_market(wealth, runs)):
         return panels
     figure, ax = figure_and_axes(ax)
-    _through_time(ax, _each(runs, lambda run: run.log_wealths))
+    _through_time(ax, _each(runs, lambda run: run.log_wealths) + _shared_benchmark(runs))
     wealth_axis(ax)
     note = "What 1 became after fees, on a log scale"
     if any(run.log_wealth == -np.inf for run in runs):
@@ -193,6 +195,17 @@ def _each(runs: list[Run], series_of: Callable[[Run], "pd.Series[float]"]) -> li
         Curve(name, moments(series.index), np.asarray(series), dashed=run.hindsight)
         for run, name, series in zip(runs, labels(runs), map(series_of, runs), strict=True)
     ]
+
+
+def _shared_benchmark(runs: list[Run]) -> list[Curve]:
+    """Its log wealth, or nothing if the runs were given none, or it is one of them."""
+    given = runs[0].benchmark
+    if given is None or given.name in labels(runs):
+        return []
+    if not all(np.array_equal(run.baseline.growth, given.growth) for run in runs):
+        return []
+    log_wealths = np.append(0.0, given.log_growth.cumsum())
+    return [Curve(given.name, moments(runs[0].market.index), log_wealths)]
 
 
 def _through_time(ax: Axes, lines: list[Curve], *more: tuple[Artist, str]) -> None:
