@@ -165,7 +165,9 @@ def connect(
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
+        raise InputError(
+            '--scheduler needs its extra. In a clone, install it with: pip install ".[cluster]"'
+        ) from None
     try:
         get_address_host_port(address)  # a client with a malformed address hangs as it closes
         client = Client(address, timeout=10, set_as_default=False)

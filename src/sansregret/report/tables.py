@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from sansregret.display import show_count
 from sansregret.report.numbers import UNKNOWN, fixed, money, percent
 
 Row = dict[str, Any]
@@ -56,7 +57,7 @@ def holdings(weights: "pd.Series[float]", title: str) -> Listing:
     held = weights[weights >= 5e-5].sort_values(ascending=False, kind="stable")
     rows = [[str(asset), percent(weight, 2)] for asset, weight in held.items()]
     rest = len(weights) - len(held)
-    note = f"The other {rest} get nothing." if rest else ""
+    note = f"Nothing goes to {show_count(rest, 'other asset')}." if rest else ""
     return Listing(title, ["asset", "weight"], rows, note)
 
 
