@@ -293,9 +293,8 @@ def test_an_option_that_is_open_at_the_end_is_a_question(name):
 
 
 @pytest.mark.parametrize(
-    "expiry",
-    ["240216C00020000", "02/16/2024", "2/16/24", "2024-02-16", "16FEB24", "Feb 16 '24", "Feb 16, 2024"],
-)  # fmt: skip
+    "expiry", "240216C0002|02/16/2024|2/16/24|2024-02-16|16FEB24|Feb 16 '24|Feb 16, 2024".split("|")
+)
 def test_an_option_that_no_row_closes_lapses_after_its_expiry_with_no_question(expiry):
     result = sr.audit(with_options((1, f"A {expiry} 20 Call", 2, -400)), MARKET)
     assert result.money.values.tolist() == step(WEEKS.get_loc("2024-02-19"), 1000, 600)
@@ -436,3 +435,11 @@ def test_the_opening_rows_of_an_account_are_those_of_its_book():
     history = pd.concat([history, rows((31, "sell", "A", 3, 20))], ignore_index=True)
     added = sr.read_account(history, accept=True).transactions.query("assumed")
     assert dict(zip(added["asset"], added["shares"], strict=True)) == {"B": 9, "A": 3}
+
+
+def test_each_account_has_its_own_answer_about_its_cash():
+    bought = deposit(0, 100), (1, "buy", "B", 10, 50)
+    repaid, owing = rows(*bought, deposit(30, 400)), rows(*bought)
+    history = pd.concat([repaid.assign(account="X"), owing.assign(account="Y")])
+    assert [each.proposal for each in asked(history, MARKET).values()] == ["loan", "opening"]
+    assert sums(sr.audit(history, MARKET, accept=True)) == (1000, 1000)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from reference.small_accounts import answered, asked, deposit, long_market, rows, step, sums
 
@@ -10,7 +11,7 @@ import sansregret as sr
 
 BOUGHT = deposit(0, 10000), (0, "buy", "A", 100, 100)
 QUARTERED = long_market({(10, "A"): 4}, A=step(10, 100, 25))
-KEY = "split of A on 2024-01-29"
+KEY, RATIO = "split of A on 2024-01-29", "ratio of A on 2024-01-29"
 
 
 def stays_at(history, prices, value=10000, **options):
@@ -94,8 +95,8 @@ def test_a_holding_that_is_closed_without_the_split_contradicts_it():
 @pytest.mark.parametrize(
     ("added", "key", "expected"),
     [
-        (400, KEY, (10000, 10000)),
-        (100, KEY, (5000, 5000)),
+        (400, RATIO, (10000, 10000)),
+        (100, RATIO, (5000, 5000)),
         (900, "begins in the middle", (30000, 30000)),
     ],
 )
@@ -188,3 +189,21 @@ def test_a_spin_off_of_shares_that_were_paid_in_is_no_gain_in_silence(answer, ga
 
 def test_a_spin_off_of_a_parent_that_the_export_never_shows_counts_as_paid_in():
     assert sums(sr.audit(rows(deposit(0, 100), SPUN_OFF), ADJUSTED, accept=True)) == (2100, 2100)
+
+
+def test_the_owners_word_that_a_jump_was_a_split_is_not_doubted_again():
+    history = rows(*BOUGHT, (35, "sell", "A", 100, 50))
+    prices = long_market(jumps=None, A=step(30, 100, 50), B=50)
+    ((key, question),) = asked(history, prices).items()
+    assert question.proposal == "real"
+    assert sums(answered(history, prices, {key: "split"})) == (10000, 10000)
+
+
+def test_whether_it_split_and_by_how_much_have_an_answer_each():
+    """The prices are adjusted for a split, and two accounts tell of it in different ratios."""
+    told = (rows(*BOUGHT, (10, "split", "A", added)) for added in (100, 50))
+    history = pd.concat([own.assign(account=name) for name, own in zip("XY", told, strict=True)])
+    prices = long_market(A=50)
+    proposals = {key: each.proposal for key, each in asked(history, prices).items()}
+    assert proposals == {KEY: "adjusted", RATIO: "export"}
+    assert sums(answered(history, prices, proposals)) == (350 * 50, 20000 - 50 * 50)

@@ -14,6 +14,7 @@ from sansregret.app import fields
 from sansregret.auditing import example
 from sansregret.auditing.from_account import audit
 from sansregret.auditing.review import AuditReview
+from sansregret.display import discreetly
 from sansregret.errors import InputError
 from sansregret.market import Market, load_dataset, read_market
 from sansregret.report.audit.page import review_page
@@ -37,7 +38,7 @@ def attempt(work: Callable[[], Result]) -> Attempt[Result]:
     except OpenQuestions as doubts:
         return Attempt(questions=doubts.questions)
     except InputError as error:
-        return Attempt(error=str(error))
+        return Attempt(error=discreetly(str(error)))
 
 
 def _asset(name: str, market: Market | None) -> Market:

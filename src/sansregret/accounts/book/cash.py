@@ -55,7 +55,7 @@ def _worth(balance: Floats, currency: str, valuation: Valuation) -> Floats:
 
 
 def with_foreign_fees(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> pd.DataFrame:
-    """Add each `foreign_fee` to its row's `fee`, at the day's rate. The cash has paid it already."""
+    """Add each `foreign_fee` to its row's `fee`, at the day's rate. The cash stays as it is."""
     for code, own in rows[rows["foreign_fee"] != 0].groupby("fee_currency", observed=True):
         try:
             fees = own["foreign_fee"] * valuation.rate(code, closes_of(own))
@@ -124,7 +124,8 @@ def settle_overdrafts(
     midway = rows["owner"][rows["file"].isin(rows["file"][rows["opening"]])].unique()
     allowed = np.maximum(OVERDRAFT * values, 1.0)
     added, borrows = [], False
-    for owner, own in kept[~kept["cashless"]].groupby("owner"):
+    accounts = kept[~kept["cashless"]].groupby("owner")
+    for number, (owner, own) in enumerate(accounts, 1):
         on_margin = bool(own["on_loan"].any())
         explained = on_margin and owner not in midway and _could_be_lent(own, values, valuation)
         if owner in stating or explained:
@@ -132,7 +133,8 @@ def settle_overdrafts(
             continue
         exchanges = _missing_exchanges(own, allowed, valuation, findings)
         own = pd.concat([own, exchanges[_OF_CASH]]) if len(exchanges) else own
-        opening = _missing_cash(own, allowed, owner in midway, valuation, findings)
+        key = "cash below 0" if accounts.ngroups == 1 else f"cash below 0 in account {number}"
+        opening = _missing_cash(own, key, allowed, owner in midway, valuation, findings)
         added += [exchanges] if opening is None else [exchanges, opening]
         borrows |= opening is None
     return with_rows(rows, *added), borrows
@@ -205,7 +207,12 @@ def _missing_exchanges(
 
 
 def _missing_cash(
-    rows: pd.DataFrame, allowed: Floats, midway: bool, valuation: Valuation, findings: Findings
+    rows: pd.DataFrame,
+    key: str,
+    allowed: Floats,
+    midway: bool,
+    valuation: Valuation,
+    findings: Findings,
 ) -> pd.DataFrame | None:
     """The cash that the account began with, as rows, or None if it borrowed."""
     cash = cash_by_close(rows, valuation)
@@ -215,7 +222,7 @@ def _missing_cash(
         return rows_like(rows[:0])
     lowest = int(cash[:-1].argmin())
     answer = findings.ask(
-        "cash below 0",
+        key,
         f"The cash falls to {show_money(cash[lowest], valuation.currency)} on "
         f"{show_date(valuation.market.index[lowest])}, and "
         f"{'stays below 0' if stays else 'later rows make up for it'}. Was it borrowed on margin? "

@@ -41,6 +41,8 @@ from sansregret.market.calendar import When
 from sansregret.market.currencies import Rates
 from sansregret.market.jumps import check_jumps
 
+_DOWNLOAD = "The command `sansregret prices --for` downloads an account's prices and rates."
+
 
 @dataclass(frozen=True, eq=False)
 class Book:
@@ -159,7 +161,7 @@ def in_the_market(
         try:
             valuation.rate(first["currency"], np.array([first["close"]]))
         except InputError as error:
-            raise InputError(f"{place(first)}: {error}") from None
+            raise InputError(f"{place(first)}: {error} {_DOWNLOAD}") from None
     held = set(market.columns[rows["column"][rows["shares"] != 0].unique()])
     check_jumps([jump for jump in market.jumps if jump.cause == "zero" and jump.asset in held])
     return rows, stated, valuation
@@ -258,7 +260,7 @@ def _from_first_transaction(market: Market, rows: pd.DataFrame, stated: pd.DataF
     if first >= market.n_periods:
         raise InputError(
             f"{place(row)}: the first transaction is of {show_date(row['date'])}, but "
-            f"{_span(market)}."
+            f"{_span(market)}. Give later prices. {_DOWNLOAD}"
         )
     return market.at(np.arange(first, len(days))) if first else market
 

@@ -33,7 +33,8 @@ class ShareCount:
     rows: pd.DataFrame
     valuation: Valuation
     splits: pd.DataFrame
-    """Each split's `column`, `close`, `date`, and `ratio` of new shares to old."""
+    """Each split's `column`, `close`, `date`, `ratio` of new shares to old, and whether the
+    prices `listed` it."""
 
     def adding(self, *more: pd.DataFrame) -> Self:
         return replace(self, rows=with_rows(self.rows, *more)) if any(map(len, more)) else self

@@ -66,7 +66,7 @@ def without_false_splits(
             )
             parents |= dict.fromkeys(came.index, split["column"])
             none_came.append(split)
-        elif split["doubtful"] and not _did_split(count, split, findings):
+        elif split["doubtful"] and split["listed"] and not _did_split(count, split, findings):
             none_came.append(split)
     count = count.changing(list(parents), parent=list(parents.values()))
     return _with_none_added(count, pd.DataFrame(none_came)) if none_came else count

@@ -75,7 +75,9 @@ def settle_disagreements(count: ShareCount, findings: Findings) -> ShareCount:
         }
         proposal, excess = "prices" if split["gives_total"] else "export", split["shares"] - due
         count = count.changing(own.index, shares=due / len(own), assumed=True)
-        if ask_about_split(count, split, text, choices, proposal, excess, findings) == "export":
+        # It can follow the question whether there was a split, and so needs a key of its own.
+        answer = ask_about_split(count, split, text, choices, proposal, excess, findings, "ratio")
+        if answer == "export":
             count = count.adding(rows_like(own[:1], kind="transfer", shares=excess))
     return count
 
@@ -88,12 +90,13 @@ def ask_about_split(
     proposal: str,
     shares: float,
     findings: Findings,
+    about: str = "split",
 ) -> str | None:
     """The `shares` in doubt are at stake at their highest price from the split on."""
     column, valuation, own = int(split["column"]), count.valuation, _rows_of(split, count)
     if own.empty:
         own = count.rows[(count.rows["column"] == column) & (count.rows["shares"] != 0)][:1]
-    key = f"split of {valuation.market.assets[column]} on {show_date(split['date'])}"
+    key = f"{about} of {valuation.market.assets[column]} on {show_date(split['date'])}"
     stake = shares * np.fmax.reduce(valuation.quotes[int(split["close"]) :, column])
     return findings.ask(key, text, choices, proposal, own, stake)
 
@@ -111,7 +114,8 @@ def _listed_splits(valuation: Valuation) -> pd.DataFrame:
         periods, columns = np.nonzero(is_visible(implied) & (implied > 0) & (implied < np.inf))
         ratios = np.array([simple_ratio(ratio) for ratio in implied[periods, columns]], float)
     dates = valuation.days[periods + 1]
-    return pd.DataFrame({"column": columns, "close": periods + 1, "ratio": ratios, "date": dates})
+    cells = {"column": columns, "close": periods + 1, "ratio": ratios, "date": dates}
+    return pd.DataFrame(cells).assign(listed=True)
 
 
 def _with_swaps_as_splits(count: ShareCount) -> ShareCount:
@@ -195,7 +199,7 @@ def _with_new_splits(count: ShareCount, learnt: list[dict[Any, Any]]) -> ShareCo
     market = with_splits(count.valuation.market, new["column"], new["close"], new["ratio"])
     count = count.priced_by(market)
     new = new.assign(kind="split", posted=new["date"], date=count.valuation.days[new["close"]])
-    new = with_their_days(new, count.rows, count.valuation)
+    new = with_their_days(new, count.rows, count.valuation).assign(listed=False)
     splits = pd.concat([count.splits, new[list(count.splits)]], ignore_index=True)
     # Another account may tell of it on another day.
     return with_rows_on_their_splits(redated(replace(count, splits=splits), new))
