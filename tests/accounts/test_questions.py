@@ -200,7 +200,8 @@ def test_a_loan_that_is_paid_back_is_booked_as_it_stands():
 
 def test_one_accounts_cash_does_not_hide_anothers_lack():
     history = rows(deposit(0, 900), deposit(0, 10), (1, "buy", "B", 4, 50))
-    assert list(asked(history.assign(account=["X", "Y", "Y"]), MARKET)) == ["cash below 0"]
+    questions = asked(history.assign(account=["X", "Y", "Y"]), MARKET)
+    assert list(questions) == ["cash below 0 in account 2"]
 
 
 def test_a_currency_that_was_never_bought_is_exchanged_at_the_days_rate():
@@ -293,7 +294,8 @@ def test_an_option_that_is_open_at_the_end_is_a_question(name):
 
 
 @pytest.mark.parametrize(
-    "expiry", "240216C0002|02/16/2024|2/16/24|2024-02-16|16FEB24|Feb 16 '24|Feb 16, 2024".split("|")
+    "expiry",
+    ["240216C0002", "02/16/2024", "2/16/24", "2024-02-16", "16FEB24", "Feb 16 '24", "Feb 16, 2024"],
 )
 def test_an_option_that_no_row_closes_lapses_after_its_expiry_with_no_question(expiry):
     result = sr.audit(with_options((1, f"A {expiry} 20 Call", 2, -400)), MARKET)
