@@ -88,7 +88,9 @@ def test_keys_horizons_and_bounds_are_not_experts(command, text, expected):
         ("date,sold,a 2031-03-01,1,1", "Name it in --target"),
         ("date,y,a,a_q10,a_q90 2031-03-01,1,1,0,2", "List those to blend in --experts"),
         ("date,quantile,y,a 2031-03-01,50,1,1", "not a quantile"),
-        ("date,model,value,y 2031-03-01,a,1,1 2031-03-01,a,2,1", "two forecasts by a"),
+        ("date,model,value,y 2031-03-01,a,1,1 2031-03-01,a,2,1", "line 3: there are two"),
+        ("date,model,value,y 2031-03-01,a,1,1 2031-03-01,,2,1", "line 3: a row names no model"),
+        ("date,series,y,a 2031-03-01,N,1,1 2031-03-01,,5,5", "line 3 has no series"),
     ],
 )
 def test_what_is_unclear_is_asked(command, text, message):
@@ -317,8 +319,9 @@ def test_a_long_state_scores_and_writes_the_rows_that_it_has_closed(command, mon
     found = command("combine in.csv --state s.sr --json --out out.csv").data
     for key in "rows", "verdict", "coverage":
         assert found[key] == whole[key]
-    assert (found["best_blend"], len(written())) == (None, len(frame))
-    assert "best fixed" not in command("combine in.csv --state s.sr").out
+    assert found["best_blend"] == pytest.approx(whole["best_blend"])
+    assert len(written()) == len(frame)
+    assert "best fixed" in command("combine in.csv --state s.sr").out
 
 
 def test_a_state_of_quantiles_can_begin_without_outcomes(command):

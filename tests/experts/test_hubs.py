@@ -234,3 +234,22 @@ def test_a_folder_without_submissions_says_where_they_belong(tmp_path):
     with pytest.raises(InputError, match="a folder for each model"):
         read_forecasts(tmp_path)
     assert read_forecasts(older).forecasts.shape == (6, 1)
+
+
+def test_a_submission_may_write_its_headings_as_words(tmp_path):
+    expected = read_forecasts(write_hub(tmp_path, {"A-x": 10, "B-x": 20, "C-x": 30}))
+    write_hub(
+        tmp_path,
+        {"A-x": 10},
+        change=lambda frame: frame.rename(columns=lambda name: name.replace("_", " ").title()),
+    )
+    table = read_forecasts(tmp_path)
+    assert table.keys.equals(expected.keys)
+    assert table.forecasts.equals(expected.forecasts)
+
+
+def test_a_forecast_that_two_submissions_hold_is_refused_with_both_files(tmp_path):
+    folder = write_hub(tmp_path, {"A-x": 10, "B-x": 20}) / "model-output" / "B-x"
+    (folder / "2031-01-18-B-x.csv").write_text((folder / "2031-01-11-B-x.csv").read_text())
+    with pytest.raises(InputError, match=r"01-11-B-x.csv and .*01-18-B-x.csv: there are two"):
+        read_forecasts(tmp_path)

@@ -132,3 +132,25 @@ def test_naming_another_column_does_not_make_the_first_an_expert(key):
     logbook = fed(frame[:5], **{key: "b"})
     assert list(logbook.read(frame, **{key: "c"}).forecasts) == ["a"]
     assert list(logbook.read(frame, experts=["a", "b"]).forecasts) == ["a", "b"]
+
+
+def test_headings_in_other_letters_are_the_same_columns():
+    rows = pd.DataFrame({"unique_id": "north", "ds": [1, 2, 3], "y": 10, "gam": 10, "ets": 20})
+    book = Logbook("mlpoly")
+    book.add(book.read(rows[:1]))
+    news = book.add(book.read(rows[:2].set_axis(["Unique Id", "DS", "Y", "GAM", "ETS"], axis=1)))
+    assert (news.rows, news.experts) == (1, [])
+    assert "GAM is taken as gam, as it was written before." in book.notes
+    assert book.combine().predictions.tolist() == [15, 10]
+    assert book.add(book.read(rows[2:].rename(columns={"gam": "gam+"}))).experts == ["gam+"]
+
+
+def test_a_series_that_looks_like_an_earlier_one_gets_a_note():
+    rows = pd.DataFrame(
+        {"unique_id": ["north", "North", "North"], "ds": [1, 2, 3], "y": 10, "a": 9}
+    )
+    book, notes = Logbook("mlpoly"), []
+    for day in range(3):
+        book.add(book.read(rows[day : day + 1]))
+        notes.append(book.notes)
+    assert notes == [(), ("In unique_id, 'north' and 'North' are taken as two names.",), ()]

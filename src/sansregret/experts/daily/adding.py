@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sansregret.experts.daily.merging import cells, merged
+from sansregret.experts.daily.merging import cells, merged, rivals_of, spelled_as_before
 from sansregret.experts.daily.record import Record, Run
 from sansregret.experts.daily.rows import in_order, joined, rows_of
 from sansregret.experts.files.forecast_table import ForecastTable
@@ -27,9 +27,11 @@ def added(
 ) -> tuple[Run, News, list[str]]:
     """The run that follows a day's table. It goes back to the first row if a closed one changes."""
     old, archive = record.recent, record.archive
+    new, spellings = spelled_as_before(old.table, new)
     if record.markers and _reaches_the_closed(record, new):
         old, archive = joined(record.parts), []
     table, origins, given, notes = merged(old.table, new)
+    notes = spellings + notes
     last_place = max(part.places.max(initial=0) for part in record.parts)
     places = np.where(given, last_place + given.cumsum(), old.places[origins])
     rows, is_new = old.under(table, origins, places), origins < 0
@@ -80,9 +82,8 @@ def _reaches_the_closed(record: Record, new: ForecastTable) -> bool:
 
 def _same_columns(old: ForecastTable, new: ForecastTable) -> bool:
     """Whether the new table brings no expert, no rival and no other delay."""
-    before, now = ([] if each.rivals is None else list(each.rivals) for each in (old, new))
     experts = set(new.forecasts) <= set(old.forecasts)
-    return experts and set(now) <= set(before) and new.delay == old.delay
+    return experts and set(rivals_of(new)) <= set(rivals_of(old)) and new.delay == old.delay
 
 
 def _differ(before: Any, now: Any) -> Any:

@@ -10,6 +10,7 @@ from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_date
 from sansregret.errors import InputError
 from sansregret.experts.daily.rows import keys_like, rows_of
+from sansregret.experts.files.checks import note_lookalikes
 from sansregret.experts.files.forecast_table import ForecastTable
 from sansregret.experts.files.matching import shared_numbers
 from sansregret.experts.inputs import headings
@@ -83,6 +84,27 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
     return Merged(table, origins, np.arange(len(keys)) >= len(gone), notes)
 
 
+def spelled_as_before(old: ForecastTable, new: ForecastTable) -> tuple[ForecastTable, list[str]]:
+    """A heading in other letters is the same column. A series so written gets only a note."""
+    before, now = ([*table.keys, *table.forecasts, *rivals_of(table)] for table in (old, new))
+    absent = {headings.in_snake_case(name): name for name in before if name not in now}
+    names = {
+        name: absent.pop(headings.in_snake_case(name))
+        for name in now
+        if name not in before and headings.in_snake_case(name) in absent
+    }
+    notes = [
+        f"{name} is taken as {earlier}, as it was written before."
+        for name, earlier in names.items()
+    ]
+    new = new._renamed(names) if names else new
+    for key in new.keys.columns.intersection([*old.by, *old.pooled]).intersection(old.keys.columns):
+        known, given = (pd.Index(table.keys[key].unique()) for table in (old, new))
+        if not given.isin(known).all():
+            note_lookalikes(key, known.append(given), notes)
+    return new, notes
+
+
 def _same(left: Floats, right: Floats) -> Any:
     """But for the last digits, which saving a file again can change."""
     return abs(left - right) <= 1e-12 * abs(right)
@@ -146,6 +168,10 @@ def _matches(old: ForecastTable, new: ForecastTable) -> tuple[Integers, Integers
             "cannot be matched. Give them all, or name what tells them apart in `by`."
         )
     return places, gone
+
+
+def rivals_of(table: ForecastTable) -> list[Any]:
+    return [] if table.rivals is None else list(table.rivals)
 
 
 def cells(frame: pd.DataFrame | None, names: pd.Index, table: ForecastTable) -> Floats:

@@ -53,8 +53,10 @@ class Columns(NamedTuple):
     def where(self, rows: Any) -> "Columns":
         return self if rows.all() else self._replace(frame=self.frame[rows])
 
-    def source_of(self, row: Any) -> str:
-        """In a hub, the submission that holds this row."""
+    def place(self, row: Any) -> str:
+        """A row's line in a file or, in a hub, the submission that holds it."""
+        if self.table is not None:
+            return self.table.place(row)
         return self.source if self.file_ends is None else str((self.file_ends > row).idxmax())
 
     def is_numeric(self, label: str) -> bool:
@@ -95,7 +97,7 @@ class Columns(NamedTuple):
 
         def place(row: int) -> str:
             if coded:  # `row` counts the distinct cells
-                return f"{label} in {self.source_of(column.drop_duplicates().index[row])}"
+                return f"{label} in {self.place(column.drop_duplicates().index[row])}"
             if self.table is None:
                 return f"{label} in {self.source}"
             return self.table.place(column.index[row], label)

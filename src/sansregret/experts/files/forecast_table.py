@@ -153,6 +153,18 @@ class ForecastTable:
             first_outcomes=None if self.first_outcomes is None else self.first_outcomes[rows],
         )
 
+    def _renamed(self, names: dict[Any, str]) -> "ForecastTable":
+        return replace(
+            self,
+            keys=self.keys.rename(columns=names),
+            forecasts=self.forecasts.rename(columns=names),
+            rivals=None if self.rivals is None else self.rivals.rename(columns=names),
+            by=tuple(names.get(name, name) for name in self.by),
+            time=names.get(self.time, self.time),
+            issued=names.get(self.issued, self.issued),
+            tau=names.get(self.tau, self.tau),
+        )
+
     def __repr__(self) -> str:
         roles = {
             "by": ", ".join(self.by),

@@ -19,11 +19,7 @@ import pyarrow.parquet
 from sansregret import progress
 from sansregret.display import show_count, show_some
 from sansregret.errors import InputError
-from sansregret.experts.files.columns import (
-    Columns,
-    Spelling,
-    read_columns,
-)
+from sansregret.experts.files.columns import Columns, Spelling, read_columns
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.arrays import LARGEST
 from sansregret.pool import run_jobs
@@ -173,7 +169,8 @@ def _read_submission(file: Path, model: str, text: Collection[str], spelling: Sp
         table = pa.table({label: pa.array(keys[label], pa.string()).cast(_CODED) for label in keys})
         table = table.append_column("value", pa.array(own.numbers([value])[value]))
     names = [
-        "model_id" if plain(name) in headings.MODEL else name.lower() for name in table.schema.names
+        "model_id" if plain(name) in headings.MODEL else headings.in_snake_case(name)
+        for name in table.schema.names
     ]
     if "model_id" in names:
         return table.rename_columns(names)

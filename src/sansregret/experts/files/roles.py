@@ -154,10 +154,10 @@ def read_key_columns(columns: Columns, roles: Roles) -> pd.DataFrame:
     """What each row is about: its group, its time, when it was issued, and its quantile."""
     keys = {label: _group_key(columns, label) for label in roles.by if label in columns.frame}
     for name, key in keys.items():
-        if columns.file_ends is not None and key.hasnans:
+        if key.hasnans and (columns.table or columns.file_ends is not None):
             raise InputError(
-                f"{columns.source_of(key.isna().idxmax())} has no {name}, which other submissions "
-                "have. Add it there or, if it tells no forecasts apart, put it in `exclude`."
+                f"{columns.place(key.isna().idxmax())} has no {name}. Add it there or, if it tells "
+                "no forecasts apart, put it in `exclude` and not in `by`."
             )
     if roles.time:
         keys[roles.time] = time = columns.moments(roles.time)

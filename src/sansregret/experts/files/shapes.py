@@ -74,7 +74,8 @@ def _with_models_in_columns(
     """The keys, forecasts and outcomes of a long table, whose rows each name their model."""
     frame, source = columns.frame, columns.source
     if frame[model].hasnans:
-        raise InputError(f"Some rows of {source} name no {model}. Fill it in, or remove them.")
+        where = columns.place(frame[model].isna().idxmax())
+        raise InputError(f"{where}: a row names no {model}. Fill it in, or remove the row.")
     rows = number([column for _, column in keys.items()], len(keys))
     places, models = pd.factorize(frame[model])
     shape = int(rows.max()) + 1, len(models)
@@ -84,11 +85,12 @@ def _with_models_in_columns(
     filled[cells[used]] = True
     if keys.columns.empty or filled.sum() < used.sum():
         row = int((pd.Index(cells).duplicated() & used).argmax())
+        about = "".join(f", {name} {show_date(keys[name].iloc[row])}" for name in keys)
+        both = dict.fromkeys(map(columns.place, frame.index[cells == cells[row]][:2]))
         raise InputError(
-            f"{source} has two forecasts by {frame[model].iloc[row]} for one row"
-            f"{''.join(f', {name} {show_date(keys[name].iloc[row])}' for name in keys)}. Name what "
-            f"tells them apart in `by`, `time` or `issued`, remove one, or put that model in "
-            f"`exclude`. It has {show_some(frame, 12)}."
+            f"{' and '.join(both)}: there are two forecasts by {frame[model].iloc[row]} for one "
+            f"row{about}. Name what tells them apart in `by`, `time` or `issued`, remove one, or "
+            f"put that model in `exclude`. The columns are {show_some(frame, 12)}."
         )
     values, firsts = np.full(shape, np.nan), np.empty(shape[0], np.int64)
     values.ravel()[cells] = columns.numbers([value])[value]

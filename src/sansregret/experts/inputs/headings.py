@@ -59,6 +59,11 @@ def among(labels: Iterable[Hashable], headings: Sequence[str]) -> list[Hashable]
     return sorted(found, key=lambda label: headings.index(plain(label)))
 
 
+def in_snake_case(label: str) -> str:
+    """Unlike `plain`, it keeps the signs that tell models apart, as in GAM and GAM+."""
+    return "_".join(label.lower().split())
+
+
 def bounds_among(labels: Collection[Hashable]) -> list[Hashable]:
     """The labels that name the end of an interval, or a spread.
 
