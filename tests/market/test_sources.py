@@ -72,6 +72,11 @@ def test_blocks_of_two_lengths_are_named(read, heading, left, names):
     assert growth(market) == dict(zip(names, [0.9, 1.1], strict=True))
 
 
+def test_a_block_without_prices_does_not_date_the_next(read):
+    market = read("Date,A,Date,B\n2020-01-16,#N/A,2020-01-20,5\n2020-01-17,#N/A,2020-01-21,6\n")
+    assert (growth(market), list(market.dates.day)) == ({"B": 1.2}, [20, 21])
+
+
 def test_a_whole_heading_names_one_asset_s_field(read):
     text = (
         "Date,(R2) Close,(R2) Dividends,(L1) Close,(L1) Dividends\n"
@@ -102,6 +107,7 @@ def test_a_yearly_rate_of_dividends_on_each_row_is_asked_about(read):
     ("heading", "rows", "last"),
     [
         ("Year,Month", ("2020,9", "2020,10"), "2020-10-31"),
+        ("Year,Month", ("2020.0,9.0", "2020.0,10.0"), "2020-10-31"),
         ("Month,Year", ("Dec,2019", "Jan,2020"), "2020-01-31"),
         ("year,month,day", ("2020,1,9", "2020,1,10"), "2020-01-10"),
     ],
@@ -215,6 +221,7 @@ TUSHARE = (
             "Year,Month,Price,Dividend,Earnings,CPI\n2020,9,100,12,5,9\n2020,10,100,12,5,9\n",
             {"a": 1.01},
         ),
+        ("CPI,Earnings,Dividend,Price,Date\n9,5,12,100,2020.09\n9,5,12,100,2020.1\n", {"a": 1.01}),
         ("date,s&p500,dividend,earnings,cpi\n2019,100,3,5,9\n2020,100,3,5,9\n", {"a": 1.03}),
         (
             ",A,,,B,,\nDate,LAST_PRICE,PE,EPS,LAST_PRICE,PE,EPS\n"

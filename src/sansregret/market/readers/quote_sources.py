@@ -16,7 +16,7 @@ from sansregret.errors import InputError
 from sansregret.market.currency_codes import CURRENCY_SIGNS, KNOWN_CURRENCIES, currency_code
 from sansregret.market.jumps import Cause
 from sansregret.market.quotes import Quotes, join
-from sansregret.market.readers.date_blocks import date_blocks, with_parts_joined
+from sansregret.market.readers.date_blocks import block_names, date_blocks, with_parts_joined
 from sansregret.market.readers.extraction import extract
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.plausibility import check_assets, is_an_account
@@ -125,8 +125,8 @@ def _read_quotes(file: Path, hints: Hints) -> Quotes:
 def _from_cells(table: Table, hints: Hints, lone_asset: str, typed: bool) -> Quotes:
     """From a table that is not yet understood. The last two are those of `find_layout`."""
     vendor, table = recognise(table)
-    table, parts = with_parts_joined(_without_copies(table)), []
-    for name, block in date_blocks(table, lone_asset, hints.column).items():
+    blocks, parts = date_blocks(with_parts_joined(_without_copies(table)), hints.column), []
+    for block, name in zip(blocks, block_names(table, len(blocks), lone_asset), strict=True):
         understood = understand(block, hints.date_format, hints.decimal, categorical=True)
         parts.append(extract(understood, vendor, hints, name, typed))
     return parts[0] if len(parts) == 1 else join(parts, table.source)

@@ -10,6 +10,7 @@ import pandas as pd
 from sansregret.market.actions import AdjustedFor
 from sansregret.tables import Table, levels_of, plain
 from sansregret.tables.cells import cells_of, matches, tidy
+from sansregret.tables.names import DATE_NAMES
 
 _CODES = r"^(\.?[A-Z]|-(44|55|66|77|88|99)(\.0*)?)$"
 # What the copies of Shiller's table call its columns P and CPI.
@@ -29,7 +30,7 @@ class Vendor:
     headings: tuple[str, ...] = ()
     """Those of a file that has none."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    """The only columns to read after the dates, with their new headings. Later ones prevail."""
+    """The only columns to read beside the dates, with their new headings. Later ones prevail."""
     note: str = ""
     """What every user of these files should know."""
     daily: bool = False
@@ -121,8 +122,9 @@ def _without_quirks(frame: pd.DataFrame, vendor: Vendor) -> pd.DataFrame:
     names = [plain(levels_of(label)[-1]) for label in frame.columns]
     if vendor.renamed:
         own = {new: names.index(old) for old, new in vendor.renamed.items() if old in names}
-        dates = [name or "date" for name in names[: min(own.values())]]
-        return frame.iloc[:, [*range(len(dates)), *own.values()]].set_axis([*dates, *own], axis=1)
+        dates = {name: names.index(name) for name in names if name in DATE_NAMES}
+        own = (dates or ({} if 0 in own.values() else {"date": 0})) | own
+        return frame.iloc[:, list(own.values())].set_axis(list(own), axis="columns")
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):
         if name in vendor.coded:
