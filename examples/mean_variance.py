@@ -1,6 +1,6 @@
 """An outside optimiser as a strategy. Any function from returns to long-only weights fits here.
 
-sansregret compare nyse-o -s examples/mean_variance.py::MeanVariance:aversion=5/50 -s gbh
+sansregret compare nyse-o -s examples/mean_variance.py::MeanVariance:aversion=5/50 --score-from 1964
 """
 
 from functools import partial
