@@ -96,11 +96,13 @@ def test_a_total_return_that_is_passed_over_is_named(read):
 
 
 def test_a_yearly_rate_of_dividends_on_each_row_is_asked_about(read):
-    text = "Date,Price,Dividend,CAPE,GS10\n" + "".join(f"2020-0{k},100,3,9,2\n" for k in (1, 2, 3))
+    text = "Date,Price,Dividend,CAPE,GS10\n" + "".join(
+        f"2020-0{k},100,3,9,2\n" for k in range(1, 7)
+    )
     with pytest.raises(InputError, match=r'36% of the price.*`adjusted_for="nothing"`'):
         read(text, column="Price")
-    assert growth(read(text, column="Price", adjusted_for="nothing")) == {"a": 1.0609}
-    assert growth(read(text.replace(",3,", ",0.25,"), column="Price")) == {"a": 1.005006}
+    assert growth(read(text, column="Price", adjusted_for="nothing")) == {"a": 1.159274}
+    assert growth(read(text.replace(",3,", ",0.25,"), column="Price")) == {"a": 1.012563}
 
 
 @pytest.mark.parametrize(
@@ -264,6 +266,17 @@ def test_tushare_s_previous_close_shows_that_rows_are_missing(read):
     with pytest.raises(InputError, match="rows may be missing"):
         read(text)
     assert growth(read(text, adjusted_for="both")) == {"1.SZ": 1.125}
+
+
+def test_a_previous_close_that_was_restated_during_a_halt_is_asked_about(read):
+    text = "ts_code,trade_date,close,pre_close\nA,20240610,10,10\nA,20240612,9,{}\n"
+    text += "".join(f"B,202406{day},5,5\n" for day in (10, 11, 12))
+    assert growth(read(text.format(10))) == {"A": 0.9, "B": 1}
+    with pytest.raises(
+        InputError, match=r'2024-06-12.* of A .*halt, give `adjusted_for="nothing"`'
+    ):
+        read(text.format(9))
+    assert growth(read(text.format(9), adjusted_for="nothing")) == {"A": 1, "B": 1}
 
 
 def test_decimal_months_and_stray_hours_are_dates(read):

@@ -115,6 +115,12 @@ def splits_of(share_factors: Floats) -> Floats:
     return 1 / growth_of(share_factors)
 
 
+def markdowns(closes: Floats, restated: Floats) -> Floats:
+    """Each last close over the same as the exchange restates it, less what an ex-date pays."""
+    traded = np.where(closes > 0, closes, np.nan)
+    return previous(traded) / np.where(restated * traded > 0, restated, np.nan)
+
+
 def growth_of(factors: Floats) -> Floats:
     """Each factor over the last one before it, or 1 where that is unknown."""
     return np.nan_to_num(steps(np.where(factors > 0, factors, np.nan)), nan=1.0)

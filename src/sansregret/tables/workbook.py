@@ -18,6 +18,7 @@ from sansregret.tables.rectangle import Row
 from sansregret.tables.sizes import check_count, check_shape
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_RESAVE = "Open it in a spreadsheet, and save it again."
 _LITERAL = r'"[^"]*"|\\.'
 
 
@@ -57,7 +58,7 @@ def _open(path: Path) -> Iterator[Any]:
         with CalamineWorkbook.from_path(path) as book:
             yield book
     except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
+        raise InputError(f"{path} cannot be read as a workbook: {error}. {_RESAVE}") from None
 
 
 def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:

@@ -93,44 +93,46 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
 
 def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
     """The growth that a column of factors or of previous closes adds, under its heading."""
-    closes, dates = quotes.values, quotes.dates
-    # On an ex-date, the exchange marks the close before down by what was paid.
-    markdown = restated = reader.numbers(fields.PREVIOUS_CLOSES)
-    if restated is not None:
-        traded = np.where(closes > 0, closes, np.nan)
-        markdown = actions.previous(traded) / np.where(restated * traded > 0, restated, np.nan)
-    if (factors := reader.numbers(fields.RETURN_FACTORS)) is not None:
-        field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
-        changes = np.abs(growth - 1) > _ROUNDING
-        falls_often = 1 < changes.sum() <= 2 * (growth[changes] < 1).sum()
-        if falls_often or actions.splits_show(closes, 1 / growth, None):
-            raise InputError(
-                f"{quotes.source}: {field} moves with the close, or falls as often as it rises, so "
-                "a close is not to be multiplied by it. Rename it, and add a column adj close."
-            )
-        # Closes that were adjusted already come with the same factors.
-        adjusted = actions.splits_show(closes, growth, None) is False
-        if markdown is not None and changes.any():
-            adjusted = (np.abs(markdown - 1) < np.abs(markdown - growth))[changes].mean() > 0.5
-        return {} if adjusted else {field: growth}
-    if (
-        restated is None
-        or markdown is None
-        or dates is None
-        or calendar.frequency(dates) != "daily"
-    ):
-        return {}
-    # A previous close tells of a payment only if the row before is that of the day before.
-    has_a_row = ~np.isnan(np.fmax(closes, restated))  # NetEase has rows during a halt too.
-    follows = has_a_row[:-1] & (dates[1:] - dates[:-1] <= _LONGEST_HOLIDAY)[:, None]
-    growth = np.where(np.insert(follows, 0, False, axis=0) & (markdown > 0), markdown, 1.0)
-    field = str(reader.field(fields.PREVIOUS_CLOSES))
-    if (growth < 0.99).any():  # No payment raises a price.
-        row, column = np.argwhere(growth < 0.99)[0]
+    closes, restated = quotes.values, reader.numbers(fields.PREVIOUS_CLOSES)
+    if (factors := reader.numbers(fields.RETURN_FACTORS)) is None:
+        return {} if restated is None else _from_previous_closes(reader, quotes, restated)
+    field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
+    changes = np.abs(growth - 1) > _ROUNDING
+    falls_often = 1 < changes.sum() <= 2 * (growth[changes] < 1).sum()
+    if falls_often or actions.splits_show(closes, 1 / growth, None):
         raise InputError(
-            f"{quotes.source}: on {show_date(dates[row])}, {field} of {quotes.assets[column]} is "
-            "above the close before, so rows may be missing. Add them, or add the column "
-            'adj_factor. To leave out dividends and bonus shares, give `adjusted_for="both"`.'
+            f"{quotes.source}: {field} moves with the close, or falls as often as it rises, so "
+            "a close is not to be multiplied by it. Rename it, and add a column adj close."
+        )
+    # Closes that were adjusted already come with the same factors.
+    adjusted = actions.splits_show(closes, growth, None) is False
+    if restated is not None and changes.any():
+        markdown = actions.markdowns(closes, restated)
+        adjusted = (np.abs(markdown - 1) < np.abs(markdown - growth))[changes].mean() > 0.5
+    return {} if adjusted else {field: growth}
+
+
+def _from_previous_closes(
+    reader: FieldReader, quotes: Quotes, restated: Floats
+) -> dict[str, Floats]:
+    """A previous close tells of a payment only if no trading day is missing before it."""
+    dates, field = quotes.dates, str(reader.field(fields.PREVIOUS_CLOSES))
+    if dates is None or calendar.frequency(dates) != "daily":
+        return {}
+    growth = np.nan_to_num(actions.markdowns(quotes.values, restated), nan=1.0)
+    doubtful = growth[1:] < 0.99  # No payment raises a price.
+    if reader.hints.adjusted_for is None:
+        no_row = np.isnan(np.fmax(quotes.values, restated))  # NetEase has rows during a halt too.
+        after_a_gap = no_row[:-1] | (dates[1:] - dates[:-1] > _LONGEST_HOLIDAY)[:, None]
+        doubtful |= after_a_gap & (np.abs(growth[1:] - 1) > _ROUNDING)
+    if doubtful.any():
+        row, column = np.argwhere(doubtful)[0]
+        halted = 'If it paid during a halt, give `adjusted_for="nothing"`. '
+        raise InputError(
+            f"{quotes.source}: on {show_date(dates[row + 1])}, {field} of {quotes.assets[column]} "
+            "is not the close before, so rows may be missing. Add them, or add the column "
+            f"adj_factor. {'' if (growth < 0.99).any() else halted}To leave out dividends and "
+            'bonus shares, give `adjusted_for="both"`.'
         )
     return {field: growth}
 
@@ -144,13 +146,13 @@ def _payments(reader: FieldReader, closes: Floats) -> dict[str, Floats]:
             "split as a ratio, or remove the column."
         )
     dividends, gains, splits = (reader.numbers(kind, missing=0.0, floor=0) for kind in kinds)
-    if dividends is not None and reader.vendor.yearly_dividends:
+    if dividends is None:
+        dividends = gains
+    elif reader.vendor.yearly_dividends:
         dividends /= _rows_a_year(reader.dates) or 12
-    elif dividends is None or gains is None:
-        dividends = gains if dividends is None else dividends
-    elif reader.vendor.adjusts_closes:
+    elif gains is not None and reader.vendor.adjusts_closes:
         dividends = actions.with_capital_gains(dividends, gains, closes)
-    else:
+    elif gains is not None:
         dividends += gains
     if (factors := reader.numbers(fields.SHARE_FACTORS)) is not None:
         splits = actions.splits_of(factors)
@@ -220,7 +222,7 @@ def _shown(
 def _check_no_yearly_rate(reader: FieldReader, closes: Floats, dividends: Floats) -> None:
     """A dividend on nearly every row, too high for that, is likely the sum of a year's."""
     rows, priced = _rows_a_year(reader.dates), closes > 0
-    if rows < 2 or (dividends[priced] > 0).mean() < 0.9:
+    if rows < 2 or priced.sum() < 6 or (dividends[priced] > 0).mean() < 0.9:
         return
     if (a_year := rows * np.median(dividends[priced] / closes[priced])) > _HIGHEST_YIELD:
         raise InputError(

@@ -23,7 +23,8 @@ from sansregret.tables.long import RowOrder
 _FLOORS = {
     "prices": (
         0,
-        'a price cannot be negative. Give `kind="returns"` (0.02) or `kind="percent"` (2)',
+        'a price cannot be negative. Give `kind="returns"` (0.02) or `kind="percent"` (2), or name '
+        "the price with `column`",
     ),
     "relatives": (0, 'a relative cannot be negative. For returns, give `kind="returns"`'),
     "returns": (-1, 'a return cannot be below -1. For percentages, give `kind="percent"`'),
@@ -70,10 +71,8 @@ class FieldReader:
         self.kind = cast(Kind, hints.kind or ("returns" if only_returns else "prices"))
         self.main = "" if "" in self.columns else self._main_field(chosen)
         self.assets, self.dates = list(self.columns[self.main].values()), self.table.dates
-        self._order = None
-        in_order = self.dates is None or (
-            self.dates.is_monotonic_increasing and self.dates.is_unique
-        )
+        self._order, index = None, self.table.frame.index
+        in_order = self.dates is None or (index.is_monotonic_increasing and index.is_unique)
         if self.names or not in_order:
             self._order = RowOrder(self.table, self.names)
             self.dates = self._order.dates
