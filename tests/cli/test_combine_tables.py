@@ -328,3 +328,35 @@ def test_a_state_of_quantiles_can_begin_without_outcomes(command):
     Path("in.csv").write_text("ds,tau,y,a,b\n1,0.1,,1,3\n1,0.9,,5,7\n")
     found = command("combine in.csv --state s.sr --rule mean --json").data
     assert (found["coverage"], found["predictions"][1]["prediction"]) == ({}, 6)
+
+
+@pytest.mark.parametrize("least_rows", [1, 10_000])
+def test_a_state_takes_a_file_of_outcomes_alone(command, monkeypatch, least_rows):
+    monkeypatch.setattr("sansregret.experts.daily.closing.LEAST_ROWS", least_rows)
+    frame = cross_validation(30)
+    late = frame["ds"].isin(frame["ds"].drop_duplicates().sort_values().iloc[[2, -3, -2, -1]])
+    frame.assign(y=frame["y"].mask(late)).to_csv("first.csv", index=False)
+    frame[late][["unique_id", "ds", "y"]].drop_duplicates().to_csv("late.csv", index=False)
+    keys = ["unique_id", "ds", "cutoff"]
+    command("combine first.csv --state s.sr --out out.csv")
+    before = written().sort_values(keys)
+    command("combine late.csv --state s.sr --out out.csv")
+    after = written().sort_values(keys)
+    assert after["prediction"].tolist() == before["prediction"].tolist()
+    assert after["outcome"].tolist() == pytest.approx(frame.sort_values(keys)["y"].tolist())
+
+
+def test_the_rows_that_were_issued_last_are_the_ones_shown(command):
+    rows = [f"{day},{day + 1},{1 if day < 3 else ''},{100 + day}" for day in range(40)]
+    Path("in.csv").write_text("\n".join(["cutoff,ds,y,a", *rows]))
+    shown = command("combine in.csv --rule mean").out.partition("After the last known")[2]
+    assert "ds, cutoff" in shown
+    assert ("139" in shown, "103" in shown) == (True, False)
+
+
+def test_outcomes_without_dates_are_refused_with_a_way_on(command):
+    Path("in.csv").write_text("a,b\n1,2\n3,4\n")
+    Path("truth.csv").write_text("x\n1\n3\n")
+    result = command("combine in.csv --outcomes truth.csv")
+    assert result.status == 2
+    assert "a column y beside the forecasts" in result.err

@@ -92,8 +92,8 @@ class Logbook(Resumable):
     def read(self, source: Any, outcomes: Any = None, **keywords: Any) -> ForecastTable:
         """`read_forecasts`, with the keywords of earlier calls.
 
-        The table may lack the column of outcomes, and models that were named before. Of a hub, the
-        rounds that have been added already are not read again.
+        The table may lack the column of outcomes, and some or all of the models that were named
+        before. Of a hub, the rounds that have been added already are not read again.
 
         Args:
             source: A frame, a file or a hub's folder.
@@ -104,11 +104,12 @@ class Logbook(Resumable):
             reading, memory = self.reading | keywords, Memory()
             if self._record is not None:
                 reading |= self._still_left_out(keywords)
-                names = [*self._record.recent.table.forecasts.columns]
+                recent = self._record.recent.table
+                names = [*recent.forecasts.columns]
                 for key in "target", "issued", "exclude", "rival":
                     names += as_names(self.reading.get(key)) or ()
-                rounds = self._record.recent.table.rounds if reading == self.reading else {}
-                memory = Memory(frozenset(map(plain, names)), rounds)
+                rounds = recent.rounds if reading == self.reading else {}
+                memory = Memory(frozenset(map(plain, names)), rounds, recent)
             table = read_as_chosen(source, outcomes, memory, **reading)
             self.reading = reading
             return table

@@ -64,7 +64,10 @@ def _dated_rows(truth: Columns, table: ForecastTable) -> tuple[Columns, Column]:
     dates = truth.among([plain(table.time), *headings.TIME, "date"])
     dates = dates or list(filter(truth.is_dated, others))
     if table.time is None or not dates:
-        raise InputError(f"The forecasts and {truth.source} both need a `time`, to be matched by.")
+        raise InputError(
+            f"The forecasts and {truth.source} both need a `time`, to be matched by. If they have "
+            "none, copy the outcomes to a column y beside the forecasts, and leave `outcomes` out."
+        )
     truth = truth.where(~is_blank(truth.frame[dates[0]]))  # as a season's peak has none
     return truth, truth.moments(dates[0]) if len(truth.frame) else pd.Series([], dtype=object)
 
@@ -72,13 +75,13 @@ def _dated_rows(truth: Columns, table: ForecastTable) -> tuple[Columns, Column]:
 def _outcomes_in(
     truth: Columns, table: ForecastTable, target: str | None, version: str = "last"
 ) -> "pd.Series[float]":
+    (truth, times), versions = _dated_rows(truth, table), truth.among(["asof"])
     values = [truth.find(target)] if target else truth.among((*headings.OUTCOME, "value"))
     if not values:
         raise InputError(
             f"Which column of {truth.source} holds the outcomes? Name it in `target`. "
             f"It has {show_some(truth.frame)}."
         )
-    (truth, times), versions = _dated_rows(truth, table), truth.among(["asof"])
     if truth.frame.empty:
         return pd.Series(np.nan, table.keys.index, name=values[0])
     for label in versions:

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.experts.files import checks, hubs
@@ -93,6 +95,8 @@ def read_as_chosen(source: Any, outcomes: Any, memory: Memory, **keywords: Any) 
     if hub is None:
         rounds, columns = {}, read_columns(source, "forecasts", text, spelling)
         notes += columns.table.notes if columns.table else ()
+        if outcomes is None and (late := _late_outcomes(columns, choices, memory)) is not None:
+            return replace(late, notes=tuple(notes))
     else:
         rounds, columns = hub.rounds(), hub.since(memory.rounds).read(text, spelling, notes)
     schema = Schema.HUBVERSE if hub else schema_of(columns.frame.columns)
@@ -141,6 +145,21 @@ def _text_headings(choices: Choices) -> list[str]:
     names = [*headings.SERIES, *headings.ISSUED, *headings.MODEL, "outputtypeid"]
     names += filter(None, [*(choices.by or ()), choices.time, choices.issued, choices.models])
     return [name for name in names if plain(name) not in (*numeric, *headings.HORIZON)]
+
+
+def _late_outcomes(columns: Columns, choices: Choices, memory: Memory) -> ForecastTable | None:
+    """If a day's table has only keys and outcomes: a state's last rows, which bring those along."""
+    if (table := memory.recent) is None or table.time is None:
+        return None
+    target = choices.target if choices.target and columns.has(choices.target) else None
+    outcomes = columns.among([plain(target)] if target else headings.OUTCOME)
+    keys = columns.among(
+        map(plain, [*table.keys, *choices.exclude, *headings.TIME, "date", "as_of"])
+    )
+    if len(outcomes) != 1 or set(columns.frame) - {*outcomes, *keys}:
+        return None
+    times, find = table.keys[table.time], partial(with_outcomes, truths=[columns], target=target)
+    return replace(find(table.take(np.flatnonzero(times == times.max()))), find_outcomes=find)
 
 
 def _without_excluded_or_absent(

@@ -12,7 +12,7 @@ from sansregret.arrays import Floats
 from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.experts.files.columns import Column, Columns, are_whole, convert_each
-from sansregret.experts.files.forecast_table import STEPS_AHEAD
+from sansregret.experts.files.forecast_table import STEPS_AHEAD, ForecastTable
 from sansregret.experts.inputs import headings
 from sansregret.experts.inputs.chronology import check_alike
 from sansregret.tables import plain
@@ -39,6 +39,7 @@ class Memory(NamedTuple):
 
     names: frozenset[str] = frozenset()  # columns and models that are settled, and may be absent
     rounds: Mapping[str, int] = MappingProxyType({})
+    recent: ForecastTable | None = None
 
     @property
     def is_running(self) -> bool:

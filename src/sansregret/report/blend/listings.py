@@ -99,15 +99,20 @@ def groups(mix: Combination) -> Listing:
 
 
 def predictions(mix: Combination, intervals: Intervals | None = None) -> Listing:
-    ahead = np.flatnonzero(mix.ahead)
-    shown, columns = ahead[:MOST_ROWS], [mix.predictions]
+    keys, ahead, columns = mix.keys, np.flatnonzero(mix.ahead), [mix.predictions]
+    # Where outcomes come late, the first rows that wait for one are old news.
+    made = keys.moments if keys.issued is None and (keys.lag or keys.delay) else keys.issued
+    ranks = np.zeros(len(ahead)) if made is None else pd.factorize(made[ahead], sort=True)[0]
+    shown = np.sort(ahead[(-ranks).argsort(kind="stable")[:MOST_ROWS]])
     columns += [] if intervals is None else [intervals.lower, intervals.upper]
     rows = [
         [name, *(figure(column.iloc[row], 8) for column in columns)]
         for row, name in zip(shown, row_names(mix.predictions.index[shown]), strict=True)
     ]
     note = f"And {len(ahead) - len(rows):,} more." if len(ahead) > len(rows) else ""
-    headings = ["row", *(str(column.name) for column in columns)]
+    names = mix.predictions.index.names
+    headings = [", ".join(map(str, names)) if len(names) > 1 and all(names) else "row"]
+    headings += [str(column.name) for column in columns]
     return Listing("After the last known outcome", headings, rows, note)
 
 
