@@ -59,14 +59,14 @@ class Table:
 
     def column(self, name: Hashable) -> Hashable:
         """The column that a user means by `name`, in any letter case."""
-        if name in self._labels:
+        if name in self.frame.columns:
             return name
-        names = Names(list(map(str, self._labels)), "column", self.source)
-        return list(self._labels)[names.find(str(name))]
+        labels: list[Hashable] = list(self.frame.columns)
+        return labels[Names(list(map(str, labels)), "column", self.source).find(str(name))]
 
     def first_of(self, names: Iterable[str]) -> Hashable | None:
         """The first of these columns that exists, whatever its case, spaces and punctuation."""
-        labels: dict[str, Hashable] = {plain(label): label for label in reversed(self._labels)}
+        labels: dict[str, Hashable] = {plain(label): label for label in self.frame.columns[::-1]}
         return next((labels[plain(name)] for name in names if plain(name) in labels), None)
 
     def numbers(self, columns: Iterable[Hashable] | None = None) -> Floats:
@@ -97,7 +97,3 @@ class Table:
         if self.lines is None:
             return f"row {show_date(self.frame.index[row])}"
         return f"line {self.lines[row]}"
-
-    @cached_property
-    def _labels(self) -> dict[Hashable, None]:
-        return dict.fromkeys(self.frame.columns.tolist())
