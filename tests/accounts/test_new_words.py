@@ -187,3 +187,23 @@ def test_an_order_for_a_money_market_fund_is_a_trade_and_degiros_own_fund_is_cas
         16-01-2024,09:00,16-01-2024,ALFA,{ALFA},"Kauf 10 Alfa Geldmarktfonds@50 EUR",,EUR,"-500,00",EUR,"500,00",a
     """)
     assert moves(path) == [["buy", 10, -500], ["interest", 0, 0.25]]
+
+
+@pytest.mark.parametrize(
+    ("word", "asked"), [("Wpłata BLIK", False), ("Wypłata BLIK", True), ("Frobnicate", True)]
+)
+def test_a_new_word_is_only_listed_if_its_usual_meaning_fits_its_sign(write, word, asked):
+    path = write(f"""
+        ID;Type;Time;Symbol;Comment;Amount
+        1;{word};15.01.2024 10:00:00;;;1000
+        2;Stock purchase;16.01.2024 10:00:00;ALFA.US;OPEN BUY 10 @ 50.00;-500
+    """)
+    days = pd.to_datetime(["2024-01-15", "2024-01-16", "2024-01-17"])
+    market = sr.Market.from_prices(pd.DataFrame({"ALFA": [50, 50, 60]}, days))
+    if asked:
+        with pytest.raises(sr.OpenQuestions, match=word):
+            sr.audit(path, market)
+    else:
+        result = sr.audit(path, market)
+        assert (result.money.net_deposits, result.money.value) == (1000, 1100)
+        assert word in result.assumptions[0].text

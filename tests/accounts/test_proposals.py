@@ -49,6 +49,55 @@ ALFA,2024-09-16;10:00:00,Sell,-4,59.75,239""",
 2024-01-15,Deposit,,,,1000,,1000
 2024-01-16,Buy,ALFA,10,50,500,1,-501
 2024-09-16,Sell,ALFA,4,60,240,1,239""",
+    "letters in text, and a balance of debt": """Date,Details,Debit($),Credit($),Balance($)
+16/09/2024,S 4 ALFA @ 60.00,,239.00,-738.00
+16/01/2024,B 10 ALFA @ 50.00,501.00,,-499.00
+15/01/2024,Direct Transfer,,1000.00,-1000.00""",
+    "a name in text": """Date,Description,Receipt (GBP),Payment (GBP)
+16/09/2024,Sale 4 ALFA,239.00,
+16/01/2024,Purchase 10 ALFA,,-501.00
+15/01/2024,Subscription,1000.00,""",
+    "a ticker before the text": """date,transaction,description,amount
+2024-01-15,CONT,Contribution,1000.0
+2024-01-16,BUY,ALFA - Alfa Inc: Bought 10.0000 shares,-501.0
+2024-09-16,SELL,ALFA - Alfa Inc: Sold 4.0000 shares,239.0""",
+    "stocks that are opened and closed": """Date,Sub Type,Symbol,Instrument Type,Quantity,Total
+2024-01-15,Deposit,,,0,1000
+2024-01-16,Buy to Open,ALFA,Equity,10,-501
+2024-09-16,Sell to Close,ALFA,Equity,4,239""",
+    "orders beside their fills": """Side,Symbol,Order Price,Order Qty,Status,Time,Fill Qty,Fill Price,Fill Amount,Commission,Platform Fees,Total
+Deposit,,,,,2024-01-15,,,1000,,,
+Buy,ALFA,51,10,Filled,2024-01-16,10,50,500,0.4,0.6,1
+Buy,ALFA,40,10,Cancelled,2024-03-16,,,,,,
+Sell,ALFA,59,4,Filled,2024-09-16,4,60,240,0.4,0.6,1""",
+    "a day that only trades have": """date,what,ticker_id,quantity,execDate,debit,credit
+2024-01-15,Deposit,,,,,1000
+2024-01-16,Buy,ALFA,10,2024-01-16,501,
+2024-09-16,Sell,ALFA,4,2024-09-16,,239""",
+    "a letter for the side": """Data,Descrizione,Titolo,Segno,Quantita,Prezzo,Importo
+15/01/2024,Versamento,,,,,1000
+16/01/2024,Compravendita titoli,ALFA,A,10,50.10,501
+16/09/2024,Compravendita titoli,ALFA,V,4,59.75,239""",
+    "no signs, and words of no known language": """Date,Kind,Ticker,Quantity,Rate,Sum
+2024-01-15,Befizetés,,,,1000
+2024-01-16,Vétel,ALFA,10,50.10,501
+2024-09-16,Eladás,ALFA,4,59.75,239""",
+    "Chinese": """成交日期,证券代码,操作,成交数量,成交均价,成交金额,手续费,发生金额,资金余额
+20240115,,银行转证券,0,0,0,0,1000,1000
+20240116,ALFA,证券买入,10,50,500,1,-501,499
+20240916,ALFA,证券卖出,4,60,240,1,239,738""",
+    "Japanese": """約定日,銘柄コード,売買区分,数量,単価,手数料,受渡金額
+2024/1/15,,入金,,,,1000
+2024/1/16,ALFA,買付,10,50,1,501
+2024/9/17,ALFA,売付,4,60,1,239""",
+    "Korean": """거래일자,종목명,거래구분,수량,단가,거래금액,수수료
+2024.01.15,,입금,,,1000,
+2024.01.16,ALFA,매수,10,50,500,1
+2024.09.16,ALFA,매도,4,60,240,1""",
+    "Russian": """Дата,Вид сделки,Тикер,Количество,Цена,Сумма,Комиссия
+15.01.2024,Пополнение,,,,1000,
+16.01.2024,Покупка,ALFA,10,50,500,1
+16.09.2024,Продажа,ALFA,4,60,240,1""",
 }
 RIGHT = [["deposit", 0, 1000], ["buy", 10, -501], ["sell", -4, 239]]
 
@@ -76,6 +125,37 @@ def test_an_unknown_layout_takes_one_round_of_answers(write, case):
     assert accepted.transactions["assumed"].all()
     assert moves(path, accept=True) == RIGHT
     assert moves(path, layout=tomllib.loads(as_toml(None, asked))) == RIGHT
+
+
+def test_an_unknown_brokers_settlement_fund_is_no_holding(write):
+    path = write("""
+        Date,Description,Symbol,Quantity,Amount
+        2024-01-15,FUNDING RECEIPT,,,1000
+        2024-01-15,CASH ALTERNATIVES PURCHASE,,,-400
+        2024-01-15,Deposit BANK PROGRAM,QBANK,600,-600
+        2024-01-16,Bought,ALFA,10,-501
+    """)
+    assert moves(path, accept=True) == [RIGHT[0], ["sweep", 0, 0], ["sweep", 0, 0], RIGHT[1]]
+
+
+def test_a_fund_that_is_named_for_dividends_is_bought_with_cash(write):
+    path = write("""
+        Date,Symbol,Quantity,Description,Debit,Credit,Balance
+        2024-01-15,,,CARD PAYMENT,,1000,1000
+        2024-01-16,ALFA,10,HIGH DIVIDEND FUND,501,,499
+        2024-09-16,ALFA,4,SOLD,,239,738
+    """)
+    assert moves(path, accept=True) == RIGHT
+
+
+def test_debit_interest_shows_that_cash_below_0_was_borrowed(write):
+    path = write("""
+        Date,What,Ticker,Units,Sum
+        2024-01-15,Deposit,,,100
+        2024-01-16,Bought,ALFA,10,-501
+        2024-02-16,Debit Interest,,,-2
+    """)
+    assert moves(path, accept=True) == [["deposit", 0, 100], RIGHT[1], ["interest", 0, -2]]
 
 
 def test_the_question_shows_the_columns_and_takes_other_roles(write):

@@ -13,17 +13,19 @@ from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.proposing.action import (
     INCOME,
     are_returns,
+    is_borne_out,
     propose_action,
     with_evidence,
 )
 from sansregret.accounts.importers.proposing.languages import role_of
 from sansregret.accounts.importers.sections import Section, as_text
-from sansregret.accounts.importers.text import amend, distinct, each, spread
+from sansregret.accounts.importers.text import amend, distinct, each, reworded, spread
 from sansregret.accounts.questions import Question, show_money
 from sansregret.accounts.schema import CASH, of_kind
 from sansregret.arrays import Mask
 from sansregret.display import show_count, without_numbers
 from sansregret.errors import InputError
+from sansregret.tables import plain
 from sansregret.tables.cells import matches
 
 TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
@@ -32,6 +34,8 @@ _OF_SHARES = ("transfer", "split", "merger", "ignore")
 _OF_BOTH = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
 _RETURNS = ("dividend", "interest", "fee", "tax", "merger")
 """As the meaning of cash, all of these give the same value and the same gain."""
+_SIDES = {"buytoopen": "buy", "selltoclose": "sell", "selltoopen": "short", "buytoclose": "cover"}
+_STOCK = re.compile(r"equity|stock|etf|crypto\w*", re.IGNORECASE)
 _MOST_WORDS = 5
 _NO_SUM = re.compile(r"equity|rate|\bfx\b", re.IGNORECASE)
 
@@ -40,6 +44,7 @@ def settle_actions(rows: pd.DataFrame, section: Section) -> None:
     """Give every row a `kind` that it can be booked by: its own, the owner's or a proposed one."""
     _ignore_idle(rows, section)
     _ask_unknown(rows, section)
+    _tell_stocks_from_options(rows)
     _ask_incomplete(rows, section)
     if not section.layout.is_brokers:
         _refuse_contradictions(rows, section)
@@ -52,6 +57,15 @@ def _ignore_idle(rows: pd.DataFrame, section: Section) -> None:
         idle &= ~(size_of(rows) > 0)
         slipped = rows["line"].isin(_lines_with_stray_sums(section, rows["line"][idle]))
         amend(rows, idle & ~slipped, kind="ignore", cash_balance=np.nan)
+
+
+def _tell_stocks_from_options(rows: pd.DataFrame) -> None:
+    """Some brokers say "buy to open" of stocks too. Selling to open is then a short sale."""
+    stocks = of_kind(rows, "option") & each(rows["asset_class"], _STOCK.fullmatch)
+    if stocks.any():
+        words, details = (reworded(rows[key], plain) for key in ("word", "detail"))
+        for word, kind in _SIDES.items():
+            amend(rows, stocks & ((words == word) | (details == word)), kind=kind)
 
 
 def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
@@ -72,12 +86,13 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"
         offered: Sequence[str] = _OF_SHARES
+        sure = layout.is_brokers and is_borne_out(stem, group)
         if layout.is_brokers and proposal in _RETURNS and are_returns(group):
-            offered = _RETURNS
+            offered, sure = _RETURNS, True
         elif (size_of(group) > 0).any():
             offered = _OF_BOTH if group["shares"].any() else _OF_CASH
         text += f". {_what_they_do(group)} What does it mean?"
-        _ask(rows, own, section, key, text, proposal, offered)
+        _ask(rows, own, section, key, text, proposal, offered, sure=sure)
 
 
 def _lines_with_stray_sums(section: Section, lines: "pd.Series[int]") -> Any:
@@ -184,12 +199,17 @@ def _ask(
     text: str,
     proposal: str | None,
     offered: Sequence[str],
+    *,
+    sure: bool = False,
 ) -> None:
-    """Give these rows the kind that the owner chose, or else the proposal."""
+    """Give these rows the kind that the owner chose, or else the proposal.
+
+    A proposal that is `sure` puts nothing at stake, so an audit only lists it.
+    """
     group = rows[own]
     moved = group[(group["shares"] != 0) & (group["asset"] != "")]
-    if proposal in _OF_CASH and (size_of(group) > 0).all():
-        moved = moved[:0]  # these shares are only mentioned
+    if sure or (proposal in _OF_CASH and (size_of(group) > 0).all()):
+        moved = moved[:0]  # these shares are in no doubt, or only mentioned
     counts = moved["shares"].abs().groupby(moved["asset"], observed=True).sum()
     currencies = group["currency"].unique()
     stake = float(np.nansum(size_of(group))) if len(currencies) == 1 and proposal else None
@@ -198,7 +218,7 @@ def _ask(
         text,
         {action: ACTIONS[action] for action in [*filter(None, [proposal]), *offered]},
         proposal,
-        stake=0.0 if offered == _RETURNS else stake,
+        stake=0.0 if sure else stake,
         currency=currencies[0],
         shares={str(asset): count for asset, count in counts.items()},
         typed="another kind of action",

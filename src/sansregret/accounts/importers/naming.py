@@ -24,7 +24,7 @@ _CASH_NAME = re.compile(
 )
 _EXPIRY = r"\b(\d+[/-]\d+[/-]\d+|\d\d[A-Z]{3}\d\d|[A-Z]{3} \d\d?,? '?(20)?\d\d)\b"
 # The exchanges' own code, or else a day of expiry beside the kind of option.
-_OPTION = re.compile(
+OPTION = re.compile(
     rf".*\d{{6}} ?[CP]\d+(\.\d+)?|(?=.*{_EXPIRY}).*(\d [CP]|\b(Call|Put)\b.*)", re.IGNORECASE
 )
 _DERIVATIVES = re.compile(
@@ -52,7 +52,7 @@ def name_assets(rows: pd.DataFrame, symbols: Mapping[str, str]) -> None:
 def are_options(rows: pd.DataFrame) -> Mask:
     """Options, warrants, futures and contracts for difference."""
     by_class = each(rows["asset_class"], lambda word: _DERIVATIVES.fullmatch(plain(word)))
-    options: Mask = by_class | each(rows["symbol"], _OPTION.fullmatch)
+    options: Mask = by_class | each(rows["symbol"], OPTION.fullmatch)
     return options
 
 

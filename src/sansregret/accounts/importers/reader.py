@@ -152,7 +152,9 @@ class Reader:
         """A plain layout that fits stands, unless it passes over a column that moves money."""
         layout, headings = table.layout, table.headings
         named = layout.named(headings)
-        if named >= {k for k, heading in enumerate(headings) if heading}:
+        # Amount can be the value of a position, or the cash of a trade.
+        twofold = layout.lists == "positions" and table.headed("amount")
+        if named >= {k for k, heading in enumerate(headings) if heading} and not twofold:
             return None
         proposal = propose(replace(table, decimal=self.decimal))
         if proposal is None or not sections:

@@ -7,7 +7,7 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import cash_of, size_of
 from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.proposing.languages import meaning_of
-from sansregret.accounts.importers.text import each
+from sansregret.accounts.importers.text import reworded
 from sansregret.accounts.schema import CASH, of_kind
 
 INCOME = ("dividend", "interest")
@@ -21,21 +21,27 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
 
     That is all that it was `traded_for`, the `usual_price` of a share (NaN if it was never traded),
     and whether any of its shares `moved_unpaid`, as in a merger. A row `has_twin` if one beside it
-    moves cash the other way on the same day, in another currency.
+    moves cash the other way on the same day, in another currency. It `opens` a holding if no shares
+    of the asset moved on an earlier day. `says_buy` and `says_sell` are whether any row does so.
     """
     size, cash, shares = pd.Series(size_of(rows), rows.index), cash_of(rows), rows["shares"]
     named = ~rows["asset"].isin(["", CASH])
-    said = each(rows["word"], lambda word: meaning_of(word[:30]) in ("buy", "sell"))
-    trades = (of_kind(rows, "buy", "sell", "trade") | said) & named
-    priced = (trades if trades.any() else (shares < 0) | (cash < 0)) & (shares != 0)
+    days, currencies = rows["date"], rows["currency"].cat.codes
 
     def by_asset(cells: Any, how: str) -> Any:
         return cells.groupby(rows["asset"], observed=True).transform(how)
 
-    days, currencies = rows["date"], rows["currency"].cat.codes
+    words, details = (reworded(rows[x], lambda w: meaning_of(w[:30])) for x in ("word", "detail"))
+    buys, sells = (of_kind(rows, x) | (words == x) | (details == x) for x in ("buy", "sell"))
+    opens = _name_shares(rows) & (days == by_asset(days.where(shares != 0), "min"))
+    trades = (buys | sells | of_kind(rows, "trade", "option")) & named
+    priced = (trades if trades.any() else (shares < 0) | (cash < 0) | opens) & (shares != 0)
     paired = (days == days.shift()) & (currencies != currencies.shift()) & (cash * cash.shift() < 0)
     return rows.assign(
         has_twin=paired | paired.shift(-1, fill_value=False),
+        opens=opens,
+        says_buy=buys.any(),
+        says_sell=sells.any(),
         traded_for=by_asset(size.where(trades), "sum"),
         usual_price=by_asset((size / shares.abs()).where(priced), "median"),
         moved_unpaid=by_asset(named & (shares != 0) & ~(cash.abs() > 0), "any"),
@@ -69,6 +75,20 @@ def are_returns(rows: pd.DataFrame) -> bool:
     """
     of_cash = not _name_shares(rows).any() or _only_mention_shares(rows)
     return of_cash and bool((_are_small(rows) | (rows["moved_unpaid"] & (cash_of(rows) > 0))).all())
+
+
+def is_borne_out(stem: str, rows: pd.DataFrame) -> bool:
+    """Whether the words' usual meaning and the rows' signs say the same, each on its own."""
+    said, shares, cash = _meaning(stem), rows["shares"], cash_of(rows)
+    of_cash = (shares == 0) & (rows["symbol"] == "") & (rows["isin"] == "")
+    signs = {
+        "deposit": of_cash & (cash > 0),
+        "withdrawal": of_cash & (cash < 0),
+        "exchange": of_cash & rows["has_twin"],
+        "buy": _name_shares(rows) & (shares > 0) & (cash < 0),
+        "sell": _name_shares(rows) & (shares < 0) & (cash > 0),
+    }
+    return said in signs and bool(signs[said].all())
 
 
 def _are_small(rows: pd.DataFrame) -> "pd.Series[bool]":
@@ -105,7 +125,7 @@ def _only_mention_shares(rows: pd.DataFrame) -> bool:
 def _for_cash(said: str, rows: pd.DataFrame) -> str:
     """Cash that neither its words nor an asset explain is the owner's, so that it is no gain."""
     cash = cash_of(rows)
-    if said in (*INCOME, "fee", "tax", "exchange", "withdrawal"):
+    if said in (*INCOME, "margin", "fee", "tax", "exchange", "withdrawal"):
         return said
     if said == "reinvest" and (cash > 0).any():
         return "dividend"
@@ -133,7 +153,10 @@ def _for_shares(said: str, shares: "pd.Series[float]") -> str:
 def _for_shares_with_cash(said: str, rows: pd.DataFrame) -> str:
     shares, cash, parts = rows["shares"], cash_of(rows), _parts_of_price(rows)
     if said == "reinvest" or (said in INCOME and parts.between(0.5, 2).mean() > 0.5):
-        return "reinvest"
+        # A running balance lists every dividend, so none is to be added for the purchase.
+        return "buy" if ((cash < 0) & rows["cash_balance"].notna()).all() else "reinvest"
+    if said in ("", *_OWN_MONEY) and (shares == -cash).all():
+        return "sweep"  # only a settlement fund always costs 1
     if said in INCOME:  # shares that are worth more than any dividend came with their value
         return "reorganisation" if (parts > _LARGEST_YIELD).all() else said
     if said in ("fee", "tax", "short", "cover", "sell", *_REORGANISING):
@@ -142,6 +165,12 @@ def _for_shares_with_cash(said: str, rows: pd.DataFrame) -> str:
         return said
     if said == "buy" or ((cash < 0) & (shares > 0)).all():
         return "buy" if (shares > 0).all() else "trade"
+    if not said and not rows["says_buy"].any() and (cash.fillna(1.0) > 0).all():
+        # With neither signs nor known words, the action that begins the holdings is the purchase.
+        if rows["opens"].groupby(rows["asset"], observed=True).any().mean() > 0.5:
+            return "buy" if (shares > 0).all() else "trade"
+        if not rows["says_sell"].any():
+            return "sell"
     if parts.isna().all() and not (rows["price"] > 0).any() and (shares > 0).all():
         return "cash"
     if (shares < 0).all():

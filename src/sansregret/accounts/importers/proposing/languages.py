@@ -9,6 +9,7 @@ from functools import lru_cache
 
 # The first that fits decides, so the particular stand before the general.
 _HEADINGS = (
+    ("symbol", r"^(symbol|ticker) (id|cusip|isin)$"),
     ("isin", r"\b(isin|cusip)\b"),
     ("account", r"^(account|acct|konto|depot?|portfolio|portefeuille|cuenta|conto|compte)"
      r"( ?(no|nr|number|nummer|id|name))?$|^client id$"),
@@ -17,86 +18,99 @@ _HEADINGS = (
     ("other", r"\b(id|ref|reference|bps|percent\w*|pct|code postal)\b|exchange rate|\bfx rate|"
      r"conversion rate|wechselkurs|devisenkurs|wisselkoers|valutakurs|v[ae]\w+lingskurs|"
      r"taux de change|t[ai]\w+ de cambio|tasso di cambio|\b(un)?reali[sz]ed|\bp l\b|\bpnl\b|"
-     r"profit|\bgain|result|cost basis|accrued|\w (no|number)$|valuta koers|currency rate"),
+     r"profit|\bgain|result|cost basis|accrued|\w (no|number)$|valuta koers|currency rate|"
+     r"^(current|last) price|time ?zone|編號|编号|序号|損益|盈亏"),
     ("price_currency", r"(price|instrument|asset|stock|security|local|trade) (currency|ccy)|"
      r"currency (of )?(price|instrument)|instrumentvaluta|devise du prix|kurs ?wahrung"),
     ("fee_currency", r"(fee|commission|brokerage) (currency|ccy)"),
     ("other", r"^currency .*(tax|fee|duty|charge)"),
     ("currency", r"currenc|\bccy\b|\bcurr?\b|wahrung|^valuta\b(?! ?dat)|transaktionsvaluta|"
-     r"\bdevise\b|divisa|moneda|moeda|waluta|valuutta|^mena$"),
+     r"\bdevise\b|divisa|moneda|moeda|waluta|valuutta|^mena$|валюта|para birimi|币种|幣別|"
+     r"通貨|통화"),
     ("settlement", r"settle|value date|valutadatum|wertstellung|date de (valeur|reglement)|"
-     r"data val|fecha valor|likviddag|expir|ex date|vyporadani"),
+     r"data val|fecha valor|likviddag|expir|ex date|vyporadani|交收日|交割日|受渡日"),
     ("date", r"date|datum|^data\b|fecha|dag\b|tag\b|paiva|^time\b|timestamp| time\b|^when$|"
-     r"^day$|executed|created|^czas|^cas\b"),
-    ("share_balance", r"totalt antal|(share|unit|quantity) balance|kokonaismaara|^bestand$"),
-    ("cash_balance", r"balance|saldo|solde|zustatek|kontostand"),
+     r"^day$|executed|created|^czas|^cas\b|дата|tarih|日期|約定日|取引日|일자"),
+    ("share_balance", r"totalt antal|(share|unit|quantity) balance|kokonaismaara|^bestand$|"
+     r"(股份|股票|证券)余额"),
+    ("cash_balance", r"balance|saldo|solde|zustatek|kontostand|余额"),
     ("amount", r"\b(total|amount|value)\b.*\b(incl\w*|ex|excl\w*|after|before|net of)\b"),
     ("fee", r"^(brokerage|commission)"),
     ("tax", r"\btax(es)?\b|stamp|withh|steuer|belasting|\bimpots?\b|impuesto|impost|\btasse\b|"
-     r"skatt|podatek|\bdan\b|\bgst\b|\bvat\b|\bstt\b|retencion|ritenut"),
+     r"skatt|podatek|\bdan\b|\bgst\b|\bvat\b|\bstt\b|retencion|ritenut|налог|vergi|税|稅|세금"),
     ("fee", r"\bfees?\b|commission|\bcomm\b|brokerage|charges?\b|^costs$|gebuhr|provision|kosten|"
-     r"frais|courtage|kurtas|kurtage|comision|comiss|spese|avgift|prowizja|poplat|kulut"),
+     r"frais|courtage|kurtas|kurtage|comision|comiss|spese|avgift|prowizja|poplat|kulut|"
+     r"комисси|komisyon|[费費]|佣金|手数料|수수료"),
     ("price", r"price|^kurs\b|koers|\bcours\b|\bprix\b|precio|prezzo|\bpreco|^cena\b|kurssi|"
-     r"\bpreis|unit cost|per share|\bnav\b|^rate$|quotazione|cotizacion|ausfuhrungskurs"),
-    ("debit", r"^(debit|paid out|money out|soll|belastung)\b"),
-    ("credit", r"^(credit|paid in|money in|haben|gutschrift)\b"),
+     r"\bpreis|unit cost|per share|\bnav\b|^rate$|quotazione|cotizacion|ausfuhrungskurs|"
+     r"цена|fiyat|[价価價]|단가"),
+    ("debit", r"^(debit|paid out|money out|soll|belastung)\b|^payments?( \w{3})?$"),
+    ("credit", r"^(credit|paid in|money in|haben|gutschrift)\b|^receipts?( \w{3})?$"),
     ("shares", r"quantit|\bqty\b|shares|\bunits?\b|stuck|anzahl|nominal|menge|aantal|antall?\b|"
      r"cantidad|titulos|quantidade|liczba|ilosc|pocet|\bkusy\b|maara|volume|^filled$|^size$|"
-     r"^parts$|^nombre de"),
+     r"^parts$|^nombre de|^qte$|participaciones|количество|\badet\b|数量|股數|수량"),
     ("amount", r"amount|total|value|proceeds|consideration|\bnet\b|gross|cash ?flow|\bcost\b|"
      r"betrag|\bwert\b|summe|umsatz|bedrag|waarde|totaal|montant|importe?\b|importo|valore?\b|"
-     r"controvalore|belopp|belo?b|belop|summa|kwota|wartosc|castka|hodnota|celk|^sum$"),
+     r"controvalore|belopp|belo?b|belop|summa|kwota|wartosc|castka|hodnota|celk|^sum$|"
+     r"сумма|tutar|金[额額]|代金|금액"),
     ("asset_class", r"(asset|security|instrument|product) (class|type|category)|classe d act"),
     ("status", r"status|\bstate\b|statut|estado|stato"),
     ("symbol", r"symbol|ticker|simbolo|\bcode\b|\bepic\b|\bscrip|^(asset|stock|instrument|coin)$|"
-     r"investmentcode|\bwkn\b"),
+     r"investmentcode|\bwkn\b|тикер|sembol|代[码碼號]|コート|ティッカー|종목코드"),
     ("action", r"action|\btyp|type\b|\bside\b|buy ?sell|^b s$|direction|activity|event|operation|"
      r"operazione|operacion|vorgang|\bart\b|buchungsart|\btipo\b|mutatie|\bsens\b|\bway\b|"
-     r"category|\bkind\b|rodzaj|\bsmer\b|tapahtuma|transa[ck]tion"),
-    ("name", r"name|securit|investment|product|produ[kic]t|instrument|\bfund|wertpapier|\bnaam\b|"
-     r"bezeichnung|\bnom\b|nombre|titolo|\btitre\b|\btitle\b|vardepapper|nazev|nazwa|company"),
+     r"category|\bkind\b|rodzaj|\bsmer\b|tapahtuma|transa[ck]tion|\bвид\b|операци|"
+     r"\btipi\b|操作|买卖|買賣|売買|类别|구분"),
+    ("name", r"name|securit|investment|produ[kic]?t|prodott|instrument|\bfund|wertpapier|\bnaam\b|"
+     r"bezeichnung|\bnom\b|nombre|titolo|\btitre\b|\btitle\b|vardepapper|nazev|nazwa|company|"
+     r"наименование|证券名称|銘柄|股名|종목명"),
     ("text", r"descri|detail|comment|note|memo|text|omschrijving|libelle|concepto|popis|opis"),
 )  # fmt: skip
 _ACTIONS = (
     ("option", r"\b(to (open|close)|bto|btc|sto|stc|expir\w+|assign\w+|exercis\w+)\b"),
     ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$"),
     ("cover", r"\bcover\b"),
-    ("sweep", r"\bsweep"),
+    ("sweep", r"\bsweep|(cash alternatives|money market) (purchase|redemption)|"
+     r"^cash (out for buy|in from sell)"),
     ("tax", r"\btax(es?)?\b|withh|\bwht\b|nra\b|steuer|belasting|\bimpots?\b|retenue|impuesto|"
      r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
-     r"stamp duty|\bsdrt\b"),
+     r"stamp duty|\bsdrt\b|налог|税|稅"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
      r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b|"
-     r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b"),
+     r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b|комисси"),
     ("buy", r"sell cancel|cancel\w* sell"),
     ("sell", r"buy cancel|cancel\w* buy"),
-    ("buy", r"^(you )?(bought|buy)\b|^open position"),
-    ("sell", r"^(you )?(sold|sell)\b|^position closed"),
+    ("buy", r"^(you )?(bought|buy)\b|^open position|^(b|purchase) \d"),
+    ("sell", r"^(you )?(sold|sell)\b|^position closed|^(s|sale) \d"),
     ("split_close", r"split.*\b(close|removal)\b"),
     ("reinvest", r"reinvest|\bdrip\b|\brei\b|wiederanlage|herbeleg|staking"),
     ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
      r"stock div|bonus (issue|share)"),
-    ("dividend", r"dividen|\bdiv(roc|cg[ls])?\b|\bcdiv\b|distribution|cap(ital)? gain|"
+    ("dividend", r"dividen|\bdiv(roc|cg[ls]|txex)?\b|\bcdiv\b|distribution|cap(ital)? gain|"
      r"ausschuttung|(?<!ub)(?<!v)ertrag|"
      r"utdelning|udbytte|utbytte|osinko|dywidend|coupon|kupon|cedola|provent|"
-     r"return of capital|remboursement de capital|kapitalruckzahlung"),
+     r"return of capital|remboursement de capital|kapitalruckzahlung|rendimento|дивиденд|купон|"
+     r"temettu|红利|股息|股利|配当|分配金|배당"),
+    ("margin", r"(debit|margin) interest|sollzins|\bint(eressi)? passivi|interets debiteurs"),
     ("interest", r"interest|\bint\b|zins|rente\b|interet|interes|juros|ranta|korko|odsetki|urok|"
-     r"lending"),
+     r"lending|利息"),
     ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg|"
      r"full redemption|kapitalmassnahme|\bemis[sj]+i?on\b|\bin[nd]?los|"
      r"\btill?d(el|\b)|sletting|\blikvid\b"),
     ("exchange", r"\bfx\w?\b|forex|currency (conv|exch)|wahrungs|cambio|devisen|vaxling|"
      r"\bde change\b|de divisa|valuta (cred|deb)|veksling"),
-    ("sell", r"\b(sell|sold|sale|sld|redemption)\b|^s$|verkauf|verkoop|\bvente\b|\bvend|\bventa\b|"
-     r"\bsal[jgt]\b|solgt|myynti|sprzeda|prodej"),
-    ("buy", r"\b(buy|bought|bot|purchase|savings plan)\b|^b$|kauf|koop|\bachat\b|acquist|compra|"
-     r"\bk(j?o|o)[pb]t?\b|\bosto\b|kupno|zakup|nakup|sparplan|souscription"),
+    ("sell", r"\b(sell|sold|sale|sld|redemption|redeem|switch out)\b|^[sv]$|verkauf|verkoop|"
+     r"\bvente\b|\bvend|\bventa\b|\bsal[jgt]\b|solgt|myynti|sprzeda|prodej|reembolso|resgate|"
+     r"\brachat\b|продажа|\bsat[iı]s\b|[卖賣売]|매도"),
+    ("buy", r"\b(buy|bought|bot|purchase|savings plan|switch in)\b|^b$|kauf|koop|\bachat\b|"
+     r"acquist|compra(?!ven)|\bk(j?o|o)[pb]t?\b|\bosto\b|kupno|zakup|nakup|sparplan|souscription|"
+     r"suscripcion|покупка|\bal[iı]s\b|[买買]|매수"),
     ("withdrawal", r"withdr|\bwdl\b|removal|disburs|auszahlung|entnahme|opname|onttrekking|"
      r"terugstorting|retrait|retirad|retiro|prelievo|levantamento|\buttag\b|\buttak\b|nosto|"
-     r"wyplata|vyber|transfer out|^sen[dt]\b"),
+     r"wyplata|vyber|transfer out|^sen[dt]\b|вывод|证券转银行|出金|출금"),
     ("deposit", r"deposit|\bdep\b|contribut|top ?up|funding|einzahlung|einlage|storting|\bdepot\b|"
      r"versement|cotisation|ingreso|versamento|conferimento|insattning|innskudd|indbetal|talletus|"
-     r"wplata|vklad|transfer in|^received?\b"),
+     r"wplata|vklad|transfer in|^received?\b|пополнение|银行转证券|入金|입금"),
     ("transfer", r"transfer|\bach\b|\bwire\b|\beft\b|journal|uberweisung|virement|bonifico|"
      r"overboeking|traspaso|ubertrag"),
     ("ignore", r"reali[sz]ed|change in market value|statement"),
@@ -130,7 +144,8 @@ def meaning_of(words: str) -> str:
 def simplified(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold().translate(str.maketrans("øł", "ol")))
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[\W_]+", " ", bare).strip()
+    # Korean syllables have come apart too.
+    return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFC", bare)).strip()
 
 
 def _first_fit(patterns: tuple[tuple[str, str], ...], text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sansregret.accounts.importers.naming import ISIN
+from sansregret.accounts.importers.naming import ISIN, OPTION
 from sansregret.accounts.importers.proposing.columns import (
     Column,
     Proposal,
@@ -21,12 +21,21 @@ from sansregret.tables import plain
 from sansregret.tables.cells import matches
 
 _TRADE_WORDS = ("buy", "sell", "short", "cover", "option")
+_DAY_OF_TRADE = "trade|exec|fill|transac|operaz|affars|handel|geschaft"
 _DIGITS = r"(\d(?:[\d.,]*\d)?)"
+_VERB = r"(?:^|: )(?i:bought|sold|buy|sell|purchase|sale)"
+_TICKER = r"([A-Z][A-Z0-9.]{0,5})"
 _IN_TEXT = {
-    "shares": (rf"{_DIGITS}(?:/[\d.]+)? [^@]*@", rf"^(?i:bought|sold|buy|sell) {_DIGITS} "),
+    "shares": (rf"{_DIGITS}(?:/[\d.]+)? [^@]*@", rf"{_VERB} {_DIGITS} "),
     "price": (rf"@ ?[$€£]?{_DIGITS}",),
     "isin": (rf"\b({ISIN})\b",),
-    "symbol": (r"\(([A-Z][A-Z0-9.]{0,5})\)", r"^([A-Z][A-Z0-9.]*)/[A-Z]{3}\b"),
+    "symbol": (
+        rf"\({_TICKER}\)",
+        r"^([A-Z][A-Z0-9.]*)/[A-Z]{3}\b",
+        rf"\d {_TICKER} +@",
+        rf"^{_TICKER} - ",
+    ),
+    "name": (r"^(?i:bought|sold|buy|sell|purchase|sale|dividend) +[\d.,]+ +([^@]*[^@ ])",),
 }
 
 
@@ -41,6 +50,7 @@ def propose(table: Section) -> Proposal | None:
         return None
     _find_names(columns, proposal)
     trades, sells = _find_actions(columns, proposal)
+    trades &= ~_failed(columns)
     _find_in_text(table, columns, proposal, trades)
     find_sums(table, columns, proposal, trades, sells)
     _find_currencies(columns, proposal)
@@ -48,6 +58,7 @@ def propose(table: Section) -> Proposal | None:
     if proposal.lacks:
         return proposal if proposal.shows_trades else None
     _find_orders_that_failed(columns, proposal)
+    proposal.shows_trades |= "price" in roles and _actions_vary(columns, proposal)
     if "action" not in roles and not proposal.shows_trades:
         # With no words to go by, only signs tell trades from positions.
         signed = [role for role in ("shares", "amount", "gross") if role in roles]
@@ -56,10 +67,23 @@ def propose(table: Section) -> Proposal | None:
     return proposal
 
 
+def _actions_vary(columns: list[Column], proposal: Proposal) -> bool:
+    """In any language, an asset has several actions, whereas a position keeps its type."""
+    roles = proposal.roles
+    if "action" not in roles:
+        return False
+    asset = next(roles[role][0] for role in ("symbol", "isin", "name") if role in roles)
+    pairs = set(zip(columns[asset].words, columns[roles["action"][0]].words, strict=True))
+    assets = [name for name, word in pairs if name and word]
+    return len(assets) > len(set(assets))
+
+
 def _find_date(columns: list[Column], proposal: Proposal) -> bool:
+    executed = ~_failed(columns)
+
     def rank(column: Column) -> tuple[Any, ...]:
-        of_trade = re.search("trade|exec|fill|transac|operaz|affars", simplified(column.heading))
-        return (column.words != "").mean() > 0.9, column.said != "settlement", bool(of_trade)
+        of_trade = re.search(_DAY_OF_TRADE, simplified(column.heading))
+        return (column.words[executed] != "").sum(), column.said != "settlement", bool(of_trade)
 
     dated = free_columns(columns, proposal, "date")
     if dated:
@@ -73,7 +97,9 @@ def _find_date(columns: list[Column], proposal: Proposal) -> bool:
 def _find_names(columns: list[Column], proposal: Proposal) -> None:
     def are_tickers(column: Column) -> bool:
         words = column.words[column.words != ""]
-        ticker_like = np.mean([bool(re.fullmatch(r"[A-Z][A-Z0-9.:/-]{0,11}", w)) for w in words])
+        ticker_like = np.mean(
+            [bool(re.fullmatch(r"[A-Z][A-Z0-9.:/-]{0,11}", w) or OPTION.match(w)) for w in words]
+        )
         return bool(
             ticker_like > 0.7
             and np.mean([meaning_of(w) not in ("", "option") for w in words]) < 0.3
@@ -98,7 +124,7 @@ def _find_names(columns: list[Column], proposal: Proposal) -> None:
         symbols += [
             each for each in free_columns(columns, proposal, "text", "") if are_tickers(each)
         ]
-    take("symbol", sorted(symbols, key=lambda each: "symbol" not in plain(each.heading)))
+    take("symbol", sorted(symbols, key=lambda each: not plain(each.heading).startswith("symbol")))
     take("name", free_columns(columns, proposal, "text", "name"))
 
 
@@ -109,8 +135,16 @@ def _find_orders_that_failed(columns: list[Column], proposal: Proposal) -> None:
         proposal.skip[shares.position] = sorted(set(shares.words[shares.numbers == 0]))
         return
     for column in free_columns(columns, proposal, "text", "status"):
-        if words := sorted(w for w in set(column.words) if re.search(NOT_EXECUTED, simplified(w))):
+        if words := sorted(set(column.words[_failed([column])])):
             proposal.skip[column.position] = words
+
+
+def _failed(columns: list[Column]) -> Mask:
+    """The rows whose status says that the order did not trade."""
+    failed = np.zeros(len(columns[0].words), bool)
+    for column in (each for each in columns if each.said == "status"):
+        failed |= [bool(re.search(NOT_EXECUTED, simplified(word))) for word in column.words]
+    return failed
 
 
 def _meanings(column: Column) -> Any:
@@ -148,7 +182,7 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
         proposal.roles["detail"] = [second]
         meanings = np.where(unclear, seconds[second], meanings)
     trades = np.isin(meanings, _TRADE_WORDS)
-    proposal.shows_trades = bool(np.isin(meanings, ["buy", "sell"]).any())
+    proposal.shows_trades = bool(np.isin(meanings, ["buy", "sell", "option"]).any())
     if not (meanings != "").any() and len(set(first.words)) < 2:
         del proposal.roles["action"]
     return trades, np.isin(meanings, ["sell", "short"])
@@ -159,7 +193,7 @@ def _find_in_text(table: Section, columns: list[Column], proposal: Proposal, tra
     numeric = {each.said for each in columns if each.holds == "number"}
     named = proposal.roles.keys() & {"symbol", "isin"}
     wanted = [role for role in ("shares", "price") if role not in numeric]
-    wanted += [] if named else ["isin", "symbol"]
+    wanted += [] if named else ["isin", "symbol", "name"]
     for role in wanted if trades.any() else ():
         for column in (each for each in columns if each.holds == "text"):
             cells = as_text(table.columns[column.position]).filter(trades)

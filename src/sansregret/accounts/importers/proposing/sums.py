@@ -13,7 +13,7 @@ from sansregret.accounts.importers.sections import Section, as_text, extracted
 from sansregret.accounts.importers.transactions import are_gross
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
-from sansregret.tables import find_decimal, numbers_in
+from sansregret.tables import find_decimal, numbers_in, plain
 
 _MOST_NUMERIC = 10  # that are searched for shares, price and amount
 
@@ -33,6 +33,8 @@ def find_sums(
             roles[role] = [column.position]
     charges = _distinct(free_columns(columns, proposal, "number", "fee", "tax"))[:6]
     free = free_columns(columns, proposal, "number", "shares", "price", "amount", "", "action")
+    filled = {each.said for each in free if "fill" in plain(each.heading)}
+    free = [x for x in free if not (x.said in filled and "order" in plain(x.heading))]
     free = [each for each in free if each.said or not _is_a_count(each)][:_MOST_NUMERIC]
     if len(roles.keys() & {"debit", "credit"}) == 2:
         credit, debit = (columns[roles[role][0]].numbers for role in ("credit", "debit"))
@@ -48,6 +50,8 @@ def find_sums(
     if "amount" in roles:
         taken = roles.get("shares", []) + roles.get("price", [])
         rivals = [x for x in free if x.said == "amount" and x.position not in taken]
+        all_charges = _sum(charges, len(rows))  # which a column called Total can be
+        rivals = [x for x in rivals if not np.allclose(_sum([x], len(rows)), all_charges)]
         best = _best_amount([columns[roles["amount"][0]], *rivals], worth, sells, charges, balance)
         roles["amount"], found["amount"] = [best.position], best.numbers
     amount = found.get("amount", np.full(len(rows), np.nan))
@@ -68,11 +72,8 @@ def find_sums(
             said_gross and "price" not in roles
         ):
             roles["gross"] = roles.pop("amount")
-    # A balance that does not follow the amounts is something else, such as the account's value.
-    if (
-        balance is not None
-        and max(_follows(balance, amount), _follows(balance, amount - paid)) < 0.5
-    ):
+    # A balance that does not follow the amounts is something else, such as a value or a debt.
+    if balance is not None and max(_follows(balance, x) for x in (amount, amount - paid)) < 0.5:
         del roles["cash_balance"]
 
 
@@ -111,6 +112,7 @@ def _best_product(
         numbers |= {role: abs(column.numbers[rows]) for role, column in chosen.items()}
         hints = sum(1.0 if x.said == role else -0.6 for role, x in chosen.items())
         hints += sum(0.3 for x in chosen.values() if re.search("(?i)fill|exec", x.heading))
+        hints -= sum(0.1 for x in chosen.values() if plain(x.heading) == "volume")
         hints += sum(0.2 * (numbers[role] > 0).mean() for role in chosen)
         if len(numbers) < 3:
             return float(hints - 9 * any(x.said != role for role, x in chosen.items()))
@@ -142,7 +144,9 @@ def _best_amount(
     def score(column: Column) -> float:
         heading = simplified(column.heading)
         said_net = bool(
-            re.search(r"\bnet|tota+l|gesamt|settle|cash|belopp|bedrag|operation", heading)
+            re.search(
+                r"\bnet|tota+l|gesamt|settle|cash|belopp|bedrag|operation|发生|受渡|淨", heading
+            )
         )
         said_gross = bool(re.search(r"gross|brut|principal|sub ?total|lo[ck]al|foreign", heading))
         follows = 0.0 if balance is None else _follows(balance, column.numbers)
@@ -161,7 +165,9 @@ def _paid_charges(
     def fits(some: tuple[Column, ...]) -> int:
         paid = _sum(some, len(worth))
         net = worth + np.where(sells, -paid, paid)
-        return int(((abs(abs(amount) - net) < 0.011 + 1e-4 * worth) & (paid > 0)).sum())
+        # An amount that is just as near to shares times price may be before all charges.
+        slack = np.minimum(0.011 + 1e-4 * worth, abs(abs(amount) - worth))
+        return int((abs(abs(amount) - net) < slack).sum())
 
     counts = range(len(charges), 0, -1)
     subsets = [some for count in counts for some in combinations(charges, count)]
@@ -170,6 +176,9 @@ def _paid_charges(
 
 def _follows(balance: Floats, amounts: Floats) -> float:
     """The share of rows at which the balance changes by the amount, in either order of rows."""
-    changes, sizes = abs(np.diff(balance)), abs(amounts)
-    orders = (abs(changes - each) < 0.011 for each in (sizes[1:], sizes[:-1]))
+    changes = np.diff(balance)
+    pairs = [(changes, amounts[1:]), (-changes, amounts[:-1])]
+    if not (amounts < 0).any():
+        pairs = [(abs(steps), sizes) for steps, sizes in pairs]
+    orders = (abs(steps - sizes) < 0.011 for steps, sizes in pairs)
     return max(float(fits.mean()) if len(fits) else 0.0 for fits in orders)
