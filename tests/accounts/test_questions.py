@@ -445,3 +445,20 @@ def test_each_account_has_its_own_answer_about_its_cash():
     history = pd.concat([repaid.assign(account="X"), owing.assign(account="Y")])
     assert [each.proposal for each in asked(history, MARKET).values()] == ["loan", "opening"]
     assert sums(sr.audit(history, MARKET, accept=True)) == (1000, 1000)
+
+
+def test_what_is_at_stake_in_a_missing_exchange_is_the_move_of_either_currency():
+    """500 dollars are spent out of euros, whose price then goes from 1 to 1.2."""
+    history = rows(deposit(0, 1000), (1, "buy", "B", 10, 50)).assign(currency=["EUR", "USD"])
+    options = {"rates": pd.DataFrame({"EURUSD": step(20, 1, 1.2)}, WEEKS), "currency": "USD"}
+    question = asked(history, MARKET, **options)["cash in USD below 0"]
+    audits = [answered(history, MARKET, {question.key: x}, **options) for x in question.choices]
+    assert (question.stake, [sums(each)[0] for each in audits]) == (100, [1100, 1200])
+
+
+def test_opening_cash_does_not_repay_a_currency_that_was_said_to_be_borrowed():
+    spent = deposit(0, 1000), (1, "buy", "B", 10, 50), cash(30, "withdrawal", -1200)
+    history = rows(*spent).assign(currency=["EUR", "USD", "EUR"])
+    answers = {"cash in USD below 0": "loan", "cash below 0": "opening"}
+    result = answered(history, MARKET, answers, rates=pd.DataFrame({"EURUSD": 1.0}, WEEKS))
+    assert sums(result) == (0, 0)  # 200 euros were there, and the shares are bought on credit

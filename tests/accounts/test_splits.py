@@ -207,3 +207,18 @@ def test_whether_it_split_and_by_how_much_have_an_answer_each():
     proposals = {key: each.proposal for key, each in asked(history, prices).items()}
     assert proposals == {KEY: "adjusted", RATIO: "export"}
     assert sums(answered(history, prices, proposals)) == (350 * 50, 20000 - 50 * 50)
+
+
+def test_two_splits_that_share_a_close_count_as_one():
+    history = rows(*BOUGHT, ("2024-01-28", "split", "A", 10), ("2024-01-29", "split", "A", -11))
+    result = sr.audit(history, long_market(A=100), accept=True)
+    assert sums(result) == (9900, 10000)
+
+
+def test_an_answer_about_one_accounts_split_does_not_fail_on_anothers():
+    split = 10, "split", "A", 100
+    unseen, held = rows(deposit(0, 10), split), rows(*BOUGHT, split)
+    history = pd.concat([unseen.assign(account="X"), held.assign(account="Y")])
+    proposals = {key: each.proposal for key, each in asked(history, long_market(A=50)).items()}
+    assert proposals[KEY] == "adjusted"
+    assert answered(history, long_market(A=50), proposals).money.gain == 0

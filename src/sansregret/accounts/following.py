@@ -47,7 +47,7 @@ def follow(
         if market is None:
             market = _without_prices(account, findings)
         rates = with_own_rates(rates, account, market, currency, findings)
-        account = as_the_prices_fit(account, market, currency, rates)
+        account = _as_the_prices_fit(account, market, currency, rates)
         book = keep_book(
             account,
             market,
@@ -74,7 +74,7 @@ def follow(
     )
 
 
-def as_the_prices_fit(
+def _as_the_prices_fit(
     account: Account, market: Market, currency: str | None, rates: Rates
 ) -> Account:
     """Of dates or numbers that read two ways, propose the only reading that fits the closes."""
@@ -90,7 +90,7 @@ def as_the_prices_fit(
         if misfits[best] < min(_CLOSE_FIT, misfits[second] / 3) and misfits[second] > 0.01:
             text = f"{question.text} Only under the proposal do the trades fit the closes."
             proposed = replace(question, text=text, proposal=best)
-            fitting = as_the_prices_fit(readings[best], market, currency, rates)
+            fitting = _as_the_prices_fit(readings[best], market, currency, rates)
             questions = (proposed, *fitting.questions)
             return replace(fitting, questions=questions, accepted=account.accepted)
     return account

@@ -98,14 +98,12 @@ POSITIONS: Schema = {
 }
 """A row for what was held of one asset in one statement."""
 TOTALS: Schema = {
-    "date": _NO_DATE,
-    "of": "amounts",  # what it is the total of
     "stated": np.nan,
     "counted": np.nan,  # what the file's own rows add up to
     "currency": "",
     **_ORIGIN,
 }
-"""A row for each total that an export of transactions states."""
+"""A row for each total that an export of transactions states under its amounts."""
 
 
 def conform(given: "Mapping[Any, Any] | pd.DataFrame", schema: Schema) -> pd.DataFrame:

@@ -28,6 +28,7 @@ _MOST_BORROWED = 6  # times the account's value. No broker lends more
 _LOWEST_RATE = 0.001  # a year. No broker lends for less
 _OF_CASH = ["owner", "date", "close", "amount", "currency", "cashless"]
 _OF_CASH += ["source", "line", "line_word"]
+_OVERDRAWN = "cash in {} below 0"
 _LOAN = "It was borrowed, and is booked as it stands."
 
 
@@ -186,21 +187,20 @@ def _missing_exchanges(
         bought = np.diff(np.maximum.accumulate(np.maximum(-balance, 0)), prepend=0.0)
         closes = np.flatnonzero(bought > 1e-9)
         payer = max(worth, key=lambda other: (other != code, worth[other][start]))
-        rates = valuation.rate(code, closes)
-        drift = valuation.rate(code, np.array([len(balance)])) - rates
+        paid = -bought[closes] * valuation.rate(code, closes) / valuation.rate(payer, closes)
+        last_rates = valuation.rate(pd.Series([code, payer]), np.full(2, len(balance)))
         own = rows[rows["currency"].isin([code, ""]) & (rows["amount"] < 0)]
         answer = findings.ask(
-            f"cash in {code} below 0",
+            _OVERDRAWN.format(code),
             f"The cash in {code} stays below 0 from {show_date(valuation.market.index[start])}, "
             "while another currency covers it. The export lists no exchange between them.",
             {"exchanged": f"It was bought with {payer}, at each day's rate.", "loan": _LOAN},
             "exchanged",
             own[own["close"] <= start][-1:],
-            abs(bought[closes] @ drift),
+            last_rates @ [bought.sum(), paid.sum()],
         )
         if answer == "exchanged":
             days = rows.drop_duplicates("close").set_index("close", drop=False).loc[closes]
-            paid = -bought[closes] * rates / valuation.rate(payer, closes)
             added.append(rows_like(days, kind="exchange", amount=bought[closes], currency=code))
             added.append(rows_like(days, kind="exchange", amount=paid, currency=payer))
     return with_rows(*added)
@@ -239,8 +239,12 @@ def _missing_cash(
     )
     if answer != "opening":
         return None
-    lacking = {code: -own[:-1].min() for code, own in _balances(rows, valuation).items()}
-    lacking = {code: amount for code, amount in lacking.items() if amount > 0.005}
+    lacking = {
+        code: -own[:-1].min()
+        for code, own in _balances(rows, valuation).items()
+        if own[:-1].min() < -0.005
+        and findings.doubts.answers.get(_OVERDRAWN.format(code)) != "loan"
+    }
     firsts = rows.iloc[[int(rows["date"].argmin())] * len(lacking)]
     amounts, codes = list(lacking.values()), list(lacking)
     return rows_like(firsts, kind="deposit", amount=amounts, currency=codes, opening=True)

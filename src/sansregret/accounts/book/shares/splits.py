@@ -172,6 +172,7 @@ def _without_jump(
         "prices": "There was no split, and the row changes nothing.",
     }
     proposal, case = "export", "but the export shows none that could have split"
+    about = "split" if ratio > 0 else "unseen split"  # two accounts can have one each
     if ratio > 0:
         case = (
             f"as in {ratio:.4g} for 1, but its price in {market.name} makes no such jump. The "
@@ -182,7 +183,7 @@ def _without_jump(
             proposal = "adjusted"
     text = f"A split changes the shares of {count.name(told)} by {told['shares']:g}, {case}."
     answer = ask_about_split(
-        count, told, f"{text} What happened?", choices, proposal, told["shares"], findings
+        count, told, f"{text} What happened?", choices, proposal, told["shares"], findings, about
     )
     if answer == "adjusted":
         return count.priced_by(with_earlier_prices_times(market, column, close, ratio)), close
@@ -200,7 +201,8 @@ def _with_new_splits(count: ShareCount, learnt: list[dict[Any, Any]]) -> ShareCo
     count = count.priced_by(market)
     new = new.assign(kind="split", posted=new["date"], date=count.valuation.days[new["close"]])
     new = with_their_days(new, count.rows, count.valuation).assign(listed=False)
-    splits = pd.concat([count.splits, new[list(count.splits)]], ignore_index=True)
+    splits = pd.concat([count.splits, new]).groupby(["column", "close", "date"], as_index=False)
+    splits = splits.agg({"ratio": "prod", "listed": "any"})  # an asset has one split a day
     # Another account may tell of it on another day.
     return with_rows_on_their_splits(redated(replace(count, splits=splits), new))
 
