@@ -207,3 +207,31 @@ def test_a_new_word_is_only_listed_if_its_usual_meaning_fits_its_sign(write, wor
         result = sr.audit(path, market)
         assert (result.money.net_deposits, result.money.value) == (1000, 1100)
         assert word in result.assumptions[0].text
+
+
+def test_etoro_in_spanish_leaves_out_a_fee_that_changes_no_balance(write):
+    path = write("""
+        Fecha,Tipo,Detalles,Importe,Unidades,Variación del capital realizado,Saldo,Tipo de activo
+        15/01/2024 10:00:00,Depósito,,1000,-,1000,1000,-
+        15/01/2024 10:00:00,Comisión de cambio,,-14,-,0,1000,-
+        16/01/2024 10:00:00,Posición abierta,BTC/USD,500,0.01,0,500,Cripto
+    """)
+    assert moves(path) == [["deposit", 0, 1000], ["ignore", 0, 0], ["buy", 0.01, -500]]
+    assert sr.read_account(path).symbols == ("BTC-USD",)
+
+
+def test_xtb_is_known_by_its_polish_headings(write):
+    path = write("""
+        ID;Typ;Czas;Symbol;Komentarz;Kwota
+        1;Zakup akcji/ETF;16.01.2024 10:00:00;ALFA.PL;OPEN BUY 10 @ 50.00;-500
+        2;Sprzedaż akcji/ETF;18.01.2024 10:00:00;ALFA.PL;CLOSE BUY 4 @ 60.00;200
+        3;Zysk;18.01.2024 10:00:00;ALFA.PL;Profit of position #7;40
+    """)
+    assert moves(path) == [["buy", 10, -500], ["sell", -4, 240], ["ignore", 0, 0]]
+
+
+def test_an_error_quotes_no_account_number(write):
+    path = write("Tag,Depot,Summe\n2024-01-15,U87654321,5\n2024-01-15,U87654321,6")
+    with pytest.raises(sr.InputError) as error:
+        sr.read_account(path)
+    assert "87654321" not in str(error.value)

@@ -82,6 +82,10 @@ Sell,ALFA,59,4,Filled,2024-09-16,4,60,240,0.4,0.6,1""",
 2024-01-15,Befizetés,,,,1000
 2024-01-16,Vétel,ALFA,10,50.10,501
 2024-09-16,Eladás,ALFA,4,59.75,239""",
+    "credit and debit for the side": """Lado,Data,Movimentação,Produto,Quantidade,Preço,Valor
+Credito,15/01/2024,Depósito,,,,1000
+Credito,16/01/2024,Transferência,ALFA,10,50.10,501
+Debito,16/09/2024,Transferência,ALFA,4,59.75,239""",
     "Chinese": """成交日期,证券代码,操作,成交数量,成交均价,成交金额,手续费,发生金额,资金余额
 20240115,,银行转证券,0,0,0,0,1000,1000
 20240116,ALFA,证券买入,10,50,500,1,-501,499
@@ -146,6 +150,18 @@ def test_a_fund_that_is_named_for_dividends_is_bought_with_cash(write):
         2024-09-16,ALFA,4,SOLD,,239,738
     """)
     assert moves(path, accept=True) == RIGHT
+
+
+def test_shares_that_are_lent_out_stay_and_a_day_traders_letters_are_known(write):
+    path = write("""
+        Date,What,Ticker,Units,Price
+        2024-01-15,B,ALFA,10,50
+        2024-01-16,LOAN,ALFA,10,
+        2024-01-17,SS,BRVO,2,9
+        2024-01-18,BC,BRVO,2,8
+    """)
+    right = [["buy", 10, -500], ["ignore", 0, 0], ["sell", -2, 18], ["buy", 2, -16]]
+    assert moves(path, accept=True) == right
 
 
 def test_debit_interest_shows_that_cash_below_0_was_borrowed(write):

@@ -86,7 +86,7 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"
         offered: Sequence[str] = _OF_SHARES
-        sure = layout.is_brokers and is_borne_out(stem, group)
+        sure = layout.is_brokers and is_borne_out(stem, group, signed)
         if layout.is_brokers and proposal in _RETURNS and are_returns(group):
             offered, sure = _RETURNS, True
         elif (size_of(group) > 0).any():

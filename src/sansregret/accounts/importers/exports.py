@@ -12,8 +12,8 @@ from sansregret.accounts.importers.mappings import layouts_with
 from sansregret.accounts.importers.reader import Reader
 from sansregret.accounts.importers.sections import TwoReadings
 from sansregret.accounts.mapping_file import MappingSpec, answers_in, read_mapping
-from sansregret.accounts.questions import Doubts, settle
-from sansregret.display import without_numbers
+from sansregret.accounts.questions import Doubts, OpenQuestions, settle
+from sansregret.display import discreetly, without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import (
     Table,
@@ -116,7 +116,13 @@ def read_provisionally(
             raise InputError("`positions` takes what was held at some date, not transactions.")
         return reader.account()
 
-    return _in_every_reading(read, answers_in(mapping))
+    try:
+        return _in_every_reading(read, answers_in(mapping))
+    except OpenQuestions:
+        raise
+    except InputError as error:  # it can quote a cell that holds an account's number
+        error.args = (discreetly(str(error)),)
+        raise
 
 
 def _in_every_reading(

@@ -1,11 +1,14 @@
 """eToro."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import draft_rows
+from sansregret.accounts.importers.proposing.languages import meaning_of
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import Text, amend, reworded
+from sansregret.accounts.importers.text import Text, amend, each, reworded
 from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import of_kind
 from sansregret.arrays import Floats
@@ -22,17 +25,20 @@ def transactions(section: Section) -> pd.DataFrame:
         )
     rows = draft_rows(section)
     rows["symbol"] = reworded(rows["symbol"], _ticker)
-    amend(rows, rows["asset_class"] == "Crypto", symbol=reworded(rows["symbol"], "{}-USD".format))
+    coins = each(rows["asset_class"], re.compile("[CK]r[iy]pto").match)
+    amend(rows, coins, symbol=reworded(rows["symbol"], "{}-USD".format))
     # Amounts have no sign, but in any language the balance tells a purchase from a sale.
     steps = rows["cash_balance"].diff()
     traded = of_kind(rows, "") & (rows["shares"] > 0) & (rows["amount"] > 0.01)
     amend(rows, traded & ((steps + rows["amount"]).abs() < 0.011), kind="buy")
     amend(rows, traded & ((steps - rows["amount"]).abs() < 0.011), kind="sell")
-    results = section.numbers_under("Realized Equity Change|Zmiana *")
-    positions = section.text_under("Position ID|Identyfikator pozycji")
+    results = section.numbers_under("Realized Equity Change|Zmiana *|Variación del capital*")
+    positions = section.text_under("Position ID|Identyfikator pozycji|ID de posición")
     unexplained = _restore_costs(rows, positions, results)
     # A fee for converting a deposit is taken before the money arrives, and changes no balance.
     outside = of_kind(rows, "fee") & (results == 0) & (rows["word"] != "Commission")
+    said_fee = of_kind(rows, "") & (reworded(rows["word"], meaning_of) == "fee")
+    outside |= said_fee & (results == 0) & (steps == 0)
     amend(rows, outside, kind="ignore")
     ratios = (
         section.text_at(section.find("symbol")[0]).str.extract(r"(\d+):([1-9]\d*)").astype(float)

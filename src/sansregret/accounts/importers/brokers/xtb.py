@@ -54,7 +54,7 @@ def _currency(section: Section) -> str:
 
 def _read_comments(rows: pd.DataFrame, section: Section) -> None:
     """They are in English, whatever the language of the actions."""
-    comments = section.text_under("Comment")
+    comments = section.text_at(section.find("shares")[0])
     # A tax on a trade can repeat its comment, but is a far smaller sum in any currency.
     pays_for_shares = ~(rows["amount"].abs() < 0.1 * rows["shares"] * rows["price"])
     for kind, pattern in _COMMENTS.items():

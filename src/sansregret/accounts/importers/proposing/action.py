@@ -77,16 +77,16 @@ def are_returns(rows: pd.DataFrame) -> bool:
     return of_cash and bool((_are_small(rows) | (rows["moved_unpaid"] & (cash_of(rows) > 0))).all())
 
 
-def is_borne_out(stem: str, rows: pd.DataFrame) -> bool:
+def is_borne_out(stem: str, rows: pd.DataFrame, signed: bool) -> bool:
     """Whether the words' usual meaning and the rows' signs say the same, each on its own."""
     said, shares, cash = _meaning(stem), rows["shares"], cash_of(rows)
-    of_cash = (shares == 0) & (rows["symbol"] == "") & (rows["isin"] == "")
+    of_cash = ~_name_shares(rows) & (rows["symbol"] == "") & (rows["isin"] == "")
     signs = {
         "deposit": of_cash & (cash > 0),
         "withdrawal": of_cash & (cash < 0),
         "exchange": of_cash & rows["has_twin"],
         "buy": _name_shares(rows) & (shares > 0) & (cash < 0),
-        "sell": _name_shares(rows) & (shares < 0) & (cash > 0),
+        "sell": _name_shares(rows) & ((shares < 0) | signed) & (cash > 0),
     }
     return said in signs and bool(signs[said].all())
 
@@ -145,6 +145,8 @@ def _for_cash(said: str, rows: pd.DataFrame) -> str:
 def _for_shares(said: str, shares: "pd.Series[float]") -> str:
     if said in (*_REORGANISING, *_OWN_MONEY):
         return said
+    if said == "lent":
+        return "ignore"  # shares that the broker lends out are still the owner's
     if said == "sell" and (shares > 0).all():
         return "withdrawal"
     return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
@@ -161,16 +163,16 @@ def _for_shares_with_cash(said: str, rows: pd.DataFrame) -> str:
         return "reorganisation" if (parts > _LARGEST_YIELD).all() else said
     if said in ("fee", "tax", "short", "cover", "sell", *_REORGANISING):
         return said
-    if said in _OWN_MONEY and not (shares * cash < 0).all():
-        return said
-    if said == "buy" or ((cash < 0) & (shares > 0)).all():
-        return "buy" if (shares > 0).all() else "trade"
-    if not said and not rows["says_buy"].any() and (cash.fillna(1.0) > 0).all():
+    if said in ("", "transfer") and not rows["says_buy"].any() and (cash.fillna(1.0) > 0).all():
         # With neither signs nor known words, the action that begins the holdings is the purchase.
         if rows["opens"].groupby(rows["asset"], observed=True).any().mean() > 0.5:
             return "buy" if (shares > 0).all() else "trade"
         if not rows["says_sell"].any():
             return "sell"
+    if said in _OWN_MONEY and not (shares * cash < 0).all():
+        return said
+    if said == "buy" or ((cash < 0) & (shares > 0)).all():
+        return "buy" if (shares > 0).all() else "trade"
     if parts.isna().all() and not (rows["price"] > 0).any() and (shares > 0).all():
         return "cash"
     if (shares < 0).all():

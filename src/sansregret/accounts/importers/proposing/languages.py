@@ -68,13 +68,14 @@ _HEADINGS = (
 )  # fmt: skip
 _ACTIONS = (
     ("option", r"\b(to (open|close)|bto|btc|sto|stc|expir\w+|assign\w+|exercis\w+)\b"),
-    ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$"),
-    ("cover", r"\bcover\b"),
+    ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$|^ss$"),
+    ("cover", r"\bcover\b|^bc$"),
+    ("lent", r"^(loan|recall)$"),
     ("sweep", r"\bsweep|(cash alternatives|money market) (purchase|redemption)|"
      r"^cash (out for buy|in from sell)"),
-    ("tax", r"\btax(es?)?\b|withh|\bwht\b|nra\b|steuer|belasting|\bimpots?\b|retenue|impuesto|"
+    ("tax", r"\btax(es?)?\b|withh|\bwht\b|^nrt$|nra\b|steuer|belasting|\bimpots?\b|retenue|"
      r"retencion|\bimpost[aoe]|\brit(enut[ae])?\b|\bbollo\b|skatt?\b|podatek|\bdan\b|vero\b|"
-     r"stamp duty|\bsdrt\b|налог|税|稅"),
+     r"impuesto|stamp duty|\bsdrt\b|налог|税|稅"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
      r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b|"
      r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b|комисси"),
@@ -115,7 +116,10 @@ _ACTIONS = (
      r"overboeking|traspaso|ubertrag"),
     ("ignore", r"reali[sz]ed|change in market value|statement"),
 )  # fmt: skip
-NOT_EXECUTED = r"cancel|reject|fail|pending|expired|declin|storn|annul|abgelehnt|queued|^open$"
+NOT_EXECUTED = (
+    "cancel|reject|fail|pending|expired|declin|storn|annul|abgelehnt|gestrichen|abgelaufen|queued|"
+    "rechaz|^open$|^working$"
+)
 """The words for the status of an order that did not trade."""
 
 

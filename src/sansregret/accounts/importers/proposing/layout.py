@@ -21,7 +21,7 @@ from sansregret.tables import plain
 from sansregret.tables.cells import matches
 
 _TRADE_WORDS = ("buy", "sell", "short", "cover", "option")
-_DAY_OF_TRADE = "trade|exec|fill|transac|operaz|affars|handel|geschaft"
+_DAY_OF_TRADE = "trade|exec|fill|transac|operaz|affars|handel|geschaft|ausfuhr"
 _DIGITS = r"(\d(?:[\d.,]*\d)?)"
 _VERB = r"(?:^|: )(?i:bought|sold|buy|sell|purchase|sale)"
 _TICKER = r"([A-Z][A-Z0-9.]{0,5})"
@@ -55,6 +55,7 @@ def propose(table: Section) -> Proposal | None:
     find_sums(table, columns, proposal, trades, sells)
     _find_currencies(columns, proposal)
     roles = proposal.roles
+    proposal.shows_trades |= roles.keys() >= {"shares", "debit", "credit"}
     if proposal.lacks:
         return proposal if proposal.shows_trades else None
     _find_orders_that_failed(columns, proposal)
@@ -181,6 +182,11 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
         second = max(gains, key=gains.__getitem__)
         proposal.roles["detail"] = [second]
         meanings = np.where(unclear, seconds[second], meanings)
+    elif not np.isin(meanings, _TRADE_WORDS).any():
+        # Two words, such as credit and debit, may be all that tells a purchase from a sale.
+        sides = (x for x in free if x is not first and len(set(x.words[unclear])) == 2)
+        if side := next((x for x in sides if not x.said and all(map(str.isalpha, x.words))), None):
+            proposal.roles["detail"] = [side.position]
     trades = np.isin(meanings, _TRADE_WORDS)
     proposal.shows_trades = bool(np.isin(meanings, ["buy", "sell", "option"]).any())
     if not (meanings != "").any() and len(set(first.words)) < 2:
