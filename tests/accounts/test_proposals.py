@@ -164,6 +164,22 @@ def test_shares_that_are_lent_out_stay_and_a_day_traders_letters_are_known(write
     assert moves(path, accept=True) == right
 
 
+def test_a_withdrawal_that_brings_cash_is_asked_about(write):
+    path = write("""
+        date,action,symbol,quantity,amount
+        2024-01-15,withdrawal,,,1000
+        2024-01-16,buy,ALFA,10,-501
+        2024-02-16,withdrawal,,,-100
+    """)
+    assert [question.lines for question in questions(path)] == [(2,)]
+    assert moves(path, accept=True) == [*RIGHT[:2], ["withdrawal", 0, -100]]
+
+
+def test_a_ticker_can_be_spelled_like_an_action(write):
+    path = write("Tag,Vorgang,Ticker,Stück,Kurs\n2024-01-16,Kauf,V,10,50")
+    assert sr.read_account(path, accept=True).symbols == ("V",)
+
+
 def test_debit_interest_shows_that_cash_below_0_was_borrowed(write):
     path = write("""
         Date,What,Ticker,Units,Sum

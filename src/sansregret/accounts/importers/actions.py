@@ -119,6 +119,8 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
         needs_cash |= of_kind(rows, "exchange")
         uncounted_options = of_kind(rows, "option") & (shares == 0) & paid
     only_shares = of_stock & (shares > 0) & (cash == 0) & ~(rows["price"] > 0).to_numpy()
+    withdrawals = of_kind(rows, "withdrawal") & (shares == 0) & (cash[trades] < 0).any()
+    signed_words = set(rows["word"][withdrawals & (cash < 0)])
     doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
         (
             "no quantity",
@@ -162,6 +164,13 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             "a purchase has a quantity below 0. Correct it in the file",
             "cancel" if (cash[of_kind(rows, "buy", "reinvest") & (shares < 0)] > 0).all() else None,
             ("cancel", "trade", "ignore"),
+        ),
+        (
+            "withdrawal above 0",
+            withdrawals & (cash > 0) & each(rows["word"], signed_words.__contains__),
+            "a withdrawal is above 0, though others are below. Correct it in the file",
+            "cash",
+            ("cash", "withdrawal"),
         ),
         (
             "exchange of shares",

@@ -7,7 +7,7 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import cash_of, size_of
 from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.proposing.languages import meaning_of
-from sansregret.accounts.importers.text import reworded
+from sansregret.accounts.importers.text import masked, reworded
 from sansregret.accounts.schema import CASH, of_kind
 
 INCOME = ("dividend", "interest")
@@ -32,7 +32,8 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
         return cells.groupby(rows["asset"], observed=True).transform(how)
 
     words, details = (reworded(rows[x], lambda w: meaning_of(w[:30])) for x in ("word", "detail"))
-    buys, sells = (of_kind(rows, x) | (words == x) | (details == x) for x in ("buy", "sell"))
+    said = masked(words, (words == "") & of_kind(rows, "", "ask"), details)
+    buys, sells = (of_kind(rows, side) | (said == side) for side in ("buy", "sell"))
     opens = _name_shares(rows) & (days == by_asset(days.where(shares != 0), "min"))
     trades = (buys | sells | of_kind(rows, "trade", "option")) & named
     priced = (trades if trades.any() else (shares < 0) | (cash < 0) | opens) & (shares != 0)
@@ -40,8 +41,8 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         has_twin=paired | paired.shift(-1, fill_value=False),
         opens=opens,
-        says_buy=buys.any(),
-        says_sell=sells.any(),
+        says_buy=bool(buys.any()),
+        says_sell=bool(sells.any()),
         traded_for=by_asset(size.where(trades), "sum"),
         usual_price=by_asset((size / shares.abs()).where(priced), "median"),
         moved_unpaid=by_asset(named & (shares != 0) & ~(cash.abs() > 0), "any"),

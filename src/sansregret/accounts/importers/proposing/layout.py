@@ -101,10 +101,9 @@ def _find_names(columns: list[Column], proposal: Proposal) -> None:
         ticker_like = np.mean(
             [bool(re.fullmatch(r"[A-Z][A-Z0-9.:/-]{0,11}", w) or OPTION.match(w)) for w in words]
         )
-        return bool(
-            ticker_like > 0.7
-            and np.mean([meaning_of(w) not in ("", "option") for w in words]) < 0.3
-        )
+        # V is Visa as well as a sale, so only a vague heading such as Code leaves it in doubt.
+        acts = np.mean([meaning_of(w) not in ("", "option") for w in words]) >= 0.3
+        return bool(ticker_like > 0.7 and (not acts or re.search("(?i)symb|tick", column.heading)))
 
     def take(role: str, found: list[Column]) -> None:
         if found:
