@@ -180,6 +180,16 @@ def test_a_ticker_can_be_spelled_like_an_action(write):
     assert sr.read_account(path, accept=True).symbols == ("V",)
 
 
+def test_shares_that_go_and_come_back_for_the_same_sum_are_split(write):
+    path = write("""
+        Date,What,Ticker,Units,Sum
+        2024-01-16,Buy,ALFA,10,-501
+        2024-03-01,Asset redeem,ALFA,10,-600
+        2024-03-01,Asset deposit,ALFA,40,600
+    """)
+    assert moves(path, accept=True) == [RIGHT[1], ["split", 30, 0]]
+
+
 def test_debit_interest_shows_that_cash_below_0_was_borrowed(write):
     path = write("""
         Date,What,Ticker,Units,Sum

@@ -23,6 +23,7 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
     and whether any of its shares `moved_unpaid`, as in a merger. A row `has_twin` if one beside it
     moves cash the other way on the same day, in another currency. It `opens` a holding if no shares
     of the asset moved on an earlier day. `says_buy` and `says_sell` are whether any row does so.
+    It `is_recounted` if a row of the same day gives the same sum for far more or fewer shares.
     """
     size, cash, shares = pd.Series(size_of(rows), rows.index), cash_of(rows), rows["shares"]
     named = ~rows["asset"].isin(["", CASH])
@@ -37,10 +38,13 @@ def with_evidence(rows: pd.DataFrame) -> pd.DataFrame:
     opens = _name_shares(rows) & (days == by_asset(days.where(shares != 0), "min"))
     trades = (buys | sells | of_kind(rows, "trade", "option")) & named
     priced = (trades if trades.any() else (shares < 0) | (cash < 0) | opens) & (shares != 0)
+    same_sum = [days, rows["asset"], size.where(size > 0)]
+    counts = shares.abs().where(shares != 0).groupby(same_sum, observed=True)
     paired = (days == days.shift()) & (currencies != currencies.shift()) & (cash * cash.shift() < 0)
     return rows.assign(
         has_twin=paired | paired.shift(-1, fill_value=False),
         opens=opens,
+        is_recounted=counts.transform("max") > 1.4 * counts.transform("min"),
         says_buy=bool(buys.any()),
         says_sell=bool(sells.any()),
         traded_for=by_asset(size.where(trades), "sum"),
@@ -82,12 +86,13 @@ def is_borne_out(stem: str, rows: pd.DataFrame, signed: bool) -> bool:
     """Whether the words' usual meaning and the rows' signs say the same, each on its own."""
     said, shares, cash = _meaning(stem), rows["shares"], cash_of(rows)
     of_cash = ~_name_shares(rows) & (rows["symbol"] == "") & (rows["isin"] == "")
+    trades = _name_shares(rows) & ~rows["is_recounted"]
     signs = {
         "deposit": of_cash & (cash > 0),
         "withdrawal": of_cash & (cash < 0),
         "exchange": of_cash & rows["has_twin"],
-        "buy": _name_shares(rows) & (shares > 0) & (cash < 0),
-        "sell": _name_shares(rows) & ((shares < 0) | signed) & (cash > 0),
+        "buy": trades & (shares > 0) & (cash < 0),
+        "sell": trades & ((shares < 0) | signed) & (cash > 0),
     }
     return said in signs and bool(signs[said].all())
 
@@ -155,6 +160,8 @@ def _for_shares(said: str, shares: "pd.Series[float]") -> str:
 
 def _for_shares_with_cash(said: str, rows: pd.DataFrame) -> str:
     shares, cash, parts = rows["shares"], cash_of(rows), _parts_of_price(rows)
+    if rows["is_recounted"].all() and said in ("sell", "withdrawal", "buy", "deposit"):
+        return "split_close" if said in ("sell", "withdrawal") else "split"
     if said == "reinvest" or (said in INCOME and parts.between(0.5, 2).mean() > 0.5):
         # A running balance lists every dividend, so none is to be added for the purchase.
         return "buy" if ((cash < 0) & rows["cash_balance"].notna()).all() else "reinvest"
