@@ -133,3 +133,26 @@ def test_each_currency_that_disagrees_has_its_own_question_and_stake():
     account = sr.read_account(history, positions=pd.DataFrame(cells))
     questions = asked(account, long_market(B=50), rates=rates, currency="USD").values()
     assert {(each.stake, each.currency) for each in questions} == {(100, "USD"), (30_000, "JPY")}
+
+
+@pytest.mark.parametrize(("sold", "paid_in"), [(10, 1000), (4, 700), (30, 2000)])
+def test_a_short_that_the_positions_show_is_no_question(sold, paid_in):
+    history = rows(deposit(0, 1000), (1, "sell", "B", sold, 50))
+    positions = pd.DataFrame({"date": WEEKS[-1:], "symbol": "B", "shares": -10})
+    result = sr.audit(
+        sr.read_account(history, positions=positions), long_market(B=step(20, 50, 40))
+    )
+    assert sums(result) == (1000 + 50 * sold - 400, paid_in)
+    assert not result.assumptions
+
+
+@pytest.mark.parametrize(("shares", "price", "answer"), [(10, 10, "then"), (20, 6, "now")])
+def test_undated_positions_are_dated_around_a_split_by_their_price_or_the_owner(
+    shares, price, answer
+):
+    bought, held = HISTORY[:2], pd.DataFrame({"symbol": ["A"], "shares": shares})
+    priced = sr.read_account(bought, positions=held.assign(price=price))
+    assert "date of the positions" in asked(sr.read_account(bought, positions=held), MARKET)
+    layout = {"answers": {"date of the positions": answer}}
+    for account in priced, sr.read_account(bought, positions=held, layout=layout):
+        assert sums(sr.audit(account, MARKET)) == (900 + 20 * 6, 1000)

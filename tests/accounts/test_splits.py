@@ -11,7 +11,7 @@ import sansregret as sr
 
 BOUGHT = deposit(0, 10000), (0, "buy", "A", 100, 100)
 QUARTERED = long_market({(10, "A"): 4}, A=step(10, 100, 25))
-KEY, RATIO = "split of A on 2024-01-29", "ratio of A on 2024-01-29"
+KEY, ROW, RATIO = (f"{about} of A on 2024-01-29" for about in ("split", "split row", "ratio"))
 
 
 def stays_at(history, prices, value=10000, **options):
@@ -109,7 +109,7 @@ def test_a_row_that_adds_other_shares_than_the_ratio_never_makes_a_gain(added, k
 def test_prices_that_are_adjusted_for_the_exports_split_are_restored():
     history, adjusted = rows(*BOUGHT, (10, "split", "A", 300)), long_market(A=25)
     assert {key: each.proposal for key, each in asked(history, adjusted).items()} == {
-        KEY: "adjusted"
+        ROW: "adjusted"
     }
     assert stays_at(history, adjusted, accept=True)
     assert sr.audit(history, adjusted, accept=True).final_wealth == pytest.approx(1)
@@ -205,7 +205,7 @@ def test_whether_it_split_and_by_how_much_have_an_answer_each():
     history = pd.concat([own.assign(account=name) for name, own in zip("XY", told, strict=True)])
     prices = long_market(A=50)
     proposals = {key: each.proposal for key, each in asked(history, prices).items()}
-    assert proposals == {KEY: "adjusted", RATIO: "export"}
+    assert proposals == {ROW: "adjusted", RATIO: "export"}
     assert sums(answered(history, prices, proposals)) == (350 * 50, 20000 - 50 * 50)
 
 
@@ -220,5 +220,19 @@ def test_an_answer_about_one_accounts_split_does_not_fail_on_anothers():
     unseen, held = rows(deposit(0, 10), split), rows(*BOUGHT, split)
     history = pd.concat([unseen.assign(account="X"), held.assign(account="Y")])
     proposals = {key: each.proposal for key, each in asked(history, long_market(A=50)).items()}
-    assert proposals[KEY] == "adjusted"
+    assert proposals[ROW] == "adjusted"
     assert answered(history, long_market(A=50), proposals).money.gain == 0
+
+
+def test_an_export_in_todays_shares_gets_its_old_counts_back():
+    history = rows(deposit(0, 10000), (1, "buy", "A", 400, 25), (30, "sell", "A", 40, 25))
+    assert asked(history, QUARTERED)["prices of A"].proposal == "restated"
+    assert stays_at(history, QUARTERED, accept=True)
+
+
+def test_a_split_of_three_for_two_shows_the_shares_from_before_the_export():
+    """It adds 50, so 100 were held, of which the export shows 10."""
+    history = rows(deposit(0, 900), (1, "buy", "A", 10, 90), (30, "split", "A", 50))
+    prices = long_market(jumps=None, A=step(30, 90, 60), B=50)
+    assert list(asked(history, prices)) == ["begins in the middle"]
+    assert stays_at(history, prices, 9000, accept=True)

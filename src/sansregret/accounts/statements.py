@@ -105,7 +105,7 @@ def from_book(book: Book, start: When | None) -> Statements:
     first = 0 if start is None else max(rows_within(start, market.dates)[0], 0)
     if first >= market.n_periods:
         raise InputError(
-            f"`start` leaves no period: the prices end on {show_date(market.index[-1])}."
+            f"`start` leaves no period: the audit ends on {show_date(market.index[-1])}."
         )
     moves = rows["close"][of_kind(rows, *TRADES, "transfer", "merger")].to_numpy()
     month_ends = rows_every("month", market.dates, market.tradable, market.listed)

@@ -59,7 +59,8 @@ def roll_back_shares(count: ShareCount, stated: pd.DataFrame, findings: Findings
         return count
     firsts = stated[_STATEMENT].drop_duplicates().sort_values(_STATEMENT).drop_duplicates("owner")
     gaps = _gaps(count, stated.merge(firsts))
-    gaps = gaps[gaps["shares"] > 0]
+    # So was a short that they have beyond the transactions' own.
+    gaps = gaps[(gaps["shares"] > 0) | gaps["shares"].between(gaps["stated"], 0)]
     if may_omit_splits(count.rows).any():
         _ask_about_later_splits(gaps, count.valuation, findings)
     return with_opening_shares(count, gaps)

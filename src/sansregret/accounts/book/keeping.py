@@ -181,7 +181,7 @@ def _opened(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> Shar
     """With what was held at the start: as the broker states, or else as it must have been."""
     count = balances.follow_share_balances(count, findings)
     count = checkpoints.roll_back_shares(count, stated, findings)
-    return settle_shortfalls(count, stated["owner"], findings)
+    return settle_shortfalls(count, stated, findings)
 
 
 def _added_up(

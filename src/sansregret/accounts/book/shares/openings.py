@@ -1,12 +1,11 @@
 """What an account held before its export begins, and the shares that it sold short."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import in_money, rows_like
+from sansregret.accounts.book.rows import are_among, in_money, rows_like
 from sansregret.accounts.book.shares.counting import EVENT, HOLDING, OPENING, SPLIT, ShareCount
 from sansregret.accounts.book.shares.splits import told_splits
 from sansregret.accounts.book.shares.unearned_dividends import unearned_dividends
@@ -42,11 +41,12 @@ def with_opening_shares(count: ShareCount, lacking: pd.DataFrame) -> ShareCount:
     return count.adding(rows_like(opening, kind="transfer", shares=shares, opening=True))
 
 
-def settle_shortfalls(count: ShareCount, with_positions: Any, findings: Findings) -> ShareCount:
+def settle_shortfalls(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
     count, valuation = _with_earlier_shorts(count, findings), count.valuation
     short, unseen = _shortfalls(count), _split_but_unseen(count)
-    unearned = unearned_dividends(count, short["column"], with_positions)
+    unearned = unearned_dividends(count, short["column"], stated["owner"])
+    short = short[~are_among(short, stated[stated["shares"] < 0], HOLDING)]  # as the broker states
     if short.empty and unseen.empty and unearned.empty:
         return count
     midway = short["stays"].any() or len(unseen) or len(unearned) or count.rows["opening"].any()

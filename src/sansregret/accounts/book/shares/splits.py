@@ -75,7 +75,6 @@ def settle_disagreements(count: ShareCount, findings: Findings) -> ShareCount:
         }
         proposal, excess = "prices" if split["gives_total"] else "export", split["shares"] - due
         count = count.changing(own.index, shares=due / len(own), assumed=True)
-        # It can follow the question whether there was a split, and so needs a key of its own.
         answer = ask_about_split(count, split, text, choices, proposal, excess, findings, "ratio")
         if answer == "export":
             count = count.adding(rows_like(own[:1], kind="transfer", shares=excess))
@@ -92,7 +91,10 @@ def ask_about_split(
     findings: Findings,
     about: str = "split",
 ) -> str | None:
-    """The `shares` in doubt are at stake at their highest price from the split on."""
+    """The `shares` in doubt are at stake at their highest price from the split on.
+
+    One split can raise several questions. Those with other choices are `about` something else.
+    """
     column, valuation, own = int(split["column"]), count.valuation, _rows_of(split, count)
     if own.empty:
         own = count.rows[(count.rows["column"] == column) & (count.rows["shares"] != 0)][:1]
@@ -151,7 +153,10 @@ def _close_and_ratio(count: ShareCount, told: Any) -> tuple[int | None, float]:
         jump = jump_for(ratios, moves) if jump_for(ratio, moves[[k]]) is None else k
         if jump is None and not unseen:
             # The export may lack the shares that were split, so that only the price tells.
-            ratios = np.array([whole_ratio(move) for move in moves], float)
+            own = (each for each in market.jumps if each.asset == market.assets[column])
+            sure = {each.close: each.ratio for each in own if each.cause == "split" and each.asks}
+            pairs = zip(closes, moves, strict=True)
+            ratios = np.array([sure.get(close, whole_ratio(move)) for close, move in pairs], float)
             jump = jump_for(np.where((ratios - 1) * told["shares"] > 0, ratios, np.nan), moves)
         if jump is None:
             return None, ratio
@@ -172,7 +177,7 @@ def _without_jump(
         "prices": "There was no split, and the row changes nothing.",
     }
     proposal, case = "export", "but the export shows none that could have split"
-    about = "split" if ratio > 0 else "unseen split"  # two accounts can have one each
+    about = "split row" if ratio > 0 else "unseen split"
     if ratio > 0:
         case = (
             f"as in {ratio:.4g} for 1, but its price in {market.name} makes no such jump. The "
@@ -201,8 +206,8 @@ def _with_new_splits(count: ShareCount, learnt: list[dict[Any, Any]]) -> ShareCo
     count = count.priced_by(market)
     new = new.assign(kind="split", posted=new["date"], date=count.valuation.days[new["close"]])
     new = with_their_days(new, count.rows, count.valuation).assign(listed=False)
-    splits = pd.concat([count.splits, new]).groupby(["column", "close", "date"], as_index=False)
-    splits = splits.agg({"ratio": "prod", "listed": "any"})  # an asset has one split a day
+    by_day = pd.concat([count.splits, new]).groupby(["column", "close", "date"], as_index=False)
+    splits = by_day.agg({"ratio": "prod", "listed": "any"})  # an asset has one split a day
     # Another account may tell of it on another day.
     return with_rows_on_their_splits(redated(replace(count, splits=splits), new))
 
