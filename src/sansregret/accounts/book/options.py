@@ -137,5 +137,5 @@ def _expiry(contract: str) -> np.datetime64:
     for pattern, spelling in _EXPIRIES.items():
         for text in re.findall(pattern, name):
             if pd.notna(day := pd.to_datetime(text, format=spelling, errors="coerce")):
-                return pd.Timestamp(day).to_datetime64()
+                return np.datetime64(day, "us")
     return np.datetime64("NaT")
