@@ -462,3 +462,11 @@ def test_opening_cash_does_not_repay_a_currency_that_was_said_to_be_borrowed():
     answers = {"cash in USD below 0": "loan", "cash below 0": "opening"}
     result = answered(history, MARKET, answers, rates=pd.DataFrame({"EURUSD": 1.0}, WEEKS))
     assert sums(result) == (0, 0)  # 200 euros were there, and the shares are bought on credit
+
+
+def test_a_remark_in_the_column_of_symbols_shows_no_account_number():
+    history = rows(cash(0, "dividend", 50, "From 87654321"), (1, "transfer", "To 87654321", 5))
+    result = sr.audit(history, MARKET, accept=True)
+    assert list(result.holdings["name"]) == ["To …"]
+    assert "From …" in result.assumptions[-1].text
+    assert "87654321" not in str([each.to_dict() for each in result.assumptions])

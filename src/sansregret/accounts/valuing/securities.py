@@ -75,7 +75,7 @@ def familiar_names(rows: pd.DataFrame, otherwise: Iterable[str]) -> list[str]:
         label, name = str(row.label), str(row.name)
         if label in ("", row.isin, name) or _CODE.fullmatch(label):
             label = without_numbers(name) or last_resort
-        names.append(label)
+        names.append(discreetly(label) if " " in label else label)
     return names
 
 
