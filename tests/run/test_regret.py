@@ -1,5 +1,7 @@
+import gc
 import math
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -99,3 +101,18 @@ def test_the_notebook_view_keeps_names_as_text():
     view = sr.backtest("crp", market).regret._repr_html_()
     assert "&lt;b&gt; → B" in view
     assert "0.4055" in view
+
+
+@pytest.mark.parametrize("spec", ["gbh", "bcrp", "up", "corn-u"])
+def test_a_run_is_freed_as_soon_as_it_is_dropped(spec):
+    market = sr.Market.from_relatives(noisy(0, 30, 3))
+    sr.backtest(spec, market)  # compiling leaves garbage of its own
+    gc.disable()
+    try:
+        result = sr.backtest(spec, market)
+        figures = result.regret.internal_bound, result.regret.swap, result.metrics, result.versus
+        alive = weakref.ref(result.record)
+        del result, figures
+        assert alive() is None
+    finally:
+        gc.enable()

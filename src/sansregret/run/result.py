@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import KW_ONLY, asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -196,8 +197,13 @@ class Run(Findings):
     @cached_property
     def regret(self) -> Regret:
         """What simple changes would have gained, and what theorems allow."""
-        market = self.market
-        return Regret(self.record.weights, market, market.index, self._bounds, self.limits)
+        market, record = self.market, self.record
+        # Theorems are about a rule's own weights, from its first period on.
+        rule = None if self._terms.defers or self.history is not None else self.strategy
+        evidence = Evidence(market.relatives, record.weights[:-1], record.state)
+        # A method of the run would make a cycle, which holds its tables until a collection.
+        bounds = Bounds if rule is None else partial(bounds_of, rule, evidence)
+        return Regret(record.weights, market, market.index, bounds, self.limits)
 
     @cached_property
     def metrics(self) -> Metrics:
@@ -346,13 +352,6 @@ class Run(Findings):
 
     def _script(self) -> Replay:
         return trades_of(self.record)
-
-    def _bounds(self) -> Bounds:
-        """Theorems are about a rule's own weights, from its first period on."""
-        if self.strategy is None or self._terms.defers or self.history is not None:
-            return Bounds()
-        evidence = Evidence(self.market.relatives, self.record.weights[:-1], self.record.state)
-        return bounds_of(self.strategy, evidence)
 
 
 def backtest(
