@@ -1,7 +1,7 @@
 """A hub's season against reading its files, and a daily run at two lengths of history."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -13,6 +13,7 @@ import sansregret as sr
 from benchmarks.forecasts import table
 from benchmarks.tools import Result, peak_bytes, seconds
 from sansregret.report.blend.data import blend_answer
+from sansregret.report.blend.sentences import verdict
 
 MODELS, PLACES, QUANTILES, WEEKS, HORIZONS = 50, 50, 23, 30, 4
 SERIES, DAYS, TIMES_LONGER = 1_000, 100, 10
@@ -43,8 +44,10 @@ def blend_and_judge(forecasts: sr.experts.ForecastTable) -> None:
     blend_answer(forecasts.combine(), None)
 
 
-def daily_seconds(rows: pd.DataFrame, issued: str, state: Path) -> tuple[float, float]:
-    """The last day's run with its verdict, and the loading and saving that it leaves out."""
+def daily_seconds(
+    rows: pd.DataFrame, issued: str, state: Path, answer: Callable
+) -> tuple[float, float]:
+    """The last day's run with its answer, and the loading and saving that it leaves out."""
     logbook, is_last = sr.experts.Logbook(), rows[issued] == rows[issued].max()
     coverage = None if "tau" in rows else 0.9
     logbook.add(logbook.read(rows[~is_last]), coverage)
@@ -53,7 +56,7 @@ def daily_seconds(rows: pd.DataFrame, issued: str, state: Path) -> tuple[float, 
     def run(logbook: sr.experts.Logbook) -> None:
         logbook.add(logbook.read(rows[is_last]))
         mix = logbook.latest()
-        blend_answer(mix, coverage and mix.intervals(coverage))
+        answer(mix, coverage and mix.intervals(coverage))
 
     runs = [timeit(partial(run, sr.load(state)), number=1) for _ in range(5)]
     return min(runs), *seconds(lambda: sr.save(sr.load(state), state), turns=3)
@@ -79,11 +82,12 @@ def measure() -> Iterator[Result]:
         yield "  with its verdict", *seconds(partial(blend_and_judge, season), read, turns=2)
 
         points, state = partial(table, SERIES), folder / "state.sr"
-        for label, make, length, issued in (
-            (f"{SERIES:,} series with intervals", points, DAYS, "day"),
-            ("quantiles", quantile_rows, 2 * WEEKS, "ds"),
+        for label, make, length, issued, answer in (
+            (f"{SERIES:,} series with intervals", points, DAYS, "day", blend_answer),
+            ("quantiles", quantile_rows, 2 * WEEKS, "ds", lambda mix, _: verdict(mix)),
+            ("quantiles as JSON", quantile_rows, 2 * WEEKS, "ds", blend_answer),
         ):
-            short, _ = daily_seconds(make(length), issued, state)
-            long, saving = daily_seconds(make(TIMES_LONGER * length), issued, state)
+            short, _ = daily_seconds(make(length), issued, state, answer)
+            long, saving = daily_seconds(make(TIMES_LONGER * length), issued, state, answer)
             yield f"A daily run's own work, {label}, against a tenth of the history", long, short
             yield "  against its loading and saving", long, saving

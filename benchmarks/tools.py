@@ -130,4 +130,4 @@ def prices(periods: int, assets: int, wild: bool = False, gaps: bool = False) ->
 
 
 def market(periods: int, assets: int, wild: bool = False, gaps: bool = False) -> sr.Market:
-    return sr.Market.from_prices(prices(periods, assets, wild, gaps))
+    return sr.Market.from_prices(prices(periods, assets, wild, gaps), adjusted_for="both")
