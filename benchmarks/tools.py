@@ -130,4 +130,5 @@ def prices(periods: int, assets: int, wild: bool = False, gaps: bool = False) ->
 
 
 def market(periods: int, assets: int, wild: bool = False, gaps: bool = False) -> sr.Market:
-    return sr.Market.from_prices(prices(periods, assets, wild, gaps), adjusted_for="both")
+    known = {"adjusted_for": "both"} if wild else {}  # or wild moves are asked about as splits
+    return sr.Market.from_prices(prices(periods, assets, wild, gaps), **known)
