@@ -313,3 +313,13 @@ def test_a_fee_in_a_third_currency_counts_or_is_listed(write, price, pounds, fee
     assert sums(result) == (500, 505)
     assert ["4.00 GBP" in each.text for each in result.assumptions] == ([] if fees else [True])
     assert ("GBP" in account.currencies) == price.endswith("USD")  # for `prices` to fetch its rate
+
+
+def test_charges_in_two_foreign_currencies_are_never_added_up(write):
+    heading = "date,action,symbol,shares,price,amount,currency,fee (USD),tax (GBP)\n"
+    trade = heading + "2024-01-16,buy,A,10,50,,EUR,4,"
+    with pytest.raises(sr.InputError, match="line 2: its fees and tax are in two foreign"):
+        sr.read_account(write(trade + "3\n"))
+    moved = sr.read_account(write(trade + "\n2024-01-16,tax,A,,,3,GBP,,\n")).movements
+    paid = moved.groupby("currency", observed=True)["amount"].sum()
+    assert paid.to_dict() == {"EUR": -500, "GBP": -3, "USD": -4}

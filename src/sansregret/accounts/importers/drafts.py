@@ -163,4 +163,10 @@ def _add_charges(rows: pd.DataFrame, section: Section) -> None:
             )
             rows[role] += np.where(own, charges, 0.0)
             foreign = ~own & (charges != 0)
+            mixed = foreign & (rows["foreign_fee"] != 0) & ~alike(currencies, rows["fee_currency"])
+            if mixed.any():
+                raise InputError(
+                    f"{section.place(int(np.argmax(mixed)))}: its fees and tax are in two foreign "
+                    "currencies. Give one a row of its own, with its amount and currency."
+                )
             amend(rows, foreign, foreign_fee=rows["foreign_fee"] + charges, fee_currency=currencies)
