@@ -76,7 +76,7 @@ class Table:
             if label in self.faults:
                 row, cause = self.faults[label]
                 raise InputError(f"{self.place(row, label)}: {cause}")
-        values = np.array(self.frame[labels], np.float64, order="C")
+        values = self.frame[labels].to_numpy(np.float64).copy(order="C")
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(
