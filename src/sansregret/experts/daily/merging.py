@@ -65,7 +65,8 @@ def merged(old: ForecastTable, new: ForecastTable) -> Merged:
             "one time more than once, start a `state` whose rows say when they were `issued`."
         )
     origins = np.append(gone, places)
-    keys = pd.concat([keys_like(old.keys.iloc[gone], new.keys), new.keys], ignore_index=True)
+    kept = [keys_like(old.keys.iloc[gone], new.keys)] if len(gone) else []
+    keys = pd.concat([*kept, new.keys], ignore_index=True)
     forecasts = np.vstack([stored[gone], np.where(issued, before, given)])
     table = replace(
         new,
