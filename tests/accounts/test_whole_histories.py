@@ -181,3 +181,15 @@ def test_closed_positions_are_refused_in_any_language(write):
     """)
     with pytest.raises(sr.InputError, match="realised gains"):
         sr.read_account(path)
+
+
+def test_webulls_order_of_several_legs_counts_only_by_its_legs(write):
+    path = write("""
+        Name,Symbol,Side,Status,Filled,Avg Price,Filled Time
+        ALFA Vertical,,Sell,Filled,2,1.25,01/17/2024 10:00:00 EST
+        ,ALFA240216P00050000,Sell,Filled,2,3.25,01/17/2024 10:00:00 EST
+        ,ALFA240216P00045000,Buy,Filled,2,2,01/17/2024 10:00:00 EST
+        Bravo Inc,,Buy,Filled,3,10,01/16/2024 10:00:00 EST
+    """)
+    assert moves(path) == [["buy", 3, -30], ["option", 0, -400], ["option", 0, 650]]
+    assert "ALFA Vertical" not in sr.read_account(path).symbols

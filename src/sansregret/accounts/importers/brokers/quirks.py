@@ -84,3 +84,11 @@ def wealthfolio(section: Section) -> pd.DataFrame:
     amend(rows, of_kind(rows, *TRADES) & (rows["price"] > 0), gross=np.nan)
     amend(rows, of_kind(rows, "split_ratio") & (rows["gross"] > 0), shares=rows["gross"])
     return rows
+
+
+def webull(section: Section) -> pd.DataFrame:
+    """An order of several legs has a row with no symbol, and under it a nameless one for each."""
+    rows = draft_rows(section)
+    legs = (rows["name"] == "") & (rows["symbol"] != "")
+    amend(rows, (rows["symbol"] == "") & legs.shift(-1, fill_value=False), kind="ignore")
+    return rows
