@@ -193,3 +193,14 @@ def test_webulls_order_of_several_legs_counts_only_by_its_legs(write):
     """)
     assert moves(path) == [["buy", 3, -30], ["option", 0, -400], ["option", 0, 650]]
     assert "ALFA Vertical" not in sr.read_account(path).symbols
+
+
+def test_new_terms_for_an_option_at_fidelity_move_no_cash(write):
+    path = write(f"""
+        {FIDELITY}
+        01/19/2024,YOU SOLD CLOSING TRANSACTION,-ALFA240216P49.5,PUT,Margin,-2,1.5,300
+        01/17/2024,DISTRIBUTION CASH DISTRIBUTION PUT,-ALFA240216P49.5,PUT,Shares,2,,260
+        01/17/2024,DISTRIBUTION CASH DISTRIBUTION PUT,-ALFA240216P50,PUT,Shares,-2,,-220
+        01/16/2024,YOU BOUGHT OPENING TRANSACTION,-ALFA240216P50,PUT,Margin,2,1,-200
+    """)
+    assert moves(path, "contracts", "amount") == [[2, -200], [-2, 220], [2, -220], [-2, 300]]
