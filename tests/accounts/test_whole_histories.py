@@ -204,3 +204,47 @@ def test_new_terms_for_an_option_at_fidelity_move_no_cash(write):
         01/16/2024,YOU BOUGHT OPENING TRANSACTION,-ALFA240216P50,PUT,Margin,2,1,-200
     """)
     assert moves(path, "contracts", "amount") == [[2, -200], [-2, 220], [2, -220], [-2, 300]]
+
+
+QUESTRADE = "Transaction Date,Action,Symbol,Description,Quantity,Price,Commission,Net Amount,Currency,Account #,Activity Type,Account Type"
+
+
+def test_questrades_codes_and_short_tickers_stand_for_what_an_earlier_file_bought(write):
+    years = {
+        2023: [
+            "CON,,CON 12345678,0,0,0,900,CAD,12345678,Deposits",
+            "Buy,ALFA.TO,ALFA FUND WE ACTED AS AGENT,10,50,-1,-501,CAD,12345678,Trades",
+        ],
+        2024: [
+            ",ALFA,ALFA FUND DIST ON 10 SHS,0,6,0,60,CAD,12345678,Dividends",
+            "REI,A000001,ALFA FUND REINV@C$55,1,0,0,-55,CAD,12345678,Dividend reinvestment",
+            "BRW,ALFA,ALFA FUND JOURNAL POSITION TO USD,-4,0,0,0,CAD,12345678,Other",
+            "BRW,ALFA,ALFA FUND JOURNAL POSITION FROM CAD,4,0,0,0,USD,12345678,Other",
+            "Sell,A000002,ALFA FUND WE ACTED AS AGENT,-4,45,-1,179,USD,12345678,Trades",
+            "DIV,B000001,BRAVO CASH DIV ON 5 SHS,0,0,0,2,USD,12345678,Dividends",
+            "FXT,,CONVERSION,0,0,0,-100,USD,12345678,FX conversion",
+            "FXT,,CONVERSION,0,0,0,130,CAD,12345678,FX conversion",
+        ],
+    }
+    for year, lines in years.items():
+        dated = (f"{year}-01-16 12:00:00 AM,{line},Individual RRSP" for line in lines)
+        path = write("\n".join([QUESTRADE, *dated]), f"all/{year}.csv")
+    assert moves(path.parent, "kind", "asset", "shares", "amount") == [
+        ["deposit", "", 0, 900],
+        ["buy", "ALFA.TO", 10, -501],
+        ["dividend", "ALFA.TO", 0, 60],
+        ["buy", "ALFA.TO", 1, -55],
+        ["sell", "ALFA.TO", -4, 179],
+        ["dividend", "B000001", 0, 2],
+        ["exchange", "", 0, -100],
+        ["exchange", "", 0, 130],
+    ]
+
+
+def test_two_classes_of_shares_with_one_name_stay_apart(write):
+    path = write(f"""
+        {FIDELITY}
+        01/15/2024,YOU BOUGHT,ALFA,ALFA INC,Cash,5,10,-50
+        01/16/2024,YOU SOLD,ALFAB,ALFA INC,Cash,-5,12,60
+    """)
+    assert moves(path, "asset") == [["ALFA"], ["ALFAB"]]

@@ -1,5 +1,6 @@
 """What only the whole history can settle, once its files are joined and in order of date."""
 
+import re
 from collections import defaultdict, deque
 from typing import Any
 
@@ -8,15 +9,17 @@ import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_rows
 from sansregret.accounts.importers.naming import CUSIP, are_bonds
-from sansregret.accounts.importers.text import amend
+from sansregret.accounts.importers.text import amend, distinct, spread
 from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
 
 _DAYS_TO_REINVEST = np.timedelta64(7, "D")
 _HOLDING = ["owner", "asset"]
+_HOUSE_CODE = re.compile(r"[A-Z]\d{6}")
 
 
 def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
+    _give_each_security_one_ticker(rows)
     _count_bonds_in_hundreds(rows)
     rows = _with_reinvested_dividends(rows)
     _count_funds_as_cash(rows)
@@ -26,6 +29,26 @@ def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     _tell_splits_from_mergers(rows)
     rows = _one_row_a_split(rows)
     return rows, _follow_renamings(rows)
+
+
+def _give_each_security_one_ticker(rows: pd.DataFrame) -> None:
+    """What was bought can go by the broker's own code later, or by its ticker less the exchange."""
+    pairs, codes = distinct(rows[["asset", "name"]])
+    bought: defaultdict[str, set[str]] = defaultdict(set)
+    for asset, name in (pairs[code] for code in np.unique(codes[of_kind(rows, "buy")])):
+        if not _HOUSE_CODE.fullmatch(asset):
+            bought[name].add(asset)
+    known = set[str]().union(*bought.values())
+
+    def ticker(asset: str, name: str) -> str:
+        if asset in known or not asset or not name:
+            return ""
+        is_code = _HOUSE_CODE.fullmatch(asset)
+        fitting = [x for x in bought[name] if is_code or x.rpartition(".")[0] == asset]
+        return fitting[0] if len(fitting) == 1 else ""
+
+    tickers = spread([ticker(*pair) for pair in pairs], codes).set_axis(rows.index)
+    amend(rows, tickers != "", asset=tickers, label=tickers)
 
 
 def _count_bonds_in_hundreds(rows: pd.DataFrame) -> None:
