@@ -251,6 +251,7 @@ def test_with_no_prices_at_all_the_money_is_still_counted():
         (rows((0, "buy", "B", 10, 0.5)), "pence", (5, 5)),
         (rows((0, "buy", "B", 1, 7), (1, "buy", "B", 1, 8)), "trades", (16, 15)),
         (rows(*[(0, "buy", "B", 1, 50)] * 2, (1, "buy", "B", 1, 30)), "closes", (150, 130)),
+        (rows((0, "buy", "B", 2, 80), (0, "sell", "B", 1, 50)), "closes", (50, 110)),
     ],
 )
 def test_trades_far_from_the_close(history, proposal, expected):

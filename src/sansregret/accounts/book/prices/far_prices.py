@@ -106,7 +106,9 @@ def _asked_about_far(
     name, close = market.assets[row["column"]], seen.quotes[row["close"], row["column"]]
     choices = {"closes": "Both are right: the price moved that far within the day."}
     choices["trades"] = f"The closes are not this asset's. {BY_TRADES}"
-    proposal: str | None = "closes" if 2 * len(wrong) < len(trades) else None
+    # A close that one trade fits is this asset's, however far that day's other trades lie.
+    confirmed = wrong["close"].isin(trades["close"][trades["level"].isna()]).all()
+    proposal: str | None = "closes" if confirmed or 2 * len(wrong) < len(trades) else None
     cause = "The prices may be adjusted for splits or dividends, or be those of another asset."
     if (levels < 1e-3).all():
         choices["unpaid"] = "The shares were not paid for, and count as transferred."
