@@ -248,3 +248,12 @@ def test_two_classes_of_shares_with_one_name_stay_apart(write):
         01/16/2024,YOU SOLD,ALFAB,ALFA INC,Cash,-5,12,60
     """)
     assert moves(path, "asset") == [["ALFA"], ["ALFAB"]]
+
+
+def test_a_stock_that_is_priced_in_cents_is_no_bond(write):
+    path = write("""
+        date,action,name,quantity,price,amount
+        2024-01-15,buy,Alfa Inc,20,4150,-830
+        2024-01-16,buy,Treasury bill,2000,99,-1980
+    """)
+    assert moves(path, "shares", "fee") == [[20, 0], [20, 0]]

@@ -22,6 +22,7 @@ _CASH_NAME = re.compile(
     r"|^(u\.?s\.? dollars?|usd|eur|euros?|gbp)$",
     re.IGNORECASE,
 )
+_DEAREST_BOND = 200
 _EXPIRY = r"\b(\d+[/-]\d+[/-]\d+|\d\d[A-Z]{3}\d\d|[A-Z]{3} \d\d?,? '?(20)?\d\d)\b"
 # The exchanges' own code, or else a day of expiry beside the kind of option.
 OPTION = re.compile(
@@ -60,9 +61,10 @@ def are_bonds(rows: pd.DataFrame, values: Floats) -> Mask:
     """Those whose quantity is a face value, and whose price is for each hundred of that."""
     with np.errstate(all="ignore"):
         per_hundred = ((100 * values / (rows["shares"] * rows["price"])).abs() - 1).abs() < 0.1
-    # Pence are hundredths too, but a stock has a ticker or an ISIN.
+    # Pence and cents are hundredths too, but a stock has a ticker, an ISIN or a price far from par.
     per_hundred &= rows["price_currency"] != "GBX"
-    names = rows["label"][per_hundred].unique()
+    highest = rows["price"][per_hundred].groupby(rows["label"], observed=True).max()
+    names = highest.index[highest < _DEAREST_BOND]
     return rows["label"].isin([x for x in names if CUSIP.fullmatch(x) or " " in x]).to_numpy()
 
 
