@@ -471,3 +471,11 @@ def test_a_remark_in_the_column_of_symbols_shows_no_account_number():
     assert list(result.holdings["name"]) == ["To …"]
     assert "From …" in result.assumptions[-1].text
     assert "87654321" not in str([each.to_dict() for each in result.assumptions])
+
+
+def test_shares_with_no_prices_that_leave_and_come_back_put_nothing_at_stake():
+    trades = deposit(0, 100), (1, "buy", "GONE", 10, 9), (9, "sell", "GONE", 10, 10)
+    out = 3, "transfer", "GONE", -10
+    assert sums(sr.audit(rows(*trades, out, (3, "transfer", "GONE", 10)), MARKET)) == (110, 100)
+    later = rows(*trades, out, (4, "transfer", "GONE", 10))
+    assert asked(later, MARKET)["no prices of GONE"].stake == 200

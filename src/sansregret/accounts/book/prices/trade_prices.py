@@ -181,7 +181,10 @@ def _stakes(
     """Prices count only for what is left at the end, or comes and goes without a trade."""
     firsts, columns = valuation.first_priced, prices.columns
     early = moves[moves["close"] < firsts[moves["column"]]]
-    early = early.assign(unpaid=abs(early["shares"]).where(of_kind(early, "transfer"), 0.0))
+    early = early.assign(unpaid=early["shares"].where(of_kind(early, "transfer"), 0.0))
+    # Shares that leave and come back at one close are paid in at the price they were taken out at.
+    early = early.groupby(["column", "close"], as_index=False)[["shares", "unpaid"]].sum()
+    early["unpaid"] = abs(early["unpaid"])
     sums = early.groupby("column")[["shares", "unpaid"]].sum().reindex(columns, fill_value=0.0)
     held = abs(stated["shares"]).groupby(stated["column"]).max().reindex(columns)
     left = np.fmax(abs(sums["shares"]), held) * (firsts[columns] > valuation.market.n_periods)
