@@ -479,3 +479,15 @@ def test_shares_with_no_prices_that_leave_and_come_back_put_nothing_at_stake():
     assert sums(sr.audit(rows(*trades, out, (3, "transfer", "GONE", 10)), MARKET)) == (110, 100)
     later = rows(*trades, out, (4, "transfer", "GONE", 10))
     assert asked(later, MARKET)["no prices of GONE"].stake == 200
+
+
+def test_many_assets_whose_closes_are_in_pence_are_one_question():
+    names = [f"A{k}" for k in range(11)]
+    market = long_market(**dict.fromkeys(names, 500), B=50)
+    history = rows(*((0, "buy", name, 1, 5) for name in names), (0, "buy", "B", 1, 50))
+    assert list(asked(history, market)) == ["prices off by 100"]
+    assert sums(sr.audit(history, market, accept=True)) == (105, 105)
+    singly = sr.read_account(history, layout={"answers": {"prices off by 100": "each"}})
+    assert len(asked(singly, market)) == 11
+    answers = {"prices off by 100": "pence", "prices of A0": "closes"}
+    assert sums(answered(history, market, answers)) == (600, 105)

@@ -5,18 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.prices.trade_prices import BY_TRADES, own_prices
+from sansregret.accounts.book.prices.trade_prices import BY_TRADES, MOST_ASKED_SINGLY, own_prices
 from sansregret.accounts.book.rows import changed, closes_of, placed, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import TRADES, of_kind
 from sansregret.accounts.valuing.repricing import with_prices, with_prices_times
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats, Mask
-from sansregret.display import show_count, show_date
+from sansregret.display import show_count, show_date, show_some
 from sansregret.market.actions import later_splits
 
 PRICE_TOLERANCE = 0.3
 """By default, how far a trade's price may lie outside its day's close and the one before."""
+_RESCALED = "The closes are off by a factor of 100, and are rescaled."
 _UNLISTED_COMMISSION = 25  # which can be most of a small trade
 
 
@@ -30,10 +31,15 @@ def with_far_prices_settled(
     if np.isnan(levels).all():
         return None
     doubtful = comparable & rows["column"].isin(rows["column"][~np.isnan(levels)])
-    for column, own in rows.assign(level=levels)[doubtful].groupby("column"):
+    trades = rows.assign(level=levels)[doubtful]
+    rescaled = _rescaled_together(trades, seen, findings)
+    for column, own in trades.groupby("column"):
         column, wrong = int(str(column)), own[own["level"].notna()]
         factors = _later_splits(seen, column)[closes_of(wrong)]
-        answer, market = _asked_about_far(own, wrong, factors, seen, findings), valuation.market
+        answer: str | None = "pence"
+        if column not in rescaled:
+            answer = _asked_about_far(own, wrong, factors, seen, findings)
+        market = valuation.market
         mended |= answer not in (None, "closes")
         if answer == "unpaid":
             rows = changed(rows, wrong.index, kind="transfer", assumed=True)
@@ -99,6 +105,36 @@ def _later_splits(valuation: Valuation, column: int) -> Floats:
     return np.ones(len(valuation.days)) if splits is None else later_splits(splits[:, column])
 
 
+def _are_hundredfold(levels: Floats) -> Mask:
+    with np.errstate(all="ignore"):
+        return np.asarray(abs(abs(np.log10(levels)) - 2) < 0.15)
+
+
+def _rescaled_together(trades: pd.DataFrame, seen: Valuation, findings: Findings) -> set[int]:
+    """Many assets whose closes are all in other units have one cause, and so one question."""
+    key, answers, names = "prices off by 100", findings.doubts.answers, seen.market.columns
+    others = trades["column"][~_are_hundredfold(trades["level"].to_numpy())]
+    columns = [
+        column
+        for column in np.setdiff1d(trades["column"], others).tolist()
+        if f"prices of {names[column]}" not in answers
+    ]
+    if not columns or (len(columns) <= MOST_ASKED_SINGLY and key not in answers):
+        return set()
+    own = trades[trades["column"].isin(columns)]
+    answer = findings.ask(
+        key,
+        f"The trades of {show_count(len(columns), 'asset')} differ from their closes in "
+        f"{seen.market.name} by a factor of 100: {show_some(names[columns])}. One side may be in "
+        "pence. A bond's closes should be for 100 of its face value.",
+        {"pence": _RESCALED, "each": "Ask about each asset."},
+        "pence",
+        own,
+        (abs(own["shares"] * (own["level"] - 1)) * seen.price_of(own)).sum(),
+    )
+    return set(columns) if answer == "pence" else set()
+
+
 def _asked_about_far(
     trades: pd.DataFrame, wrong: pd.DataFrame, later: Floats, seen: Valuation, findings: Findings
 ) -> str | None:
@@ -113,8 +149,8 @@ def _asked_about_far(
     if (levels < 1e-3).all():
         choices["unpaid"] = "The shares were not paid for, and count as transferred."
         proposal, cause = "unpaid", "No money moved, as when shares are granted."
-    elif len(wrong) == len(trades) and (abs(abs(np.log10(levels)) - 2) < 0.15).all():
-        choices["pence"] = "The closes are off by a factor of 100, and are rescaled."
+    elif len(wrong) == len(trades) and _are_hundredfold(levels).all():
+        choices["pence"] = _RESCALED
         proposal, cause = "pence", "One of them may be in pence."
     elif (abs(levels * later - 1) < 0.2).all():
         choices["restated"] = "The export gives today's shares, and the old counts are restored."

@@ -25,7 +25,7 @@ from sansregret.errors import InputError
 from sansregret.market import Market
 
 NO_PRICES = "no prices"
-_MOST_ASKED_SINGLY = 10
+MOST_ASKED_SINGLY = 10
 BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
 
 
@@ -87,7 +87,7 @@ def with_trade_prices(
     stakes = _stakes(moves, stated, valuation, pd.DataFrame(prices, columns=columns))
     places = pd.concat([moves, stated[~stated["column"].isin(moves["column"])]])
     answers = findings.doubts.answers
-    together = NO_PRICES in {*answers, *findings.doubts.open} or len(columns) > _MOST_ASKED_SINGLY
+    together = NO_PRICES in {*answers, *findings.doubts.open} or len(columns) > MOST_ASKED_SINGLY
     for k, column in enumerate(columns):
         if not together or f"{NO_PRICES} of {market.assets[column]}" in answers:
             own = places[places["column"] == column]
