@@ -257,3 +257,11 @@ def test_a_stock_that_is_priced_in_cents_is_no_bond(write):
         2024-01-16,buy,Treasury bill,2000,99,-1980
     """)
     assert moves(path, "shares", "fee") == [[20, 0], [20, 0]]
+
+
+@pytest.mark.parametrize(("amount", "count"), [(-30.37, 1), (-30.39, 1), (-30.40, 2)])
+def test_a_trade_that_two_exports_round_differently_counts_once(write, amount, count):
+    for name, own in (("old", -30.38), ("new", amount)):
+        row = f"01/15/2024,YOU BOUGHT,ALFA,ALFA,Cash,3,10.125,{own}"
+        path = write(f"{FIDELITY}\n{row}", f"all/{name}.csv")
+    assert moves(path.parent, "shares") == [[3]] * count

@@ -115,11 +115,21 @@ def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             "since a full statement of the same account covers their days."
         )
         rows = rows[~covered]
-    repeats = _repeats(rows, _SAME_TRANSACTION)
+    repeats = _repeats(_rounded_alike(rows), _SAME_TRANSACTION)
     _check_overlaps(rows, repeats)
     if repeats.any():
         notes.append(f"{repeats.sum():,} transactions are in more than one file, and count once.")
     return rows[~repeats]
+
+
+def _rounded_alike(rows: pd.DataFrame) -> pd.DataFrame:
+    """One export can round a trade's half cent up, and a later one down."""
+    others = [key for key in _SAME_TRANSACTION if key != "amount"]
+    trades = rows.loc[rows["shares"] != 0, _SAME_TRANSACTION].sort_values(["date", "amount"])
+    events = trades.groupby(others, observed=True, dropna=False).ngroup()
+    firsts = trades["amount"].mask(trades["amount"].groupby(events).diff() < 0.011)
+    amounts = firsts.groupby(events).ffill().reindex(rows.index)
+    return rows.assign(amount=amounts.fillna(rows["amount"]))
 
 
 def _repeats(rows: pd.DataFrame, same: list[str]) -> "pd.Series[bool]":
