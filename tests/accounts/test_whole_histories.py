@@ -265,3 +265,15 @@ def test_a_trade_that_two_exports_round_differently_counts_once(write, amount, c
         row = f"01/15/2024,YOU BOUGHT,ALFA,ALFA,Cash,3,10.125,{own}"
         path = write(f"{FIDELITY}\n{row}", f"all/{name}.csv")
     assert moves(path.parent, "shares") == [[3]] * count
+
+
+@pytest.mark.parametrize("symbol", ["FCASH", "123456789"])
+def test_fidelitys_balance_is_still_checked_after_interest_on_its_cash(write, symbol):
+    path = write(f"""
+        {FIDELITY},Cash Balance ($)
+        02/01/2024,YOU BOUGHT,ALFA,ALFA,Cash,5,10,-50,53
+        01/31/2024,REINVESTMENT CASH,{symbol},CASH,Cash,3,1,-3,103
+        01/31/2024,INTEREST EARNED CASH,{symbol},CASH,Cash,0,,3,103
+        01/15/2024,DIRECT DEPOSIT,,,Cash,0,,100,100
+    """)
+    assert moves(path, "cash_balance") == [[100], [103], [103], [53]]

@@ -34,9 +34,9 @@ def transactions(section: Section) -> pd.DataFrame:
     amend(rows, valued & ~contracts, amount=0.0)
     _swap_contracts(rows, contracts)
     # The core fund is the cash balance, and its dividends are always reinvested.
-    of_a_money_fund = each(rows["symbol"], lambda symbol: re.fullmatch("[A-Z]{3}XX", symbol))
+    of_a_money_fund = each(rows["symbol"], lambda symbol: re.fullmatch("[A-Z]{3}XX|FCASH", symbol))
     reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
-    amend(rows, of_a_money_fund & reinvested, kind="sweep")
+    amend(rows, (of_a_money_fund | (rows["name"] == "CASH")) & reinvested, kind="sweep")
     return rows
 
 
