@@ -53,6 +53,7 @@ def test_thinkorswims_options_are_not_taken_for_shares(write):
     [
         ("Date acquired,Date sold,Symbol,Quantity\n2024-01-15,2024-02-20,A,5", "realised gains"),
         ("Symbol,Description,Exchange,Beta\nA,Alfa,NYSE,1.2\nB,Bravo,NYSE,0.8", "screener"),
+        ("Key Statistics,Header,BeginningNAV,EndingNAV\nKey Statistics,Data,0,9", "Interactive"),
     ],
 )
 def test_a_symbol_and_a_number_do_not_make_a_position(write, text, seems):

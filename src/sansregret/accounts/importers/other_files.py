@@ -25,7 +25,9 @@ def refuse_other_files(table: Section) -> None:
     roles = {role_of(heading) for heading in table.headings}
     weighs = _has(table, "weight|alloc|fraction|percent|pct") or "%" in "".join(table.headings)
     says_how_much = weighs or roles & {"date", "shares", "amount"}
-    if _has(table, r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
+    if list(table.headings[1:2]) == ["Header"]:
+        seems = "a report of Interactive Brokers other than its activity statement in English"
+    elif _has(table, r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
         seems = "prices. Give it as the prices, after the account"
     elif _has(table, _BOUGHT) and _has(table, "gain|profit"):
         seems = _GAINS
