@@ -65,7 +65,9 @@ def read_cells(
         if typed := read_typed(file):
             return typed
         if file.suffix.lower() not in WORKBOOKS:
-            return first_table(*_split_under_heading(TextFile(file), decimal, text))
+            table = first_table(*_split_under_heading(TextFile(file), decimal, text))
+            pa.default_memory_pool().release_unused()  # or the text stays in memory beside the table
+            return table
         rows, source = read_sheet(file, sheet)
         labels, start = find_heading(rows[:HEAD_ROWS])
         return first_table(rectangle_of(rows[start:], source, start + 1), labels, rows[:start])
