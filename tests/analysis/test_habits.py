@@ -264,3 +264,11 @@ def test_gains_and_losses_are_measured_from_the_average_cost():
     )
     assert run.disposition[:4] == (0, 1, 1, 1)
     assert np.isnan(run.disposition.p_value)
+
+
+def test_rounding_leaves_no_weight_below_zero_where_only_unpriced_assets_are_held():
+    weights = np.random.default_rng(0).dirichlet(np.ones(12), 200)
+    weights = np.insert(weights, 0, 0.0, axis=1)
+    unknown = weights > 0
+    past = Decisions(sr.Market.from_relatives(np.ones((199, 13))), weights, unknown=unknown)
+    assert (past.invest(np.ones_like(weights)) >= 0).all()

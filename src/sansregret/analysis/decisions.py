@@ -205,7 +205,8 @@ class Decisions:
         fixed = self._never_priced
         amounts[:, fixed], kept = 0.0, self.weights[:, fixed].sum(axis=1)
         if column is None:
-            result = _scaled(amounts, self.weights.sum(axis=1) - kept, self.weights)
+            rest = np.maximum(self.weights.sum(axis=1) - kept, 0.0)
+            result = _scaled(amounts, rest, self.weights)
         else:
             amounts[:, column] = 0.0
             wanted = self.cash if cash is None else cash

@@ -66,7 +66,7 @@ def read_cells(
             return typed
         if file.suffix.lower() not in WORKBOOKS:
             table = first_table(*_split_under_heading(TextFile(file), decimal, text))
-            pa.default_memory_pool().release_unused()  # or the text stays in memory beside the table
+            pa.default_memory_pool().release_unused()  # or Arrow keeps the text's memory
             return table
         rows, source = read_sheet(file, sheet)
         labels, start = find_heading(rows[:HEAD_ROWS])

@@ -10,7 +10,7 @@ import pandas as pd
 from sansregret.accounts.book.rows import closes_of, in_money, stated_prices, unit_prices
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.records import Records
-from sansregret.accounts.schema import CASH, of_kind
+from sansregret.accounts.schema import CASH, of_kind, stack
 from sansregret.accounts.valuing.repricing import with_prices, with_unpriced_assets
 from sansregret.accounts.valuing.securities import (
     are_assets,
@@ -26,6 +26,7 @@ from sansregret.market import Market
 
 NO_PRICES = "no prices"
 MOST_ASKED_SINGLY = 10
+_PLACE = ["column", "date", "name", "source", "line", "line_word"]  # what a question says of a row
 BY_TRADES = "Value it at the prices of your own trades. It is left out of habits and timing."
 
 
@@ -85,7 +86,8 @@ def with_trade_prices(
     stated = _counted(stated[stated["column"].isin(columns)], moves)
     prices = own_prices(rows, stated, columns, valuation)
     stakes = _stakes(moves, stated, valuation, pd.DataFrame(prices, columns=columns))
-    places = pd.concat([moves, stated[~stated["column"].isin(moves["column"])]])
+    only_stated = stated[~stated["column"].isin(moves["column"])]
+    places = stack([moves[_PLACE], only_stated[_PLACE]])
     answers = findings.doubts.answers
     together = NO_PRICES in {*answers, *findings.doubts.open} or len(columns) > MOST_ASKED_SINGLY
     for k, column in enumerate(columns):
