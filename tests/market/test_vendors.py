@@ -391,3 +391,21 @@ def test_a_bid_beside_an_ask_is_asked_about(tmp_path):
     with pytest.raises(sr.InputError, match='column="Bid"'):
         sr.read_market(tmp_path / "a.csv")
     assert sr.read_market(tmp_path / "a.csv", column="Bid").relatives.tolist() == [[1.1]]
+
+
+@pytest.mark.parametrize("shares", [1 / 3, 1 / 1.5])
+def test_a_spin_off_with_a_reverse_split_keeps_compustat_s_factor(read, shares):
+    market = read(
+        f"datadate,tic,prccd,ajexdi,trfd\n20240612,A,30,{shares},1\n20240613,A,30,{shares},1.01\n"
+        f"20240614,A,{20 / shares},1,1.515\n"
+    )
+    assert market.relatives[:, 0] == pytest.approx([1.01, 1])
+
+
+def test_closes_that_hold_their_factor_already_are_said_to_and_can_be_overruled(read):
+    text = "date,close,adj_factor\n20240613,10,1\n20240614,10,2\n"
+    market = read(text)
+    assert market.relatives.tolist() == [[1]]
+    assert market.adjusted
+    assert "close taken as adjusted" in market.notes[0]
+    assert read(text, adjusted_for="nothing").relatives.tolist() == [[2]]

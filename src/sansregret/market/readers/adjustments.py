@@ -39,6 +39,8 @@ def with_actions(reader: FieldReader, quotes: Quotes) -> Quotes:
     paid = _payments(reader, closes)
     allows_for = _stated(reader) or _shown(reader, closes, adjusted, paid)
     received = {} if is_adjusted or allows_for == "both" else _received(reader, quotes)
+    if received is None:
+        allows_for, received = "both", {}
     if is_adjusted or allows_for in ("splits", "both") or reader.vendor.checks_splits:
         quotes = replace(quotes, free_of_splits=frozenset(quotes.assets))
     if allows_for is None and not received:
@@ -91,25 +93,27 @@ def with_vendor_returns(reader: FieldReader, quotes: Quotes) -> Quotes:
     )
 
 
-def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats]:
-    """The growth that a column of factors or of previous closes adds, under its heading."""
+def _received(reader: FieldReader, quotes: Quotes) -> dict[str, Floats] | None:
+    """By heading, the growth that factors or previous closes add. None if the closes have it."""
     closes, restated = quotes.values, reader.numbers(fields.PREVIOUS_CLOSES)
     if (factors := reader.numbers(fields.RETURN_FACTORS)) is None:
         return {} if restated is None else _from_previous_closes(reader, quotes, restated)
     field, growth = str(reader.field(fields.RETURN_FACTORS)), actions.growth_of(factors)
     changes = np.abs(growth - 1) > _ROUNDING
     falls_often = 1 < changes.sum() <= 2 * (growth[changes] < 1).sum()
-    if falls_often or actions.splits_show(closes, 1 / growth, None):
+    # Beside a factor that leaves out splits, a close may move either way at a spin-off.
+    with_splits = plain(field) not in fields.DIVIDEND_FACTORS
+    if falls_often or (with_splits and actions.splits_show(closes, 1 / growth, None)):
         raise InputError(
             f"{quotes.source}: {field} moves with the close, or falls as often as it rises, so "
             "a close is not to be multiplied by it. Rename it, and add a column adj close."
         )
     # Closes that were adjusted already come with the same factors.
-    adjusted = actions.splits_show(closes, growth, None) is False
+    adjusted = with_splits and actions.splits_show(closes, growth, None) is False
     if restated is not None and changes.any():
         markdown = actions.markdowns(closes, restated)
         adjusted = (np.abs(markdown - 1) < np.abs(markdown - growth))[changes].mean() > 0.5
-    return {} if adjusted else {field: growth}
+    return None if adjusted and _stated(reader) != "nothing" else {field: growth}
 
 
 def _from_previous_closes(
