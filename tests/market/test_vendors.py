@@ -409,3 +409,12 @@ def test_closes_that_hold_their_factor_already_are_said_to_and_can_be_overruled(
     assert market.adjusted
     assert "close taken as adjusted" in market.notes[0]
     assert read(text, adjusted_for="nothing").relatives.tolist() == [[2]]
+
+
+@pytest.mark.parametrize("heading", ["后复权价", "close_qfq", "Cierre ajustado", "Adj Close Price"])
+def test_an_adjusted_close_under_an_unknown_heading_is_asked_about(read, heading):
+    text = f"date,close,volume,{heading}\n2024-06-13,10,5,20\n2024-06-14,9,5,21\n"
+    with pytest.raises(InputError, match=f'has {heading} beside close.*column="close"'):
+        read(text)
+    assert read(text, column=heading).relatives[0, 0] == pytest.approx(1.05)
+    assert read(text, column="close").relatives[0, 0] == pytest.approx(0.9)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sansregret.display import show_some
 from sansregret.errors import InputError
 from sansregret.market import actions
 from sansregret.market.currency_codes import currency_code
@@ -33,7 +34,7 @@ def extract(table: Table, vendor: Vendor, hints: Hints, lone_asset: str, typed: 
             'Give `kind="returns"`, or rename its columns if they are not as it gives them.'
         )
     elif quotes.kind == "prices":
-        quotes = _noting_unread_dividends(reader, with_actions(reader, quotes))
+        quotes = _minding_unread_columns(reader, with_actions(reader, quotes))
     if (volume := reader.spare_numbers((*fields.VOLUMES, *fields.SHORT_VOLUMES))) is not None:
         if vendor.adjusts_closes and "splits" in quotes.layers:
             volume /= actions.later_splits(quotes.layers["splits"])
@@ -61,10 +62,20 @@ def _main_quotes(reader: FieldReader) -> Quotes:
     )
 
 
-def _noting_unread_dividends(reader: FieldReader, quotes: Quotes) -> Quotes:
-    others = (k for k in reader.table.numeric_columns if k not in reader.columns[reader.main])
+def _minding_unread_columns(reader: FieldReader, quotes: Quotes) -> Quotes:
+    """Bare closes must not pass for all that a holder earns, if other headings promise more."""
+    if quotes.adjusted or "earned" in quotes.layers:
+        return quotes
+    others = [k for k in reader.table.numeric_columns if k not in reader.columns[reader.main]]
+    adjusted = [k for k in others if re.search(fields.SEEMS_ADJUSTED, plain(k))]
+    if reader.hints.column is None and reader.table.frame[adjusted].notna().any(axis=None):
+        raise InputError(
+            f"{quotes.source} has {show_some(adjusted)} beside {reader.main}, which may then leave "
+            "out dividends and splits. Name the adjusted close with `column`, or give "
+            f'`column="{reader.main}"`.'
+        )
     unread = [k for k in others if re.search(f"{fields.TOTAL_RETURN}|^dividends?$", plain(k))]
-    if not unread or quotes.adjusted or "earned" in quotes.layers:
+    if not unread:
         return quotes
     note = (
         f"{quotes.source}: {' '.join(levels_of(unread[0]))} was not read, so dividends may be left "

@@ -14,7 +14,9 @@ ADJUSTED = (
     *("totreturnindexnetdvds", "totalreturnindexnetdividends"),
     *("調整後終値", "adjustmentclose", "adjprcwd"),
 )
-TOTAL_RETURN = "tot(al)?ret"  # anywhere in a heading
+# These two are patterns, for any part of a heading.
+TOTAL_RETURN = "tot(al)?ret"
+SEEMS_ADJUSTED = "^adj.*(clos|pri?c|last)|(close|price)adj|ajust|^bereinigt|[前后]复权|[qh]fq"
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "prccd", "prccm"),
     *("schlusskurs", "schluss", "clôture", "cierre", "chiusura", "fechamento", "zamkniecie"),
