@@ -418,3 +418,14 @@ def test_an_adjusted_close_under_an_unknown_heading_is_asked_about(read, heading
         read(text)
     assert read(text, column=heading).relatives[0, 0] == pytest.approx(1.05)
     assert read(text, column="close").relatives[0, 0] == pytest.approx(0.9)
+
+
+def test_yahoo_s_older_layout_is_asked_about_its_currencies_too(read):
+    text = (
+        ",Adj Close,Adj Close,Close,Close\n,ALFA,BRVO.DE,ALFA,BRVO.DE\nDate,,,,\n"
+        "2024-06-13,10,20,10,20\n2024-06-14,11,21,11,21\n"
+    )
+    with pytest.raises(InputError, match="different currencies"):
+        read(text)
+    assert read(text, currency="local").relatives[0] == pytest.approx([1.1, 1.05])
+    assert read(text.replace("BRVO.DE", "BRVO.B")).relatives[0] == pytest.approx([1.1, 1.05])

@@ -37,6 +37,7 @@ YAHOO_ENDINGS = {
     "INR": "NS BO",
 }
 _BY_ENDING = {ending: code for code, own in YAHOO_ENDINGS.items() for ending in own.split()}
+_BY_ENDING |= dict.fromkeys("ABC", "USD")  # classes of shares, as in BRK.B
 
 
 def currency_code(text: str) -> str:

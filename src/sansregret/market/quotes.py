@@ -148,7 +148,7 @@ class Quotes:
             "dividends": _filled(layers.get("dividends"), 0.0),
             "splits": _filled(layers.get("splits"), 1.0),
             "currencies": currencies if any(currencies) else None,
-            "yahoo_tickers": "Yahoo Finance" in self.vendors,
+            "yahoo_tickers": "Yahoo Finance" in self.vendors or "Adj Close" in self.origins,
             "identifiers": self._identifiers(names),
             "features": {"volume": layers["volume"]} if "volume" in layers else {},
             "jumps": jumps,
