@@ -420,9 +420,10 @@ def test_an_adjusted_close_under_an_unknown_heading_is_asked_about(read, heading
     assert read(text, column="close").relatives[0, 0] == pytest.approx(0.9)
 
 
-def test_yahoo_s_older_layout_is_asked_about_its_currencies_too(read):
+@pytest.mark.parametrize("heading", ["Adj Close", "adj close", "ADJ CLOSE", "adj_close"])
+def test_yahoo_s_older_layout_is_asked_about_its_currencies_too(read, heading):
     text = (
-        ",Adj Close,Adj Close,Close,Close\n,ALFA,BRVO.DE,ALFA,BRVO.DE\nDate,,,,\n"
+        f",{heading},{heading},Close,Close\n,ALFA,BRVO.DE,ALFA,BRVO.DE\nDate,,,,\n"
         "2024-06-13,10,20,10,20\n2024-06-14,11,21,11,21\n"
     )
     with pytest.raises(InputError, match="different currencies"):
