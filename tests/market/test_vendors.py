@@ -430,3 +430,20 @@ def test_yahoo_s_older_layout_is_asked_about_its_currencies_too(read, heading):
         read(text)
     assert read(text, currency="local").relatives[0] == pytest.approx([1.1, 1.05])
     assert read(text.replace("BRVO.DE", "BRVO.B")).relatives[0] == pytest.approx([1.1, 1.05])
+
+
+@pytest.mark.parametrize("above", ["", ",Adj Close,Adj Close\n"])
+@pytest.mark.parametrize("names", ["ALFA,BRVO.DE", "alfa.us,brvo.l", "ALFA3.SA,1234.HK"])
+def test_tickers_of_several_currencies_are_asked_about_in_any_table(read, above, names):
+    text = f"{above}Date,{names}\n2024-06-13,10,20\n2024-06-14,11,21\n"
+    with pytest.raises(InputError, match="different currencies"):
+        read(text)
+    assert read(text, currency="local").relatives[0] == pytest.approx([1.1, 1.05])
+
+
+@pytest.mark.parametrize(
+    "names", ["Mkt.RF,SMB", "ALFA.DE,BRVO.MU", "ALFA.DE,cash", "ALFA.PA,My bonds", "A.O,B.N"]
+)
+def test_a_dot_in_a_name_is_no_second_currency(read, names):
+    market = read(f"Date,{names}\n2024-06-13,10,20\n2024-06-14,11,21\n")
+    assert market.relatives[0] == pytest.approx([1.1, 1.05])

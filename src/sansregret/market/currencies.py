@@ -147,17 +147,14 @@ def _read_rates(source: Any, hints: Hints) -> Rates:
 
 
 def conversion_target(
-    assets: Sequence[str],
-    currencies: Sequence[str | None] | None,
-    stated: str | None,
-    yahoo_tickers: bool,
+    assets: Sequence[str], currencies: Sequence[str | None] | None, stated: str | None
 ) -> str | None:
     """The currency that the keyword `currency` asks for, or None to convert nothing.
 
     By default it is that of most assets, if they differ. A tie goes to the first.
     """
     known = [code for code in currencies or () if code]
-    if yahoo_tickers and not known and stated is None:
+    if not known and stated is None:
         _ask_about_exchanges(assets)
     if str(stated).lower() == "local" or (stated is None and len(set(known)) < 2):
         return None
@@ -175,8 +172,9 @@ def _ask_about_exchanges(tickers: Sequence[str]) -> None:
     if len(homes) > 1:
         raise InputError(
             f"{show_some(homes.values())} seem to trade in different currencies, which the prices "
-            "do not name. `sansregret prices` downloads them with their exchange rates. To leave "
-            'each in its own currency, as if hedged at no cost, give `currency="local"`.'
+            "do not name. `sansregret prices` downloads them with their exchange rates. If they "
+            "are in one currency already, or to leave each in its own as if hedged at no cost, "
+            'give `currency="local"`.'
         )
 
 

@@ -1,5 +1,7 @@
 """How currencies are written."""
 
+import re
+
 # Some exchanges quote in hundredths of their currency, and Kuwait's in thousandths.
 MINOR_UNITS = {
     "GBX": ("GBP", 0.01),
@@ -36,8 +38,26 @@ YAHOO_ENDINGS = {
     "TWD": "TW TWO",
     "INR": "NS BO",
 }
-_BY_ENDING = {ending: code for code, own in YAHOO_ENDINGS.items() for ending in own.split()}
-_BY_ENDING |= dict.fromkeys("ABC", "USD")  # classes of shares, as in BRK.B
+# Yahoo's smaller exchanges, other vendors' endings, and classes of shares, as in BRK.B.
+_OTHER_ENDINGS = {
+    "USD": "US O OQ N A B C",
+    "EUR": "AT BE DU HM HA MU SG TL RG VS",
+    "GBP": "UK",
+    "CAD": "CN NE",
+    "JPY": "JP",
+    "CNY": "SH BJ",
+    **{"ARS": "BA", "BRL": "SA", "CLP": "SN", "COP": "CL", "MXN": "MX", "CZK": "PR", "HUF": "BD"},
+    **{"ISK": "IC", "RON": "RO", "TRY": "IS", "ILS": "TA", "KWD": "KW", "QAR": "QA", "SAR": "SR"},
+    **{"AED": "AE", "EGP": "CA", "ZAR": "JO", "IDR": "JK", "MYR": "KL", "PHP": "PS", "THB": "BK"},
+    "VND": "VN",
+}
+_BY_ENDING = {
+    ending: code
+    for endings in (YAHOO_ENDINGS, _OTHER_ENDINGS)
+    for code, own in endings.items()
+    for ending in own.split()
+}
+_AMERICAN_TICKER = re.compile(r"(?!CASH)[A-Z]{1,5}(-[A-Z])?")
 
 
 def currency_code(text: str) -> str:
@@ -51,20 +71,19 @@ def currency_code(text: str) -> str:
 
 
 def home_currency(ticker: str) -> str | None:
-    """The usual currency where one of Yahoo's tickers trades, or else the exchange's ending.
+    """The usual currency where a ticker trades, or None for a name that is no ticker.
 
-    It is good only for asking, since London also quotes in dollars. An index or a bare
-    number has none.
+    It is good only for asking, since London also quotes in dollars.
 
-    >>> home_currency("SAP.DE"), home_currency("AAPL"), home_currency("BTC-EUR")
-    ('EUR', 'USD', 'EUR')
+    >>> [home_currency(name) for name in ("SAP.DE", "AAPL", "BTC-EUR", "^GDAXI", "Mkt.RF")]
+    ['EUR', 'USD', 'EUR', None, None]
     """
-    if "^" in ticker or "=" in ticker or ticker.isdecimal():
-        return None
-    stem, _, ending = ticker.upper().partition(".")
-    if ending:
-        return _BY_ENDING.get(ending, ending)
-    return stem[-3:] if stem[-4:-3] == "-" and stem[-3:] in KNOWN_CURRENCIES else "USD"
+    name = ticker.upper()
+    if "." in name:
+        return _BY_ENDING.get(name.rpartition(".")[2])
+    if name[-4:-3] == "-" and name[-3:] in KNOWN_CURRENCIES:
+        return name[-3:]
+    return "USD" if _AMERICAN_TICKER.fullmatch(name) else None
 
 
 def major_unit(code: str) -> tuple[str, float]:

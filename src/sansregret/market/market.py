@@ -87,8 +87,6 @@ class Market:
     """For each asset that `in_currency` converted, the currency that it is really quoted in."""
     priced: Mask | None = None
     """After `with_members`, n + 1 by N: what had a price, member or not. Otherwise None."""
-    yahoo_tickers: bool = False
-    """Whether the assets are named as Yahoo Finance names them, by their exchanges too."""
 
     def __post_init__(self) -> None:
         absent.check_max_gap(self.max_gap)
@@ -216,7 +214,7 @@ class Market:
 
     def _in_one_currency(self, stated: str | None) -> Self:
         """As the keyword `currency` asks."""
-        target = conversion_target(self.assets, self.currencies, stated, self.yahoo_tickers)
+        target = conversion_target(self.assets, self.currencies, stated)
         return self if target is None else self.in_currency(target)
 
     @property

@@ -16,7 +16,7 @@ from sansregret.errors import InputError
 from sansregret.market import absent, actions, calendar
 from sansregret.market.jumps import describe_jumps, find_jumps, settle
 from sansregret.market.splits import find_splits
-from sansregret.tables import check_count, plain
+from sansregret.tables import check_count
 
 Kind = Literal["prices", "relatives", "returns", "percent"]
 
@@ -148,16 +148,11 @@ class Quotes:
             "dividends": _filled(layers.get("dividends"), 0.0),
             "splits": _filled(layers.get("splits"), 1.0),
             "currencies": currencies if any(currencies) else None,
-            "yahoo_tickers": self._seems_from_yahoo(),
             "identifiers": self._identifiers(names),
             "features": {"volume": layers["volume"]} if "volume" in layers else {},
             "jumps": jumps,
             "notes": notes + describe_jumps(jumps),
         }
-
-    def _seems_from_yahoo(self) -> bool:
-        # Yahoo's older layouts have no other sign than this heading.
-        return "Yahoo Finance" in self.vendors or "adjclose" in map(plain, self.origins)
 
     def _moves(
         self, layers: dict[str, Floats], dates: pd.DatetimeIndex | None, max_gap: int | None
