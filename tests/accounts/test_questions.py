@@ -473,6 +473,14 @@ def test_a_remark_in_the_column_of_symbols_shows_no_account_number():
     assert "87654321" not in str([each.to_dict() for each in result.assumptions])
 
 
+def test_a_table_of_accounts_and_their_balances_shows_no_account_number():
+    names = ["Z87654321", "87654322", "9128285M8", *(f"{87654400 + k}" for k in range(60))]
+    balances = pd.DataFrame(100.0, WEEKS[:2], names)
+    (question,) = sr.audit(balances, MARKET, units="values", accept=True).assumptions
+    assert "8765" not in question.text
+    assert "9128285M8" in question.text  # a bond's CUSIP
+
+
 def test_shares_with_no_prices_that_leave_and_come_back_put_nothing_at_stake():
     trades = deposit(0, 100), (1, "buy", "GONE", 10, 9), (9, "sell", "GONE", 10, 10)
     out = 3, "transfer", "GONE", -10

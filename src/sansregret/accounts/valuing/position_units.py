@@ -10,7 +10,7 @@ import pandas as pd
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.records import Records
 from sansregret.accounts.schema import CASH, MEASURES, place
-from sansregret.accounts.valuing.securities import are_assets, shown_asset
+from sansregret.accounts.valuing.securities import are_assets, shown_position
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.arrays import Floats, Integers, Mask
 from sansregret.display import show_count, show_some, without_numbers
@@ -169,10 +169,10 @@ def describe_unmatched(rows: pd.DataFrame, market: Market) -> str:
         close = get_close_matches(row.asset.upper(), market.assets, n=1, cutoff=0.7)
         name = row.name if row.name not in ("", row.asset) else ""
         hints = [without_numbers(name), f"{row.line_word} {row.line}", *(f"{c}?" for c in close)]
-        return f"'{shown_asset(row)}' ({', '.join(filter(None, hints))})"
+        return f"'{shown_position(row)}' ({', '.join(filter(None, hints))})"
 
-    rows = rows.drop_duplicates("asset")
-    listed = [describe(row) for row in rows.head(50).itertuples()] + rows["asset"][50:].tolist()
+    unmatched = list(rows.drop_duplicates("asset").itertuples())
+    listed = [*map(describe, unmatched[:50]), *map(shown_position, unmatched[50:])]
     return (
         f"There is no asset {show_some(listed, 500)} in {market.name}. Add the missing prices, or "
         "give `symbols`, a table of the broker's name for each and its name in the prices. Name it "

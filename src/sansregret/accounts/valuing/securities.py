@@ -61,6 +61,11 @@ def shown_asset(row: Any) -> str:
     return without_numbers(row.asset) if row.asset == row.name else discreetly(row.asset)
 
 
+def shown_position(row: Any) -> str:
+    """A table of accounts and their balances passes for positions, so even a bare name can tell."""
+    return str(row.asset) if _CODE.fullmatch(row.asset) else discreetly(shown_asset(row))
+
+
 def names_in_export(rows: pd.DataFrame, market: Market) -> dict[str, str]:
     """For each asset with a `column`, its latest ticker in the export, or else its name there."""
     latest = rows[(rows["column"] >= 0) & ~rows["column"].duplicated(keep="last")]
