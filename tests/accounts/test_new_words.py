@@ -235,3 +235,15 @@ def test_an_error_quotes_no_account_number(write):
     with pytest.raises(sr.InputError) as error:
         sr.read_account(path)
     assert "87654321" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        "Date,Action,Symbol,Description,Quantity,Price,Fees & Comm,Amount\n01/16/2024,Promotional Award,,AWARD,,,,$50.00",
+        "Activity Date,Instrument,Description,Trans Code,Quantity,Price,Amount\n1/16/2024,,Gold Deposit Boost Payment,GDBP,,,$50.00",
+        "Date,Ticker,Type,Quantity,Price per share,Total Amount,Currency\n2024-01-16T10:00:00Z,,REWARD,,,$50,USD",
+    ],
+)
+def test_a_brokers_gift_is_no_gain(write, export):
+    assert moves(write(export)) == [["deposit", 0, 50]]
