@@ -247,3 +247,33 @@ def test_an_error_quotes_no_account_number(write):
 )
 def test_a_brokers_gift_is_no_gain(write, export):
     assert moves(write(export)) == [["deposit", 0, 50]]
+
+
+def test_a_transfer_of_cash_in_a_new_word_is_only_listed(write):
+    path = write(f"""
+        Bokføringsdag;Transaksjonstype;Verdipapir;ISIN;Antall;Kurs;Beløp;Valuta
+        2024-01-15;Overføring via Nybank;;;;;1000;NOK
+        2024-01-16;KJØPT;Alfa;{ALFA};10;50;-500;NOK
+    """)
+    market = sr.Market.from_prices(
+        pd.DataFrame({ALFA: 50.0}, pd.bdate_range("2024-01-15", periods=3))
+    )
+    result = sr.audit(path, market)
+    assert (result.money.net_deposits, result.money.gain) == (1000, 0)
+    assert [each.question.key for each in result.assumptions] == ["action: Overføring via Nybank"]
+
+
+def test_trade_republics_warrants_need_no_prices(write):
+    path = write(f"""
+        date,account_type,category,type,asset_class,name,symbol,shares,price,amount,fee,tax,currency
+        2024-01-15,DEFAULT,CASH,CUSTOMER_INBOUND,,,,,,1000,,,EUR
+        2024-01-16,DEFAULT,TRADING,BUY,DERIVATIVE,Long 50,{NEW},100,2,-200,-1,,EUR
+        2024-01-17,DEFAULT,CORPORATE_ACTION,WARRANT_EXERCISE,DERIVATIVE,Long 50,{NEW},-100,,,,,EUR
+        2024-01-17,DEFAULT,CASH,TILG,DERIVATIVE,Long 50,{NEW},,,30,,,EUR
+    """)
+    market = sr.Market.from_prices(
+        pd.DataFrame({ALFA: 50.0}, pd.bdate_range("2024-01-15", periods=5))
+    )
+    result = sr.audit(path, market)
+    assert (result.money.net_deposits, result.money.value) == (1000, 829)
+    assert not result.assumptions

@@ -90,6 +90,7 @@ def is_borne_out(stem: str, rows: pd.DataFrame, signed: bool) -> bool:
     signs = {
         "deposit": of_cash & (cash > 0),
         "withdrawal": of_cash & (cash < 0),
+        "transfer": of_cash & (cash.abs() > 0) & signed,
         "exchange": of_cash & rows["has_twin"],
         "buy": trades & (shares > 0) & (cash < 0),
         "sell": trades & ((shares < 0) | signed) & (cash > 0),

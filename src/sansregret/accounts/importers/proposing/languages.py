@@ -78,7 +78,7 @@ _ACTIONS = (
      r"impuesto|stamp duty|\bsdrt\b|налог|税|稅"),
     ("fee", r"\bfees?\b|commission|\bcharges?\b|gebuhr|entgelt|kosten|tarieven|\bfrais\b|comision|"
      r"comiss|\bspese\b|avgift|gebyr|oplata|prowizja|poplat|palkkio|custody|\bcosts?\b|"
-     r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b|комисси"),
+     r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b|kostnad|комисси"),
     ("buy", r"sell cancel|cancel\w* sell"),
     ("sell", r"buy cancel|cancel\w* buy"),
     ("buy", r"^(you )?(bought|buy)\b|^open position|^(b|purchase) \d"),
@@ -94,7 +94,7 @@ _ACTIONS = (
      r"temettu|红利|股息|股利|配当|分配金|배당"),
     ("margin", r"(debit|margin) interest|sollzins|\bint(eressi)? passivi|interets debiteurs"),
     ("interest", r"interest|\bint\b|zins|rente\b|interet|interes|juros|ranta|korko|odsetki|urok|"
-     r"lending|利息"),
+     r"lending|utlan|利息"),
     ("merger", r"merger|spin ?off|name change|acquisition|takeover|fusion|\bin lieu\b|reorg|"
      r"full redemption|kapitalmassnahme|\bemis[sj]+i?on\b|\bin[nd]?los|"
      r"\btill?d(el|\b)|sletting|\blikvid\b"),
@@ -108,12 +108,12 @@ _ACTIONS = (
      r"suscripcion|покупка|\bal[iı]s\b|[买買]|매수"),
     ("withdrawal", r"withdr|\bwdl\b|removal|disburs|auszahlung|entnahme|opname|onttrekking|"
      r"terugstorting|retrait|retirad|retiro|prelievo|levantamento|\buttag\b|\buttak\b|nosto|"
-     r"wyplata|vyber|transfer out|^sen[dt]\b|вывод|证券转银行|出金|출금"),
+     r"utbetal|wyplata|vyber|transfer out|^sen[dt]\b|вывод|证券转银行|出金|출금"),
     ("deposit", r"deposit|\bdep\b|contribut|top ?up|funding|einzahlung|einlage|storting|\bdepot\b|"
      r"versement|cotisation|ingreso|versamento|conferimento|insattning|innskudd|indbetal|talletus|"
      r"wplata|vklad|transfer in|^received?\b|пополнение|银行转证券|入金|입금"),
     ("transfer", r"transfer|\bach\b|\bwire\b|\beft\b|journal|uberweisung|virement|bonifico|"
-     r"overboeking|traspaso|ubertrag"),
+     r"overboeking|traspaso|ubertrag|overfor"),
     ("ignore", r"reali[sz]ed|change in market value|statement"),
 )  # fmt: skip
 NOT_EXECUTED = (
