@@ -185,8 +185,8 @@ class Check:
 
 
 NOTHING_CHECKED = (
-    "The export states no balance, so the book could not be checked. To check it, give the total "
-    "that your broker shows as `value`, or a file of your `positions`."
+    "The export states no balance against which the book could be checked. To check it, give the "
+    "total that your broker shows as `value`, or a file of your `positions`."
 )
 
 

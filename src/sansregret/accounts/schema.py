@@ -100,10 +100,17 @@ POSITIONS: Schema = {
 TOTALS: Schema = {
     "stated": np.nan,
     "counted": np.nan,  # what the file's own rows add up to
+    "slack": 0.05,
+    "what": "its stated total",
     "currency": "",
     **_ORIGIN,
 }
-"""A row for each total that an export of transactions states under its amounts."""
+"""A row for each total of its amounts that an export of transactions states."""
+
+
+def cash_slack(amounts: "pd.Series[float]") -> float:
+    """How far the broker's cash may lie from their sum, for interest and tax that go unlisted."""
+    return 1 + 0.001 * float(np.abs(amounts.fillna(0.0).cumsum().to_numpy()).max(initial=0))
 
 
 def conform(given: "Mapping[Any, Any] | pd.DataFrame", schema: Schema) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import SMALL, Check, show_money
 from sansregret.accounts.schema import CASH
 from sansregret.accounts.valuing.valuation import Valuation
-from sansregret.display import show_count, show_date
+from sansregret.display import show_count, show_date, show_some
 
 
 class _Followed(NamedTuple):
@@ -111,18 +111,36 @@ def follow_share_balances(count: ShareCount, findings: Findings) -> ShareCount:
     return with_opening_shares(count, pd.concat(openings)) if openings else count
 
 
-def check_totals(totals: pd.DataFrame, findings: Findings) -> None:
-    """The sum of a file's amounts, beside the total that it states."""
-    for label, total in totals.iterrows():
-        gap, stated = total["stated"] - total["counted"], show_money(*total[["stated", "currency"]])
-        text = f"The amounts in {total['source']} add up to"
-        if abs(gap) <= 0.05 + 1e-6 * abs(total["stated"]):
-            findings.checks.append(Check("totals", True, f"{text} its stated total, {stated}."))
+def check_totals(totals: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
+    """The sum of a file's amounts, beside the total that it states in each currency."""
+    totals = totals.assign(gap=totals["stated"] - totals["counted"])
+    for _, own in totals.groupby("file"):
+        off = own[own["gap"].abs() > own["slack"] + 1e-6 * own["stated"].abs()]
+        opening, what = f"The amounts in {own['source'].iloc[0]} add up to", own["what"].iloc[0]
+        if off.empty or _cancel_out(off, valuation):
+            sums = show_some(map(show_money, own["stated"], own["currency"]))
+            findings.checks.append(Check("totals", True, f"{opening} {what}, {sums}.", len(own)))
             continue
-        text = f"{text} {total['counted']:,.2f}, but its stated total is {stated}."
-        advice = "Rows may have been changed or removed. If so, export the file again."
-        check, key = Check("totals", False, text), f"total of {stated}"
-        findings.disagree(check, key, advice, totals.loc[[label]], gap, total["currency"])
+        for label, total in off.iterrows():
+            stated = show_money(total["stated"], total["currency"])
+            findings.disagree(
+                Check(
+                    "totals", False, f"{opening} {total['counted']:,.2f}, but {what} is {stated}."
+                ),
+                f"total of {stated}",
+                "Rows or tables may be missing or changed. If so, export the whole file again.",
+                off.loc[[label]],
+                total["gap"],
+                total["currency"],
+            )
+
+
+def _cancel_out(totals: pd.DataFrame, valuation: Valuation) -> bool:
+    """A commission can be listed in one currency, and charged in another."""
+    if totals["currency"].nunique() < 2:
+        return False
+    rates = valuation.rate(totals["currency"], np.full(len(totals), valuation.market.n_periods))
+    return bool(abs(totals["gap"] @ rates) <= totals["slack"] @ rates)
 
 
 def check_value(stated: float, booked: float, valuation: Valuation, findings: Findings) -> None:

@@ -11,7 +11,7 @@ from sansregret.accounts.book.shares.openings import with_opening_shares
 from sansregret.accounts.book.shares.split_ratios import is_visible
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import Check, show_money
-from sansregret.accounts.schema import CASH
+from sansregret.accounts.schema import CASH, cash_slack
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.display import show_count, show_date, show_some
 from sansregret.market.alignment import rows_known_at
@@ -116,9 +116,7 @@ def follow_cash(
     added = []
     for (owner, code), positions in stated.groupby([stated["owner"], theirs]):
         own = rows[(rows["owner"] == owner) & (ours == code)]
-        highest = np.abs(own["amount"].cumsum().to_numpy()).max(initial=0)
-        slack = 1 + 0.001 * highest  # for interest that the export does not list
-        carried = 0.0
+        slack, carried = cash_slack(own["amount"]), 0.0
         for k, (_, lines) in enumerate(positions.groupby(["date", "beside"])):
             first, given = lines[:1], lines["cash"].sum()
             date = first["date"].iloc[0]

@@ -95,12 +95,12 @@ def keep_book(
     `units` are those of positions whose table does not say. With `skip_early`, what happened
     before the first close only makes up the opening balance.
     """
-    balances.check_totals(account.totals, findings)
     rows = balances.follow_cash_balances(as_booked(account.movements), findings)
     rows, stated = checkpoints.pooled(rows, account.holdings)
     rows = trades_alone.with_trades_alone_marked(rows, stated)
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
+    balances.check_totals(account.totals, valuation, findings)
     rows = cash.with_foreign_fees(rows, valuation, findings)
     stated = checkpoints.dated(stated, rows, valuation, findings)
     valuation = trade_prices.with_trade_prices(rows, stated, valuation, findings)

@@ -210,18 +210,23 @@ class Reader:
         """Returns their tables of transactions."""
         settings: dict[str, Any] = {"date_format": self.date_format, "decimal": self.decimal}
         read: list[tuple[Section, pd.DataFrame]] = []
+        positions: list[pd.DataFrame] = []
         for whole in sections:
             self.layouts_used.add(whole.layout.name)
             section = replace(whole, doubts=self.doubts, siblings=sections, **settings).filtered()
             if section.layout.lists == "positions":
-                self._read_positions(listed_rows(section), file_name)
+                positions.append(self._read_positions(listed_rows(section), file_name))
             elif section.layout.lists == "transactions" and len(data := without_remarks(section)):
                 read.append((data, self._read_transactions(data, file_name)))
         for _, group in groupby(read, key=lambda pair: pair[0].layout.name):
             self.notes.append(summaries.transactions_note(*zip(*group, strict=True)))
         if not read and any(section.layout.lists == "transactions" for section in sections):
             self.notes.append(f"{sections[0].source} has a heading but no transactions.")
-        return [rows for _, rows in read]
+        tables = [rows for _, rows in read]
+        if tables and (cash := [draft for draft in positions if "change" in draft]):
+            changes = summaries.stated_changes(cash, tables, sections[0])
+            self.totals.append(conform(changes.assign(file=self.n_files), TOTALS))
+        return tables
 
     def _read_transactions(self, section: Section, file_name: str) -> pd.DataFrame:
         section, draft = readable_draft(section, hook_of(section.layout, draft_rows))
@@ -234,10 +239,13 @@ class Reader:
             self.totals.append(conform({**total, "file": self.n_files}, TOTALS))
         return rows
 
-    def _read_positions(self, section: Section, file_name: str) -> None:
+    def _read_positions(self, section: Section, file_name: str) -> pd.DataFrame:
+        """Returns their draft."""
         draft = hook_of(section.layout, draft_positions)(section)
-        table = read_positions(draft, section, self.symbols, file_name)
-        self._add_positions(table, section.source, section, file_name)
+        if len(draft) or not len(section):
+            table = read_positions(draft, section, self.symbols, file_name)
+            self._add_positions(table, section.source, section, file_name)
+        return draft
 
     def _read_table(self, export: Any, name: str) -> None:
         """Positions with a column for each asset, or with names and one number each."""

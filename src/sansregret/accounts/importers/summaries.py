@@ -1,4 +1,4 @@
-"""What was read from a table, in words, and the total that it states."""
+"""What was read from a table, in words, and the totals that it states."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 
 from sansregret.accounts.importers.layouts import PLAIN
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.schema import KINDS, stack
+from sansregret.accounts.schema import KINDS, cash_slack, stack
 from sansregret.display import show_date, show_some
 from sansregret.errors import InputError
 
@@ -69,6 +69,25 @@ def stated_total(section: Section) -> dict[str, Any] | None:
         "line": totals.lines[0],
         "line_word": section.line_word,
     }
+
+
+def stated_changes(
+    cash: Sequence[pd.DataFrame], tables: Sequence[pd.DataFrame], section: Section
+) -> pd.DataFrame:
+    """A file's `change` of cash in each currency, beside what its transactions add up to."""
+    rows = stack([each[["currency", "amount"]] for each in tables])
+    stated = stack(cash).dropna(subset="change").query("currency != ''")
+    totals = stated.groupby("currency", observed=True, as_index=False).agg(
+        stated=("change", "sum"), line=("line", "first")
+    )
+    amounts = [rows["amount"][rows["currency"] == code] for code in totals["currency"]]
+    return totals.assign(
+        counted=[own.sum() for own in amounts],
+        slack=[cash_slack(own) for own in amounts],
+        what="the change in its cash",
+        source=section.source,
+        line_word=section.line_word,
+    ).query("stated != 0 or counted != 0")
 
 
 def _whose(section: Section) -> str:

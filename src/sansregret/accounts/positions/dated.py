@@ -135,8 +135,8 @@ def own_prices(rows: pd.DataFrame) -> Market:
             "and the value of its positions, on two dates or more."
         )
     frame = held.astype({"asset": str}).groupby(["date", "asset"])["price"].mean().unstack()
-    prices = frame.rename_axis(columns=None)
-    market = Market.from_prices(prices, currency="local", max_gap=0, name="its own prices")
+    closes = frame.rename_axis(columns=None)
+    market = Market.from_prices(closes, currency="local", max_gap=0, name="its own prices")
     return replace(market, notes=(), missed=None)
 
 

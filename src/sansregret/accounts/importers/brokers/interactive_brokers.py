@@ -1,6 +1,7 @@
 """Interactive Brokers: Flex queries, the activity statement and the transaction history."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,28 @@ def flex_cash(section: Section) -> pd.DataFrame:
     return draft_rows(_one_level(section, "LevelOfDetail", "DETAIL", "SUMMARY"))
 
 
+def flex_funds(section: Section) -> pd.DataFrame:
+    """It lists all that moved cash, some of which the query's other tables tell more fully."""
+    rows = draft_rows(_one_level(section, "LevelOfDetail", "Currency", "BaseCurrency"))
+    of_trades = of_kind(rows, "trade", "exchange") | (rows["word"] == "ADJ")
+    of_trades &= rows["kind"] != ""
+    lists_cash = any(table.headed("Type") and table.headed("Amount") for table in section.siblings)
+    told = np.where(of_trades, _has_table(section, flex_trades), lists_cash)
+    amend(rows, told, kind="ignore", shares=0.0)
+    # In the base currency, only the gain or loss of an exchange is left.
+    in_base = (section.text_under("LevelOfDetail") != "Currency").all()
+    amend(rows, of_kind(rows, "exchange") & in_base, kind="interest")
+    amend(rows, ~of_kind(rows, "trade"), shares=0.0, fee=0.0)
+    amend(rows, each(rows["symbol"], _CURRENCY_PAIR.fullmatch), symbol="")
+    return rows
+
+
+def flex_ending_cash(section: Section) -> pd.DataFrame:
+    """Without the open positions, it would say that nothing but cash is held."""
+    rows = _cash_by_currency(draft_positions(section), section.text("currency"), "")
+    return rows if _has_table(section, flex_positions) else rows[:0]
+
+
 def flex_positions(section: Section) -> pd.DataFrame:
     return draft_positions(_one_level(section, "LevelOfDetail", "SUMMARY", "LOT"))
 
@@ -73,13 +96,28 @@ def open_positions(section: Section) -> pd.DataFrame:
 
 
 def ending_cash(section: Section) -> pd.DataFrame:
-    """An account with several currencies has a row for each, and one for their sum."""
+    """With its `change` since the statement's start, which the transactions must explain."""
+    report = section.whole
+    starts = report.only((report.text("name") == "Starting Cash").to_numpy())
+    at_start = dict(zip(starts.text_under("Currency"), starts.numbers("value"), strict=True))
     rows = _with_statements_names(draft_positions(section), section)
     currencies = section.text_under("Currency")
+    rows["change"] = rows["value"] - [at_start.get(code, np.nan) for code in currencies]
+    rows = _cash_by_currency(rows, currencies, _stated(section, "Base Currency"))
+    return rows.assign(date=_last_day(section))
+
+
+def _cash_by_currency(rows: pd.DataFrame, currencies: Text, base: str) -> pd.DataFrame:
+    """An account with several currencies has a row for each, and one for their sum."""
     summed = each(currencies, lambda word: len(word) != 3)
     rows = rows.assign(symbol=repeated("cash", len(rows)), currency=currencies)
-    amend(rows, summed, currency=_stated(section, "Base Currency"))
-    return rows[~summed | summed.all()].assign(date=_last_day(section))
+    amend(rows, summed, currency=base)
+    return rows[~summed | summed.all()]
+
+
+def _has_table(section: Section, hook: Callable[[Section], pd.DataFrame]) -> bool:
+    """Whether its file has a table that this hook reads."""
+    return any(table.layout.hook.endswith(f".{hook.__name__}") for table in section.siblings)
 
 
 def _one_level(section: Section, heading: str, *levels: str) -> Section:

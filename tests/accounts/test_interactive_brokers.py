@@ -1,0 +1,74 @@
+"""A Flex query's statement of funds, and a statement's proof by its change in cash."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+
+import sansregret as sr
+
+DAYS = pd.bdate_range("2024-01-02", "2024-01-31")
+MARKET = sr.Market.from_prices(pd.DataFrame({"ALFA": 50.0}, DAYS))
+FUNDS = """
+    ClientAccountID,CurrencyPrimary,AssetClass,Symbol,Date,ActivityCode,ActivityDescription,TradeQuantity,TradePrice,TradeCommission,Amount,LevelOfDetail
+    U1,USD,,,20240115,DEP,Electronic Fund Transfer,0,0,0,1000,BaseCurrency
+    U1,USD,STK,ALFA,20240116,BUY,Buy 10 ALFA,10,50,-1,-501,BaseCurrency
+    U1,USD,STK,ALFA,20240122,DIV,ALFA Cash Dividend,0,0,0,20,BaseCurrency
+    U1,USD,STK,ALFA,20240122,FRTAX,ALFA Cash Dividend - US Tax,0,0,0,-3,BaseCurrency"""
+TRADES = """
+    ClientAccountID,CurrencyPrimary,Symbol,TradeDate,Quantity,TradePrice,TradeMoney,IBCommission,Buy/Sell
+    U1,USD,ALFA,20240116,10,50,500,-1,BUY"""
+CASH = """
+    ClientAccountID,CurrencyPrimary,Symbol,SettleDate,Type,Amount
+    U1,USD,,20240115,Deposits/Withdrawals,1000
+    U1,USD,ALFA,20240122,Dividends,20
+    U1,USD,ALFA,20240122,Withholding Tax,-3"""
+REPORT = """
+    ClientAccountID,CurrencyPrimary,ToDate,StartingCash,EndingCash
+    U1,BASE_SUMMARY,20240131,0,516
+    U1,USD,20240131,0,516"""
+POSITIONS = """
+    ClientAccountID,CurrencyPrimary,Symbol,ReportDate,Quantity,MarkPrice
+    U1,USD,ALFA,20240131,10,50"""
+
+
+@pytest.mark.parametrize("beside", ["", TRADES, CASH, TRADES + CASH, TRADES + REPORT])
+def test_a_statement_of_funds_gives_once_what_the_other_tables_lack(write, beside):
+    result = sr.audit(write(FUNDS + beside), MARKET)
+    money = result.money
+    assert (money.net_deposits, money.value) == (1000, 1016)
+    assert (money.dividends, money.fees, money.taxes) == (20, 1, 3)
+    assert not result.assumptions
+
+
+def test_a_cash_report_beside_the_positions_gives_the_opening_cash(write):
+    report = REPORT.replace("0,516", "200,716")
+    result = sr.audit(write(TRADES + CASH + POSITIONS + report), MARKET)
+    assert (result.money.net_deposits, result.money.value) == (1200, 1216)
+
+
+def statement(write, euros, dollars):
+    return write(f"""
+        Statement,Header,Field Name,Field Value
+        Statement,Data,Period,"January 1, 2024 - January 31, 2024"
+        Cash Report,Header,Currency Summary,Currency,Total
+        Cash Report,Data,Starting Cash,EUR,1000
+        Cash Report,Data,Ending Cash,EUR,{euros}
+        Cash Report,Data,Starting Cash,USD,100
+        Cash Report,Data,Ending Cash,USD,{dollars}
+        Trades,Header,DataDiscriminator,Asset Category,Currency,Symbol,Date/Time,Quantity,T. Price,Proceeds,Comm in EUR
+        Trades,Data,Order,Forex,USD,EUR.USD,"2024-01-16, 09:00:00",-500,1.1,550,-10
+    """)
+
+
+@pytest.mark.parametrize(("euros", "dollars"), [(490, 650), (500, 639)])
+def test_a_statement_is_proved_by_the_change_in_its_cash(write, euros, dollars):
+    rates = pd.DataFrame({"EURUSD": 1.1}, DAYS)
+    (check,) = sr.audit(statement(write, euros, dollars), MARKET, rates=rates).checks
+    assert (check.what, check.agrees, check.count) == ("totals", True, 2)
+
+
+def test_income_that_no_table_lists_is_not_taken_for_opening_cash(write):
+    with pytest.raises(sr.OpenQuestions) as error:
+        sr.audit(statement(write, 490, 700), MARKET, rates=pd.DataFrame({"EURUSD": 1.1}, DAYS))
+    (question,) = error.value.questions
+    assert (question.stake, question.currency) == (50, "USD")
