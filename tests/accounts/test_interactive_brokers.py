@@ -72,3 +72,20 @@ def test_income_that_no_table_lists_is_not_taken_for_opening_cash(write):
         sr.audit(statement(write, 490, 700), MARKET, rates=pd.DataFrame({"EURUSD": 1.1}, DAYS))
     (question,) = error.value.questions
     assert (question.stake, question.currency) == (50, "USD")
+
+
+def test_cash_transactions_with_no_type_go_by_their_descriptions(write):
+    cash = """
+    ClientAccountID,CurrencyPrimary,Date/Time,Amount,Description
+    U1,USD,20240115,1000,CASH RECEIPTS / ELECTRONIC FUND TRANSFERS"""
+    money = sr.audit(write(TRADES + cash), MARKET).money
+    assert (money.net_deposits, money.value) == (1000, 999)
+
+
+def test_accrued_dividends_are_no_positions(write):
+    accruals = """
+    CurrencyPrimary,Symbol,Date,ExDate,Quantity,GrossRate,NetAmount
+    USD,ALFA,20240118,20240119,7,2,14"""
+    with pytest.raises(sr.InputError, match="dividends as they accrued"):
+        sr.read_account(write(accruals))
+    assert sr.audit(write(TRADES + CASH + accruals), MARKET).money.value == 1016

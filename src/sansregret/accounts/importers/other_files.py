@@ -11,8 +11,10 @@ _GAINS = "a report of realised gains, which leaves out what is still held"
 _BOUGHT = "acquired|open date|buy (date|price)"
 
 
-def refuse_sold_lots(table: Section) -> None:
-    """They would pass for positions, or with a word such as Buy for purchases."""
+def refuse_lookalikes(table: Section) -> None:
+    """Sold lots and accrued dividends would pass for positions, or for purchases."""
+    if table.headed("GrossRate") and table.headed("ExDate"):
+        raise _refusal(table, "dividends as they accrued, which move no cash")
     lots = _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)")
     round_trips = all(_has(table, said) for said in ("open time", "close time", "profit"))
     round_trips |= _has(table, "take profit") and _has(table, "stop loss")  # in any language

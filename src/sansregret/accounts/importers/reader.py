@@ -20,7 +20,7 @@ from sansregret.accounts.importers.joining import join
 from sansregret.accounts.importers.layout_question import layout_question, with_rows_as_read
 from sansregret.accounts.importers.layouts import OWN, PLAIN, PROPOSED, Layout
 from sansregret.accounts.importers.mappings import own_layout
-from sansregret.accounts.importers.other_files import refuse_other_files, refuse_sold_lots
+from sansregret.accounts.importers.other_files import refuse_lookalikes, refuse_other_files
 from sansregret.accounts.importers.positions import (
     NEEDED,
     PYFOLIO_INDEX,
@@ -81,7 +81,7 @@ class Reader:
             sections = []
         table = _doubtful_table(cells, sections)
         if table is not None:
-            refuse_sold_lots(table)
+            refuse_lookalikes(table)
         if table is not None and (proposal := self._better_proposal(table, sections)):
             self._read_as_proposed(cells, table, proposal, file_name)
         elif sections:
@@ -143,7 +143,7 @@ class Reader:
                 if any(each.lists == "transactions" and each.name != PLAIN for each in layouts):
                     declared.append(sheet)
                 elif table is not None and (proposal := propose(table)) and not proposal.lacks:
-                    refuse_sold_lots(table)
+                    refuse_lookalikes(table)
                     proposed.append(sheet)
         found = declared or proposed
         return found[0] if len(found) == 1 else self.sheet
