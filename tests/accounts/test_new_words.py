@@ -277,3 +277,46 @@ def test_trade_republics_warrants_need_no_prices(write):
     result = sr.audit(path, market)
     assert (result.money.net_deposits, result.money.value) == (1000, 829)
     assert not result.assumptions
+
+
+def test_degiros_statement_with_no_column_of_orders_in_danish(write):
+    path = write(f"""
+        Dato,Tid,Valør dato,Produkt,ISIN,Beskrivelse,FX,Ændringer,,Saldo,
+        16-01-2024,09:00,16-01-2024,ALFA,{ALFA},DEGIRO Kurtage,,DKK,"-4,00",DKK,"496,00"
+        16-01-2024,09:00,16-01-2024,ALFA,{ALFA},"Køb 10 Alfa@50 DKK",,DKK,"-500,00",DKK,"500,00"
+        15-01-2024,10:00,15-01-2024,,,Indbetaling,,DKK,"1000,00",DKK,"1000,00"
+    """)
+    assert moves(path) == [["deposit", 0, 1000], ["buy", 10, -500], ["fee", 0, -4]]
+
+
+def test_nordnets_danish_exchange_of_shares_moves_no_cash(write):
+    path = write(f"""
+        Bogføringsdag;Transaktionstype;Værdipapirer;ISIN;Antal;Kurs;Afgifter;Beløb;Valuta
+        2024-01-16;KØBT;Alfa;{ALFA};10;50;29;-529;DKK
+        2024-02-01;BYTTE OVERF. VP;Alfa;{ALFA};10;0;0;0;DKK
+        2024-02-01;BYTTE INDLÆG  VP;Ny;{NEW};10;0;0;529;DKK
+    """)
+    assert moves(path) == [["buy", 10, -529], ["merger", -10, 0], ["merger", 10, 0]]
+    assert sr.read_account(path).transactions["fee"].sum() == 29
+
+
+def test_etrades_splits_in_other_words_and_its_prices_of_0(write):
+    path = write("""
+        TransactionDate,TransactionType,SecurityType,Symbol,Quantity,Amount,Price,Commission,Description
+        1/16/24,Bought,EQ,ALFA,1,-50,50,0,ALFA INC
+        2/01/24,Bought,EQ,ALFA,3,0,0,0,ALFA INC   STK SPLIT ON   1 SHS
+        3/01/24,Dividend,EQ,ALFA,4,0,0,0,ALFA INC   STK SPLIT ON   4 SHS
+        4/01/24,Dividend,EQ,ALFA,0.5,-3,0,0,ALFA INC   REINVEST PRICE $ 6.00
+    """)
+    assert moves(path) == [["buy", 1, -50], ["split", 3, 0], ["split", 4, 0], ["buy", 0.5, -3]]
+    assert sr.read_account(path).transactions["fee"].sum() == 0
+
+
+def test_a_column_of_credit_and_debit_tells_apart_what_one_word_joins(write):
+    path = write("""
+        Entrada/Saída,Data,Movimentação,Produto,Quantidade,Preço unitário,Valor da Operação
+        Credito,15/01/2024,Liquidação,ALFA3,10,50,500
+        Credito,16/01/2024,COMPRA / VENDA,BRVO3,2,10,20
+        Debito,17/01/2024,Liquidação,ALFA3,4,60,240
+    """)
+    assert {"action: Liquidação + Credito", "action: Liquidação + Debito"} <= set(questions(path))

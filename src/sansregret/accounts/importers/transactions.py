@@ -192,7 +192,8 @@ def _directions(rows: pd.DataFrame, options: Mask) -> Floats:
 
 def _add_unlisted_commissions(rows: pd.DataFrame, trades: Mask) -> None:
     """What a trade cost beyond its shares times its price, unless rounding could explain it."""
-    unlisted = trades & (rows["fee"] == 0) & alike(rows["price_currency"], rows["currency"])
+    priced = (rows["price"] > 0) & alike(rows["price_currency"], rows["currency"])
+    unlisted = trades & priced & (rows["fee"] == 0)
     # An export that lists the fees of trades, in a column or in rows, lists them all.
     charges = rows.loc[of_kind(rows, "fee"), ["date", "asset"]]
     in_rows = len(charges) and len(

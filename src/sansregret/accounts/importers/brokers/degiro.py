@@ -21,7 +21,9 @@ _NUMBER = rf"\d{{1,3}}(?:{_THOUSANDS}\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
 # As in "Buy 4 Alfa Inc@244 USD (US…)", "Koop 1 @ 33,9 USD" or "SPLIT: 10 Alfa @ 3,50 EUR".
 _TRADE = rf"^(?:[^@]*?: *)?(?:[^\d\s]+ )?({_NUMBER}) .*(?:@|zu je)"
 _PRICE = rf"(?:@|zu je) *({_NUMBER}) [A-Z]{{3}}"
-_CASH_FUND = re.compile(r"(?i)money market|geldmarkt|mon[eé]tai?r|peněžního|do mercado|gotówkowego")
+_CASH_FUND = re.compile(
+    r"(?i)money market|geldmarkt|mon[eé]tai?r|peněžního|do mercado|gotówkowego|pengemarked"
+)
 _OPTION = r"^\S+ [CP] ?[\d.,]+ \d\d[A-Z]{3}\d\d$"  # as in "AEX C700.00 18JUN21"
 _CURRENCIES = {"price": "price_currency", "amount": "currency", "fee": "fee_currency"}
 

@@ -181,7 +181,7 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
         second = max(gains, key=gains.__getitem__)
         proposal.roles["detail"] = [second]
         meanings = np.where(unclear, seconds[second], meanings)
-    elif not np.isin(meanings, _TRADE_WORDS).any():
+    elif not {"buy", "sell"} <= set(meanings):
         # Two words, such as credit and debit, may be all that tells a purchase from a sale.
         sides = (x for x in free if x is not first and len(set(x.words[unclear])) == 2)
         if side := next((x for x in sides if not x.said and all(map(str.isalpha, x.words))), None):
