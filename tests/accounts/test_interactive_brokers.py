@@ -26,12 +26,17 @@ REPORT = """
     ClientAccountID,CurrencyPrimary,ToDate,StartingCash,EndingCash
     U1,BASE_SUMMARY,20240131,0,516
     U1,USD,20240131,0,516"""
+OWN_CURRENCY = FUNDS.replace("BaseCurrency", "Currency")
+ACTIONS = """
+    ClientAccountID,CurrencyPrimary,Symbol,Report Date,ActionDescription,Amount,Quantity,Type"""
 POSITIONS = """
     ClientAccountID,CurrencyPrimary,Symbol,ReportDate,Quantity,MarkPrice
     U1,USD,ALFA,20240131,10,50"""
 
 
-@pytest.mark.parametrize("beside", ["", TRADES, CASH, TRADES + CASH, TRADES + REPORT])
+@pytest.mark.parametrize(
+    "beside", [TRADES, TRADES + CASH, TRADES + REPORT, TRADES + ACTIONS, TRADES + OWN_CURRENCY]
+)
 def test_a_statement_of_funds_gives_once_what_the_other_tables_lack(write, beside):
     result = sr.audit(write(FUNDS + beside), MARKET)
     money = result.money
@@ -74,12 +79,24 @@ def test_income_that_no_table_lists_is_not_taken_for_opening_cash(write):
     assert (question.stake, question.currency) == (50, "USD")
 
 
-def test_cash_transactions_with_no_type_go_by_their_descriptions(write):
+def test_cash_transactions_with_no_type_are_not_passed_over(write):
     cash = """
     ClientAccountID,CurrencyPrimary,Date/Time,Amount,Description
-    U1,USD,20240115,1000,CASH RECEIPTS / ELECTRONIC FUND TRANSFERS"""
-    money = sr.audit(write(TRADES + cash), MARKET).money
-    assert (money.net_deposits, money.value) == (1000, 999)
+    U1,USD,20240115,1000,CASH RECEIPTS"""
+    for text in (TRADES + cash, cash):
+        with pytest.raises(sr.InputError, match="Type"):
+            sr.read_account(write(text))
+
+
+@pytest.mark.parametrize("text", [FUNDS, FUNDS.replace("LevelOfDetail", "Code") + TRADES])
+def test_a_statement_of_funds_that_could_count_twice_is_refused(write, text):
+    with pytest.raises(sr.InputError, match="export Cash Transactions in its place"):
+        sr.read_account(write(text))
+
+
+def test_a_cash_report_beside_undated_positions_denies_no_shares(write):
+    undated = POSITIONS.replace("ReportDate,", "").replace("20240131,", "")
+    assert sr.audit(write(TRADES + CASH + undated + REPORT), MARKET).money.value == 1016
 
 
 def test_accrued_dividends_are_no_positions(write):

@@ -268,7 +268,7 @@ def test_trade_republics_warrants_need_no_prices(write):
         date,account_type,category,type,asset_class,name,symbol,shares,price,amount,fee,tax,currency
         2024-01-15,DEFAULT,CASH,CUSTOMER_INBOUND,,,,,,1000,,,EUR
         2024-01-16,DEFAULT,TRADING,BUY,DERIVATIVE,Long 50,{NEW},100,2,-200,-1,,EUR
-        2024-01-17,DEFAULT,CORPORATE_ACTION,WARRANT_EXERCISE,DERIVATIVE,Long 50,{NEW},-100,,,,,EUR
+        2024-01-17,DEFAULT,CORPORATE_ACTION,WARRANT_EXERCISE,DERIVATIVE,Long 50,{NEW},-100,0.3,,,,EUR
         2024-01-17,DEFAULT,CASH,TILG,DERIVATIVE,Long 50,{NEW},,,30,,,EUR
     """)
     market = sr.Market.from_prices(
@@ -295,8 +295,10 @@ def test_nordnets_danish_exchange_of_shares_moves_no_cash(write):
         2024-01-16;KØBT;Alfa;{ALFA};10;50;29;-529;DKK
         2024-02-01;BYTTE OVERF. VP;Alfa;{ALFA};10;0;0;0;DKK
         2024-02-01;BYTTE INDLÆG  VP;Ny;{NEW};10;0;0;529;DKK
+        2024-03-01;INDLÆG VP;Alfa;{ALFA};5;0;0;0;DKK
     """)
-    assert moves(path) == [["buy", 10, -529], ["merger", -10, 0], ["merger", 10, 0]]
+    exchange = [["merger", -10, 0], ["merger", 10, 0]]
+    assert moves(path) == [["buy", 10, -529], *exchange, ["transfer", 5, 0]]
     assert sr.read_account(path).transactions["fee"].sum() == 29
 
 
@@ -320,3 +322,12 @@ def test_a_column_of_credit_and_debit_tells_apart_what_one_word_joins(write):
         Debito,17/01/2024,Liquidação,ALFA3,4,60,240
     """)
     assert {"action: Liquidação + Credito", "action: Liquidação + Debito"} <= set(questions(path))
+
+
+def test_a_warrant_that_trade_republic_delivers_leaves_at_its_price(write):
+    path = write(f"""
+        date,account_type,category,type,asset_class,name,symbol,shares,price,amount,fee,tax,currency
+        2024-01-16,DEFAULT,TRADING,BUY,DERIVATIVE,Long 50,{NEW},10,50,-500,,,EUR
+        2024-01-17,DEFAULT,DELIVERY,FREE_DELIVERY,DERIVATIVE,Long 50,{NEW},-10,50,,,,EUR
+    """)
+    assert moves(path) == [["buy", 10, -500], ["transfer", -10, 0]]

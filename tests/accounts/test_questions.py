@@ -499,3 +499,13 @@ def test_many_assets_whose_closes_are_in_pence_are_one_question():
     assert len(asked(singly, market)) == 11
     answers = {"prices off by 100": "pence", "prices of A0": "closes"}
     assert sums(answered(history, market, answers)) == (600, 105)
+
+
+def test_tickers_of_two_currencies_are_not_added_up_when_no_file_names_one():
+    closes = pd.DataFrame({"ALFA": 10.0, "BRVO.DE": 10.0}, WEEKS)
+    market = sr.Market.from_prices(closes, currency="local")
+    history = rows((0, "buy", "ALFA", 1, 10), (0, "buy", "BRVO.DE", 1, 10))
+    with pytest.raises(sr.InputError, match="different currencies"):
+        sr.audit(history, market)
+    assert sums(sr.audit(history, market, currency="EUR")) == (20, 20)
+    assert sums(sr.audit(history[:1], market)) == (10, 10)

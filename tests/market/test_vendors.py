@@ -442,7 +442,15 @@ def test_tickers_of_several_currencies_are_asked_about_in_any_table(read, above,
 
 
 @pytest.mark.parametrize(
-    "names", ["Mkt.RF,SMB", "ALFA.DE,BRVO.MU", "ALFA.DE,cash", "ALFA.PA,My bonds", "A.O,B.N"]
+    "names",
+    [
+        "Mkt.RF,SMB",
+        "ALFA.DE,BRVO.MU",
+        "ALFA.DE,cash",
+        "ALFA.PA,Bonds",
+        "Stock.A,Stock.F",
+        "A.O,B.N",
+    ],
 )
 def test_a_dot_in_a_name_is_no_second_currency(read, names):
     market = read(f"Date,{names}\n2024-06-13,10,20\n2024-06-14,11,21\n")

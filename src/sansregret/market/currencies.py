@@ -15,7 +15,7 @@ from sansregret.display import show_date, show_some, without_numbers
 from sansregret.errors import InputError
 from sansregret.market.absent import MAX_SILENT_DAYS, last_rows
 from sansregret.market.alignment import ask_about_bars, may_open_their_bars, rows_known_at
-from sansregret.market.currency_codes import currency_code, home_currency, major_unit
+from sansregret.market.currency_codes import currency_code, major_unit, one_of_each_currency
 from sansregret.market.readers.field_reader import Hints
 from sansregret.market.readers.quote_sources import from_data, from_files
 
@@ -168,10 +168,9 @@ def conversion_target(
 
 
 def _ask_about_exchanges(tickers: Sequence[str]) -> None:
-    homes = {home: ticker for ticker in tickers if (home := home_currency(ticker))}
-    if len(homes) > 1:
+    if len(mixed := one_of_each_currency(tickers)) > 1:
         raise InputError(
-            f"{show_some(homes.values())} seem to trade in different currencies, which the prices "
+            f"{show_some(mixed)} seem to trade in different currencies, which the prices "
             "do not name. `sansregret prices` downloads them with their exchange rates. If they "
             "are in one currency already, or to leave each in its own as if hedged at no cost, "
             'give `currency="local"`.'

@@ -1,6 +1,7 @@
 """How currencies are written."""
 
 import re
+from collections.abc import Collection
 
 # Some exchanges quote in hundredths of their currency, and Kuwait's in thousandths.
 MINOR_UNITS = {
@@ -84,6 +85,17 @@ def home_currency(ticker: str) -> str | None:
     if name[-4:-3] == "-" and name[-3:] in KNOWN_CURRENCIES:
         return name[-3:]
     return "USD" if _AMERICAN_TICKER.fullmatch(name) else None
+
+
+def one_of_each_currency(names: Collection[str]) -> list[str]:
+    """A ticker for each `home_currency` among these names.
+
+    >>> one_of_each_currency(["AAPL", "MSFT", "SAP.DE"]), one_of_each_currency(["SAP.DE", "Gold"])
+    (['MSFT', 'SAP.DE'], ['SAP.DE'])
+    """
+    # Tickers are in capitals, unless nothing is.
+    tickers = list(filter(str.isupper, names)) or filter(str.islower, names)
+    return list({home: ticker for ticker in tickers if (home := home_currency(ticker))}.values())
 
 
 def major_unit(code: str) -> tuple[str, float]:

@@ -29,6 +29,8 @@ def refuse_other_files(table: Section) -> None:
     says_how_much = weighs or roles & {"date", "shares", "amount"}
     if list(table.headings[1:2]) == ["Header"]:
         seems = "a report of Interactive Brokers other than its activity statement in English"
+    elif table.headed("CurrencyPrimary"):
+        seems = "a Flex query that lacks a field, such as Type for its cash transactions"
     elif _has(table, r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
         seems = "prices. Give it as the prices, after the account"
     elif _has(table, _BOUGHT) and _has(table, "gain|profit"):

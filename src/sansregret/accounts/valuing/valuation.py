@@ -15,6 +15,7 @@ from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.absent import last_rows
 from sansregret.market.currencies import Rates, currency_code, read_rates
+from sansregret.market.currency_codes import one_of_each_currency
 
 NEAR = np.timedelta64(7, "D")
 """Brokers and price files date one event this far apart at most."""
@@ -150,6 +151,12 @@ def value_in(
         raise InputError(
             f"The prices are in {show_some(sorted(held))}, and the account names no currency. "
             "Say which its money is in, with `currency`."
+        )
+    tickers = [market.assets[k] for k in traded_in or range(len(known))]
+    if not target and len(mixed := one_of_each_currency(tickers)) > 1:
+        raise InputError(
+            f"{show_some(mixed)} seem to trade in different currencies, which no file names. Add "
+            "a column named currency to each file. If all is in one, name it with `currency`."
         )
     notes = []
     if target != own and not named and own:

@@ -1,7 +1,6 @@
 """Interactive Brokers: Flex queries, the activity statement and the transaction history."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,12 @@ from sansregret.arrays import Mask
 from sansregret.errors import InputError
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
+_LEVEL = "LevelOfDetail"
 
 
 def flex_trades(section: Section) -> pd.DataFrame:
-    section = _one_level(section, "LevelOfDetail", "EXECUTION", "ORDER")
+    _refuse_unread_cash(section)
+    section = _one_level(section, _LEVEL, "EXECUTION", "ORDER")
     rows = draft_rows(section)
     if len(rows) and (rows[["symbol", "isin"]] == "").all(axis=None):
         raise InputError(
@@ -42,33 +43,37 @@ def flex_trades(section: Section) -> pd.DataFrame:
 
 
 def flex_cash(section: Section) -> pd.DataFrame:
-    return draft_rows(_one_level(section, "LevelOfDetail", "DETAIL", "SUMMARY"))
+    return draft_rows(_one_level(section, _LEVEL, "DETAIL", "SUMMARY"))
 
 
 def flex_funds(section: Section) -> pd.DataFrame:
-    """It lists all that moved cash, some of which the query's other tables tell more fully."""
-    rows = draft_rows(_one_level(section, "LevelOfDetail", "Currency", "BaseCurrency"))
-    of_trades = of_kind(rows, "trade", "exchange") | (rows["word"] == "ADJ")
-    of_trades &= rows["kind"] != ""
-    lists_cash = any(table.headed("Type") and table.headed("Amount") for table in section.siblings)
-    told = np.where(of_trades, _has_table(section, flex_trades), lists_cash)
-    amend(rows, told, kind="ignore", shares=0.0)
-    # In the base currency, only the gain or loss of an exchange is left.
-    in_base = (section.text_under("LevelOfDetail") != "Currency").all()
-    amend(rows, of_kind(rows, "exchange") & in_base, kind="interest")
-    amend(rows, ~of_kind(rows, "trade"), shares=0.0, fee=0.0)
-    amend(rows, each(rows["symbol"], _CURRENCY_PAIR.fullmatch), symbol="")
+    """It stands in for the query's cash transactions, which would otherwise count twice."""
+    funds = [table for table in section.siblings if table.layout is section.layout]
+    others = [table for table in section.siblings if table.layout is not section.layout]
+    rows = draft_rows(section)
+    if any("dividend" in table.layout.actions for table in others):
+        return rows.assign(kind=repeated("ignore", len(rows)))
+    if not (section.headed(_LEVEL) and any("buy" in table.layout.actions for table in others)):
+        raise InputError(
+            f"{section.source}: a Statement of Funds is read only with the field {_LEVEL}, and "
+            "with Trades in the same file. It is best to export Cash Transactions in its place."
+        )
+    # It can list each sum in its own currency, and again in the base currency.
+    if any((table.text_under(_LEVEL) == "Currency").any() for table in funds):
+        amend(rows, section.text_under(_LEVEL) != "Currency", kind="ignore")
     return rows
 
 
 def flex_ending_cash(section: Section) -> pd.DataFrame:
-    """Without the open positions, it would say that nothing but cash is held."""
+    """Without the open positions of its day, it would say that nothing but cash is held."""
     rows = _cash_by_currency(draft_positions(section), section.text("currency"), "")
-    return rows if _has_table(section, flex_positions) else rows[:0]
+    positions = (table for table in section.siblings if table.layout.lists == "positions")
+    dated = any(table.find("shares") and table.find("date") for table in positions)
+    return rows if dated else rows[:0]
 
 
 def flex_positions(section: Section) -> pd.DataFrame:
-    return draft_positions(_one_level(section, "LevelOfDetail", "SUMMARY", "LOT"))
+    return draft_positions(_one_level(section, _LEVEL, "SUMMARY", "LOT"))
 
 
 def history(section: Section) -> pd.DataFrame:
@@ -99,10 +104,10 @@ def ending_cash(section: Section) -> pd.DataFrame:
     """With its `change` since the statement's start, which the transactions must explain."""
     report = section.whole
     starts = report.only((report.text("name") == "Starting Cash").to_numpy())
-    at_start = dict(zip(starts.text_under("Currency"), starts.numbers("value"), strict=True))
     rows = _with_statements_names(draft_positions(section), section)
     currencies = section.text_under("Currency")
-    rows["change"] = rows["value"] - [at_start.get(code, np.nan) for code in currencies]
+    if list(starts.text_under("Currency")) == list(currencies):
+        rows["change"] = rows["value"] - starts.numbers("value")
     rows = _cash_by_currency(rows, currencies, _stated(section, "Base Currency"))
     return rows.assign(date=_last_day(section))
 
@@ -115,9 +120,13 @@ def _cash_by_currency(rows: pd.DataFrame, currencies: Text, base: str) -> pd.Dat
     return rows[~summed | summed.all()]
 
 
-def _has_table(section: Section, hook: Callable[[Section], pd.DataFrame]) -> bool:
-    """Whether its file has a table that this hook reads."""
-    return any(table.layout.hook.endswith(f".{hook.__name__}") for table in section.siblings)
+def _refuse_unread_cash(section: Section) -> None:
+    for table in section.siblings:
+        unread = table.layout.lists == "remarks" and table.headed("Amount")
+        if unread and table.headed("Date/Time") and not table.headed("Type"):
+            raise InputError(
+                f"{table.source}: its cash transactions lack the field Type. Add it to the export."
+            )
 
 
 def _one_level(section: Section, heading: str, *levels: str) -> Section:

@@ -26,6 +26,7 @@ def etrade(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
     # A dividend's reinvestment is a second row of the same action.
     amend(rows, of_kind(rows, "dividend") & (rows["shares"] > 0) & (rows["amount"] < 0), kind="buy")
+    amend(rows, of_kind(rows, "split") & (rows["shares"] == 0), kind="merger")  # cash in lieu
     name_options(rows, rows["name"], r"^(PUT|CALL) \S+ \d\d/\d\d/\d\d [\d.]+")
     return rows
 

@@ -21,6 +21,11 @@ def transactions(section: Section) -> pd.DataFrame:
         shares=0.0,
         gross=rows["gross"].fillna(0.0),
     )
+    # A warrant that is delivered or reorganised needs prices, as a stock does.
+    exercised = rows["word"] == "WARRANT_EXERCISE"
+    moved = rows["symbol"][(rows["shares"] != 0) & (rows["detail"] != "TRADING") & ~exercised]
+    amend(rows, rows["symbol"].isin(moved), asset_class="")
+    amend(rows, exercised, price=np.nan)  # its cash has a row of its own
     return rows
 
 

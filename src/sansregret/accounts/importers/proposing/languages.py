@@ -108,7 +108,7 @@ _ACTIONS = (
      r"suscripcion|покупка|\bal[iı]s\b|[买買]|매수"),
     ("withdrawal", r"withdr|\bwdl\b|removal|disburs|auszahlung|entnahme|opname|onttrekking|"
      r"terugstorting|retrait|retirad|retiro|prelievo|levantamento|\buttag\b|\buttak\b|nosto|"
-     r"utbetal|wyplata|vyber|transfer out|^sen[dt]\b|вывод|证券转银行|出金|출금"),
+     r"^utbetal\w*$|wyplata|vyber|transfer out|^sen[dt]\b|вывод|证券转银行|出金|출금"),
     ("deposit", r"deposit|\bdep\b|contribut|top ?up|funding|einzahlung|einlage|storting|\bdepot\b|"
      r"versement|cotisation|ingreso|versamento|conferimento|insattning|innskudd|indbetal|talletus|"
      r"wplata|vklad|transfer in|^received?\b|пополнение|银行转证券|入金|입금"),

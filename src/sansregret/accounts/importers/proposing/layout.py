@@ -184,6 +184,8 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
     elif not {"buy", "sell"} <= set(meanings):
         # Two words, such as credit and debit, may be all that tells a purchase from a sale.
         sides = (x for x in free if x is not first and len(set(x.words[unclear])) == 2)
+        if np.isin(meanings, _TRADE_WORDS).any():  # then they are more often two owners or brokers
+            sides = (x for x in sides if any(simplified(w).startswith("debit") for w in x.words))
         if side := next((x for x in sides if not x.said and all(map(str.isalpha, x.words))), None):
             proposal.roles["detail"] = [side.position]
     trades = np.isin(meanings, _TRADE_WORDS)
