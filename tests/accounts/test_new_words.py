@@ -331,3 +331,24 @@ def test_a_warrant_that_trade_republic_delivers_leaves_at_its_price(write):
         2024-01-17,DEFAULT,DELIVERY,FREE_DELIVERY,DERIVATIVE,Long 50,{NEW},-10,50,,,,EUR
     """)
     assert moves(path) == [["buy", 10, -500], ["transfer", -10, 0]]
+
+
+def test_a_401k_at_netbenefits_needs_no_question(write):
+    path = write("""
+        Date,Investment,Transaction Type,Amount,Shares/Unit
+        01/16/2024,ALFA FUND,CONTRIBUTION,500,10
+        02/16/2024,ALFA FUND,DIVIDEND,25,0.5
+        03/18/2024,ALFA FUND,Exchanges,-240,-4
+        03/18/2024,ALFA FUND,REALIZED G/L,40,0
+    """)
+    reinvested = [["buy", 0.5, -25], ["dividend", 0, 25]]
+    assert moves(path)[:4] == [["buy", 10, -500], *reinvested, ["sell", -4, 240]]
+
+
+def test_coins_that_are_staked_are_not_bought_again(write):
+    path = write("""
+        Symbol,Type,Quantity,Price,Value,Fees,Date
+        ETH,Buy,2,1000,2000,0,2024-01-15
+        ETH,Stake,2,1000,2000,0,2024-01-16
+    """)
+    assert questions(path)["action: Stake"].proposal == "ignore"
