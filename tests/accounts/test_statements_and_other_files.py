@@ -25,6 +25,10 @@ Symbol,Description,Qty,Trade Price,Mark,Mark Value
 ALFA,ALFA INC,600,2.50,3,"$1,800.00"
 ,OVERALL TOTALS,,,,"$1,800.00"
 
+Options
+Symbol,Option Code,Exp,Strike,Type,Qty,Trade Price,Mark,Mark Value
+BRVO,BRVO240119P5,19 JAN 24,5,PUT,+1,0.10,0.10,$10.00
+
 Profits and Losses
 Symbol,Description,P/L Open,P/L %,P/L Day,P/L YTD
 ALFA,ALFA INC,$300.00,20%,$0.00,$500.00
@@ -43,9 +47,23 @@ def test_a_thinkorswim_statement_needs_no_question(write):
 
 
 def test_thinkorswims_options_are_not_taken_for_shares(write):
-    option = "1/5/24,9:30:00,TRD,5,BOT +1 ALFA 100 19 JAN 24 3 CALL @.50,,,-50.00,"
-    with pytest.raises(sr.OpenQuestions, match="names no asset"):
-        sr.read_account(write(THINKORSWIM.format(more=option)), accept=True)
+    option = "1/5/24,9:30:00,TRD,5,BOT +1 ALFA 100 {} JAN 24 30 CALL @.50,,,-50.00,"
+    for expiry, worth in ((19, 50), (4, 0)):
+        text = THINKORSWIM.format(more=option.format(expiry))
+        result = sr.audit(write(text), MARKET, accept=True)
+        assert result.money.value == pytest.approx(3703.75 + 1800 - 50 + worth)
+
+
+def test_thinkorswims_older_statement_has_fewer_columns(write):
+    text = THINKORSWIM.format(more="").replace("Misc Fees", "Note").replace("-0.25,-1.00", ",-1.25")
+    text = text.replace("DOI,", "TRD,")
+    assert sr.audit(write(text), MARKET).money.value == pytest.approx(3703.75 + 1800)
+
+
+def test_unknown_transactions_above_known_positions_are_not_passed_over(write):
+    text = THINKORSWIM.format(more="").replace("TYPE,REF", "KIND,REF")
+    with pytest.raises(sr.InputError, match="another table starts here"):
+        sr.read_account(write(text))
 
 
 @pytest.mark.parametrize(

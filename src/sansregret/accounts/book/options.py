@@ -23,6 +23,7 @@ _EXPIRIES = {
     r"\b\d\d?/\d\d?/\d{4}\b": "%m/%d/%Y",
     r"\b\d\d?/\d\d?/\d\d\b": "%m/%d/%y",
     r"\d\d[A-Z]{3}\d\d": "%d%b%y",
+    r"\b\d\d? [A-Z]{3} \d\d(?= [\d./]+ (?:CALL|PUT))": "%d %b %y",
     r"\b[A-Z]{3} \d\d? \d{4}\b": "%b %d %Y",
     r"\b[A-Z]{3} \d\d? \d\d\b": "%b %d %y",
 }

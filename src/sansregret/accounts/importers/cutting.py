@@ -20,6 +20,7 @@ from sansregret.tables import Rectangle, plain
 from sansregret.tables.cells import MISSING, NUMBER, matches, matches_few
 
 _TITLE_ROWS = 100
+_FEWEST_ROWS = 2  # under headings. One row may be a summary of the account
 _MOST_HEADINGS = 200  # a wider table has a column for each asset
 _FIGURE = re.compile(r"[-(]?[$€£]?\d[\d.,/-]*\)?")
 _NO_LAYOUT = Layout(PROPOSED)
@@ -35,6 +36,7 @@ def cut_sections(cells: Rectangle, source: str, layouts: Sequence[Layout]) -> li
         if (layout := _recognise(row, partial(cells.rows, range(k + 1, k + 50)), layouts))
     ]
     titles = cells.rows(range(min(starts[0][0], _TITLE_ROWS))) if starts else []
+    _refuse_transactions_among(titles, cells.lines, source)
     ends = [*(start for start, _ in starts[1:]), len(cells.lines)]
     sections = []
     for (start, layout), end in zip(starts, ends, strict=False):
@@ -138,10 +140,23 @@ def _refuse_unknown_tables(cells: Rectangle, wordy: Integers, section: Section) 
         set_apart = not any(before) or len(set(words) & set(section.headings)) > 1
         heads = set_apart and len(words) > 3 and max(map(len, words)) < 40
         if heads and _could_be_headings(row) and any(re.match(NUMBER, cell) for cell in after):
-            raise InputError(
-                f"{section.source}, line {cells.lines[k]}: another table starts here, in a layout "
-                "that is not known. Move it to a file of its own, or remove it."
-            )
+            raise _unknown_table(section.source, cells.lines[k])
+
+
+def _refuse_transactions_among(titles: Sequence[Row], lines: Integers, source: str) -> None:
+    """Dated sums above the first table that is known must not pass for its title."""
+    for k, row in enumerate(titles[:-_FEWEST_ROWS]):
+        if _could_be_headings(row) and {"date", "amount"} <= set(map(role_of, row)):
+            below = titles[k + 1 : k + 1 + _FEWEST_ROWS]
+            if all(any(_FIGURE.match(cell) for cell in each) for each in below):
+                raise _unknown_table(source, lines[k])
+
+
+def _unknown_table(source: str, line: int) -> InputError:
+    return InputError(
+        f"{source}, line {line}: another table starts here, in a layout that is not known. "
+        "Move it to a file of its own, or remove it."
+    )
 
 
 def _refuse_extra_cells(section: Section, headings: Row, width: int) -> None:

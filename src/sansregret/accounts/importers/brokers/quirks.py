@@ -79,6 +79,15 @@ def swissquote(section: Section) -> pd.DataFrame:
     return rows
 
 
+def thinkorswim(section: Section) -> pd.DataFrame:
+    """An option or a spread reads as in BOT +2 VERTICAL ALFA 100 19 JAN 24 50/55 CALL @1.20."""
+    rows = draft_rows(section)
+    contracts = within(rows["detail"], r"(?:BOT|SOLD) [+-][\d,]+ ([^@]* (?:CALL|PUT)\b[^@]*) @")
+    amend(rows, contracts != "", symbol=contracts, asset_class="option")
+    amend(rows, of_kind(rows, "sweep"), cash_balance=np.nan)  # which is off until its twin
+    return rows
+
+
 def wealthfolio(section: Section) -> pd.DataFrame:
     """A trade goes by its quantity and price, and a split's ratio can stand in either column."""
     rows = draft_rows(section)
