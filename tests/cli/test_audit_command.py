@@ -130,3 +130,36 @@ def test_an_unknown_export_in_the_wrong_place_shows_no_account_number(command, p
     done = command(f"audit a.csv {place} 87654321/Depot_87654321.csv")
     assert "Depot_…" in done.out + done.err
     assert "87654321" not in done.out + done.err
+
+
+@pytest.fixture
+def unlisted_split():
+    """The owner holds A. The price of B halves overnight, and nothing says why."""
+    days = pd.bdate_range("2024-01-15", periods=60, name="date")
+    drift = 1.001 ** np.arange(60)
+    table = pd.DataFrame({"A": 50 * drift, "B": np.repeat([100, 50], 30) * drift}, days)
+    table.to_csv("prices.csv")
+    table[["A"]].to_csv("own.csv")
+    table[["B"]].to_csv("index.csv")
+    Path("trades.csv").write_text("date,action,symbol,shares,price\n2024-01-15,buy,A,10,50\n")
+    return 500 * drift[-1]
+
+
+def test_a_jump_in_what_was_never_held_leaves_out_only_the_strategies(command, unlisted_split):
+    answer = command("audit trades.csv prices.csv --json").data
+    assert answer["money"]["value"] == pytest.approx(unlisted_split)
+    assert answer["beside"] == []
+    assert "--jumps splits" in answer["notes"][-1]
+    assert len(command("audit trades.csv prices.csv --json --jumps splits").data["beside"]) == 4
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["own.csv --benchmark index.csv", "prices.csv --benchmark B", "prices.csv --benchmark bah"],
+)
+def test_a_jump_in_any_kind_of_benchmark_is_asked_about(command, unlisted_split, rest):
+    asked = command(f"audit trades.csv {rest}")
+    assert asked.status
+    assert "--jumps splits" in " ".join(asked.err.split())
+    money = command(f"audit trades.csv {rest} --jumps splits --json").data["money"]
+    assert money["benchmark_value"] == pytest.approx(unlisted_split)

@@ -18,7 +18,6 @@ from sansregret.engine import Fee, Replay, Strategy, fees_for, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
 from sansregret.market.calendar import When
-from sansregret.market.jumps import check_jumps
 from sansregret.parameters import look_up
 from sansregret.run.baseline import baseline_for
 from sansregret.run.result import require_market
@@ -103,7 +102,6 @@ def audit(
         benchmark = statements.market.identifiers.get("benchmark")
     if isinstance(benchmark, str) and (column := asset_finder(statements.market)(benchmark)) >= 0:
         benchmark = statements.market.select(statements.market.assets[column])
-        check_jumps(benchmark.jumps)
     elif isinstance(benchmark, str):
         benchmark = _strategy_named(benchmark, statements.market)
     elif isinstance(benchmark, Market) and statements.currency:

@@ -1,11 +1,20 @@
 """An audited portfolio beside the standard strategies."""
 
 from sansregret.auditing.audit import Audit
+from sansregret.errors import InputError
+from sansregret.market.jumps import check_jumps
 from sansregret.studies.comparison import Comparison, compare
 
 STANDARD_STRATEGIES = ("gbh", "b1exp", "crp", "bcrp")
 
 
-def beside_standard_strategies(result: Audit) -> Comparison:
-    """The portfolio first, then each strategy on the same market at the same fees."""
-    return Comparison((result, *compare(STANDARD_STRATEGIES, result.market, result.fees)))
+def beside_standard_strategies(result: Audit) -> tuple[Comparison, list[str]]:
+    """The portfolio, then each strategy on its market at its fees, or notes on why not.
+
+    A strategy holds every asset, so it needs answers that the audit does not.
+    """
+    try:
+        check_jumps(result.market.jumps)
+    except InputError as question:
+        return Comparison((result,)), [f"No strategy is run beside the portfolio. {question}"]
+    return Comparison((result, *compare(STANDARD_STRATEGIES, result.market, result.fees))), []

@@ -38,13 +38,14 @@ def show(
 def _show_json(review: AuditReview, preface: str) -> None:
     from sansregret.auditing.standard_strategies import beside_standard_strategies
 
-    portfolio, *others = beside_standard_strategies(review.audit).rows
+    comparison, left_out = beside_standard_strategies(review.audit)
+    portfolio, *others = comparison.rows
     # These would be taken for the correction of the swaps' p-value.
     del portfolio["lead"], portfolio["p_adjusted"]
     if review.benchmark is None:
         # A run's stand-in holds from the first day whatever the owner bought later.
         portfolio |= dict.fromkeys(_AGAINST_BENCHMARK)
-    notes = [*filter(None, [preface]), *review.audit.notes]
+    notes = [*filter(None, [preface]), *review.audit.notes, *map(with_flags, left_out)]
     terminal.show_json(portfolio | review.to_dict() | {"beside": others, "notes": notes})
 
 

@@ -12,6 +12,7 @@ from sansregret.arrays import Floats
 from sansregret.engine import Record, Strategy, simulate
 from sansregret.errors import InputError
 from sansregret.market import Market
+from sansregret.market.jumps import check_jumps
 from sansregret.run.outside import as_series, prices_at_closes
 from sansregret.run.records import log_wealth_by_fee, record_of, trades_of
 from sansregret.strategies import parse
@@ -84,6 +85,7 @@ def baseline_for(
     if isinstance(benchmark, str) and benchmark in market.assets:
         return _of_asset(market.select(benchmark), market, 0)
     if isinstance(benchmark, str | Strategy):
+        check_jumps(market.jumps)
         rule = parse(benchmark)
         record = record_of(rule, market, fees, history=history)
         return Baseline(str(rule), record.growth, record)
@@ -109,6 +111,7 @@ def _of_asset(index: Market, market: Market, warm_up: int) -> Baseline:
         raise InputError(
             f"`benchmark` must be one series, but {index.name} has {index.n_assets} assets."
         )
+    check_jumps(index.jumps)
     name = index.assets[0]
     baseline = _of_curve(name, _log_prices(index, index.relatives[:, 0]), market, warm_up)
     return baseline._replace(abroad=index if name in index.converted_from else None)
