@@ -34,11 +34,16 @@ POSITIONS = """
     U1,USD,ALFA,20240131,10,50"""
 
 
+def cash_with(*lines):
+    return "\n".join(CASH.split("\n")[k] for k in (0, 1, *lines))
+
+
 @pytest.mark.parametrize(
-    "beside", [TRADES, TRADES + CASH, TRADES + REPORT, TRADES + ACTIONS, TRADES + OWN_CURRENCY]
+    "beside",
+    ["", CASH, cash_with(), cash_with(2), cash_with(3, 4), REPORT, ACTIONS, OWN_CURRENCY],
 )
 def test_a_statement_of_funds_gives_once_what_the_other_tables_lack(write, beside):
-    result = sr.audit(write(FUNDS + beside), MARKET)
+    result = sr.audit(write(FUNDS + TRADES + beside), MARKET)
     money = result.money
     assert (money.net_deposits, money.value) == (1000, 1016)
     assert (money.dividends, money.fees, money.taxes) == (20, 1, 3)
@@ -79,19 +84,35 @@ def test_income_that_no_table_lists_is_not_taken_for_opening_cash(write):
     assert (question.stake, question.currency) == (50, "USD")
 
 
-def test_cash_transactions_with_no_type_are_not_passed_over(write):
-    cash = """
-    ClientAccountID,CurrencyPrimary,Date/Time,Amount,Description
+@pytest.mark.parametrize("date", ["Date/Time", "SettleDate", "ReportDate"])
+def test_cash_transactions_with_no_type_are_not_passed_over(write, date):
+    cash = f"""
+    ClientAccountID,CurrencyPrimary,{date},Amount,Description
     U1,USD,20240115,1000,CASH RECEIPTS"""
     for text in (TRADES + cash, cash):
         with pytest.raises(sr.InputError, match="Type"):
             sr.read_account(write(text))
 
 
-@pytest.mark.parametrize("text", [FUNDS, FUNDS.replace("LevelOfDetail", "Code") + TRADES])
-def test_a_statement_of_funds_that_could_count_twice_is_refused(write, text):
-    with pytest.raises(sr.InputError, match="export Cash Transactions in its place"):
+@pytest.mark.parametrize(
+    "text", [FUNDS, FUNDS + CASH, FUNDS.replace("LevelOfDetail", "Code") + TRADES]
+)
+def test_a_statement_of_funds_that_could_lose_trades_or_count_twice_is_refused(write, text):
+    with pytest.raises(sr.InputError, match="Cash Transactions in its place"):
         sr.read_account(write(text))
+
+
+def test_the_same_cash_in_two_forms_and_two_files_is_refused(write):
+    funds = write(FUNDS + TRADES, "funds.csv")
+    with pytest.raises(sr.InputError, match="could count twice"):
+        sr.read_account([funds, write(CASH.replace("0115", "0117"), "cash.csv")])
+    later = write(cash_with(2).replace("0115", "0129"), "later.csv")
+    assert sr.audit(sr.read_account([funds, later]), MARKET).money.net_deposits == 2000
+
+
+def test_each_account_has_its_own_level_of_detail(write):
+    second = (FUNDS + TRADES).replace("U1", "U2")
+    assert sr.audit(write(FUNDS + OWN_CURRENCY + TRADES + second), MARKET).money.value == 2032
 
 
 def test_a_cash_report_beside_undated_positions_denies_no_shares(write):

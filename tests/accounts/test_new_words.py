@@ -352,3 +352,17 @@ def test_coins_that_are_staked_are_not_bought_again(write):
         ETH,Stake,2,1000,2000,0,2024-01-16
     """)
     assert questions(path)["action: Stake"].proposal == "ignore"
+    with_fee = write(path.read_text().replace("0,2024-01-16", "30,2024-01-16"))
+    assert questions(with_fee)["action: Stake"].proposal is None
+
+
+def test_a_loan_from_a_401k_sells_shares_and_its_repayments_buy_them(write):
+    path = write("""
+        Date,Investment,Transaction Type,Amount,Shares/Unit
+        01/16/2024,ALFA FUND,Contributions,5000,100
+        02/16/2024,ALFA FUND,Loan,-2000,-40
+        03/15/2024,ALFA FUND,Loan Repayments,200,4
+    """)
+    assert [(key, each.proposal) for key, each in questions(path).items()] == [
+        ("action: Loan", "sell")
+    ]

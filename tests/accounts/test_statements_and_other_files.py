@@ -44,6 +44,7 @@ def test_a_thinkorswim_statement_needs_no_question(write):
     assert figures == pytest.approx((5000, 3703.75 + 1800, 2.25, 6))
     assert not result.assumptions
     assert len(result.checks) > 1
+    assert any("left out 1 option" in note for note in result.notes)
 
 
 def test_thinkorswims_options_are_not_taken_for_shares(write):
@@ -52,6 +53,26 @@ def test_thinkorswims_options_are_not_taken_for_shares(write):
         text = THINKORSWIM.format(more=option.format(expiry))
         result = sr.audit(write(text), MARKET, accept=True)
         assert result.money.value == pytest.approx(3703.75 + 1800 - 50 + worth)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "CALENDAR ALFA 100 21 JUN 24/4 JAN 24 3 CALL",
+        "CALENDAR ALFA 100 4 JAN 24/21 JUN 24 3 CALL",
+        "COVERED ALFA 100 4 JAN 24 3 CALL/ALFA",
+    ],
+)
+def test_a_spread_does_not_expire_with_its_first_leg(write, order):
+    text = THINKORSWIM.format(more=f"1/5/24,9:30:00,TRD,5,BOT +1 {order} @2,,,-200.00,")
+    with pytest.raises(sr.OpenQuestions):
+        sr.audit(write(text), MARKET)
+
+
+def test_an_assignment_at_thinkorswim_is_a_trade_of_shares(write):
+    text = THINKORSWIM.format(more="1/5/24,9:30:00,EXP,5,SOLD -100.0 ALFA UPON ALFA INC,,,280.00,")
+    money = sr.audit(write(text.replace("INC,600", "INC,500")), MARKET).money
+    assert (money.net_deposits, money.value) == pytest.approx((5000, 3703.75 + 280 + 1500))
 
 
 def test_thinkorswims_older_statement_has_fewer_columns(write):

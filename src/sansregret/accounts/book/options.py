@@ -19,11 +19,11 @@ _UNOPENED = "options closed but never opened"
 # As the exchanges spell an expiry in a contract's name, and then as brokers do.
 _EXPIRIES = {
     r"\d{6}(?= ?[CP]\d)": "%y%m%d",
+    r"\b\d\d? [A-Z]{3} \d\d(?=[ /].*\b(?:CALL|PUT))": "%d %b %y",
     r"\b\d{4}-\d\d-\d\d\b": "%Y-%m-%d",
     r"\b\d\d?/\d\d?/\d{4}\b": "%m/%d/%Y",
     r"\b\d\d?/\d\d?/\d\d\b": "%m/%d/%y",
     r"\d\d[A-Z]{3}\d\d": "%d%b%y",
-    r"\b\d\d? [A-Z]{3} \d\d(?= [\d./]+ (?:CALL|PUT))": "%d %b %y",
     r"\b[A-Z]{3} \d\d? \d{4}\b": "%b %d %Y",
     r"\b[A-Z]{3} \d\d? \d\d\b": "%b %d %y",
 }
@@ -133,10 +133,10 @@ def _listed(options: pd.DataFrame) -> str:
 
 
 def _expiry(contract: str) -> np.datetime64:
-    """NaT if its name does not tell."""
+    """The last of a spread's, or NaT if its name does not tell."""
     name = re.sub("[,']", "", contract.upper())
     for pattern, spelling in _EXPIRIES.items():
-        for text in re.findall(pattern, name):
-            if pd.notna(day := pd.to_datetime(text, format=spelling, errors="coerce")):
-                return np.datetime64(day, "us")
+        days = pd.to_datetime(re.findall(pattern, name), format=spelling, errors="coerce")
+        if days.notna().any():
+            return np.datetime64(days.max(), "us")
     return np.datetime64("NaT")

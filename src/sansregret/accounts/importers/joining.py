@@ -115,11 +115,25 @@ def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             "since a full statement of the same account covers their days."
         )
         rows = rows[~covered]
+    _refuse_cash_told_twice(rows)
     repeats = _repeats(_rounded_alike(rows), _SAME_TRANSACTION)
     _check_overlaps(rows, repeats)
     if repeats.any():
         notes.append(f"{repeats.sum():,} transactions are in more than one file, and count once.")
     return rows[~repeats]
+
+
+def _refuse_cash_told_twice(rows: pd.DataFrame) -> None:
+    """A table that stands in for another has other dates and currencies, so no row would match."""
+    cash = rows[of_kind(rows, "dividend", "interest", "deposit", "withdrawal")]
+    for (owner, file), own in cash[cash["stands_in"]].groupby(["owner", "file"]):
+        others = cash[~cash["stands_in"] & (cash["owner"] == owner) & (cash["file"] != file)]
+        others = others[others["date"].between(own["date"].min(), own["date"].max())]
+        if len(others):
+            raise InputError(
+                f"{place(others.iloc[0])}: {own['source'].iloc[0]} lists the cash of the same days "
+                "in another form, so it could count twice. Export it in one form only."
+            )
 
 
 def _rounded_alike(rows: pd.DataFrame) -> pd.DataFrame:

@@ -76,7 +76,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("columns", "actions", "extract", "skip", "only"), Mapping),
 }
 _BROKERS_KEYS = _KEYS | dict.fromkeys(("name", "lists", "needs", "marks", "unless", "hook"), str)
-_BROKERS_KEYS["translated"] = list
+_BROKERS_KEYS |= {"translated": list, "stands_in": bool}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +105,8 @@ class Layout:
     """Whether a charge is sure to be written below 0."""
     trades_alone: bool = False
     """Whether the export leaves out deposits, so that it cannot tell the cash."""
+    stands_in: bool = False
+    """Whether it gives in other words the cash that another of the broker's tables would."""
     needs: Sequence[str] = ()
     """The roles by which the layout is recognised. "a/b" needs either."""
     marks: Sequence[str] = ()

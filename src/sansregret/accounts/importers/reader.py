@@ -234,6 +234,7 @@ class Reader:
         for key in ("source", "line_word"):
             rows[key] = repeated(getattr(section, key), len(rows))
         rows["trades_alone"] = section.layout.trades_alone
+        rows["stands_in"] = section.layout.stands_in
         self.movements.append(rows)
         if total := summaries.stated_total(section):
             self.totals.append(conform({**total, "file": self.n_files}, TOTALS))
@@ -268,7 +269,7 @@ class Reader:
         self.notes.append(summaries.positions_note(table.rows, source, section))
         if len(table.rows):
             self.tables.append(replace(table, rows=self._labelled(table.rows, section, file_name)))
-            self.notes += table.notes
+        self.notes += table.notes
 
     def _labelled(
         self, rows: pd.DataFrame, section: Section | None, file_name: str

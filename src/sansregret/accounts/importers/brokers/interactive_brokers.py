@@ -47,20 +47,22 @@ def flex_cash(section: Section) -> pd.DataFrame:
 
 
 def flex_funds(section: Section) -> pd.DataFrame:
-    """It stands in for the query's cash transactions, which would otherwise count twice."""
-    funds = [table for table in section.siblings if table.layout is section.layout]
-    others = [table for table in section.siblings if table.layout is not section.layout]
+    """It gives each kind of row that the query's cash transactions do not, so none counts twice."""
     rows = draft_rows(section)
-    if any("dividend" in table.layout.actions for table in others):
-        return rows.assign(kind=repeated("ignore", len(rows)))
-    if not (section.headed(_LEVEL) and any("buy" in table.layout.actions for table in others)):
-        raise InputError(
-            f"{section.source}: a Statement of Funds is read only with the field {_LEVEL}, and "
-            "with Trades in the same file. It is best to export Cash Transactions in its place."
-        )
+    repeats = of_kind(rows, *_kinds_of_cash_listed(section))
+    if _tables(section, "ActionDescription"):
+        repeats |= rows["word"] == "CORP"
     # It can list each sum in its own currency, and again in the base currency.
-    if any((table.text_under(_LEVEL) == "Currency").any() for table in funds):
-        amend(rows, section.text_under(_LEVEL) != "Currency", kind="ignore")
+    for table in (table for table in section.siblings if table.layout is section.layout):
+        accounts = table.text("account")[table.text_under(_LEVEL) == "Currency"].unique()
+        repeats |= rows["account"].isin(accounts) & (section.text_under(_LEVEL) != "Currency")
+    amend(rows, repeats, kind="ignore")
+    lacks_trades = rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice")
+    if lacks_trades or not (section.headed(_LEVEL) or of_kind(rows, "ignore").all()):
+        raise InputError(
+            f"{section.source}: a Statement of Funds needs the field {_LEVEL}, and Trades in the "
+            "same file. It is best to export Trades and Cash Transactions in its place."
+        )
     return rows
 
 
@@ -120,12 +122,30 @@ def _cash_by_currency(rows: pd.DataFrame, currencies: Text, base: str) -> pd.Dat
     return rows[~summed | summed.all()]
 
 
+def _tables(section: Section, heading: str) -> list[Section]:
+    """The file's other tables of transactions that have rows under this heading."""
+    return [
+        table
+        for table in section.siblings
+        if table.layout.lists == "transactions"
+        and table.layout is not section.layout
+        and table.headed(heading)
+        and len(table)
+    ]
+
+
+def _kinds_of_cash_listed(section: Section) -> set[str]:
+    """A query's Cash Transactions have only the types that were ticked."""
+    tables = (table for table in _tables(section, "Type") if "dividend" in table.layout.actions)
+    return {table.layout.action(word) for table in tables for word in table.text("action").unique()}
+
+
 def _refuse_unread_cash(section: Section) -> None:
     for table in section.siblings:
-        unread = table.layout.lists == "remarks" and table.headed("Amount")
-        if unread and table.headed("Date/Time") and not table.headed("Type"):
+        unread = table.layout.lists == "remarks" and len(table) and not table.headed("Type")
+        if unread and table.headed("Amount") and table.headed("SettleDate|Date/Time|ReportDate"):
             raise InputError(
-                f"{table.source}: its cash transactions lack the field Type. Add it to the export."
+                f"{table.place(0)}: this table of sums lacks the field Type. Add it to the export."
             )
 
 

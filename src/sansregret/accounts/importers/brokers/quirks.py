@@ -83,7 +83,8 @@ def thinkorswim(section: Section) -> pd.DataFrame:
     """An option or a spread reads as in BOT +2 VERTICAL ALFA 100 19 JAN 24 50/55 CALL @1.20."""
     rows = draft_rows(section)
     contracts = within(rows["detail"], r"(?:BOT|SOLD) [+-][\d,]+ ([^@]* (?:CALL|PUT)\b[^@]*) @")
-    amend(rows, contracts != "", symbol=contracts, asset_class="option")
+    with_stock = within(contracts, r"((?:CALL|PUT)/(?!CALL|PUT))") != ""  # which never expires
+    amend(rows, (contracts != "") & ~with_stock, symbol=contracts, asset_class="option")
     amend(rows, of_kind(rows, "sweep"), cash_balance=np.nan)  # which is off until its twin
     return rows
 

@@ -70,7 +70,8 @@ _ACTIONS = (
     ("option", r"\b(to (open|close)|bto|btc|sto|stc|expir\w+|assign\w+|exercis\w+)\b"),
     ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$|^ss$"),
     ("cover", r"\bcover\b|^bc$"),
-    ("lent", r"^(loan|recall|stake|unstake)$"),
+    ("lent", r"^(loan|recall)$"),
+    ("staked", r"^(un)?stake$"),
     ("sweep", r"\bsweep|(cash alternatives|money market) (purchase|redemption)|"
      r"^cash (out for buy|in from sell)"),
     ("tax", r"\btax(es?)?\b|withh|\bwht\b|^nrt$|nra\b|steuer|belasting|\bimpots?\b|retenue|"
