@@ -118,6 +118,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     if not section.layout.is_brokers:
         needs_cash |= of_kind(rows, "exchange")
         uncounted_options = of_kind(rows, "option") & (shares == 0) & paid
+    sales = of_kind(rows, "sell", "short")
     only_shares = of_stock & (shares > 0) & (cash == 0) & ~(rows["price"] > 0).to_numpy()
     withdrawals = of_kind(rows, "withdrawal") & (shares == 0) & (cash[trades] < 0).any()
     signed_words = set(rows["word"][withdrawals & (cash < 0)])
@@ -164,6 +165,13 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             "a purchase has a quantity below 0. Correct it in the file",
             "cancel" if (cash[of_kind(rows, "buy", "reinvest") & (shares < 0)] > 0).all() else None,
             ("cancel", "trade", "ignore"),
+        ),
+        (
+            "sale above 0",
+            sales & (shares > 0) & (cash < 0) & (sales & (shares < 0) & (cash > 0)).any(),
+            "a sale takes cash and has a quantity above 0, unlike others. Correct it in the file",
+            "trade",
+            ("trade", "sell", "ignore"),
         ),
         (
             "withdrawal above 0",

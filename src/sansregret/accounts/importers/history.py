@@ -20,6 +20,7 @@ _HOUSE_CODE = re.compile(r"[A-Z]\d{6}")
 def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
     _give_each_security_one_ticker(rows)
+    _join_tickers_of_one_isin(rows)
     _count_bonds_in_hundreds(rows)
     rows = _with_reinvested_dividends(rows)
     _count_funds_as_cash(rows)
@@ -49,6 +50,18 @@ def _give_each_security_one_ticker(rows: pd.DataFrame) -> None:
 
     tickers = spread([ticker(*pair) for pair in pairs], codes).set_axis(rows.index)
     amend(rows, tickers != "", asset=tickers, label=tickers)
+
+
+def _join_tickers_of_one_isin(rows: pd.DataFrame) -> None:
+    """Shares that were bought under one ticker and sold under another go by the later one."""
+    trades = rows.loc[of_kind(rows, *TRADES) & (rows["isin"] != ""), [*_HOLDING, "isin", "shares"]]
+    left = trades.groupby(["owner", "isin", "asset"], observed=True)["shares"].sum()
+    ends = left.groupby(["owner", "isin"], observed=True).agg(["min", "max"])
+    for owner, isin in ends.index[(ends["min"] < -1e-6) & (ends["max"] > 1e-6)]:
+        own = (rows["owner"] == owner) & (rows["isin"] == isin)
+        if not (own & of_kind(rows, "split", "merger", "reorganisation")).any():
+            last = rows[own & of_kind(rows, *TRADES)].iloc[-1]
+            amend(rows, own, asset=last["asset"], label=last["label"])
 
 
 def _count_bonds_in_hundreds(rows: pd.DataFrame) -> None:

@@ -66,7 +66,10 @@ ACTIONS = {
 PLAIN, OWN, PROPOSED = "plain", "your mapping's", "the proposed layout's"
 """The names of the layouts that are no broker's."""
 
-_CURRENCIES = "USD|EUR|GBP|GBX|CHF|JPY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|HKD|SGD|INR"
+_CURRENCIES = (
+    "USD|EUR|GBP|GBX|CHF|JPY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|HKD|SGD|INR"
+    "|ILS|MXN|BRL|ZAR|CNH|CNY|KRW|TWD|MYR|AED|SAR"
+)
 _NAMES_A_CURRENCY = re.compile(rf"(?<=\S)[ (]+({_CURRENCIES}|£|€|p(?=\)))\)?$", re.IGNORECASE)
 _SIGNS = {"£": "GBP", "€": "EUR", "P": "GBX"}
 _NUMBERED = re.compile(r"(.*?) ?#(\d+)")

@@ -11,6 +11,7 @@ EMPTY = 0.005
 """An account worth less holds nothing."""
 _LARGE_SUM = 0.05  # of the account: more than it could well earn or be charged in a day
 _NEARLY_EMPTY = 0.2  # of the money that earned such a sum
+_EMPTIED = 0.01  # of the account's highest value
 _UNEARNED = 0.25
 _LATEST_PAYMENT = pd.Timedelta(days=92)
 
@@ -34,7 +35,7 @@ def daily_growth(
     before = np.append(0.0, values[:-1])
     opening, gains = before + np.maximum(flows, 0.0), values - before - flows
     returns = np.divide(gains, opening, out=np.zeros(len(values)), where=opening > EMPTY)
-    emptied = opening < 0.01 * np.maximum.accumulate(values)
+    emptied = opening < _EMPTIED * np.maximum.accumulate(values)
     large = abs(booked) > _LARGE_SUM * opening
     exposed_before = np.append(0.0, exposures[:-1])
     hollow = opening < _NEARLY_EMPTY * exposed_before  # as when shorts cancel the long holdings
@@ -44,7 +45,9 @@ def daily_growth(
         if large[day] or not exposed:
             enough = max(abs(booked[day]) / _LARGE_SUM, opening[day] / _NEARLY_EMPTY)
             earner = max(_value_when_last(enough, values[:day], dates), traded[day], exposed)
-            if booked[day] > _UNEARNED * earner:  # by money from before the export begins
+            # Such income is of money from before the export, and such a charge for money to come.
+            unopened = earner < _EMPTIED * values.max()
+            if (abs(booked[day]) if unopened else booked[day]) > _UNEARNED * earner:
                 earner = max(earner, values.max())
         if opening[day] < _NEARLY_EMPTY * earner:
             moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)

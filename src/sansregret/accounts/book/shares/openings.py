@@ -44,7 +44,8 @@ def with_opening_shares(count: ShareCount, lacking: pd.DataFrame) -> ShareCount:
 def settle_shortfalls(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> ShareCount:
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
     count, valuation = _with_earlier_shorts(count, findings), count.valuation
-    short, unseen = _shortfalls(count), _split_but_unseen(count)
+    short = _shortfalls(count)
+    unseen = pd.concat([_split_but_unseen(count), _moved_but_unseen(count)])
     unearned = unearned_dividends(count, short["column"], stated["owner"])
     short = short[~are_among(short, stated[stated["shares"] < 0], HOLDING)]  # as the broker states
     if short.empty and unseen.empty and unearned.empty:
@@ -155,6 +156,21 @@ def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
     return rows.assign(shares=rows["lacking"])
 
 
+def _moved_but_unseen(count: ShareCount) -> pd.DataFrame:
+    """Several holdings that leave and come back on one day, as at a change of broker, were held."""
+    moves = count.moves[of_kind(count.moves, "transfer")]
+    out = moves[
+        (moves["shares"] < 0) & (abs(moves.groupby(EVENT)["shares"].transform("sum")) < 1e-9)
+    ]
+    out = out[out.groupby(["owner", "date"])["column"].transform("nunique") > 1]
+    if out.empty:
+        return count.rows[:0]
+    held = np.maximum(count.held(out, OPENING), count.held(out))
+    lacking = -out["shares"] - held
+    unseen = (held > 0) & (lacking > count.rounding[out["column"]])
+    return count.rows.loc[out.index[unseen]].assign(shares=lacking[unseen])
+
+
 def _largest(lacking: pd.DataFrame, count: ShareCount) -> pd.DataFrame:
     first_shares = (lacking["shares"] / count.growth(lacking)).to_numpy()
     return lacking.iloc[np.argsort(-first_shares)].drop_duplicates(HOLDING)
@@ -166,7 +182,7 @@ def _begins_midway(
     cases, choices = [], {"opening": _OPENING}
     if len(lacking):
         cases.append(
-            f"The export sells or splits {_listed(lacking, valuation)} that it never bought."
+            f"The export sells, moves or splits {_listed(lacking, valuation)} that it never bought."
         )
         choices["short"] = _SHORT
     if (lacking["close"] >= len(valuation.days)).any():

@@ -29,7 +29,10 @@ from sansregret.accounts.valuing.repricing import (
 )
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_date
+from sansregret.market.jumps import Jump
 from sansregret.market.splits import whole_ratio
+
+_LEAP = 5  # times the close before. Such a rise is far more often a reverse split than real
 
 
 def reconcile_splits(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> ShareCount:
@@ -214,7 +217,7 @@ def _with_new_splits(count: ShareCount, learnt: list[dict[Any, Any]]) -> ShareCo
 
 def _with_suspected_splits(count: ShareCount, findings: Findings) -> ShareCount:
     """Ask about a held asset whose price jumps as at a split, of which nobody tells."""
-    for jump in count.valuation.market.jumps:
+    for jump in (*count.valuation.market.jumps, *_leaps(count.valuation)):
         if jump.cause != "split" or not jump.asks:
             continue
         market, ratio, day = count.valuation.market, jump.ratio, count.valuation.days[jump.close]
@@ -233,12 +236,26 @@ def _with_suspected_splits(count: ShareCount, findings: Findings) -> ShareCount:
             "list one."
         )
         choices = {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."}
-        proposal = "split" if needed else "real"
+        proposal = "split" if needed or jump.relative > _LEAP else "real"
         if ask_about_split(count, split, text, choices, proposal, added, findings) == "split":
             count = _with_new_splits(count, [split])
         else:
             count = count.priced_by(without_jumps(market, [column], [jump.close]))
     return count
+
+
+def _leaps(valuation: Valuation) -> list[Jump]:
+    """Even prices that list their splits can miss a reverse one, which would be a huge gain."""
+    market, leaps = valuation.market, []
+    known = {(jump.asset, jump.close) for jump in market.jumps}
+    for column in np.flatnonzero(market.relatives.max(axis=0, initial=0) > _LEAP):
+        for close in (np.flatnonzero(market.relatives[:, column] > _LEAP) + 1).tolist():
+            asset, size = market.assets[column], float(market.relatives[close - 1, column])
+            overnight = market.tradable[close - 1, column] and column not in valuation.trade_priced
+            if overnight and (asset, close) not in known:
+                when, ratio = market.index[close], whole_ratio(size) or 1 / round(size)
+                leaps.append(Jump("split", asset, close, when, size, asks=True, ratio=ratio))
+    return leaps
 
 
 def _told(count: ShareCount) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import draft_rows, name_options
+from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import amend, each, within
@@ -28,6 +29,8 @@ def etrade(section: Section) -> pd.DataFrame:
     amend(rows, of_kind(rows, "dividend") & (rows["shares"] > 0) & (rows["amount"] < 0), kind="buy")
     amend(rows, of_kind(rows, "split") & (rows["shares"] == 0), kind="merger")  # cash in lieu
     name_options(rows, rows["name"], r"^(PUT|CALL) \S+ \d\d/\d\d/\d\d [\d.]+")
+    # An index option is settled as Sold, whichever way its cash goes.
+    amend(rows, of_kind(rows, "sell") & are_options(rows), kind="trade")
     return rows
 
 

@@ -1,0 +1,99 @@
+"""What an export says only by its signs, its counts or its codes, and the prices by a leap."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+from reference.small_accounts import answered, asked, deposit, long_market, rows, step, sums
+
+import sansregret as sr
+
+MARKET = sr.Market.from_prices(
+    pd.DataFrame({"ALFA": 50.0, "BRVO": 50.0}, pd.bdate_range("2024-01-02", "2024-02-29"))
+)
+
+
+def test_an_index_option_that_settles_against_its_seller_costs_cash(write):
+    path = write("""
+        Activity/Trade Date,Activity Type,Description,Symbol,Quantity #,Price $,Amount $,Commission
+        02/05/24,Sold,PUT  INDX   02/02/24  510.000,INDX,1,9,-900,0
+        02/05/24,Sold,PUT  INDX   02/02/24  505.000,INDX,-1,4,400,0
+        01/24/24,Bought To Open,PUT  INDX   02/02/24  505.000,INDX,1,1,-100,0
+        01/24/24,Sold Short,PUT  INDX   02/02/24  510.000,INDX,-1,3,300,0
+        01/15/24,Online Transfer,ACH DEPOSIT,--,,,1000,0
+    """)
+    result = sr.audit(path, MARKET)
+    assert (result.money.value, list(result.assumptions)) == (700, [])
+
+
+def test_a_sale_whose_two_signs_deny_it_is_a_question(write):
+    path = write("""
+        date,action,symbol,shares,price,amount
+        2024-01-15,deposit,,,,1000
+        2024-01-16,buy,ALFA,10,50,-500
+        2024-01-17,sell,ALFA,-4,50,200
+        2024-01-18,sell,ALFA,4,50,-200
+    """)
+    assert asked(path, MARKET)["sale above 0: sell"].proposal == "trade"
+    assert sr.audit(path, MARKET, accept=True).holdings["shares"].sum() == 10
+
+
+def test_a_fee_before_the_first_purchase_is_measured_against_the_money_to_come(write):
+    path = write("""
+        CurrencyPrimary,Symbol,TradeDate,Quantity,TradePrice,TradeMoney,IBCommission,Buy/Sell
+        USD,EUR.USD,20240115,-100,1.1,-110,-2,SELL
+        USD,ALFA,20240116,40,50,2000,0,BUY
+    """)
+    rates = pd.DataFrame({"EURUSD": 1.1}, MARKET.index)
+    assert sr.audit(path, MARKET, rates=rates).money.time_weighted == pytest.approx(-2 / 2000)
+
+
+def test_holdings_that_move_out_and_in_on_one_day_were_all_held():
+    bought = deposit(0, 200), (0, "buy", "A", 1, 100), (0, "buy", "B", 2, 50)
+    of_a = (9, "transfer", "A", -21), (9, "transfer", "A", 21)
+    of_b = (9, "transfer", "B", -2), (9, "transfer", "B", 2)
+    prices = long_market(A=100, B=50)
+    assert asked(rows(*bought, *of_a, *of_b), prices)["begins in the middle"].stake == 2000
+    assert sums(sr.audit(rows(*bought, *of_a, *of_b), prices, accept=True)) == (2200, 2200)
+    # One holding alone can be passing through, as from a stock plan.
+    assert sums(sr.audit(rows(*bought, *of_a), prices)) == (200, 200)
+
+
+def test_shares_bought_under_one_ticker_and_sold_under_another_are_one_holding(write):
+    path = write("""
+        date,action,symbol,isin,shares,price
+        2024-01-16,buy,ALFA,XS0000000017,10,50
+        2024-01-23,sell,BRVO,XS0000000017,10,50
+    """)
+    assert sums(sr.audit(path, MARKET)) == (0, 0)
+
+
+def test_a_leap_is_asked_about_though_the_prices_list_their_splits():
+    history = rows(deposit(0, 1000), (0, "buy", "A", 1000, 1))
+    prices = long_market({(5, "B"): 2}, A=step(10, 1, 40), B=step(5, 100, 50))
+    ((key, question),) = asked(history, prices).items()
+    assert (key, question.proposal) == ("split of A on 2024-01-29", "split")
+    assert "+3900% on 2024-01-29," in question.text
+    assert sums(sr.audit(history, prices, accept=True)) == (1000, 1000)
+    assert sums(answered(history, prices, {key: "real"})) == (40000, 1000)
+
+
+def test_a_change_in_market_value_that_brings_shares_is_reinvested(write):
+    path = write("""
+        Run Date,Action,Symbol,Description,Price ($),Quantity,Amount ($)
+        01/16/2024,Contributions,,ALFA FUND,,10,500
+        02/16/2024,Change In Market Value,,ALFA FUND,,0,3
+        02/19/2024,Change In Market Value,,ALFA FUND,,0.5,25
+    """)
+    transactions = sr.read_account(path).transactions
+    assert transactions["shares"].sum() == 10.5
+    assert transactions["amount"][transactions["kind"] == "dividend"].tolist() == [25]
+
+
+@pytest.mark.parametrize("code", ["EUR", "ILS", "MXN"])
+def test_the_commission_of_an_exchange_counts_in_any_base_currency(write, code):
+    path = write(f"""
+        Trades,Header,DataDiscriminator,Asset Category,Currency,Symbol,Date/Time,Quantity,T. Price,Proceeds,Comm in {code}
+        Trades,Data,Order,Forex,{code},USD.{code},"2024-01-16, 09:00:00",100,3,-300,-6
+    """)
+    transactions = sr.read_account(path).transactions
+    assert transactions["amount"][transactions["currency"] == code].sum() == -306
