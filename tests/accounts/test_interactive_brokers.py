@@ -29,6 +29,9 @@ REPORT = """
 OWN_CURRENCY = FUNDS.replace("BaseCurrency", "Currency")
 ACTIONS = """
     ClientAccountID,CurrencyPrimary,Symbol,Report Date,ActionDescription,Amount,Quantity,Type"""
+TRANSFERS = """
+    ClientAccountID,CurrencyPrimary,Symbol,Date,Direction,Quantity,CashTransfer
+    U1,USD,,20240115,IN,0,1000"""
 POSITIONS = """
     ClientAccountID,CurrencyPrimary,Symbol,ReportDate,Quantity,MarkPrice
     U1,USD,ALFA,20240131,10,50"""
@@ -40,7 +43,7 @@ def cash_with(*lines):
 
 @pytest.mark.parametrize(
     "beside",
-    ["", CASH, cash_with(), cash_with(2), cash_with(3, 4), REPORT, ACTIONS, OWN_CURRENCY],
+    ["", CASH, cash_with(), REPORT, ACTIONS, OWN_CURRENCY],
 )
 def test_a_statement_of_funds_gives_once_what_the_other_tables_lack(write, beside):
     result = sr.audit(write(FUNDS + TRADES + beside), MARKET)
@@ -95,9 +98,17 @@ def test_cash_transactions_with_no_type_are_not_passed_over(write, date):
 
 
 @pytest.mark.parametrize(
-    "text", [FUNDS, FUNDS + CASH, FUNDS.replace("LevelOfDetail", "Code") + TRADES]
+    "text",
+    [
+        FUNDS,
+        FUNDS + CASH,
+        FUNDS.replace("LevelOfDetail", "Code") + TRADES,
+        FUNDS + TRADES + TRANSFERS,
+        FUNDS + TRADES + cash_with(2),
+        FUNDS + TRADES + cash_with(3, 4),
+    ],
 )
-def test_a_statement_of_funds_that_could_lose_trades_or_count_twice_is_refused(write, text):
+def test_a_statement_of_funds_that_could_lose_rows_or_count_twice_is_refused(write, text):
     with pytest.raises(sr.InputError, match="Cash Transactions in its place"):
         sr.read_account(write(text))
 

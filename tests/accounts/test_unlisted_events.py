@@ -65,6 +65,9 @@ def test_shares_bought_under_one_ticker_and_sold_under_another_are_one_holding(w
         2024-01-23,sell,BRVO,XS0000000017,10,50
     """)
     assert sums(sr.audit(path, MARKET)) == (0, 0)
+    assert "begins in the middle" in asked(
+        write(path.read_text().replace("XS0000000017", "0")), MARKET
+    )
 
 
 def test_a_leap_is_asked_about_though_the_prices_list_their_splits():
@@ -75,6 +78,15 @@ def test_a_leap_is_asked_about_though_the_prices_list_their_splits():
     assert "+3900% on 2024-01-29," in question.text
     assert sums(sr.audit(history, prices, accept=True)) == (1000, 1000)
     assert sums(answered(history, prices, {key: "real"})) == (40000, 1000)
+
+
+def test_a_leap_is_no_split_if_all_the_shares_are_sold_or_the_price_was_a_slip():
+    bought, listed = (deposit(0, 1000), (0, "buy", "A", 1000, 1)), {(5, "B"): 2}
+    prices = long_market(listed, A=step(10, 1, 10), B=step(5, 100, 50))
+    sold = rows(*bought, (20, "sell", "A", 1000, 10))
+    assert sums(sr.audit(sold, prices, accept=True)) == (10000, 1000)
+    slipped = long_market(listed, A=[1] * 10 + [0.01] + [1] * 29, B=step(5, 100, 50))
+    assert sums(sr.audit(rows(*bought), slipped, accept=True)) == (1000, 1000)
 
 
 def test_a_change_in_market_value_that_brings_shares_is_reinvested(write):

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_rows
-from sansregret.accounts.importers.naming import CUSIP, are_bonds
-from sansregret.accounts.importers.text import amend, distinct, spread
+from sansregret.accounts.importers.naming import CUSIP, ISIN, are_bonds
+from sansregret.accounts.importers.text import amend, distinct, each, spread
 from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
 
 _DAYS_TO_REINVEST = np.timedelta64(7, "D")
@@ -54,7 +54,8 @@ def _give_each_security_one_ticker(rows: pd.DataFrame) -> None:
 
 def _join_tickers_of_one_isin(rows: pd.DataFrame) -> None:
     """Shares that were bought under one ticker and sold under another go by the later one."""
-    trades = rows.loc[of_kind(rows, *TRADES) & (rows["isin"] != ""), [*_HOLDING, "isin", "shares"]]
+    coded = of_kind(rows, *TRADES) & each(rows["isin"], re.compile(ISIN).fullmatch)
+    trades = rows.loc[coded, [*_HOLDING, "isin", "shares"]]
     left = trades.groupby(["owner", "isin", "asset"], observed=True)["shares"].sum()
     ends = left.groupby(["owner", "isin"], observed=True).agg(["min", "max"])
     for owner, isin in ends.index[(ends["min"] < -1e-6) & (ends["max"] > 1e-6)]:
@@ -145,8 +146,8 @@ def _close_options(rows: pd.DataFrame) -> None:
     )
     wanted = rows["contracts"].where(rows["contracts"] > 0, opened.abs()).where(closing, 0.0)
     closed = wanted.groupby(holdings, observed=True).cumsum().clip(upper=opened.abs())
-    each = closed - closed.groupby(holdings, observed=True).shift(fill_value=0.0)
-    amend(rows, closing, kind="option", contracts=-np.sign(opened) * each)
+    by_row = closed - closed.groupby(holdings, observed=True).shift(fill_value=0.0)
+    amend(rows, closing, kind="option", contracts=-np.sign(opened) * by_row)
 
 
 def _apply_split_ratios(rows: pd.DataFrame) -> None:

@@ -30,7 +30,7 @@ OPTION = re.compile(
 )
 _DERIVATIVES = re.compile(
     r"optn?|fop|fut|futures?|cfds?|war|warrants|structuredproducts|.*options?|optionsonfutures"
-    r"|derivatives?"
+    r"|derivatives?|put|call"
 )
 
 

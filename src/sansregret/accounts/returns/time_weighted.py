@@ -46,7 +46,7 @@ def daily_growth(
             enough = max(abs(booked[day]) / _LARGE_SUM, opening[day] / _NEARLY_EMPTY)
             earner = max(_value_when_last(enough, values[:day], dates), traded[day], exposed)
             # Such income is of money from before the export, and such a charge for money to come.
-            unopened = earner < _EMPTIED * values.max()
+            unopened = not exposed and earner < _EMPTIED * values.max()
             if (abs(booked[day]) if unopened else booked[day]) > _UNEARNED * earner:
                 earner = max(earner, values.max())
         if opening[day] < _NEARLY_EMPTY * earner:

@@ -159,15 +159,14 @@ def _split_but_unseen(count: ShareCount) -> pd.DataFrame:
 def _moved_but_unseen(count: ShareCount) -> pd.DataFrame:
     """Several holdings that leave and come back on one day, as at a change of broker, were held."""
     moves = count.moves[of_kind(count.moves, "transfer")]
-    out = moves[
-        (moves["shares"] < 0) & (abs(moves.groupby(EVENT)["shares"].transform("sum")) < 1e-9)
-    ]
-    out = out[out.groupby(["owner", "date"])["column"].transform("nunique") > 1]
+    comes_back = abs(moves.groupby(EVENT)["shares"].transform("sum")) < 1e-9
+    out = moves[(moves["shares"] < 0) & comes_back]
     if out.empty:
         return count.rows[:0]
-    held = np.maximum(count.held(out, OPENING), count.held(out))
-    lacking = -out["shares"] - held
-    unseen = (held > 0) & (lacking > count.rounding[out["column"]])
+    out = out.assign(held=np.maximum(count.held(out, OPENING), count.held(out))).query("held > 0")
+    out = out[out.groupby(["owner", "date"])["column"].transform("nunique") > 1]
+    lacking = -out["shares"] - out["held"]
+    unseen = lacking > count.rounding[out["column"]]
     return count.rows.loc[out.index[unseen]].assign(shares=lacking[unseen])
 
 

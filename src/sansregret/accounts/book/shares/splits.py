@@ -29,9 +29,11 @@ from sansregret.accounts.valuing.repricing import (
 )
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_date
+from sansregret.market import Market
 from sansregret.market.jumps import Jump
 from sansregret.market.splits import whole_ratio
 
+_AROUND = 5  # closes
 _LEAP = 5  # times the close before. Such a rise is far more often a reverse split than real
 
 
@@ -236,7 +238,8 @@ def _with_suspected_splits(count: ShareCount, findings: Findings) -> ShareCount:
             "list one."
         )
         choices = {"split": f"It split {ratio:.4g} for 1.", "real": "The price really moved so."}
-        proposal = "split" if needed or jump.relative > _LEAP else "real"
+        needed |= jump.relative > _LEAP and left + added > -1e-6
+        proposal = "split" if needed and _lasts(market, column, jump.close) else "real"
         if ask_about_split(count, split, text, choices, proposal, added, findings) == "split":
             count = _with_new_splits(count, [split])
         else:
@@ -248,14 +251,20 @@ def _leaps(valuation: Valuation) -> list[Jump]:
     """Even prices that list their splits can miss a reverse one, which would be a huge gain."""
     market, leaps = valuation.market, []
     known = {(jump.asset, jump.close) for jump in market.jumps}
-    for column in np.flatnonzero(market.relatives.max(axis=0, initial=0) > _LEAP):
+    for column in np.flatnonzero(market.relatives.max(axis=0, initial=0) > _LEAP).tolist():
         for close in (np.flatnonzero(market.relatives[:, column] > _LEAP) + 1).tolist():
             asset, size = market.assets[column], float(market.relatives[close - 1, column])
             overnight = market.tradable[close - 1, column] and column not in valuation.trade_priced
-            if overnight and (asset, close) not in known:
+            if overnight and (asset, close) not in known and _lasts(market, column, close):
                 when, ratio = market.index[close], whole_ratio(size) or 1 / round(size)
                 leaps.append(Jump("split", asset, close, when, size, asks=True, ratio=ratio))
     return leaps
+
+
+def _lasts(market: Market, column: int, close: int) -> bool:
+    """Whether most of a move is left over the closes around it, as it is not of a wrong price."""
+    around = market.relatives[max(close - 1 - _AROUND, 0) : close + _AROUND, column].prod()
+    return bool(around > 0 and np.log(around) / np.log(market.relatives[close - 1, column]) > 0.5)
 
 
 def _told(count: ShareCount) -> pd.DataFrame:

@@ -24,9 +24,10 @@ def transactions(section: Section) -> pd.DataFrame:
     in_plan = (rows["symbol"] == "") & (types == "")
     swapped = in_plan & (rows["shares"] == 0) & (abs(numbers) > 0) & ~of_kind(rows, "ignore")
     amend(rows, swapped, shares=numbers, price=np.nan)
-    # A change in market value is only a remark, unless it brings shares.
+    # A change in market value is only a remark, unless it moves shares.
     revalued = each(rows["word"], lambda word: word.casefold().endswith("market value"))
-    amend(rows, revalued & (rows["shares"] > 0), kind="reinvest")
+    amend(rows, revalued & (rows["shares"] != 0), kind="ask")
+    amend(rows, revalued & (rows["shares"] > 0) & (rows["amount"] > 0), kind="reinvest")
     # Shares of a stock plan are bought for nothing.
     amend(
         rows, of_kind(rows, "buy") & (rows["amount"] == 0) & (rows["shares"] > 0), kind="transfer"

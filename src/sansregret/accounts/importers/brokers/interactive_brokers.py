@@ -47,22 +47,27 @@ def flex_cash(section: Section) -> pd.DataFrame:
 
 
 def flex_funds(section: Section) -> pd.DataFrame:
-    """It gives each kind of row that the query's cash transactions do not, so none counts twice."""
-    rows = draft_rows(section)
-    repeats = of_kind(rows, *_kinds_of_cash_listed(section))
+    """It stands in for the query's cash transactions, which would otherwise count twice."""
+    rows, listed = draft_rows(section), _kinds_of_cash_listed(section)
+    if rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice"):
+        raise _refused_funds(section, "needs Trades in the same file")
+    if listed:
+        # A tax on a trade is no cash transaction, and a type that we do not know may be any.
+        lacking = set(rows["kind"][rows["word"] != "TTAX"]) - listed - {"", "ignore"}
+        if lacking and "" not in listed:
+            raise _refused_funds(section, f"has rows of {min(lacking)} that Cash Transactions lack")
+        return rows.assign(kind=repeated("ignore", len(rows)))
+    if not section.headed(_LEVEL):
+        raise _refused_funds(section, f"needs the field {_LEVEL}")
+    if any(np.nansum(abs(table.numbers("amount"))) for table in _tables(section, "CashTransfer")):
+        raise _refused_funds(section, "may repeat the cash of its Transfers")
     if _tables(section, "ActionDescription"):
-        repeats |= rows["word"] == "CORP"
+        amend(rows, rows["word"] == "CORP", kind="ignore")
     # It can list each sum in its own currency, and again in the base currency.
     for table in (table for table in section.siblings if table.layout is section.layout):
         accounts = table.text("account")[table.text_under(_LEVEL) == "Currency"].unique()
-        repeats |= rows["account"].isin(accounts) & (section.text_under(_LEVEL) != "Currency")
-    amend(rows, repeats, kind="ignore")
-    lacks_trades = rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice")
-    if lacks_trades or not (section.headed(_LEVEL) or of_kind(rows, "ignore").all()):
-        raise InputError(
-            f"{section.source}: a Statement of Funds needs the field {_LEVEL}, and Trades in the "
-            "same file. It is best to export Trades and Cash Transactions in its place."
-        )
+        again = rows["account"].isin(accounts) & (section.text_under(_LEVEL) != "Currency")
+        amend(rows, again, kind="ignore")
     return rows
 
 
@@ -140,12 +145,22 @@ def _kinds_of_cash_listed(section: Section) -> set[str]:
     return {table.layout.action(word) for table in tables for word in table.text("action").unique()}
 
 
+def _refused_funds(section: Section, fault: str) -> InputError:
+    return InputError(
+        f"{section.source}: its Statement of Funds {fault}. It is best to export Trades and all "
+        "types of Cash Transactions in its place."
+    )
+
+
 def _refuse_unread_cash(section: Section) -> None:
     for table in section.siblings:
+        if table.headed("ActivityDescription") and _kinds_of_cash_listed(section):
+            continue  # a statement of funds, which is not needed
         unread = table.layout.lists == "remarks" and len(table) and not table.headed("Type")
         if unread and table.headed("Amount") and table.headed("SettleDate|Date/Time|ReportDate"):
             raise InputError(
-                f"{table.place(0)}: this table of sums lacks the field Type. Add it to the export."
+                f"{table.place(0)}: this table of sums lacks the field Type, or ActivityCode in a "
+                "Statement of Funds. Add it to the export."
             )
 
 

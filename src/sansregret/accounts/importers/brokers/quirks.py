@@ -30,7 +30,8 @@ def etrade(section: Section) -> pd.DataFrame:
     amend(rows, of_kind(rows, "split") & (rows["shares"] == 0), kind="merger")  # cash in lieu
     name_options(rows, rows["name"], r"^(PUT|CALL) \S+ \d\d/\d\d/\d\d [\d.]+")
     # An index option is settled as Sold, whichever way its cash goes.
-    amend(rows, of_kind(rows, "sell") & are_options(rows), kind="trade")
+    paid = are_options(rows) & (rows["shares"] > 0) & (rows["amount"] < 0)
+    amend(rows, of_kind(rows, "sell") & paid, kind="buy")
     return rows
 
 

@@ -68,6 +68,8 @@ def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
     if not moves.any() or (said in ("", *INCOME, "reinvest") and _only_mention_shares(rows)):
         # A sign says more than the word.
         return _for_cash("transfer" if signed and said == "withdrawal" else said, rows)
+    if said == "lent" and not (cash_of(rows).abs() > 0).any():
+        return "ignore"  # shares that the broker lends out are still the owner's
     if said == "staked":  # the coins are still the owner's, but a fee for it is gone
         return None if rows["fee"].abs().sum() else "ignore"
     if not (size_of(rows)[moves] > 0).any():
@@ -154,8 +156,6 @@ def _for_cash(said: str, rows: pd.DataFrame) -> str:
 def _for_shares(said: str, shares: "pd.Series[float]") -> str:
     if said in (*_REORGANISING, *_OWN_MONEY):
         return said
-    if said == "lent":
-        return "ignore"  # shares that the broker lends out are still the owner's
     if said == "sell" and (shares > 0).all():
         return "withdrawal"
     return "reorganisation" if shares.min() < 0 < shares.max() else "transfer"
