@@ -1,8 +1,7 @@
 """An audited portfolio beside the standard strategies."""
 
 from sansregret.auditing.audit import Audit
-from sansregret.errors import InputError
-from sansregret.market.jumps import check_jumps
+from sansregret.market.jumps import questions_about
 from sansregret.studies.comparison import Comparison, compare
 
 STANDARD_STRATEGIES = ("gbh", "b1exp", "crp", "bcrp")
@@ -13,8 +12,6 @@ def beside_standard_strategies(result: Audit) -> tuple[Comparison, list[str]]:
 
     A strategy holds every asset, so it needs answers that the audit does not.
     """
-    try:
-        check_jumps(result.market.jumps)
-    except InputError as question:
-        return Comparison((result,)), [f"No strategy is run beside the portfolio. {question}"]
+    if questions := questions_about(result.market.jumps):
+        return Comparison((result,)), [f"No strategy is run beside the portfolio. {questions}"]
     return Comparison((result, *compare(STANDARD_STRATEGIES, result.market, result.fees))), []

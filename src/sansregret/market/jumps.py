@@ -98,10 +98,15 @@ def describe_jumps(jumps: Sequence[Jump]) -> tuple[str, ...]:
     return _sentences(jumps, _NOTES | {j.cause: _FINDINGS[j.cause] for j in jumps if j.asks})
 
 
+def questions_about(jumps: Sequence[Jump]) -> str:
+    """On all the moves that the user must explain, or "" if there is none."""
+    return " ".join(_sentences([jump for jump in jumps if jump.asks], _QUESTIONS))
+
+
 def check_jumps(jumps: Sequence[Jump]) -> None:
     """Ask at once about all the moves that the user must explain."""
-    if questions := _sentences([jump for jump in jumps if jump.asks], _QUESTIONS):
-        raise InputError(" ".join(questions))
+    if questions := questions_about(jumps):
+        raise InputError(questions)
 
 
 def _sentences(jumps: Sequence[Jump], templates: dict[str, str]) -> tuple[str, ...]:
