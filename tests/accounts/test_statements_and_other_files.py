@@ -42,7 +42,9 @@ def test_a_thinkorswim_statement_needs_no_question(write):
     money = result.money
     figures = money.net_deposits, money.value, money.fees, money.dividends
     assert figures == pytest.approx((5000, 3703.75 + 1800, 2.25, 6))
-    assert not result.assumptions
+    assert [(each.question.key, each.stake) for each in result.assumptions] == [
+        ("options only in the positions", 10)
+    ]
     assert len(result.checks) > 1
     assert any("left out 1 option" in note for note in result.notes)
 

@@ -109,3 +109,34 @@ def test_the_commission_of_an_exchange_counts_in_any_base_currency(write, code):
     """)
     transactions = sr.read_account(path).transactions
     assert transactions["amount"][transactions["currency"] == code].sum() == -306
+
+
+def test_a_plans_row_of_gain_that_moves_shares_is_never_passed_over(write):
+    text = """
+        Date,Investment,Transaction Type,Shares/Unit,Amount ($)
+        01/16/2024,ALFA FUND,Contribution,100,5000
+        02/16/2024,ALFA FUND,Realized G/L,0,3
+        02/19/2024,ALFA FUND,{},2,100
+    """
+    account = sr.read_account(write(text.format("Change In Market Value")))
+    assert account.transactions["shares"].sum() == 102
+    with pytest.raises(sr.OpenQuestions, match="Investment Gain/Loss"):
+        sr.read_account(write(text.format("Investment Gain/Loss")))
+
+
+def test_shares_from_a_reorganisation_that_no_holding_paid_for_are_no_gain():
+    history = rows(deposit(0, 1000), (0, "buy", "A", 10, 100), (10, "merger", "B", 10))
+    prices = long_market(A=100, B=50)
+    assert asked(history, prices)["spin-off of B on 2024-01-29"].stake == 500
+    assert sums(sr.audit(history, prices, accept=True)) == (1500, 1500)
+
+
+def test_rates_that_do_not_lead_to_the_accounts_currency_give_way_to_its_own(write):
+    path = write("""
+        date,action,symbol,shares,price,price currency,amount,currency
+        2024-01-15,deposit,,,,,5000,SEK
+        2024-01-16,buy,ALFA,10,50,CAD,-4000,SEK
+    """)
+    rates = pd.DataFrame({"CADUSD": 0.75}, MARKET.index)
+    assert list(asked(path, MARKET, rates=rates)) == ["no exchange rates"]
+    assert sums(sr.audit(path, MARKET, rates=rates, accept=True)) == (5000, 5000)

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from sansregret.accounts.questions import Question
-from sansregret.accounts.schema import CASH, TOTALS, conform
+from sansregret.accounts.schema import CASH, POSITIONS, TOTALS, conform
 from sansregret.accounts.valuing.securities import asset_finder
 from sansregret.errors import InputError
 from sansregret.market import Market
@@ -27,6 +27,8 @@ class Records:
     """The heading under which each measure of the positions stood."""
     unread: Mapping[str, str] = field(default_factory=dict)
     """For text that had no number beside it, the error to raise if it names an asset."""
+    stated_options: pd.DataFrame = field(default_factory=lambda: conform({}, POSITIONS))
+    """The options among the positions, which `holdings` leave out."""
     totals: pd.DataFrame = field(default_factory=lambda: conform({}, TOTALS))
     """The totals that the exports state."""
     questions: tuple[Question, ...] = ()

@@ -66,12 +66,20 @@ class Rates:
         if start == end or not len(dates):
             return rates
         days = pd.DatetimeIndex(dates)
-        for base, quote in self._route(start, end):
+        if not (route := self._route(start, end)):
+            raise InputError(
+                f"There is no exchange rate from {start} to {end}. {_ADVICE.format(start, end)}"
+            )
+        for base, quote in route:
             if (base, quote) in self.pairs:
                 rates *= self._as_of((base, quote), days)
             else:
                 rates /= self._as_of((quote, base), days)
         return rates
+
+    def links(self, source: str, target: str) -> bool:
+        """Whether the pairs lead from one currency to the other."""
+        return source == target or bool(self._route(source, target))
 
     def _route(self, start: str, end: str) -> list[tuple[str, str]]:
         known = {*self.pairs, *(pair[::-1] for pair in self.pairs)}
@@ -80,9 +88,7 @@ class Rates:
         for base, third in sorted(known):
             if base == start and (third, end) in known:
                 return [(start, third), (third, end)]
-        raise InputError(
-            f"There is no exchange rate from {start} to {end}. {_ADVICE.format(start, end)}"
-        )
+        return []
 
     def _as_of(self, pair: tuple[str, str], days: pd.DatetimeIndex) -> Floats:
         series = self.pairs[pair]

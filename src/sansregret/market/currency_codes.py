@@ -13,8 +13,8 @@ MINOR_UNITS = {
 _YAHOO_SPELLINGS = {"GBp": "GBX", "ZAc": "ZAC"}
 CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW"}
 _TRADED = (
-    "USD EUR GBP JPY CHF CAD AUD NZD SEK NOK DKK ISK PLN CZK HUF RON TRY ILS ZAR "
-    "CNY HKD TWD KRW SGD INR IDR MYR PHP THB BRL MXN CLP SAR AED KWD"
+    "USD EUR GBP JPY CHF CAD AUD NZD SEK NOK DKK ISK PLN CZK HUF RON BGN TRY ILS ZAR "
+    "CNY CNH HKD TWD KRW SGD INR IDR MYR PHP THB BRL MXN CLP SAR AED KWD"
 )
 # Enough to tell a row of currencies from a row of tickers. Any other code works in a column.
 KNOWN_CURRENCIES = frozenset([*_TRADED.split(), *MINOR_UNITS, *_YAHOO_SPELLINGS])

@@ -11,7 +11,11 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import balances, cash, checkpoints, trades_alone
-from sansregret.accounts.book.options import open_options, with_earlier_options
+from sansregret.accounts.book.options import (
+    ask_about_unseen_options,
+    open_options,
+    with_earlier_options,
+)
 from sansregret.accounts.book.prices import trade_prices
 from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE, with_far_prices_settled
 from sansregret.accounts.book.rows import (
@@ -122,6 +126,7 @@ def keep_book(
     count = count.with_all_splits_told()
     rows = cash.with_lone_exchanges_settled(with_rows(count.rows, dividends), valuation, findings)
     rows = with_earlier_options(rows, valuation, findings)
+    ask_about_unseen_options(account.stated_options, rows, valuation, findings)
     stated = as_checkpoints(account, stated, units, valuation)
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.

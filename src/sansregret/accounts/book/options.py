@@ -70,6 +70,25 @@ def with_earlier_options(
     )
 
 
+def ask_about_unseen_options(
+    stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> None:
+    """An option that only the positions list is missing from the book's value."""
+    traded = rows["asset"][of_kind(rows, "option")].unique()
+    if (unseen := stated[~stated["asset"].isin(traded) & (stated["shares"] != 0)]).empty:
+        return
+    last = unseen.assign(close=valuation.market.n_periods)
+    findings.ask(
+        "options only in the positions",
+        f"The positions list {_listed(unseen)}, which no transaction names. If the export begins "
+        "in the middle, it is best to export from the account's first day.",
+        {"leave out": "The value and the gain count only the options that the transactions trade."},
+        "leave out",
+        unseen,
+        abs(in_money(last, last["value"], valuation)).sum(),
+    )
+
+
 def open_options(
     rows: pd.DataFrame, n_closes: int, valuation: Valuation, findings: Findings
 ) -> Floats:

@@ -8,6 +8,7 @@ from itertools import starmap, zip_longest
 from typing import Any
 
 from sansregret.errors import InputError
+from sansregret.market.currency_codes import KNOWN_CURRENCIES
 from sansregret.tables import Names, plain
 
 ROLES = {
@@ -66,10 +67,7 @@ ACTIONS = {
 PLAIN, OWN, PROPOSED = "plain", "your mapping's", "the proposed layout's"
 """The names of the layouts that are no broker's."""
 
-_CURRENCIES = (
-    "USD|EUR|GBP|GBX|CHF|JPY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|HKD|SGD|INR"
-    "|ILS|MXN|BRL|ZAR|CNH|CNY|KRW|TWD|MYR|AED|SAR"
-)
+_CURRENCIES = "|".join(sorted(KNOWN_CURRENCIES))
 _NAMES_A_CURRENCY = re.compile(rf"(?<=\S)[ (]+({_CURRENCIES}|£|€|p(?=\)))\)?$", re.IGNORECASE)
 _SIGNS = {"£": "GBP", "€": "EUR", "P": "GBX"}
 _NUMBERED = re.compile(r"(.*?) ?#(\d+)")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,8 @@ class PositionTable:
     unread: Mapping[str, str]
     """For text that has no number beside it, the error to raise if it names an asset."""
     notes: tuple[str, ...] = ()
+    options: pd.DataFrame = field(default_factory=lambda: conform({}, POSITIONS))
+    """The options that it lists, which `rows` leave out."""
 
 
 def listed_rows(section: Section) -> Section:
@@ -87,12 +89,12 @@ def read_positions(
     remarks = section.left_out().rows()
     if rows["date"].isna().all():
         rows["date"] = _stated_date(section, [*section.titles, *remarks], file_name)
-    if (options := are_options(rows)).any():
+    if len(options := rows[are_options(rows)]):
         notes.append(
-            f"{source}: left out {show_count(int(options.sum()), 'option')}, on "
-            f"{section.line_word} {show_some(rows['line'][options])}, since options have no prices."
+            f"{source}: left out {show_count(len(options), 'option')}, on "
+            f"{section.line_word} {show_some(options['line'])}, since options have no prices."
         )
-        rows = rows[~options]
+        rows = rows.drop(index=options.index)
     in_cash = each(rows["asset_class"], lambda word: plain(word) in _CASH_CLASSES)
     at_par = (rows["symbol"] == "") & ((rows["shares"] / rows["value"] - 1).abs() < 0.002)
     amend(rows, at_par | in_cash, asset=CASH)
@@ -119,6 +121,7 @@ def read_positions(
         {role: section.heading(role) for role in _HEADINGS if section.find(role)},
         {name: _no_number(source, name) for name in unread if name},
         tuple(notes),
+        conform(options.assign(source=source, line_word=section.line_word), POSITIONS),
     )
 
 

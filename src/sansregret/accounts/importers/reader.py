@@ -36,7 +36,7 @@ from sansregret.accounts.importers.sections import Section, TwoReadings
 from sansregret.accounts.importers.text import filled, repeated
 from sansregret.accounts.importers.transactions import read_transactions
 from sansregret.accounts.questions import Doubts, OpenQuestions
-from sansregret.accounts.schema import TOTALS, conform, stack
+from sansregret.accounts.schema import POSITIONS, TOTALS, conform, stack
 from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import Table, as_table, read_rectangle, read_table, sheet_names
@@ -62,6 +62,7 @@ class Reader:
     sheet: str | int | None
     movements: list[pd.DataFrame] = field(default_factory=list)
     tables: list[PositionTable] = field(default_factory=list)
+    options: list[pd.DataFrame] = field(default_factory=list)
     totals: list[pd.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     n_files: int = 0
@@ -113,6 +114,7 @@ class Reader:
             later_names=joined.later_names,
             headings={key: text for each in self.tables for key, text in each.headings.items()},
             unread={key: text for each in self.tables for key, text in each.unread.items()},
+            stated_options=stack([conform({}, POSITIONS), *self.options]),
             totals=stack([conform({}, TOTALS), *self.totals]),
             questions=self.doubts.questions,
             answers=self.doubts.answers,
@@ -266,7 +268,9 @@ class Reader:
     def _add_positions(
         self, table: PositionTable, source: str, section: Section | None, file_name: str
     ) -> None:
-        self.notes.append(summaries.positions_note(table.rows, source, section))
+        if len(table.rows) or table.options.empty:
+            self.notes.append(summaries.positions_note(table.rows, source, section))
+        self.options.append(table.options)
         if len(table.rows):
             self.tables.append(replace(table, rows=self._labelled(table.rows, section, file_name)))
         self.notes += table.notes

@@ -27,7 +27,7 @@ def with_own_rates(
     if market.currencies is None and market.assets != (market.cash,):
         needed |= set(account.currencies)
     lacking = {major_unit(code)[0] for code in needed if code}
-    lacking -= {home, *(code for pair in rates.pairs for code in pair)}
+    lacking = {code for code in lacking if not rates.links(code, home)}
     if not lacking:
         return rates
     deals = _deals(rows)

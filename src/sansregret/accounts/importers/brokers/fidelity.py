@@ -13,6 +13,7 @@ from sansregret.accounts.importers.text import amend, each, within
 from sansregret.accounts.schema import of_kind
 
 _AS_OF = r"(?i)as of (\d\d?[-/]\d\d?[-/]\d{2,4}|\d{4}-\d\d-\d\d|[A-Z]{3}-\d\d?-\d{4})"
+_GAIN = re.compile("market value|gain/loss|g/l", re.IGNORECASE)
 
 
 def transactions(section: Section) -> pd.DataFrame:
@@ -24,10 +25,7 @@ def transactions(section: Section) -> pd.DataFrame:
     in_plan = (rows["symbol"] == "") & (types == "")
     swapped = in_plan & (rows["shares"] == 0) & (abs(numbers) > 0) & ~of_kind(rows, "ignore")
     amend(rows, swapped, shares=numbers, price=np.nan)
-    # A change in market value is only a remark, unless it moves shares.
-    revalued = each(rows["word"], lambda word: word.casefold().endswith("market value"))
-    amend(rows, revalued & (rows["shares"] != 0), kind="ask")
-    amend(rows, revalued & (rows["shares"] > 0) & (rows["amount"] > 0), kind="reinvest")
+    _book_gains_in_shares(rows)
     # Shares of a stock plan are bought for nothing.
     amend(
         rows, of_kind(rows, "buy") & (rows["amount"] == 0) & (rows["shares"] > 0), kind="transfer"
@@ -42,6 +40,20 @@ def transactions(section: Section) -> pd.DataFrame:
     reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
     amend(rows, (of_a_money_fund | (rows["name"] == "CASH")) & reinvested, kind="sweep")
     return rows
+
+
+def net_benefits(section: Section) -> pd.DataFrame:
+    rows = draft_rows(section)
+    _book_gains_in_shares(rows)
+    return rows
+
+
+def _book_gains_in_shares(rows: pd.DataFrame) -> None:
+    """A 401(k)'s row of gain or loss is only a remark, unless it moves shares."""
+    gains = each(rows["word"], _GAIN.search) & of_kind(rows, "ignore") & (rows["shares"] != 0)
+    revalued = each(rows["word"], lambda word: word.casefold().endswith("market value"))
+    amend(rows, gains, kind="ask")
+    amend(rows, gains & revalued & (rows["shares"] > 0) & (rows["amount"] > 0), kind="reinvest")
 
 
 def _swap_contracts(rows: pd.DataFrame, adjusted: "pd.Series[bool]") -> None:
