@@ -25,16 +25,20 @@ def test_an_index_option_that_settles_against_its_seller_costs_cash(write):
     assert (result.money.value, list(result.assumptions)) == (700, [])
 
 
-def test_a_sale_whose_two_signs_deny_it_is_a_question(write):
-    path = write("""
+@pytest.mark.parametrize(
+    ("action", "shares", "amount", "left"),
+    [("sell", 4, -200, 10), ("sell", -4, -200, 10), ("buy", 4, 200, 2)],
+)
+def test_a_trade_whose_cash_denies_it_is_a_question(write, action, shares, amount, left):
+    path = write(f"""
         date,action,symbol,shares,price,amount
         2024-01-15,deposit,,,,1000
         2024-01-16,buy,ALFA,10,50,-500
         2024-01-17,sell,ALFA,-4,50,200
-        2024-01-18,sell,ALFA,4,50,-200
+        2024-01-18,{action},ALFA,{shares},50,{amount}
     """)
-    assert asked(path, MARKET)["sale above 0: sell"].proposal == "trade"
-    assert sr.audit(path, MARKET, accept=True).holdings["shares"].sum() == 10
+    assert asked(path, MARKET)["cash the wrong way: " + action].proposal == "cancel"
+    assert sr.audit(path, MARKET, accept=True).holdings["shares"].sum() == left
 
 
 def test_a_fee_before_the_first_purchase_is_measured_against_the_money_to_come(write):

@@ -118,7 +118,6 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     if not section.layout.is_brokers:
         needs_cash |= of_kind(rows, "exchange")
         uncounted_options = of_kind(rows, "option") & (shares == 0) & paid
-    sales = of_kind(rows, "sell", "short")
     only_shares = of_stock & (shares > 0) & (cash == 0) & ~(rows["price"] > 0).to_numpy()
     withdrawals = of_kind(rows, "withdrawal") & (shares == 0) & (cash[trades] < 0).any()
     signed_words = set(rows["word"][withdrawals & (cash < 0)])
@@ -167,11 +166,11 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             ("cancel", "trade", "ignore"),
         ),
         (
-            "sale above 0",
-            sales & (shares > 0) & (cash < 0) & (sales & (shares < 0) & (cash > 0)).any(),
-            "a sale takes cash and has a quantity above 0, unlike others. Correct it in the file",
-            "trade",
-            ("trade", "sell", "ignore"),
+            "cash the wrong way",
+            _go_the_wrong_way(rows),
+            "a sale takes cash, or a purchase brings it. Correct it in the file",
+            "cancel",
+            ("cancel", "buy", "sell", "ignore"),
         ),
         (
             "withdrawal above 0",
@@ -206,6 +205,18 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
         for stem, own in _by_stem(rows, faulty, section):
             asking = f"{text}, or say how '{stem or 'it'}' counts here."
             _ask(rows, own, section, f"{cause}: {stem or 'trade'}", asking, proposal, offered)
+
+
+def _go_the_wrong_way(rows: pd.DataFrame) -> Mask:
+    """Trades whose cash denies their action, in a file whose purchases are mostly below 0."""
+    cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
+    purchases = of_kind(rows, "buy", "cover") & (shares > 0)
+    sales = of_kind(rows, "sell", "short") & (shares != 0)
+    # A tiny sale can cost more in fees than it brings.
+    charges = (rows["fee"].abs() + rows["tax"].abs()).to_numpy()
+    paying, costing = purchases & (cash > 0), sales & (cash < -charges - 0.005)
+    signed = (purchases & (cash < 0)).sum() >= max(paying.sum(), 1)
+    return np.asarray((paying | costing) & signed)
 
 
 def _ask(
