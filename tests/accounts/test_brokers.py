@@ -1,4 +1,5 @@
 """Each broker's layout gives the same account."""
+# ruff: noqa: E501
 
 import csv
 import io
@@ -413,3 +414,42 @@ def test_dollars_below_zero_can_have_a_sign_or_brackets(tmp_path):
     listed = sr.read_account(path).transactions
     assert listed["amount"].tolist() == list(amounts.values())
     assert not any(isinstance(each, pd.CategoricalDtype) for each in listed.dtypes)
+
+
+def test_swissquote_books_a_foreign_trade_a_bond_and_a_reversal(write):
+    path = write("""
+        Datum;Auftrag #;Transaktionen;Symbol;Anzahl;Stückpreis;Kosten;Nettobetrag;Währung Nettobetrag;Nettobetrag in der Währung des Kontos;Saldo;Währung
+        22-01-2024 10:00:00;0;Rückzahlung;NOTE;-2000.0;100.00 %;0.00;-;CHF;-;0.00;CHF
+        22-01-2024 10:00:00;0;Rückzahlung;NOTE;1.0;2'000.00;0.00;2'000.00;CHF;2'000.00;4'535.00;CHF
+        19-01-2024 10:00:00;0;Storno (Corporate Action);ALFA;90.0;0;0.00;-;;-;0.00;
+        19-01-2024 09:00:00;0;Corporate Action (Storniert);ALFA;90.0;0;0.00;-;;-;0.00;
+        17-01-2024 10:00:00;2;Kauf;NOTE;2000.0;97.50 %;10.00;-1'960.00;CHF;-1'960.00;2'535.00;CHF
+        16-01-2024 10:00:00;1;Kauf;ALFA;10.0;400.00;40.00;-4'040.00;HKD;-505.00;4'495.00;CHF
+        15-01-2024 10:00:00;0;Einzahlung;;1.0;5'000.00;0.00;5'000.00;CHF;5'000.00;5'000.00;CHF
+    """)
+    rows = sr.read_account(path).transactions
+    assert rows.groupby("asset")["shares"].sum().to_dict() == {"": 0, "ALFA": 10, "NOTE": 0}
+    assert rows["amount"][rows["currency"] == "CHF"].sum() == 4535
+    assert rows["fee"].sum() == pytest.approx(10 + 5)
+    assert rows["price"][rows["kind"] == "buy"].tolist() == [400, 0.975]
+
+
+TD_AMERITRADE = """
+    DATE,TRANSACTION ID,DESCRIPTION,QUANTITY,SYMBOL,PRICE,COMMISSION,AMOUNT,REG FEE
+    01/15/2024,1,CLIENT REQUESTED ELECTRONIC FUNDING RECEIPT (FUNDS NOW),,,,,1000.00,
+    01/15/2024,2,CASH ALTERNATIVES PURCHASE,,,,,-400.00,
+    01/15/2024,3,CASH ALTERNATIVES PURCHASE (MMDA1),400,MMDA1,,,0.00,
+    01/16/2024,4,Bought 10 ALFA @ 50,10,ALFA,50,1.00,-501.00,
+    01/17/2024,5,CASH ALTERNATIVES INTEREST (MMDA1),0.25,MMDA1,,,0.00,
+    01/18/2024,6,MANDATORY - EXCHANGE (000000017),10,{old},,,0.00,
+    01/18/2024,7,MANDATORY - EXCHANGE (BRVO),5,BRVO,,,0.00,
+    ***END OF FILE***
+"""
+
+
+def test_td_ameritrades_unsigned_exchange_is_booked_only_where_its_old_side_is_plain(write):
+    rows = sr.read_account(write(TD_AMERITRADE.format(old=""))).transactions
+    shares = rows.groupby("asset")["shares"].sum()
+    assert (shares[shares != 0].to_dict(), rows["amount"].sum()) == ({"BRVO": 5}, 499.25)
+    with pytest.raises(sr.OpenQuestions, match="MANDATORY"):
+        sr.read_account(write(TD_AMERITRADE.format(old="ALFA")))

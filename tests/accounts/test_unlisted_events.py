@@ -144,3 +144,28 @@ def test_rates_that_do_not_lead_to_the_accounts_currency_give_way_to_its_own(wri
     rates = pd.DataFrame({"CADUSD": 0.75}, MARKET.index)
     assert list(asked(path, MARKET, rates=rates)) == ["no exchange rates"]
     assert sums(sr.audit(path, MARKET, rates=rates, accept=True)) == (5000, 5000)
+
+
+@pytest.mark.parametrize("new_ticker", ["ALFA", "BRVO"])
+def test_a_split_may_bring_a_new_isin_or_ticker_that_the_prices_list_apart(write, new_ticker):
+    path = write(f"""
+        date,action,symbol,isin,shares,price
+        2024-01-16,buy,ALFA,XS0000000017,100,5
+        2024-01-23,split,ALFA,XS0000000017,-100,
+        2024-01-23,split,{new_ticker},XS0000000025,10,
+    """)
+    prices = pd.DataFrame({"XS0000000017": 5.0, "XS0000000025": 50.0}, MARKET.index)
+    result = sr.audit(path, sr.Market.from_prices(prices))
+    assert (sums(result), list(result.assumptions)) == ((500, 500), [])
+
+
+def test_two_companies_that_split_on_one_day_stay_two(write):
+    path = write("""
+        date,action,isin,shares,price
+        2024-01-16,buy,XS0000000017,100,5
+        2024-01-16,buy,XS0000000025,10,100
+        2024-01-23,split,XS0000000017,-90,
+        2024-01-23,split,XS0000000025,10,
+    """)
+    shares = sr.read_account(path).transactions.groupby("asset")["shares"].sum()
+    assert shares.tolist() == [10, 20]

@@ -189,6 +189,17 @@ def test_a_holding_that_yahoo_has_dropped_stops_neither_command(command, tmp_pat
     assert money["value"] == pytest.approx(20 * 51 + 5 * 40)
 
 
+def test_both_commands_take_several_exports_and_send_no_files_name(command, yahoo, tmp_path):
+    heading = "date,action,symbol,quantity,price\n"
+    (tmp_path / "a.csv").write_text(heading + "2024-01-15,buy,ALFA,10,100")
+    (tmp_path / "b-12345678.csv").write_text(heading + "2024-01-17,buy,BRK-B,1,400")
+    assert command("prices --for a.csv b-12345678.csv --out p.csv").status == 0
+    assert charts_asked(yahoo) == {"ALFA", "BRK-B", "SPY"}
+    assert command("audit a.csv b-12345678.csv p.csv --json").data["money"]["value"] == 1420
+    done = command("audit a.csv b-12345678.csv")
+    assert (done.status, "12345678" in done.err) == (2, False)
+
+
 def test_without_the_extra_the_cure_is_named(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
     assert 'pip install ".[download]"' in command("prices ALFA --out p.csv").err

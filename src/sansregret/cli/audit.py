@@ -15,18 +15,15 @@ from sansregret.output import check_output
 @holdings.discreet
 @with_source
 def audit(
-    account: Annotated[
-        Path,
+    paths: Annotated[
+        list[Path],
         Argument(
-            metavar="ACCOUNT",
-            help="Transactions or dated positions: a file, a folder, or the word example.",
+            metavar="ACCOUNT… [DATA]",
+            help="Transactions or dated positions: files, a folder, or the word example. Then the "
+            "prices, which positions with shares and values do not need.",
         ),
     ],
     source: Source,
-    data: Annotated[
-        str | None,
-        Argument(metavar="DATA", help="The prices. Positions with shares and values need none."),
-    ] = None,
     benchmark: Benchmark = None,
     positions: holdings.Positions = None,
     symbols: holdings.Symbols = None,
@@ -62,17 +59,18 @@ def audit(
     from sansregret.auditing import example, from_account
     from sansregret.cli.audit_output import show
 
-    inputs = files_among(None, account, data, benchmark, positions, symbols, layout, source.rates)
+    exports, data = (paths[:-1], str(paths[-1])) if len(paths) > 1 else (paths, None)
+    inputs = files_among(None, *paths, benchmark, positions, symbols, layout, source.rates)
     options.check_report(report, list(inputs))
     if draft is not None:
         check_output(draft, [*inputs, *filter(None, [report])])
         if draft.exists() and draft.suffix.lower() != ".toml":
             raise InputError(f"--draft would overwrite {draft}. Give a name that ends in .toml.")
-    invented = str(account) == "example" and not account.exists()
+    invented = exports == [Path("example")] and not exports[0].exists()
     if invented:
-        account, data = example.ACCOUNT, data or example.DATASET
+        exports, data = [example.ACCOUNT], data or example.DATASET
     with questions.asking(as_json, layout, draft):
-        activity = holdings.account_from(account, source, positions, symbols, layout, accept)
+        activity = holdings.account_from(exports, source, positions, symbols, layout, accept)
         market = None if data is None else holdings.prices_for_account(data, source)
         if invented and market is not None:
             market = example.with_prices(market)

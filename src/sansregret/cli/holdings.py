@@ -55,7 +55,8 @@ def discreet(command: Callable[..., None]) -> Callable[..., None]:
             command(**given)
         except InputError as error:
             message = str(error)
-            paths = [value for value in given.values() if isinstance(value, Path)]
+            lists = (value if isinstance(value, list) else [value] for value in given.values())
+            paths = [value for values in lists for value in values if isinstance(value, Path)]
             for name in (name for path in paths for name in path.parts):
                 message = message.replace(name, without_numbers(name))
             raise InputError(discreetly(message)) from None
@@ -64,7 +65,7 @@ def discreet(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def account_from(
-    path: Path,
+    exports: list[Path],
     source: Source,
     positions: Path | None = None,
     symbols: Path | None = None,
@@ -76,7 +77,7 @@ def account_from(
 
     read = partial(
         read_provisionally,
-        path,
+        exports,
         positions=positions,
         symbols=symbols,
         layout=layout,

@@ -74,7 +74,7 @@ def next_weights(
     account = None
     if holdings is not None:
         with asking(as_json):
-            account = account_from(holdings, source, positions, symbols, layout, accept)
+            account = account_from([holdings], source, positions, symbols, layout, accept)
     limits = conditions.limits_from(max_weight, groups, max_turnover, source)
     market = source.load(data, every, quietly=True)
     market = conditions.with_side_files(market, members, features, source)

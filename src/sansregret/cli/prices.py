@@ -21,7 +21,7 @@ def prices(
     ] = None,
     exports: Annotated[
         list[Path] | None,
-        Option("--for", metavar="ACCOUNT", help="All that this account held. Repeatable."),
+        Option("--for", metavar="ACCOUNT", help="All that this account held. One file or several."),
     ] = None,
     benchmark: Annotated[
         str | None,
@@ -56,8 +56,12 @@ def prices(
     from sansregret.auditing.price_request import DEFAULT_BENCHMARK, default_start, price_request
     from sansregret.market.calendar import span_of
     from sansregret.market.downloads import PriceRequest, Wanted
-    from sansregret.tables import check_table_output
+    from sansregret.tables import check_table_output, table_stem
 
+    if exports:
+        # A shell spreads `--for *.csv` over the symbols, and a file's name must not go to Yahoo.
+        exports = [*exports, *(Path(name) for name in tickers or () if table_stem(Path(name)))]
+        tickers = [name for name in tickers or () if Path(name) not in exports]
     inputs = [path for path in (*(exports or ()), symbols, positions, layout) if path is not None]
     check_table_output(out, inputs)
     request = PriceRequest([], default_start())

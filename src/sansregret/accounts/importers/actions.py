@@ -121,6 +121,8 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     only_shares = of_stock & (shares > 0) & (cash == 0) & ~(rows["price"] > 0).to_numpy()
     withdrawals = of_kind(rows, "withdrawal") & (shares == 0) & (cash[trades] < 0).any()
     signed_words = set(rows["word"][withdrawals & (cash < 0)])
+    events = of_kind(rows, "merger", "reorganisation")
+    days_of_events = rows["date"][events & of_stock & (shares != 0)]
     doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
         (
             "no quantity",
@@ -188,7 +190,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
         ),
         (
             "merger of no asset",
-            of_kind(rows, "merger", "reorganisation") & (shares == 0) & ~of_stock & paid,
+            events & (shares == 0) & ~of_stock & paid & ~rows["date"].isin(days_of_events),
             "the cash of a merger names no asset. Give its symbol in the file",
             "cash",
             ("cash", "merger"),

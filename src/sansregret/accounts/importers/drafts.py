@@ -78,7 +78,7 @@ def draft_rows(section: Section) -> pd.DataFrame:
             **_actions(section),
             **{role: section.text(role) for role in ("symbol", "isin", "name", "asset_class")},
             "shares": np.nan_to_num(section.numbers("shares")),
-            "price": abs(section.numbers("price")),
+            "price": abs(section.prices()),
             "price_currency": section.currencies("price"),
             "amount": _amounts(section),
             "gross": section.numbers("gross"),

@@ -28,6 +28,7 @@ def resolve(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     _apply_split_ratios(rows)
     _ignore_reversals(rows)
     _tell_splits_from_mergers(rows)
+    _give_new_isins_as_mergers(rows)
     rows = _one_row_a_split(rows)
     return rows, _follow_renamings(rows)
 
@@ -206,6 +207,15 @@ def _held_before(rows: pd.DataFrame, event: Any) -> "pd.Series[float]":
     return held.set_axis(held.index.astype(str))
 
 
+def _give_new_isins_as_mergers(rows: pd.DataFrame) -> None:
+    """Prices can list the old ISIN and the new one apart. If they do not, the book sees a split."""
+    legs = rows[of_kind(rows, "split") & (rows["isin"] != "")]
+    events = legs.groupby(["date", *_HOLDING], observed=True)
+    shares = events["shares"].transform
+    swapped = (events["isin"].transform("nunique") > 1) & (shares("min") < 0) & (shares("max") > 0)
+    amend(rows, rows.index.isin(legs.index[swapped]), kind="merger")
+
+
 def _one_row_a_split(rows: pd.DataFrame) -> pd.DataFrame:
     """Some brokers take all the old shares away, and then give the new ones."""
     splits = rows[of_kind(rows, "split")]
@@ -241,6 +251,8 @@ def _follow_renamings(rows: pd.DataFrame) -> dict[str, str]:
                 amend(rows, rows.index == label, asset=name)
         if old["kind"] == "merger":
             partners = partners[np.isclose(partners["shares"], -old["shares"])]
+        elif _held_before(rows, old).get(name, 0.0) + old["shares"] > 1e-6:
+            continue  # some shares stay, so another company's split of that day is a coincidence
         successors = partners["asset"].unique()
         if len(successors) != 1 or successors[0] == name:
             continue
@@ -251,4 +263,6 @@ def _follow_renamings(rows: pd.DataFrame) -> dict[str, str]:
             amend(rows, rows.index == label, asset=successors[0])
         elif CUSIP.fullmatch(name) or name == old["isin"]:
             amend(rows, rows["asset"] == name, asset=successors[0], isin=partners["isin"].iloc[0])
+        else:
+            amend(rows, rows.index.isin([label, *partners.index]), kind="merger")
     return later_names

@@ -112,8 +112,9 @@ def _with_missing_fall_settled(
     earlier = count.moves[count.moves["close"] < event["close"]]
     paid_in = set(earlier["column"][are_paid_in_kind(earlier)]) & set(suspects.index)
     columns = adjusted or sorted(paid_in - set(earlier["column"][of_kind(earlier, *TRADES)]))
-    # Trades show all that was paid and fit the closes, and a holding's price fell just a little.
-    if suspects["fell"].any() and not columns and not count.rows["opening"].any():
+    # Trades show all that was paid and fit the closes, and a parent's fall may be too small to see.
+    could_hide = (suspects["ratio"] <= _TELLING_FALL).any()
+    if could_hide and not columns and not count.rows["opening"].any():
         return count
     parents = {market.assets[column]: column for column in columns}
     choices = {name: f"From {name}, whose earlier closes are restored." for name in parents}

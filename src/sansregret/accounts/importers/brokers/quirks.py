@@ -77,9 +77,28 @@ def schwab(section: Section) -> pd.DataFrame:
 
 
 def swissquote(section: Section) -> pd.DataFrame:
-    """The costs of a dividend are the tax that was withheld."""
+    """An event has a row for its shares, with a balance of 0, and one for its cash, with 1 unit."""
     rows = draft_rows(section)
-    amend(rows, of_kind(rows, "dividend"), tax=rows["fee"], fee=0.0, shares=0.0)
+    of_shares = rows["amount"].isna()
+    amend(rows, of_shares, cash_balance=np.nan)
+    amend(rows, ~of_shares & of_kind(rows, "dividend", "merger", "reorganisation"), shares=0.0)
+    # The costs of a dividend are the tax that was withheld.
+    amend(rows, of_kind(rows, "dividend"), tax=rows["fee"], fee=0.0, foreign_fee=0.0)
+    # A reversal repeats the quantity of the row that it undoes.
+    undoing = each(rows["word"], lambda word: word.startswith("Storno"))
+    amend(rows, undoing & of_kind(rows, "reorganisation"), shares=-rows["shares"])
+    return rows
+
+
+def td_ameritrade(section: Section) -> pd.DataFrame:
+    """Quantities have no sign. The old shares of an exchange are those with no ticker."""
+    rows = draft_rows(section)
+    old = of_kind(rows, "merger") & (rows["symbol"] == "")
+    amend(rows, of_kind(rows, "merger") & ~rows["date"].isin(rows["date"][old]), kind="ask")
+    amend(rows, old, symbol=within(rows["word"], r"\((\w+)\)$"), shares=-rows["shares"])
+    # The settlement fund pays its interest in units.
+    in_units = of_kind(rows, "interest") & (rows["amount"] == 0)
+    amend(rows, in_units, amount=rows["shares"])
     return rows
 
 
