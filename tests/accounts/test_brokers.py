@@ -255,7 +255,7 @@ def test_trading_212_in_pounds_with_pence_and_an_exchange(write):
         Deposit,2024-01-02 09:00:00,,,,,1000,GBP,,,,,
         Market buy,2024-01-02 09:01:00,A,10,1500,GBX,150.75,GBP,0.75,,,,
         Currency conversion,2024-01-02 09:02:00,,,,,0,GBP,,100,GBP,125,USD
-    """)  # noqa: E501
+    """)
     days = pd.to_datetime(["2024-01-02", "2024-01-03"])
     market = sr.Market.from_prices(pd.DataFrame({"A": [1500, 1600]}, days))
     money = sr.audit(path, market, rates=pd.DataFrame({"GBPUSD": [1.25, 1.0]}, days)).money
@@ -431,7 +431,10 @@ def test_swissquote_books_a_foreign_trade_a_bond_and_a_reversal(write):
     assert rows.groupby("asset")["shares"].sum().to_dict() == {"": 0, "ALFA": 10, "NOTE": 0}
     assert rows["amount"][rows["currency"] == "CHF"].sum() == 4535
     assert rows["fee"].sum() == pytest.approx(10 + 5)
-    assert rows["price"][rows["kind"] == "buy"].tolist() == [400, 0.975]
+    assert rows[["shares", "price"]][rows["kind"] == "buy"].values.tolist() == [
+        [10, 400],
+        [20, 97.5],
+    ]
 
 
 TD_AMERITRADE = """

@@ -171,15 +171,6 @@ class Section:
         found = self.find(role)
         return self.numbers_at(found[0], role) if found else np.full(len(self), np.nan)
 
-    def prices(self) -> Floats:
-        """Of one unit. A bond's can stand among the others, in percent of its face value."""
-        if not (found := self.find("price")) or not is_text(cells := self.columns[found[0]]):
-            return self.numbers("price")
-        if not (in_percent := matches_few(cells, "%")).any():
-            return self.numbers("price")
-        parts = (self.with_cells(found[0], only_where(x, cells)) for x in (in_percent, ~in_percent))
-        return np.asarray(np.fmax(*(part.numbers("price") for part in parts)))
-
     def numbers_under(self, choices: str) -> Floats:
         found = self.headed(choices)
         return self.numbers_at(found[0]) if found else np.full(len(self), np.nan)
