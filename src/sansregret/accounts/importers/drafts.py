@@ -134,7 +134,7 @@ def _without_percent_signs(section: Section) -> tuple[Section, Mask]:
     for position in section.find("price")[:1]:
         cells = section.columns[position]
         if is_text(cells) and (signed := matches_few(cells, r"\d ?%$")).any():
-            return section.with_cells(position, pc.ascii_rtrim(cells, " %")), signed
+            return section.with_cells(position, pc.ascii_rtrim(cells.cast("string"), " %")), signed
     return section, np.zeros(len(section), bool)
 
 
