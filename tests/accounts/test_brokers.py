@@ -433,7 +433,7 @@ def test_swissquote_books_a_foreign_trade_a_bond_and_a_reversal(write):
     assert rows["fee"].sum() == pytest.approx(10 + 5)
     assert rows[["shares", "price"]][rows["kind"] == "buy"].values.tolist() == [
         [10, 400],
-        [20, 97.5],
+        [2000, 0.975],
     ]
 
 
@@ -454,5 +454,5 @@ def test_td_ameritrades_unsigned_exchange_is_booked_only_where_its_old_side_is_p
     rows = sr.read_account(write(TD_AMERITRADE.format(old=""))).transactions
     shares = rows.groupby("asset")["shares"].sum()
     assert (shares[shares != 0].to_dict(), rows["amount"].sum()) == ({"BRVO": 5}, 499.25)
-    with pytest.raises(sr.OpenQuestions, match="MANDATORY"):
+    with pytest.raises(sr.OpenQuestions, match="minus sign"):
         sr.read_account(write(TD_AMERITRADE.format(old="ALFA")))

@@ -138,3 +138,37 @@ def test_accrued_dividends_are_no_positions(write):
     with pytest.raises(sr.InputError, match="dividends as they accrued"):
         sr.read_account(write(accruals))
     assert sr.audit(write(TRADES + CASH + accruals), MARKET).money.value == 1016
+
+
+def with_funds_row(code, amount):
+    return f"{FUNDS}\n    U1,USD,STK,ALFA,20240116,{code},Other,0,0,0,{amount},BaseCurrency"
+
+
+def test_what_only_the_statement_of_funds_lists_is_not_lost_beside_cash_transactions(write):
+    def cash(funds):
+        return sr.read_account(write(funds + TRADES + CASH)).transactions["amount"].sum()
+
+    assert cash(with_funds_row("TTAX", -25)) == pytest.approx(cash(FUNDS) - 25)
+    with pytest.raises(sr.OpenQuestions, match="'ADJ' is unknown"):
+        cash(with_funds_row("ADJ", -200))
+
+
+def test_the_lots_under_a_position_are_passed_over(write):
+    path = write("""
+        Trades,Header,DataDiscriminator,Asset Category,Currency,Symbol,Date/Time,Quantity,T. Price,Proceeds,Comm/Fee
+        Trades,Data,Order,Stocks,USD,ALFA,"2024-01-16, 09:00:00",10,50,-500,0
+        Open Positions,Header,DataDiscriminator,Asset Category,Currency,Symbol,Quantity,Close Price,Value
+        Open Positions,Data,Summary,Stocks,USD,ALFA,10,50,500
+        Open Positions,Data,Lot,Stocks,USD,ALFA,10,50,500
+    """)
+    assert sr.audit(path, MARKET).money.value == 500
+
+
+def test_a_statement_in_another_language_is_named_and_not_read_in_part(write):
+    path = write("""
+        Transaktionen,Header,Symbol,Datum,Menge,Kurs,Betrag
+        Transaktionen,Data,ALFA,2024-01-16,10,50,-500
+        Transaktionen,Data,ALFA,2024-01-17,-5,50,250
+    """)
+    with pytest.raises(sr.InputError, match="activity statement in English"):
+        sr.read_account(path, accept=True)

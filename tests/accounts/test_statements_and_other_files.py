@@ -49,6 +49,27 @@ def test_a_thinkorswim_statement_needs_no_question(write):
     assert any("left out 1 option" in note for note in result.notes)
 
 
+def test_thinkorswims_trade_history_tells_which_trades_close_an_earlier_position(write):
+    path = write("""
+        DATE,TIME,TYPE,DESCRIPTION,Commissions & Fees,AMOUNT,BALANCE
+        1/2/24,09:00:00,EFN,FUNDING,,1000,1000
+        1/3/24,10:00:00,TRD,BOT +2 VERTICAL ALFA 100 (Weeklys) 4 JAN 24 3/2.5 PUT @1.00,,-200,800
+        1/3/24,11:00:00,TRD,BOT +1 BRVO 100 19 JAN 24 5 PUT @.05,,-5,795
+
+        ,Exec Time,Spread,Side,Qty,Pos Effect,Symbol,Exp,Strike,Type
+        ,1/3/24 11:00:00,SINGLE,BUY,+1,TO OPEN,BRVO,19 JAN 24,5,PUT
+        ,1/3/24 10:00:00,VERTICAL,BUY,+2,TO CLOSE,ALFA,4 JAN 24,3,PUT
+        ,,,SELL,-2,TO CLOSE,ALFA,4 JAN 24,2.5,PUT
+
+        Symbol,Option Code,Exp,Strike,Type,Qty,Trade Price,Mark,Mark Value
+        BRVO,BRVO240119P5,19 JAN 24,5,PUT,+1,0.05,0.05,$5.00
+    """)
+    result = sr.audit(path, MARKET, accept=True)
+    assert (result.money.value, result.money.gain) == (800, 0)
+    keys = [each.question.key for each in result.assumptions]
+    assert keys == ["options closed but never opened", "open options"]
+
+
 def test_thinkorswims_options_are_not_taken_for_shares(write):
     option = "1/5/24,9:30:00,TRD,5,BOT +1 ALFA 100 {} JAN 24 30 CALL @.50,,,-50.00,"
     for expiry, worth in ((19, 50), (4, 0)):

@@ -31,11 +31,11 @@ def test_an_index_option_that_settles_against_its_seller_costs_cash(write):
 )
 def test_a_trade_whose_cash_denies_it_is_a_question(write, action, shares, amount, left):
     path = write(f"""
-        date,action,symbol,shares,price,amount
-        2024-01-15,deposit,,,,1000
-        2024-01-16,buy,ALFA,10,50,-500
-        2024-01-17,sell,ALFA,-4,50,200
-        2024-01-18,{action},ALFA,{shares},50,{amount}
+        Date,Action,Symbol,Quantity,Price,Fees & Comm,Amount
+        01/15/2024,Bank Transfer,,,,,1000
+        01/16/2024,buy,ALFA,10,50,,-500
+        01/17/2024,sell,ALFA,-4,50,,200
+        01/18/2024,{action},ALFA,{shares},50,,{amount}
     """)
     assert asked(path, MARKET)["cash the wrong way: " + action].proposal == "cancel"
     assert sr.audit(path, MARKET, accept=True).holdings["shares"].sum() == left
@@ -169,3 +169,88 @@ def test_two_companies_that_split_on_one_day_stay_two(write):
     """)
     shares = sr.read_account(path).transactions.groupby("asset")["shares"].sum()
     assert shares.tolist() == [10, 20]
+
+
+CALL = "ALFA 06/21/2024 50.00 C"
+
+
+@pytest.mark.parametrize(
+    ("moves", "value", "paid_in"),
+    [
+        ([(-2, ""), (2, "")], 1000, 1000),
+        ([(1, "$3.00")], 1700, 1300),
+        ([(1, "")], 1100, 1100),
+        ([(-2, "")], 800, 800),
+    ],
+)
+def test_options_that_move_between_accounts_are_paid_in_or_out(write, moves, value, paid_in):
+    lines = [
+        "Date,Action,Symbol,Quantity,Price,Fees & Comm,Amount",
+        "01/15/2024,Bank Transfer,,,,,1000",
+        f"01/16/2024,Buy to Open,{CALL},2,1,,-200",
+        *(f"01/18/2024,Journal,{CALL},{contracts},{price},," for contracts, price in moves),
+    ]
+    assert sums(sr.audit(write("\n".join(lines)), MARKET, accept=True)) == (value, paid_in)
+
+
+def test_positions_with_more_contracts_than_the_transactions_leave_open_are_asked_about(write):
+    path = write(f"""
+        date,action,symbol,shares,amount
+        2024-01-15,deposit,,,1000
+        2024-01-16,buy to open,{CALL},1,-100
+        2024-01-17,sell to close,{CALL},1,100
+    """)
+    held = write(f"date,symbol,shares,value\n2024-01-31,{CALL},20,2000", "held.csv")
+    account = sr.read_account(path, positions=held)
+    assert asked(account, MARKET)["options only in the positions"].stake == 2000
+
+
+def test_a_split_with_a_new_isin_keeps_its_ratio_where_the_asset_has_no_prices(write):
+    path = write("""
+        date,action,symbol,isin,shares,price
+        2024-01-16,buy,GONE,XS0000000017,1000,5
+        2024-01-23,split,GONE,XS0000000017,-1000,
+        2024-01-23,split,GONE,XS0000000025,100,
+    """)
+    assert sums(sr.audit(path, MARKET, accept=True)) == (5000, 5000)
+
+
+@pytest.mark.parametrize("leap", [5.6, 6.5, 7.5])
+def test_a_leap_is_asked_about_though_its_ratio_is_not_round(leap):
+    history = rows(deposit(0, 1000), (0, "buy", "A", 1000, 1))
+    assert "split of A on 2024-01-29" in asked(
+        history, long_market(jumps=None, A=step(10, 1, leap))
+    )
+
+
+def test_shares_too_few_to_show_in_their_parents_price_are_listed():
+    history = rows(deposit(0, 10000), (0, "buy", "A", 100, 100), (10, "merger", "B", 1))
+    (assumed,) = sr.audit(history, long_market(A=100, B=50)).assumptions
+    assert (assumed.question.proposal, assumed.stake) == ("closes", 50)
+
+
+def test_a_purchase_that_was_typed_without_its_minus_sign_is_a_purchase(write):
+    path = write("""
+        date,action,symbol,shares,price,amount
+        2024-01-16,buy,ALFA,10,50,-500
+        2024-01-17,buy,ALFA,8,50,400
+    """)
+    assert sr.read_account(path).transactions["amount"].tolist() == [-500, -400]
+
+
+def test_an_american_ticker_finds_prices_that_end_it_with_us():
+    history = rows((0, "buy", "A", 10, 100))
+    assert sums(sr.audit(history, long_market(**{"A.US": step(5, 100, 110)}))) == (1100, 1000)
+
+
+def test_shares_that_a_row_of_rights_pays_for_are_no_spin_off():
+    history = rows(deposit(0, 1000), (10, "merger", "B", 20, None, None, -1000))
+    assert sums(sr.audit(history, long_market(B=50))) == (1000, 1000)
+
+
+def test_an_option_is_known_by_merrills_code(write):
+    path = write("""
+        date,action,symbol,shares,price,amount
+        2024-01-16,sell,ALFA#B1624C500000,-3,5,1500
+    """)
+    assert sr.read_account(path).transactions["kind"].tolist() == ["option"]

@@ -97,6 +97,8 @@ def as_toml(
 
 
 def _explained(question: Question, reword: Callable[[str], str]) -> str:
+    import tomlkit
+
     lines = [_comment(line) for line in reword(str(question)).splitlines()]
     if question.stake:
         lines.append(_comment(f"At stake: {show_money(question.stake, question.currency)}."))
@@ -105,6 +107,8 @@ def _explained(question: Question, reword: Callable[[str], str]) -> str:
         lines.append(_comment(f"Or give {question.typed}.", "  "))
     if question.proposal is None:
         lines.append(_comment("There is no proposal. Fill in an answer, and remove its #."))
+        for entry in question.entries.values():  # a layout, as far as it could be told
+            lines += [f"# {line}" for line in tomlkit.dumps(entry).strip().split("\n")]
     return "\n".join(lines)
 
 

@@ -32,6 +32,8 @@ KINDS = {
     "ignore": "changes nothing",
 }
 TRADES = ("buy", "sell")
+CONTRACT = 100
+"""The shares in one listed option."""
 MEASURES = ("shares", "value", "weight", "number")
 """How a position can say how much was held."""
 
@@ -61,6 +63,7 @@ TRANSACTIONS: Schema = {
     "shares": 0.0,  # above 0 for those that came in
     "contracts": 0.0,  # of an option, likewise. They add up to 0 once it is closed or has expired
     "to_close": False,  # whether the export says that those contracts close a position
+    "in_kind": False,  # whether they came or went without a trade, as from another account
     "price": np.nan,  # of one share, as stated
     "price_currency": "",
     "amount": 0.0,  # the cash that came in, after `fee` and `tax`. NaN: see `exchange` below

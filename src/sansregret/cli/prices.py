@@ -60,7 +60,8 @@ def prices(
 
     if exports:
         # A shell spreads `--for *.csv` over the symbols, and a file's name must not go to Yahoo.
-        exports = [*exports, *(Path(name) for name in tickers or () if table_stem(Path(name)))]
+        spread = [path for path in map(Path, tickers or ()) if path.exists() or table_stem(path)]
+        exports = [*exports, *spread]
         tickers = [name for name in tickers or () if Path(name) not in exports]
     inputs = [path for path in (*(exports or ()), symbols, positions, layout) if path is not None]
     check_table_output(out, inputs)

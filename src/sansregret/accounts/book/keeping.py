@@ -15,6 +15,7 @@ from sansregret.accounts.book.options import (
     ask_about_unseen_options,
     open_options,
     with_earlier_options,
+    with_moved_options,
 )
 from sansregret.accounts.book.prices import trade_prices
 from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE, with_far_prices_settled
@@ -105,7 +106,7 @@ def keep_book(
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
     balances.check_totals(account.totals, valuation, findings)
-    rows = cash.with_foreign_fees(rows, valuation, findings)
+    rows = cash.with_foreign_fees(splits.with_swaps_as_splits(rows), valuation, findings)
     stated = checkpoints.dated(stated, rows, valuation, findings)
     valuation = trade_prices.with_trade_prices(rows, stated, valuation, findings)
 
@@ -125,7 +126,7 @@ def keep_book(
     valuation, dividends = count.valuation, trades_alone.dividends_by_prices(count, findings)
     count = count.with_all_splits_told()
     rows = cash.with_lone_exchanges_settled(with_rows(count.rows, dividends), valuation, findings)
-    rows = with_earlier_options(rows, valuation, findings)
+    rows = with_earlier_options(with_moved_options(rows), valuation, findings)
     ask_about_unseen_options(account.stated_options, rows, valuation, findings)
     stated = as_checkpoints(account, stated, units, valuation)
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)

@@ -1,20 +1,30 @@
 """Options and other derivatives. Their cash is booked, and an open one is worth its last price."""
 
 import re
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import before_charges, by_close, in_money, rows_like, with_rows
+from sansregret.accounts.book.rows import (
+    before_charges,
+    by_close,
+    changed,
+    in_money,
+    rows_like,
+    with_rows,
+)
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
-from sansregret.accounts.schema import of_kind
+from sansregret.accounts.schema import CONTRACT, of_kind
 from sansregret.accounts.valuing.securities import shown_asset
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
 from sansregret.display import show_some
+from sansregret.errors import InputError
 
-_CONTRACT = ["owner", "asset"]
+_POSITION = ["owner", "asset"]
 _UNOPENED = "options closed but never opened"
 # As the exchanges spell an expiry in a contract's name, and then as brokers do.
 _EXPIRIES = {
@@ -29,6 +39,24 @@ _EXPIRIES = {
 }
 
 
+def with_moved_options(rows: pd.DataFrame) -> pd.DataFrame:
+    """Contracts that come or go without a trade are paid in or out, as shares are.
+
+    They are worth the price that the row states, or else that of their nearest trade.
+    """
+    if not rows["in_kind"].any():
+        return rows
+    options = rows[rows["contracts"] != 0]
+    paid = abs(before_charges(options) / options["contracts"])
+    prices = paid.mask(options["in_kind"], CONTRACT * options["price"])
+    by_contract = prices.where(prices > 0).groupby(options["asset"], observed=True)
+    prices = by_contract.ffill().fillna(by_contract.bfill()).fillna(0.0)
+    moved = options[options["in_kind"]]
+    worth = moved["contracts"] * prices[moved.index]
+    paid_in = rows_like(moved, kind="deposit", amount=worth, assumed=False)
+    return with_rows(changed(rows, moved.index, amount=moved["amount"] - worth), paid_in)
+
+
 def with_earlier_options(
     rows: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> pd.DataFrame:
@@ -38,7 +66,7 @@ def with_earlier_options(
     trades = rows[rows["contracts"] != 0].sort_values(["date", "to_close"])
     # Long and short positions are counted apart, since one day can have both, in any order.
     trades = trades.assign(long=(trades["contracts"] > 0) != trades["to_close"])
-    positions = trades.groupby([*_CONTRACT, "long"], observed=True).ngroup()
+    positions = trades.groupby([*_POSITION, "long"], observed=True).ngroup()
     closed = trades["contracts"].abs() * np.where(trades["to_close"], 1, -1)
     lacking = closed.groupby(positions).cumsum().round(9).clip(lower=0).groupby(positions).cummax()
     unopened = lacking - lacking.groupby(positions).shift(fill_value=0.0)
@@ -74,19 +102,36 @@ def ask_about_unseen_options(
     stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> None:
     """An option that only the positions list is missing from the book's value."""
-    traded = rows["asset"][of_kind(rows, "option")].unique()
-    if (unseen := stated[~stated["asset"].isin(traded) & (stated["shares"] != 0)]).empty:
+    if stated.empty:
         return
-    last = unseen.assign(close=valuation.market.n_periods)
+    trades, seen = rows[of_kind(rows, "option")], []
+    for day, own in stated.groupby("date", dropna=False):
+        held = trades[~(trades["date"] > day)].groupby("asset", observed=True)["contracts"].sum()
+        seen += [each.Index for each in own.itertuples() if _is_among(each, held[held != 0])]
+    if (unseen := stated.drop(index=seen).query("shares != 0")).empty:
+        return
+    stake = None
+    with suppress(InputError):  # no exchange rate
+        last = unseen.assign(close=valuation.market.n_periods)
+        stake = abs(in_money(last, last["value"], valuation)).sum()
     findings.ask(
         "options only in the positions",
-        f"The positions list {_listed(unseen)}, which no transaction names. If the export begins "
-        "in the middle, it is best to export from the account's first day.",
+        f"The positions list {_listed(unseen)}, which the transactions do not leave open. If the "
+        "export begins in the middle, it is best to export from the account's first day.",
         {"leave out": "The value and the gain count only the options that the transactions trade."},
         "leave out",
         unseen,
-        abs(in_money(last, last["value"], valuation)).sum(),
+        stake,
     )
+
+
+def _is_among(option: Any, held: "pd.Series[float]") -> bool:
+    """Transactions can spell a contract in another way, or give it as part of a spread."""
+    if option.asset in held.index:
+        return not abs(option.shares) > abs(held[option.asset]) + 1e-6
+    ticker, expiry = re.findall("[A-Z]+", option.asset)[:1], _expiry(option.asset)
+    alike = (name for name in held.index if set(ticker) <= set(re.findall("[A-Z]+", name)))
+    return any(_expiry(name) == expiry for name in alike)
 
 
 def open_options(
@@ -98,7 +143,7 @@ def open_options(
         return np.zeros(n_closes)
     trades = rows[traded].sort_values("date", kind="stable")
     paid = abs(in_money(trades, before_charges(trades), valuation) / trades["contracts"])
-    contracts = trades.groupby(_CONTRACT, observed=True).ngroup()
+    contracts = trades.groupby(_POSITION, observed=True).ngroup()
     prices = paid.where(paid > 0).groupby(contracts).ffill().fillna(0.0)
     held = trades["contracts"].groupby(contracts).cumsum().round(9)
     worth = held * prices

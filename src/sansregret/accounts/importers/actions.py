@@ -31,7 +31,7 @@ from sansregret.tables.cells import matches
 TRADING = ("buy", "sell", "trade", "cancel", "short", "cover", "reinvest")
 _OF_CASH = ("cash", "dividend", "interest", "fee", "tax", "ignore")
 _OF_SHARES = ("transfer", "split", "merger", "ignore")
-_OF_BOTH = ("buy", "sell", "reinvest", "dividend", "transfer", "merger", "ignore")
+_OF_BOTH = ("buy", "sell", "option", "reinvest", "dividend", "transfer", "merger", "ignore")
 _RETURNS = ("dividend", "interest", "fee", "tax", "merger")
 """As the meaning of cash, all of these give the same value and the same gain."""
 _SIDES = {"buytoopen": "buy", "selltoclose": "sell", "selltoopen": "short", "buytoclose": "cover"}
@@ -113,6 +113,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     unpaid = np.isnan(cash) & ~(size_of(rows) > 0)
     needs_cash = of_kind(rows, *INCOME, "fee", "tax") | (trades & (shares != 0))
     needs_cash |= of_kind(rows, "deposit", "withdrawal", "transfer", "cash") & (shares == 0)
+    uncounted = trades & (shares == 0) & (rows["asset"] != CASH).to_numpy()
     uncounted_options = np.zeros(len(rows), bool)
     # A broker can leave one side of an exchange unsaid, or settle a derivative in cash alone.
     if not section.layout.is_brokers:
@@ -123,12 +124,13 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
     signed_words = set(rows["word"][withdrawals & (cash < 0)])
     events = of_kind(rows, "merger", "reorganisation")
     days_of_events = rows["date"][events & of_stock & (shares != 0)]
+    unnamed_cash = events & (shares == 0) & ~of_stock & paid
     doubts: list[tuple[str, Mask, str, str | None, Sequence[str]]] = [
         (
             "no quantity",
-            trades & (shares == 0) & (rows["asset"] != CASH).to_numpy(),
+            uncounted,
             "the row has no quantity, so the trade cannot be booked. Give the shares in the file",
-            None if section.find("action") else "cash",
+            None if section.find("action") and named[uncounted].any() else "cash",
             ("cash", "fee", "dividend", "ignore"),
         ),
         (
@@ -169,7 +171,7 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
         ),
         (
             "cash the wrong way",
-            _go_the_wrong_way(rows),
+            _go_the_wrong_way(rows, section),
             "a sale takes cash, or a purchase brings it. Correct it in the file",
             "cancel",
             ("cancel", "buy", "sell", "ignore"),
@@ -190,9 +192,9 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
         ),
         (
             "merger of no asset",
-            events & (shares == 0) & ~of_stock & paid & ~rows["date"].isin(days_of_events),
+            unnamed_cash,
             "the cash of a merger names no asset. Give its symbol in the file",
-            "cash",
+            "merger" if rows["date"][unnamed_cash].isin(days_of_events).all() else "cash",
             ("cash", "merger"),
         ),
     ]
@@ -209,16 +211,19 @@ def _ask_incomplete(rows: pd.DataFrame, section: Section) -> None:
             _ask(rows, own, section, f"{cause}: {stem or 'trade'}", asking, proposal, offered)
 
 
-def _go_the_wrong_way(rows: pd.DataFrame) -> Mask:
-    """Trades whose cash denies their action, in a file whose purchases are mostly below 0."""
+def _go_the_wrong_way(rows: pd.DataFrame, section: Section) -> Mask:
+    """Trades whose cash denies their action, in a file that gives its trades signs."""
     cash, shares = cash_of(rows).to_numpy(), rows["shares"].to_numpy()
     purchases = of_kind(rows, "buy", "cover") & (shares > 0)
     sales = of_kind(rows, "sell", "short") & (shares != 0)
     # A tiny sale can cost more in fees than it brings.
     charges = (rows["fee"].abs() + rows["tax"].abs()).to_numpy()
     paying, costing = purchases & (cash > 0), sales & (cash < -charges - 0.005)
-    signed = (purchases & (cash < 0)).sum() >= max(paying.sum(), 1)
-    return np.asarray((paying | costing) & signed)
+    signed_sales = (sales & (shares < 0) & (cash > 0)).any()
+    if not section.layout.is_brokers:  # one sign in a typed file is most often a slip
+        return np.asarray(costing & (shares > 0) & signed_sales)
+    signed_purchases = (purchases & (cash < 0)).sum() >= max(paying.sum(), 1)
+    return np.asarray((paying & signed_purchases) | (costing & (signed_purchases | signed_sales)))
 
 
 def _ask(

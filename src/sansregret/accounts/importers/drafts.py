@@ -19,14 +19,13 @@ from sansregret.accounts.importers.text import (
     amend,
     distinct,
     each,
-    filled,
     repeated,
     reworded,
     spread,
     within,
 )
 from sansregret.accounts.questions import Question
-from sansregret.arrays import Floats, Mask
+from sansregret.arrays import Floats
 from sansregret.errors import InputError
 from sansregret.tables.cells import is_text, matches_few
 
@@ -75,14 +74,13 @@ def readable_draft(
 def draft_rows(section: Section) -> pd.DataFrame:
     """`kind` is one of `layouts.ACTIONS`, or "" if the row's `word` and `detail` are not known."""
     cash_role = next((x for x in ("amount", "gross", "debit") if section.find(x)), "amount")
-    section, in_percent = _without_percent_signs(section)
     rows = pd.DataFrame(
         {
             "date": section.days(),
             **_actions(section),
             **{role: section.text(role) for role in ("symbol", "isin", "name", "asset_class")},
             "shares": np.nan_to_num(section.numbers("shares")),
-            "price": abs(section.numbers("price")),
+            "price": abs(_prices(section)),
             "price_currency": section.currencies("price"),
             "amount": _amounts(section),
             "gross": section.numbers("gross"),
@@ -96,11 +94,6 @@ def draft_rows(section: Section) -> pd.DataFrame:
         copy=False,
     )
     _add_charges(rows, section)
-    if in_percent.any():
-        # The quantity of such a bond is its face value, which the book counts in hundreds.
-        names = filled(filled(rows["isin"], rows["symbol"]), rows["name"])
-        bonds = names.isin(names[in_percent])
-        amend(rows, bonds, shares=rows["shares"] / 100, share_balance=rows["share_balance"] / 100)
     return rows
 
 
@@ -129,13 +122,14 @@ def size_of(rows: pd.DataFrame) -> Floats:
     return np.asarray(size.where(size > 0, rows["fee"].abs() + rows["tax"].abs()), float)
 
 
-def _without_percent_signs(section: Section) -> tuple[Section, Mask]:
-    """A bond's price can stand among the others as 97.5 %. The mask has the rows that do so."""
+def _prices(section: Section) -> Floats:
+    """Of one unit. A bond's can stand among the others, as 97.5 % of its face value."""
     for position in section.find("price")[:1]:
-        cells = section.columns[position]
-        if is_text(cells) and (signed := matches_few(cells, r"\d ?%$")).any():
-            return section.with_cells(position, pc.ascii_rtrim(cells.cast("string"), " %")), signed
-    return section, np.zeros(len(section), bool)
+        cells = section.cells(position, "price")
+        if is_text(cells) and (in_percent := matches_few(cells, r"\d ?%$")).any():
+            bare = section.with_cells(position, pc.ascii_rtrim(cells.cast("string"), " %"))
+            return np.asarray(bare.numbers_at(position) / np.where(in_percent, 100, 1))
+    return section.numbers("price")
 
 
 def _actions(section: Section) -> dict[str, Any]:

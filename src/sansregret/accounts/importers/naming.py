@@ -24,9 +24,11 @@ _CASH_NAME = re.compile(
 )
 _DEAREST_BOND = 200
 _EXPIRY = r"\b(\d+[/-]\d+[/-]\d+|\d\d[A-Z]{3}\d\d|[A-Z]{3} \d\d?,? '?(20)?\d\d)\b"
-# The exchanges' own code, or else a day of expiry beside the kind of option.
+# The exchanges' own code, Merrill's, or else a day of expiry beside the kind of option.
 OPTION = re.compile(
-    rf".*\d{{6}} ?[CP]\d+(\.\d+)?|(?=.*{_EXPIRY}).*(\d [CP]|\b(Call|Put)\b.*)", re.IGNORECASE
+    r".*\d{6} ?[CP]\d+(\.\d+)?|\w+#[A-X]\d{4}[A-Z]\d{6}"
+    rf"|(?=.*{_EXPIRY}).*(\d [CP]|\b(Call|Put)\b.*)",
+    re.IGNORECASE,
 )
 _DERIVATIVES = re.compile(
     r"optn?|fop|fut|futures?|cfds?|war|warrants|structuredproducts|.*options?|optionsonfutures"

@@ -12,7 +12,10 @@ _BOUGHT = "acquired|open date|buy (date|price)"
 
 
 def refuse_lookalikes(table: Section) -> None:
-    """Sold lots and accrued dividends would pass for positions, or for purchases."""
+    """Sold lots, accrued dividends and one table of a long report would pass for a history."""
+    if list(table.headings[1:2]) == ["Header"]:
+        seems = "a report of Interactive Brokers other than its activity statement in English"
+        raise _refusal(table, seems)
     if table.headed("GrossRate") and table.headed("ExDate"):
         raise _refusal(table, "dividends as they accrued, which move no cash")
     lots = _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)")
@@ -27,9 +30,7 @@ def refuse_other_files(table: Section) -> None:
     roles = {role_of(heading) for heading in table.headings}
     weighs = _has(table, "weight|alloc|fraction|percent|pct") or "%" in "".join(table.headings)
     says_how_much = weighs or roles & {"date", "shares", "amount"}
-    if list(table.headings[1:2]) == ["Header"]:
-        seems = "a report of Interactive Brokers other than its activity statement in English"
-    elif table.headed("CurrencyPrimary"):
+    if table.headed("CurrencyPrimary"):
         seems = "a Flex query that lacks a field, such as Type for its cash transactions"
     elif _has(table, r"^(adj |adjusted )?close\b") and not roles & {"action", "amount"}:
         seems = "prices. Give it as the prices, after the account"

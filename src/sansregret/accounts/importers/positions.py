@@ -107,9 +107,10 @@ def read_positions(
     if subtotals.any():
         lines = show_some(rows["line"][subtotals])
         notes.append(f"{source}: took the row with no name for a total, on line {lines}.")
+    unlisted = section.left_out().filtered().rows()  # but for those that the layout skips
     unread = [
         *rows["asset"][empty],
-        *(row[k] for row in remarks for k in (0, *section.find("symbol"))),
+        *(row[k] for row in unlisted for k in (0, *section.find("symbol"))),
     ]
     kept = rows[~empty & ~subtotals].assign(
         adds_up=section.layout.name != PLAIN or bool(section.find("account")),

@@ -13,11 +13,10 @@ from sansregret.accounts.importers.naming import are_options, name_assets
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import alike, amend, each, repeated
 from sansregret.accounts.questions import Question
-from sansregret.accounts.schema import CASH, TRADES, of_kind, stack
+from sansregret.accounts.schema import CASH, CONTRACT, TRADES, of_kind, stack
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 
-_CONTRACT = 100  # the shares in one listed option
 _SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
 _BUYS = re.compile(r"\b(buy|bought|bt[oc])\b", re.IGNORECASE)
 _TO_CLOSE = re.compile(r"\b(to close|closing transaction|[bs]tc)\b", re.IGNORECASE)
@@ -40,6 +39,7 @@ def read_transactions(
     _name_the_currency(rows, section)
     if not section.layout.is_brokers:
         _ask_if_gross(rows, section)
+    _mark_moved_options(rows)
     rows["borrowed"] = of_kind(rows, "short", "cover", "margin")
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
@@ -131,19 +131,30 @@ def _name_the_currency(rows: pd.DataFrame, section: Section) -> None:
     rows["currency"] = repeated(code, len(rows))
 
 
+def _mark_moved_options(rows: pd.DataFrame) -> None:
+    """Beside contracts that move without a trade, an amount is their value."""
+    moved = of_kind(rows, "transfer", "deposit", "withdrawal") & (rows["shares"] != 0)
+    rows["in_kind"] = moved & are_options(rows) if moved.any() else False
+    if rows["in_kind"].any():
+        prices = (cash_of(rows) / rows["shares"]).abs() / CONTRACT
+        amend(rows, rows["in_kind"] & (prices > 0), price=prices)
+        amend(rows, rows["in_kind"], amount=np.nan, gross=0.0)
+
+
 def _sign_trades(rows: pd.DataFrame) -> None:
     shares, price, amount = (rows[key].to_numpy() for key in ("shares", "price", "amount"))
     moving = (*TRADING, "transfer", "deposit", "withdrawal", "split", "merger", "reorganisation")
     options = of_kind(rows, "option") | (are_options(rows) & of_kind(rows, *moving))
     trades = of_kind(rows, *TRADING) | options
     direction = _directions(rows, options)
+    signed_moves = rows["in_kind"] & ~of_kind(rows, "withdrawal")
 
     # With no amount, a trade is paid in the currency of its price.
     unpaid = trades & cash_of(rows).isna().to_numpy()
     pence = (rows["price_currency"] == "GBX").to_numpy()
     amend(rows, unpaid & ~pence & (rows["price_currency"] != ""), currency=rows["price_currency"])
     amend(rows, unpaid & pence, currency="GBP")
-    scale = np.select([options, pence], [_CONTRACT, 0.01], 1.0)
+    scale = np.select([options, pence], [CONTRACT, 0.01], 1.0)
     worth = np.where(unpaid, np.nan_to_num(abs(shares) * price * scale), abs(rows["gross"]))
     charges = (rows["fee"] + rows["tax"]).to_numpy()
     # A tiny sale can cost more in fees than it brings.
@@ -157,7 +168,7 @@ def _sign_trades(rows: pd.DataFrame) -> None:
     amend(rows, trades & (direction < 0), kind="sell")
     amend(rows, options, kind="option", contracts=rows["shares"], shares=0.0)
     # An expiry or an assignment moves no cash, and its sign follows from the open position.
-    closing = options & (abs(rows["amount"] + charges) < 0.005)
+    closing = options & (abs(rows["amount"] + charges) < 0.005) & ~signed_moves
     amend(rows, closing, kind="option_close", contracts=abs(shares), amount=-charges)
 
 

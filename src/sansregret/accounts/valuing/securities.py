@@ -49,7 +49,10 @@ def asset_finder(market: Market) -> Callable[[str], int]:
         loosely[spelling] = column if loosely.get(spelling, column) == column else -1
 
     def find(name: str) -> int:
-        return columns[name] if name in columns else loosely.get(_loose(name), -1)
+        if name in columns:
+            return columns[name]
+        # Stooq and XTB end an American ticker with .US.
+        return loosely.get(_loose(name), loosely.get(_loose(f"{name}.US"), -1))
 
     return find
 

@@ -98,7 +98,8 @@ def _refuse_an_export(file: Path, headings: Iterable[Iterable[Hashable]], hints:
         raise InputError(
             f"{without_numbers(file.name)} looks like an account's transactions or holdings, and "
             "not like prices. To audit the account, give it to `sansregret audit` before the "
-            'prices. If it does hold prices, give `kind="prices"`.'
+            "prices, or with no prices in one folder with its other files. "
+            'If it does hold prices, give `kind="prices"`.'
         ) from None
 
 

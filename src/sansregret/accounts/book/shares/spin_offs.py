@@ -15,6 +15,7 @@ from sansregret.accounts.book.rows import (
     are_among,
     are_paid_in_kind,
     closes_near,
+    in_money,
     may_omit_splits,
     near,
     rows_like,
@@ -75,7 +76,8 @@ def without_false_splits(
 def with_parents(count: ShareCount, findings: Findings) -> ShareCount:
     """Find the holding that each spin-off came from, and ask where none shows its fall."""
     received, valuation = _spun_off(count.rows), count.valuation
-    received = received.assign(worth=received["shares"] * valuation.price_of(received))
+    paid = in_money(received, -received["amount"].clip(upper=0), valuation)  # as for rights
+    received = received.assign(worth=received["shares"] * valuation.price_of(received) - paid)
     priced = received["close"].between(1, valuation.market.n_periods) & (received["worth"] > 0)
     parents: dict[Any, Any] = {}
     for _, came in received[priced & (received["parent"] < 0)].groupby(["owner", "date"]):
@@ -112,15 +114,14 @@ def _with_missing_fall_settled(
     earlier = count.moves[count.moves["close"] < event["close"]]
     paid_in = set(earlier["column"][are_paid_in_kind(earlier)]) & set(suspects.index)
     columns = adjusted or sorted(paid_in - set(earlier["column"][of_kind(earlier, *TRADES)]))
-    # Trades show all that was paid and fit the closes, and a parent's fall may be too small to see.
-    could_hide = (suspects["ratio"] <= _TELLING_FALL).any()
-    if could_hide and not columns and not count.rows["opening"].any():
-        return count
+    # Where trades show all that was paid, the parent's fall may just be too small to see.
+    whole = not columns and not count.rows["opening"].any()
+    could_hide = whole and (suspects["ratio"] <= _TELLING_FALL).any()
     parents = {market.assets[column]: column for column in columns}
     choices = {name: f"From {name}, whose earlier closes are restored." for name in parents}
     choices["transfer"] = "They count as paid in, which is no gain."
     choices["closes"] = "The closes are as they were quoted, and the shares count as they stand."
-    proposal = "closes" if suspects["fell"].any() else "transfer"
+    proposal = "closes" if could_hide or suspects["fell"].any() else "transfer"
     answer = findings.ask(
         f"spin-off of {market.assets[event['column']]} on {day}",
         f"On {day}, {event['shares']:g} shares of {count.name(event)} come as in a spin-off, but "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import are_among, closes_near, rows_like
+from sansregret.accounts.book.rows import are_among, changed, closes_near, rows_like
 from sansregret.accounts.book.shares.counting import EVENT, OPENING, ShareCount
 from sansregret.accounts.book.shares.split_dates import (
     redated,
@@ -37,10 +37,18 @@ _AROUND = 5  # closes
 _LEAP = 5  # times the close before. Such a rise is far more often a reverse split than real
 
 
+def with_swaps_as_splits(rows: pd.DataFrame) -> pd.DataFrame:
+    """A merger of an asset into another number of its own shares is a split."""
+    mergers = rows.loc[of_kind(rows, "merger") & (rows["shares"] != 0), [*EVENT, "shares"]]
+    shares = mergers.groupby(EVENT)["shares"].transform
+    swapped = (shares("min") < 0) & (shares("max") > 0) & (abs(shares("sum")) > 1e-6)
+    return changed(rows, mergers.index[swapped], kind="split")
+
+
 def reconcile_splits(rows: pd.DataFrame, valuation: Valuation, findings: Findings) -> ShareCount:
     """The count of shares, with prices in which each of its splits is no loss and no gain."""
     splits = with_their_days(_listed_splits(valuation), rows, valuation)
-    count = _with_swaps_as_splits(with_rows_on_their_splits(ShareCount(rows, valuation, splits)))
+    count = with_rows_on_their_splits(ShareCount(rows, valuation, splits))
     while of_kind(count.rows, "split").any() and len(unlisted := _unlisted(count)):
         # An asset's next split depends on this one, so each round takes one of each asset.
         learnt = []
@@ -123,14 +131,6 @@ def _listed_splits(valuation: Valuation) -> pd.DataFrame:
     dates = valuation.days[periods + 1]
     cells = {"column": columns, "close": periods + 1, "ratio": ratios, "date": dates}
     return pd.DataFrame(cells).assign(listed=True)
-
-
-def _with_swaps_as_splits(count: ShareCount) -> ShareCount:
-    """A merger of an asset into another number of its own shares is a split."""
-    mergers = count.moves[of_kind(count.moves, "merger")]
-    shares = mergers.groupby(EVENT)["shares"].transform
-    swapped = (shares("min") < 0) & (shares("max") > 0) & (abs(shares("sum")) > 1e-6)
-    return count.changing(mergers.index[swapped], kind="split")
 
 
 def _unlisted(count: ShareCount) -> pd.DataFrame:
@@ -250,7 +250,9 @@ def _with_suspected_splits(count: ShareCount, findings: Findings) -> ShareCount:
 def _leaps(valuation: Valuation) -> list[Jump]:
     """Even prices that list their splits can miss a reverse one, which would be a huge gain."""
     market, leaps = valuation.market, []
-    known = {(jump.asset, jump.close) for jump in market.jumps}
+    known = {
+        (jump.asset, jump.close) for jump in market.jumps if jump.asks or jump.cause != "split"
+    }
     for column in np.flatnonzero(market.relatives.max(axis=0, initial=0) > _LEAP).tolist():
         for close in (np.flatnonzero(market.relatives[:, column] > _LEAP) + 1).tolist():
             asset, size = market.assets[column], float(market.relatives[close - 1, column])
@@ -262,9 +264,9 @@ def _leaps(valuation: Valuation) -> list[Jump]:
 
 
 def _lasts(market: Market, column: int, close: int) -> bool:
-    """Whether most of a move is left over the closes around it, as it is not of a wrong price."""
+    """Whether much of a move is left over the closes around it, as it is not of a wrong price."""
     around = market.relatives[max(close - 1 - _AROUND, 0) : close + _AROUND, column].prod()
-    return bool(around > 0 and np.log(around) / np.log(market.relatives[close - 1, column]) > 0.5)
+    return bool(around > 0 and np.log(around) / np.log(market.relatives[close - 1, column]) > 0.25)
 
 
 def _told(count: ShareCount) -> pd.DataFrame:

@@ -51,15 +51,18 @@ def flex_funds(section: Section) -> pd.DataFrame:
     rows, listed = draft_rows(section), _kinds_of_cash_listed(section)
     if rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice"):
         raise _refused_funds(section, "needs Trades in the same file")
+    # A tax on a trade is no cash transaction, but the table of trades can have it.
+    on_trades = rows["word"] == "TTAX"
+    if any(np.nansum(abs(table.numbers("tax"))) for table in _tables(section, "TradePrice")):
+        amend(rows, on_trades, kind="ignore")
     if listed:
-        # A tax on a trade is no cash transaction, and a type that we do not know may be any.
-        lacking = set(rows["kind"][rows["word"] != "TTAX"]) - listed - {"", "ignore"}
-        if lacking and "" not in listed:
+        repeats = ~on_trades & ~of_kind(rows, "", "ignore")
+        if lacking := set(rows["kind"][repeats]) - listed:
             raise _refused_funds(section, f"has rows of {min(lacking)} that Cash Transactions lack")
-        return rows.assign(kind=repeated("ignore", len(rows)))
-    if not section.headed(_LEVEL):
+        amend(rows, repeats, kind="ignore")
+    elif not section.headed(_LEVEL):
         raise _refused_funds(section, f"needs the field {_LEVEL}")
-    if any(np.nansum(abs(table.numbers("amount"))) for table in _tables(section, "CashTransfer")):
+    elif any(np.nansum(abs(table.numbers("amount"))) for table in _tables(section, "CashTransfer")):
         raise _refused_funds(section, "may repeat the cash of its Transfers")
     if _tables(section, "ActionDescription"):
         amend(rows, rows["word"] == "CORP", kind="ignore")

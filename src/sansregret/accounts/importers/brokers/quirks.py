@@ -8,6 +8,7 @@ from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import amend, each, within
+from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import TRADES, of_kind
 
 
@@ -79,11 +80,13 @@ def schwab(section: Section) -> pd.DataFrame:
 def swissquote(section: Section) -> pd.DataFrame:
     """An event has a row for its shares, with a balance of 0, and one for its cash, with 1 unit."""
     rows = draft_rows(section)
-    of_shares = rows["amount"].isna()
-    amend(rows, of_shares, cash_balance=np.nan)
-    amend(rows, ~of_shares & of_kind(rows, "dividend", "merger", "reorganisation"), shares=0.0)
-    # The costs of a dividend are the tax that was withheld.
-    amend(rows, of_kind(rows, "dividend"), tax=rows["fee"], fee=0.0, foreign_fee=0.0)
+    amend(rows, rows["amount"].isna(), cash_balance=np.nan)
+    of_cash = (rows["shares"] == 1) & (rows["amount"].abs() > 0)
+    amend(rows, of_cash & of_kind(rows, "merger", "reorganisation"), shares=0.0)
+    # Costs are in the currency of the price. Those of a dividend are the tax that was withheld.
+    rates = (rows["amount"] / section.numbers_under("Net Amount|Nettobetrag")).abs()
+    amend(rows, rates.between(0, np.inf, inclusive="neither"), fee=rows["fee"] * rates)
+    amend(rows, of_kind(rows, "dividend"), tax=rows["fee"], fee=0.0, shares=0.0)
     # A reversal repeats the quantity of the row that it undoes.
     undoing = each(rows["word"], lambda word: word.startswith("Storno"))
     amend(rows, undoing & of_kind(rows, "reorganisation"), shares=-rows["shares"])
@@ -93,22 +96,21 @@ def swissquote(section: Section) -> pd.DataFrame:
 def td_ameritrade(section: Section) -> pd.DataFrame:
     """Quantities have no sign. The old shares of an exchange are those with no ticker."""
     rows = draft_rows(section)
-    old = of_kind(rows, "merger") & (rows["symbol"] == "")
-    amend(rows, of_kind(rows, "merger") & ~rows["date"].isin(rows["date"][old]), kind="ask")
-    amend(rows, old, symbol=within(rows["word"], r"\((\w+)\)$"), shares=-rows["shares"])
+    legs = of_kind(rows, "merger") & (rows["shares"] != 0)
+    unnamed = legs & (rows["symbol"] == "")
+    amend(rows, unnamed, symbol=within(rows["word"], r"\((\w+)\)$"), shares=-rows["shares"].abs())
+    surplus = np.sign(rows["shares"]).where(legs, 0).groupby(rows["date"]).transform("sum")
+    if (unclear := legs & (surplus > 0)).any():
+        question = Question(
+            "exchanges with no sign",
+            "the rows do not say which shares left. Put a minus sign before their quantity.",
+            {"signed": "The signs are right as they stand: shares above 0 came in."},
+            **section.about(rows["line"][unclear]),
+        )
+        section.doubts.ask(question)
     # The settlement fund pays its interest in units.
     in_units = of_kind(rows, "interest") & (rows["amount"] == 0)
     amend(rows, in_units, amount=rows["shares"])
-    return rows
-
-
-def thinkorswim(section: Section) -> pd.DataFrame:
-    """An option or a spread reads as in BOT +2 VERTICAL ALFA 100 19 JAN 24 50/55 CALL @1.20."""
-    rows = draft_rows(section)
-    contracts = within(rows["detail"], r"(?:BOT|SOLD) [+-][\d,]+ ([^@]* (?:CALL|PUT)\b[^@]*) @")
-    with_stock = within(contracts, r"((?:CALL|PUT)/(?!CALL|PUT))") != ""  # which never expires
-    amend(rows, (contracts != "") & ~with_stock, symbol=contracts, asset_class="option")
-    amend(rows, of_kind(rows, "sweep"), cash_balance=np.nan)  # which is off until its twin
     return rows
 
 
