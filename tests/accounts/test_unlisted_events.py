@@ -171,40 +171,6 @@ def test_two_companies_that_split_on_one_day_stay_two(write):
     assert shares.tolist() == [10, 20]
 
 
-CALL = "ALFA 06/21/2024 50.00 C"
-
-
-@pytest.mark.parametrize(
-    ("moves", "value", "paid_in"),
-    [
-        ([(-2, ""), (2, "")], 1000, 1000),
-        ([(1, "$3.00")], 1700, 1300),
-        ([(1, "")], 1100, 1100),
-        ([(-2, "")], 800, 800),
-    ],
-)
-def test_options_that_move_between_accounts_are_paid_in_or_out(write, moves, value, paid_in):
-    lines = [
-        "Date,Action,Symbol,Quantity,Price,Fees & Comm,Amount",
-        "01/15/2024,Bank Transfer,,,,,1000",
-        f"01/16/2024,Buy to Open,{CALL},2,1,,-200",
-        *(f"01/18/2024,Journal,{CALL},{contracts},{price},," for contracts, price in moves),
-    ]
-    assert sums(sr.audit(write("\n".join(lines)), MARKET, accept=True)) == (value, paid_in)
-
-
-def test_positions_with_more_contracts_than_the_transactions_leave_open_are_asked_about(write):
-    path = write(f"""
-        date,action,symbol,shares,amount
-        2024-01-15,deposit,,,1000
-        2024-01-16,buy to open,{CALL},1,-100
-        2024-01-17,sell to close,{CALL},1,100
-    """)
-    held = write(f"date,symbol,shares,value\n2024-01-31,{CALL},20,2000", "held.csv")
-    account = sr.read_account(path, positions=held)
-    assert asked(account, MARKET)["options only in the positions"].stake == 2000
-
-
 def test_a_split_with_a_new_isin_keeps_its_ratio_where_the_asset_has_no_prices(write):
     path = write("""
         date,action,symbol,isin,shares,price

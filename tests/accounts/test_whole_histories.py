@@ -203,7 +203,7 @@ def test_new_terms_for_an_option_at_fidelity_move_no_cash(write):
         01/17/2024,DISTRIBUTION CASH DISTRIBUTION PUT,-ALFA240216P50,PUT,Shares,-2,,-220
         01/16/2024,YOU BOUGHT OPENING TRANSACTION,-ALFA240216P50,PUT,Margin,2,1,-200
     """)
-    assert moves(path, "contracts", "amount") == [[2, -200], [-2, 220], [2, -220], [-2, 300]]
+    assert moves(path, "contracts", "amount") == [[2, -200], [-2, 0], [2, 0], [-2, 300]]
 
 
 QUESTRADE = "Transaction Date,Action,Symbol,Description,Quantity,Price,Commission,Net Amount,Currency,Account #,Activity Type,Account Type"

@@ -1,6 +1,7 @@
 """Options and other derivatives. Their cash is booked, and an open one is worth its last price."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -39,20 +40,30 @@ _EXPIRIES = {
 }
 
 
-def with_moved_options(rows: pd.DataFrame) -> pd.DataFrame:
-    """Contracts that come or go without a trade are paid in or out, as shares are.
-
-    They are worth the price that the row states, or else that of their nearest trade.
-    """
+def with_moved_options(
+    rows: pd.DataFrame, valuation: Valuation, findings: Findings
+) -> pd.DataFrame:
+    """Contracts that come or go without a trade are paid in or out, as shares are."""
     if not rows["in_kind"].any():
         return rows
     options = rows[rows["contracts"] != 0]
     paid = abs(before_charges(options) / options["contracts"])
     prices = paid.mask(options["in_kind"], CONTRACT * options["price"])
     by_contract = prices.where(prices > 0).groupby(options["asset"], observed=True)
-    prices = by_contract.ffill().fillna(by_contract.bfill()).fillna(0.0)
     moved = options[options["in_kind"]]
-    worth = moved["contracts"] * prices[moved.index]
+    worth = moved["contracts"] * by_contract.ffill().fillna(by_contract.bfill())[moved.index]
+    net = moved.groupby(["asset", "date"], observed=True)["contracts"].transform("sum")
+    if len(unpriced := moved[(net != 0) & ~(moved["price"] > 0)]):
+        findings.ask(
+            "moved options",
+            f"Contracts of {_listed(unpriced)} come or go without a trade, and have no price that "
+            "day. It is best to give it in the file. What were they worth?",
+            {"trades": "The price of their last trade, or else of their next, or else nothing."},
+            "trades",
+            unpriced,
+            abs(in_money(unpriced, worth[unpriced.index], valuation)).sum(),
+        )
+    worth = worth.fillna(0.0)
     paid_in = rows_like(moved, kind="deposit", amount=worth, assumed=False)
     return with_rows(changed(rows, moved.index, amount=moved["amount"] - worth), paid_in)
 
@@ -107,7 +118,8 @@ def ask_about_unseen_options(
     trades, seen = rows[of_kind(rows, "option")], []
     for day, own in stated.groupby("date", dropna=False):
         held = trades[~(trades["date"] > day)].groupby("asset", observed=True)["contracts"].sum()
-        seen += [each.Index for each in own.itertuples() if _is_among(each, held[held != 0])]
+        respelt = held.index[(held != 0) & ~held.index.isin(own["asset"])]
+        seen += [each.Index for each in own.itertuples() if _is_held(each, held, respelt)]
     if (unseen := stated.drop(index=seen).query("shares != 0")).empty:
         return
     stake = None
@@ -125,12 +137,12 @@ def ask_about_unseen_options(
     )
 
 
-def _is_among(option: Any, held: "pd.Series[float]") -> bool:
+def _is_held(option: Any, held: "pd.Series[float]", respelt: Iterable[str]) -> bool:
     """Transactions can spell a contract in another way, or give it as part of a spread."""
     if option.asset in held.index:
-        return not abs(option.shares) > abs(held[option.asset]) + 1e-6
+        return not (option.shares - held[option.asset]) * np.sign(option.shares) > 1e-6
     ticker, expiry = re.findall("[A-Z]+", option.asset)[:1], _expiry(option.asset)
-    alike = (name for name in held.index if set(ticker) <= set(re.findall("[A-Z]+", name)))
+    alike = (name for name in respelt if set(ticker) <= set(re.findall("[A-Z]+", name)))
     return any(_expiry(name) == expiry for name in alike)
 
 
@@ -144,9 +156,10 @@ def open_options(
     trades = rows[traded].sort_values("date", kind="stable")
     paid = abs(in_money(trades, before_charges(trades), valuation) / trades["contracts"])
     contracts = trades.groupby(_POSITION, observed=True).ngroup()
-    prices = paid.where(paid > 0).groupby(contracts).ffill().fillna(0.0)
     held = trades["contracts"].groupby(contracts).cumsum().round(9)
-    worth = held * prices
+    prices = paid.where(paid > 0)
+    prices = prices.fillna(_adjusted_prices(trades, held, prices, contracts))
+    worth = held * prices.groupby(contracts).ffill().fillna(0.0)
     left = trades.assign(worth=worth)[~contracts.duplicated(keep="last") & (held != 0)]
     expiries = np.array([_expiry(name) for name in left["asset"]], "datetime64[us]")
     # A contract that was traded after its expiry has a name that means another day.
@@ -157,6 +170,18 @@ def open_options(
     lapsed = pd.concat([lapsed, _worthless(left[~expired], findings).assign(close=n_closes - 1)])
     changes = by_close(trades, worth - worth.groupby(contracts).shift(fill_value=0.0), valuation)
     return (changes - by_close(lapsed, lapsed["worth"], valuation)).cumsum()[:n_closes].round(8)
+
+
+def _adjusted_prices(
+    trades: pd.DataFrame, held: Any, prices: Any, contracts: Any
+) -> "pd.Series[float]":
+    """Contracts that come for no cash, as in a split, take over the worth of those that go."""
+    before, last = held - trades["contracts"], prices.groupby(contracts).ffill().fillna(0.0)
+    came, went = prices.isna() & (held.abs() > before.abs()), prices.isna() & (held == 0)
+    events = [trades["owner"], trades["date"], np.sign(held + before)]
+    worth = (before.abs() * last).where(came | went, 0.0).groupby(events).transform("sum")
+    count = held.abs().where(came, 0.0).groupby(events).transform("sum")
+    return pd.Series((worth / count).where(came))
 
 
 def _tell_of_expiries(lapsed: pd.DataFrame, valuation: Valuation, findings: Findings) -> None:
@@ -187,7 +212,7 @@ def _worthless(left: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         {"last price": "The price of its last trade.", "worthless": "Nothing."},
         "last price",
         left,
-        abs(left["worth"]).sum(),
+        abs(left["worth"]).sum() if left["worth"].all() else None,
     )
     return left if answer == "worthless" else left[:0]
 

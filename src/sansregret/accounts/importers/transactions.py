@@ -44,6 +44,8 @@ def read_transactions(
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
         rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
+    # Contracts that move below 0 can be long ones that leave, or written ones that come.
+    rows["to_close"] |= rows["in_kind"] & of_kind(rows, "transfer") & (rows["shares"] < 0)
     # An amount holds a fee in another currency already, unless it is just shares times price.
     bare = (rows["amount"].abs() - (rows["shares"] * rows["price"]).abs()).abs() < 0.005
     abroad, on_top = rows["foreign_fee"] != 0, rows["amount"].isna() | bare
@@ -137,7 +139,7 @@ def _mark_moved_options(rows: pd.DataFrame) -> None:
     rows["in_kind"] = moved & are_options(rows) if moved.any() else False
     if rows["in_kind"].any():
         prices = (cash_of(rows) / rows["shares"]).abs() / CONTRACT
-        amend(rows, rows["in_kind"] & (prices > 0), price=prices)
+        amend(rows, rows["in_kind"] & ~(rows["price"] > 0), price=prices)
         amend(rows, rows["in_kind"], amount=np.nan, gross=0.0)
 
 
@@ -147,7 +149,10 @@ def _sign_trades(rows: pd.DataFrame) -> None:
     options = of_kind(rows, "option") | (are_options(rows) & of_kind(rows, *moving))
     trades = of_kind(rows, *TRADING) | options
     direction = _directions(rows, options)
-    signed_moves = rows["in_kind"] & ~of_kind(rows, "withdrawal")
+    # A split or a merger gives an option new terms, for no cash.
+    adjusted = options & of_kind(rows, "split", "merger", "reorganisation")
+    signed_moves = adjusted | (rows["in_kind"] & ~of_kind(rows, "withdrawal"))
+    amend(rows, adjusted & cash_of(rows).isna(), gross=0.0)
 
     # With no amount, a trade is paid in the currency of its price.
     unpaid = trades & cash_of(rows).isna().to_numpy()

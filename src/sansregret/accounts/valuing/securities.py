@@ -1,6 +1,7 @@
 """Which asset of the market a row's names stand for."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -47,12 +48,13 @@ def asset_finder(market: Market) -> Callable[[str], int]:
         # A spelling that fits two assets stands for neither.
         spelling = _loose(key)
         loosely[spelling] = column if loosely.get(spelling, column) == column else -1
+    # Stooq and XTB end an American ticker with .US. That can go, unless the ticker has others.
+    stems = Counter(spelling.rpartition("-")[0] for spelling in loosely)
+    for stem in (stem for stem, n in stems.items() if n == 1 and f"{stem}-us" in loosely):
+        loosely.setdefault(stem, loosely[f"{stem}-us"])
 
     def find(name: str) -> int:
-        if name in columns:
-            return columns[name]
-        # Stooq and XTB end an American ticker with .US.
-        return loosely.get(_loose(name), loosely.get(_loose(f"{name}.US"), -1))
+        return columns[name] if name in columns else loosely.get(_loose(name), -1)
 
     return find
 

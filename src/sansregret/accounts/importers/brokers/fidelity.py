@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from sansregret.accounts.importers.drafts import draft_rows
-from sansregret.accounts.importers.naming import OPTION
 from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, each, within
 from sansregret.accounts.schema import of_kind
@@ -32,9 +31,7 @@ def transactions(section: Section) -> pd.DataFrame:
     )
     # Where the type is Shares, an amount is their value.
     valued = (types == "Shares") & of_kind(rows, "merger", "split") & (rows["shares"] != 0)
-    contracts = valued & each(rows["symbol"], OPTION.fullmatch)
-    amend(rows, valued & ~contracts, amount=0.0)
-    _swap_contracts(rows, contracts)
+    amend(rows, valued, amount=0.0)
     # The core fund is the cash balance, and its dividends are always reinvested.
     of_a_money_fund = each(rows["symbol"], lambda symbol: re.fullmatch("[A-Z]{3}XX|FCASH", symbol))
     reinvested = each(rows["word"], lambda word: word.startswith("REINVESTMENT"))
@@ -54,19 +51,6 @@ def _book_gains_in_shares(rows: pd.DataFrame) -> None:
     revalued = each(rows["word"], lambda word: word.casefold().endswith("market value"))
     amend(rows, gains, kind="ask")
     amend(rows, gains & revalued & (rows["shares"] > 0) & (rows["amount"] > 0), kind="reinvest")
-
-
-def _swap_contracts(rows: pd.DataFrame, adjusted: "pd.Series[bool]") -> None:
-    """An option that gets new terms is closed at its value, and that sum opens the new one."""
-    if not adjusted.any():
-        return
-    values, events = rows["amount"].where(adjusted, 0.0), [rows["account"], rows["date"]]
-    came, went = (
-        side.groupby(events, observed=True).transform("sum")
-        for side in (values.clip(lower=0), -values.clip(upper=0))
-    )
-    paid = np.minimum(came, went) * values / came.where(values > 0, went)
-    amend(rows, adjusted, kind="option", amount=-paid.fillna(0.0))
 
 
 def _realigned(section: Section) -> Section:

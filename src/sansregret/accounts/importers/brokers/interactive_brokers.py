@@ -11,7 +11,7 @@ from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import Text, amend, each, filled, repeated, reworded
-from sansregret.accounts.schema import of_kind, stack
+from sansregret.accounts.schema import CONTRACT, of_kind, stack
 from sansregret.arrays import Mask
 from sansregret.errors import InputError
 
@@ -36,7 +36,7 @@ def flex_trades(section: Section) -> pd.DataFrame:
     multipliers = (rows["gross"] / (rows["shares"] * rows["price"])).abs()
     unnamed = (rows["symbol"] == "") & (rows["isin"] == "")
     amend(rows, unnamed & (multipliers > 1.5), symbol="option", asset_class="option")
-    _mark_short_sales(rows, section.text_under("Open/CloseIndicator"))
+    _read_codes(rows, section.text_under("Open/CloseIndicator"))
     # TradeMoney has the sign of the shares, and Proceeds that of the cash.
     rows["gross"] = -np.sign(rows["shares"]) * rows["gross"].abs()
     return _with_exchanges(rows, (rows["symbol"] == "") & (rows["isin"] == ""))
@@ -59,11 +59,12 @@ def flex_funds(section: Section) -> pd.DataFrame:
         repeats = ~on_trades & ~of_kind(rows, "", "ignore")
         if lacking := set(rows["kind"][repeats]) - listed:
             raise _refused_funds(section, f"has rows of {min(lacking)} that Cash Transactions lack")
-        amend(rows, repeats, kind="ignore")
-    elif not section.headed(_LEVEL):
-        raise _refused_funds(section, f"needs the field {_LEVEL}")
+        sums = np.concatenate([table.numbers("amount") for table in _tables(section, "Type")])
+        amend(rows, repeats | (of_kind(rows, "") & rows["amount"].isin(sums)), kind="ignore")
     elif any(np.nansum(abs(table.numbers("amount"))) for table in _tables(section, "CashTransfer")):
         raise _refused_funds(section, "may repeat the cash of its Transfers")
+    if not section.headed(_LEVEL) and not of_kind(rows, "ignore").all():
+        raise _refused_funds(section, f"needs the field {_LEVEL}")
     if _tables(section, "ActionDescription"):
         amend(rows, rows["word"] == "CORP", kind="ignore")
     # It can list each sum in its own currency, and again in the base currency.
@@ -97,12 +98,20 @@ def history(section: Section) -> pd.DataFrame:
 def trades(section: Section) -> pd.DataFrame:
     section = _one_level(section, "DataDiscriminator", "Order", "Trade")
     rows = in_statement(section)
-    _mark_short_sales(rows, section.text_under("Code"))
+    _read_codes(rows, section.text_under("Code"))
     return _with_exchanges(rows, np.zeros(len(section), bool))
 
 
 def in_statement(section: Section) -> pd.DataFrame:
     return _with_statements_names(draft_rows(section), section)
+
+
+def transfers(section: Section) -> pd.DataFrame:
+    """An option has no closes, so its stated value counts."""
+    rows = in_statement(section)
+    prices = (section.numbers_under("Market Value") / rows["shares"]).abs() / CONTRACT
+    amend(rows, are_options(rows), price=prices)
+    return rows
 
 
 def open_positions(section: Section) -> pd.DataFrame:
@@ -174,10 +183,16 @@ def _one_level(section: Section, heading: str, *levels: str) -> Section:
     return section if level is None else section.only((cells == level).to_numpy())
 
 
-def _mark_short_sales(rows: pd.DataFrame, codes: Text) -> None:
-    """The code O says that a trade opens a position."""
-    opens = each(codes, lambda cell: "O" in cell.split(";")) & ~are_options(rows)
-    amend(rows, opens & of_kind(rows, "trade", "sell") & (rows["shares"] < 0), kind="short")
+def _read_codes(rows: pd.DataFrame, codes: Text) -> None:
+    """The code O says that a trade opens a position, and C that it closes one."""
+    opens = each(codes, lambda cell: "O" in cell.split(";"))
+    closes = each(codes, lambda cell: "C" in cell.split(";")) & ~opens
+    options = are_options(rows)
+    sales = of_kind(rows, "trade", "sell") & (rows["shares"] < 0)
+    purchases = of_kind(rows, "trade", "buy") & (rows["shares"] > 0)
+    amend(rows, opens & ~options & sales, kind="short")
+    amend(rows, closes & options & sales, kind="option", word="sell to close")
+    amend(rows, closes & options & purchases, kind="option", word="buy to close")
 
 
 def _with_exchanges(rows: pd.DataFrame, unnamed: "Mask | pd.Series[bool]") -> pd.DataFrame:

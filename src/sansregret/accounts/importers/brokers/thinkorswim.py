@@ -33,12 +33,14 @@ def cash_balance(section: Section) -> pd.DataFrame:
 
 
 def _closing_legs(section: Section) -> set[tuple[str, ...]]:
-    """Only the statement's trade history tells that a trade closes a position."""
-    closing = set()
+    """Only the statement's trade history tells that a trade closes a position from before it."""
+    closing, opened = set(), set()
     for table in (table for table in section.siblings if table.headed("Exec Time")):
         headings, day = ("Exec Time", "Pos Effect", "Qty", "Symbol", "Exp", "Strike", "Type"), ""
         for time, effect, count, *contract in zip(*map(table.text_under, headings), strict=True):
             day = time.partition(" ")[0] or day  # a spread's further legs have no time
             if effect == "TO CLOSE":
                 closing.add((day, "-" if count.startswith("-") else "+", *contract))
-    return closing
+            else:
+                opened.add(tuple(contract))
+    return {leg for leg in closing if leg[2:] not in opened}

@@ -60,6 +60,8 @@ def propose_action(stem: str, rows: pd.DataFrame, signed: bool) -> str | None:
     if said in ("option", "sweep") or (said == "ignore" and not moves.any()):
         return said
     if are_options(rows).all():
+        if said in ("merger", "reorganisation") and not (cash_of(rows).abs() > 0).any():
+            return "merger"  # which gives them new terms
         return said if said in ("buy", "sell", "fee") else "option"
     if said in ("buy", "sell") and not moves.any() and ((shares != 0) | (rows["isin"] != "")).all():
         return said  # which the question on what the row lacks then follows

@@ -1,0 +1,94 @@
+"""Options that move between accounts, get new terms, or were opened before the export."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+from reference.small_accounts import asked, sums
+
+import sansregret as sr
+
+MARKET = sr.Market.from_prices(
+    pd.DataFrame({"ALFA": 50.0}, pd.bdate_range("2024-01-02", "2024-02-29"))
+)
+CALL = "ALFA 06/21/2024 50.00 C"
+
+
+@pytest.mark.parametrize(
+    ("moves", "value", "paid_in"),
+    [
+        ([(-2, ""), (2, "")], 1000, 1000),
+        ([(1, "$3.00")], 1700, 1300),
+        ([(1, "")], 1100, 1100),
+        ([(-2, "")], 800, 800),
+    ],
+)
+def test_options_that_move_between_accounts_are_paid_in_or_out(write, moves, value, paid_in):
+    lines = [
+        "Date,Action,Symbol,Quantity,Price,Fees & Comm,Amount",
+        "01/15/2024,Bank Transfer,,,,,1000",
+        f"01/16/2024,Buy to Open,{CALL},2,1,,-200",
+        *(f"01/18/2024,Journal,{CALL},{contracts},{price},," for contracts, price in moves),
+    ]
+    assert sums(sr.audit(write("\n".join(lines)), MARKET, accept=True)) == (value, paid_in)
+
+
+def test_positions_with_more_contracts_than_the_transactions_leave_open_are_asked_about(write):
+    path = write(f"""
+        date,action,symbol,shares,amount
+        2024-01-15,deposit,,,1000
+        2024-01-16,buy to open,{CALL},1,-100
+        2024-01-17,sell to close,{CALL},1,100
+    """)
+    held = write(f"date,symbol,shares,value\n2024-01-31,{CALL},20,2000", "held.csv")
+    account = sr.read_account(path, positions=held)
+    assert asked(account, MARKET)["options only in the positions"].stake == 2000
+
+
+def schwab(write, *lines):
+    first = (
+        "Date,Action,Symbol,Quantity,Price,Fees & Comm,Amount",
+        "01/15/2024,Bank Transfer,,,,,1000",
+    )
+    return write("\n".join([*first, *lines]))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("action", ["Stock Split", "Name Change", "Options Frwd Split"])
+@pytest.mark.parametrize("price", ["", "$0.25"])
+def test_an_option_with_new_terms_keeps_its_worth(write, sign, action, price):
+    path = schwab(
+        write,
+        f"01/16/2024,{'Buy' if sign > 0 else 'Sell'} to Open,{CALL},2,1,,{-200 * sign}",
+        f"01/18/2024,{action},{CALL},{-2 * sign},,,",
+        f"01/18/2024,{action},ALFA 06/21/2024 12.50 C,{8 * sign},{price},,",
+    )
+    assert asked(path, MARKET)["open options"].stake == 200
+    assert sr.audit(path, MARKET, accept=True).money.values.round(6).unique().tolist() == [1000]
+
+
+def test_an_option_that_comes_with_no_price_is_asked_about(write):
+    path = schwab(write, f"01/16/2024,Journal,{CALL},2,,,")
+    assert asked(path, MARKET)["moved options"].stake is None
+
+
+def test_an_option_from_before_the_export_that_leaves_is_no_short(write):
+    path = schwab(write, "01/16/2024,Journal,ALFA 01/19/2024 50.00 C,-2,$3.00,,")
+    assert "options closed but never opened" in asked(path, MARKET)
+    assert sums(sr.audit(path, MARKET, accept=True)) == (1000, 1000)
+
+
+SOLD_TO_CLOSE = """
+    Deposits & Withdrawals,Header,Currency,Settle Date,Description,Amount
+    Deposits & Withdrawals,Data,USD,2024-01-02,Electronic Fund Transfer,1000
+    Trades,Header,DataDiscriminator,Asset Category,Currency,Symbol,Date/Time,Quantity,T. Price,Proceeds,Comm/Fee,Code
+    Trades,Data,Order,Equity and Index Options,USD,ALFA 19JAN24 50 C,"2024-01-17, 10:00:00",-2,2.5,500,0,C
+"""
+MOVED_IN = """\
+    Transfers,Header,Asset Category,Currency,Symbol,Date,Xfer Company,Qty,Market Value,Cash Amount
+    Transfers,Data,Equity and Index Options,USD,ALFA 19JAN24 50 C,2024-01-10,--,2,100,0
+"""
+
+
+def test_interactive_brokers_tells_what_an_option_came_in_at_and_that_a_trade_closes_it(write):
+    assert sums(sr.audit(write(SOLD_TO_CLOSE + MOVED_IN), MARKET)) == (1500, 1100)
+    assert "options closed but never opened" in asked(write(SOLD_TO_CLOSE), MARKET)
