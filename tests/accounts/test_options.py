@@ -92,3 +92,14 @@ MOVED_IN = """\
 def test_interactive_brokers_tells_what_an_option_came_in_at_and_that_a_trade_closes_it(write):
     assert sums(sr.audit(write(SOLD_TO_CLOSE + MOVED_IN), MARKET)) == (1500, 1100)
     assert "options closed but never opened" in asked(write(SOLD_TO_CLOSE), MARKET)
+
+
+def test_a_list_of_trades_in_options_has_a_gain_but_no_rate_of_return(write):
+    path = write(f"""
+        date,action,symbol,shares,amount
+        2024-01-16,buy to open,{CALL},1,-100
+        2024-01-23,sell to close,{CALL},1,160
+    """)
+    result = sr.audit(path, MARKET)
+    assert result.money.gain == 60
+    assert pd.isna([result.money.time_weighted, result.money.money_weighted]).all()

@@ -220,3 +220,47 @@ def test_an_option_is_known_by_merrills_code(write):
         2024-01-16,sell,ALFA#B1624C500000,-3,5,1500
     """)
     assert sr.read_account(path).transactions["kind"].tolist() == ["option"]
+
+
+TRADING_212 = """
+    Action,Time,Ticker,No. of shares,Price / share,Total,Currency (Total)
+    Deposit,2024-01-15 09:00:00,,,,1000,USD
+    Market buy,2024-01-16 15:00:00,ALFA,10,50,500,USD
+    Market sell,2024-01-25 15:00:00,ALFA,6,50,300,USD
+    Dividend (Ordinary),2024-02-01 09:00:00,{},{},0.1,1,USD
+"""
+
+
+@pytest.mark.parametrize(("ticker", "stated", "opening"), [("ALFA", 30, 1000), ("BRVO", 8, 400)])
+def test_the_shares_that_earned_a_dividend_show_what_was_held(write, ticker, stated, opening):
+    path = write(TRADING_212.format(ticker, stated))
+    assert asked(path, MARKET)["begins in the middle"].stake == opening
+    assert sums(sr.audit(path, MARKET, accept=True)) == (1001 + opening, 1000 + opening)
+    assert ticker in sr.read_account(path).symbols
+
+
+def test_shares_that_were_sold_before_their_dividend_came_raise_no_doubt(write):
+    result = sr.audit(write(TRADING_212.format("ALFA", 10)), MARKET)
+    assert (sums(result), list(result.assumptions)) == ((1001, 1000), [])
+
+
+def test_robinhood_states_a_dividends_shares_in_its_description(write):
+    path = write("""
+        Activity Date,Instrument,Description,Trans Code,Quantity,Price,Amount
+        2/1/2024,ALFA,Cash Div: R/D 2024-01-26 P/D 2024-02-01 - 12.5 shares at 0.4,CDIV,,,$5.00
+        1/16/2024,ALFA,Alfa,Buy,10,$50.00,($500.00)
+        1/15/2024,,ACH Deposit,ACH,,,$500.00
+    """)
+    assert sr.audit(path, MARKET, accept=True).holdings["shares"].sum() == 12.5
+
+
+def test_a_sale_that_pays_hargreaves_lansdowns_fee_is_of_the_same_fund(write):
+    path = write("""
+        Trade date,Reference,Description,Unit cost (p),Quantity,Value (£)
+        17/01/2024,S2,Alfa Fund (GBP) Fee Sale - 2 @  500,500,2,10
+        16/01/2024,B1,Alfa Fund (GBP) 100 @  500,500,100,-500
+        15/01/2024,SP15012024,SIPP Contribution Claim ,n/a,n/a,500
+    """)
+    rows = sr.read_account(path).transactions
+    assert rows["kind"].tolist() == ["deposit", "buy", "sell"]
+    assert rows.groupby("asset")["shares"].sum()["Alfa Fund (GBP)"] == 98

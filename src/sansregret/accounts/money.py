@@ -102,14 +102,18 @@ def count_money(
     )
     others = None if benchmark is None else with_flows(benchmark, flows)
     years_left = np.asarray((dates[-1] - dates).days) / _DAYS_A_YEAR
+    in_all, a_year = math.nan, math.nan
+    if real.has_rates_of_return:
+        in_all = float(real.growth.prod() - 1)
+        a_year = money_weighted(flows, years_left, float(worth[-1]))
     return Money(
         currency=currency or None,
         value=float(worth[-1]),
         net_deposits=float(flows.sum()),
         gain=float(worth[-1] - flows.sum()),
         **{name: float(amounts.sum()) for name, amounts in income.items()},
-        time_weighted=float(real.growth.prod() - 1),
-        money_weighted=money_weighted(flows, years_left, float(worth[-1])),
+        time_weighted=in_all,
+        money_weighted=a_year,
         benchmark=None if benchmark is None else str(benchmark.name),
         benchmark_value=None if others is None else float(others.iloc[-1]),
         values=values,

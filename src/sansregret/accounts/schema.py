@@ -77,6 +77,7 @@ TRANSACTIONS: Schema = {
     "sequence": np.int32(0),  # the broker's own order of the rows, which its balances follow
     "cash_balance": np.nan,  # the account's cash in `currency` after the row, as stated
     "share_balance": np.nan,  # the account's shares of `asset` after the row, as stated
+    "dividend_shares": np.nan,  # those that earned a dividend, as stated
     **_ORIGIN,
 }
 """A row for each movement of shares or cash, oldest first.

@@ -74,7 +74,14 @@ class AuditReview:
             return pd.DataFrame(columns=years.COLUMNS)
         benchmark = np.append(1.0, audit.benchmark_growth)
         table = years.by_year(audit.market.dates, values, self.flows, self._growth, benchmark)
+        if not self.has_rates_of_return:
+            table["return"] = np.nan
         return table if audit.benchmark else table.assign(benchmark_return=np.nan)
+
+    @property
+    def has_rates_of_return(self) -> bool:
+        book = self.audit.followed.cashflows
+        return book is None or book.has_rates_of_return
 
     @cached_property
     def worst_fall(self) -> float:

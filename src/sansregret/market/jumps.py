@@ -56,6 +56,8 @@ class Jump(NamedTuple):
     """The prices that were missing before a comeback."""
     ratio: float = 1.0
     """The new shares for each old one, if it is a split."""
+    explained: bool = False
+    """Whether the user has said what it is."""
 
 
 def find_jumps(
@@ -90,7 +92,7 @@ def find_jumps(
 
 def settle(jumps: Sequence[Jump], is_answered: Callable[[Jump], bool]) -> tuple[Jump, ...]:
     """Those that the user has explained are only noted."""
-    return tuple(jump._replace(asks=False) if is_answered(jump) else jump for jump in jumps)
+    return tuple(x._replace(asks=False, explained=True) if is_answered(x) else x for x in jumps)
 
 
 def describe_jumps(jumps: Sequence[Jump]) -> tuple[str, ...]:

@@ -87,6 +87,7 @@ def draft_rows(section: Section) -> pd.DataFrame:
             "currency": section.currencies(cash_role),
             "cash_balance": _balances(section, "cash_balance"),
             "share_balance": _balances(section, "share_balance"),
+            "dividend_shares": _balances(section, "dividend_shares"),
             "account": section.text("account"),
             "line": section.lines,
             "assumed": False,
@@ -100,7 +101,8 @@ def draft_rows(section: Section) -> pd.DataFrame:
 def cash_rows(rows: pd.DataFrame, kind: str, amounts: Any, currencies: Any) -> pd.DataFrame:
     """Further rows, dated and placed like these, that move only cash."""
     nothing = dict.fromkeys(("shares", "fee", "tax", "foreign_fee"), 0.0)
-    unknown = dict.fromkeys(("price", "gross", "cash_balance", "share_balance"), np.nan)
+    balances = ("cash_balance", "share_balance", "dividend_shares")
+    unknown = dict.fromkeys(("price", "gross", *balances), np.nan)
     return rows.assign(kind=kind, amount=amounts, currency=currencies, **nothing, **unknown)
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from sansregret.accounts.account import Account
+from sansregret.accounts.importers import nested_files
 from sansregret.accounts.importers.mappings import layouts_with
 from sansregret.accounts.importers.reader import Reader
 from sansregret.accounts.importers.sections import TwoReadings
@@ -160,9 +161,9 @@ def _each(source: Any) -> Iterator[Any]:
         if not path.is_dir() or is_parquet_folder(path):
             yield path
             return
-        files = sorted(
-            file for file in path.iterdir() if table_stem(file) and file.name[0] not in ".~"
-        )
+        visible = sorted(file for file in path.iterdir() if file.name[0] not in ".~")
+        files = list(filter(table_stem, visible))
+        files = files or [file for file in visible if file.suffix.lower() in nested_files.SUFFIXES]
         if not files:
             folder = without_numbers(str(path))
             raise InputError(f"The folder {folder} holds no CSV, Excel or Parquet files.")

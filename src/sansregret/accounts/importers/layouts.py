@@ -32,6 +32,7 @@ ROLES = {
     "fee_currency": "The currency of the fee, if it differs",
     "cash_balance": "The account's cash after the row",
     "share_balance": "The account's shares of the asset after the row",
+    "dividend_shares": "On a dividend's row, the shares that earned it",
     "account": "Tells several accounts apart, and is never shown",
     "value": "The value of a position",
     "weight": "The weight of a position, as a fraction or in percent",

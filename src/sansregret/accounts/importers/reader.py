@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sansregret.accounts.account import Account
-from sansregret.accounts.importers import cutting, summaries
+from sansregret.accounts.importers import cutting, nested_files, summaries
 from sansregret.accounts.importers.brokers import hook_of
 from sansregret.accounts.importers.drafts import draft_rows, readable_draft, without_remarks
 from sansregret.accounts.importers.joining import join
@@ -76,6 +76,10 @@ class Reader:
         if isinstance(export, Table):
             self._read_table(export, name)
             return
+        if file_name:
+            with _named(export, name):
+                records = nested_files.json_table(export)
+            export = export if records is None else records
         cells = self._cells(export, name)
         sections = cells.cut(self.layouts)
         if all(section.layout.lists == "remarks" for section in sections):
@@ -127,7 +131,9 @@ class Reader:
                 return _Cells(lambda _: [], lambda: None)
             return _Cells(partial(cutting.frame_sections, table), lambda: table)
         with _named(export, name):
-            cells = read_rectangle(export, self._sheet_of(export))
+            cells = nested_files.flex_tables(export) or read_rectangle(
+                export, self._sheet_of(export)
+            )
         return _Cells(
             partial(cutting.cut_sections, cells, name),
             partial(cutting.likeliest_table, cells, name),

@@ -54,6 +54,8 @@ def read_transactions(
     _sign_trades(rows)
     _convert_fees(rows, abroad & ~on_top)
     extras += _sign_the_rest(rows, section)
+    earned = of_kind(rows, "dividend") & (rows["amount"] > 0)
+    amend(rows, ~earned & rows["dividend_shares"].notna(), dividend_shares=np.nan)
     rows = _in_order(stack([rows, *extras]).drop(columns=_DRAFT_ONLY), section)
     # What a row of cash has for a name is mostly a remark, which can hold an account's number.
     traded = rows["label"].isin(rows["label"][(rows["shares"] != 0) | (rows["contracts"] != 0)])

@@ -44,6 +44,8 @@ class Cashflows:
     """For each asset held at the first close, its value over its average cost. NaN if unknown."""
     keeps_cash: bool
     """False for a list of trades alone."""
+    has_rates_of_return: bool
+    """False if such a list has options that swamp its shares: it hides the money at risk."""
 
 
 def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
@@ -74,12 +76,16 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     put_to_work = np.maximum(total(amounts.clip(0), unseen), total((-amounts).clip(0), unseen))
     longs = positions.sum(axis=1, where=positions > 0)
     exposures = 2 * longs - positions.sum(axis=1) + abs(options)
+    keeps_cash = not book.rows["cashless"].all()
+    growth = daily_growth(values, flows, booked, put_to_work, exposures, market.index[first:])
+    premiums = abs(amounts[of_kind(rows, "option")]).sum()
+    ruled_by_options = premiums > turnover or (premiums > 0 and not growth.all())
     return Cashflows(
         values=values,
         positions=pd.DataFrame(positions, columns=market.columns, copy=False),
         cash=book.cash[first:],
         flows=flows,
-        growth=daily_growth(values, flows, booked, put_to_work, exposures, market.index[first:]),
+        growth=growth,
         entries=entries_of(rows, book, first, afresh),
         income={
             "dividends": dividends,
@@ -92,7 +98,8 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
         trades=_trades(book, first),
         final_shares=pd.Series(book.last_shares, market.columns),
         opening_returns=_opening_returns(book, first),
-        keeps_cash=not book.rows["cashless"].all(),
+        keeps_cash=keeps_cash,
+        has_rates_of_return=keeps_cash or not ruled_by_options,
     )
 
 

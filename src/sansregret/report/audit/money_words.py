@@ -125,7 +125,12 @@ def returns(review: AuditReview) -> str:
                 f"Your deposits, each from its own date, earned {percent(rate)} a year "
                 "(money-weighted)."
             )
-    if review.worst_fall >= 0.0005:
+    if not review.has_rates_of_return:
+        said.append(
+            "No rate of return is given: without deposits, a list of trades in options does not "
+            "show the money that was at risk."
+        )
+    elif review.worst_fall >= 0.0005:
         said.append(f"The worst fall from a peak was {share(review.worst_fall)}.")
     return " ".join(said)
 

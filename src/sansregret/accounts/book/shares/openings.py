@@ -8,7 +8,10 @@ import pandas as pd
 from sansregret.accounts.book.rows import are_among, in_money, rows_like
 from sansregret.accounts.book.shares.counting import EVENT, HOLDING, OPENING, SPLIT, ShareCount
 from sansregret.accounts.book.shares.splits import told_splits
-from sansregret.accounts.book.shares.unearned_dividends import unearned_dividends
+from sansregret.accounts.book.shares.unearned_dividends import (
+    shares_beyond_the_book,
+    unearned_dividends,
+)
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.securities import familiar_names
@@ -45,8 +48,9 @@ def settle_shortfalls(count: ShareCount, stated: pd.DataFrame, findings: Finding
     """Ask about shares that leave, split or pay a dividend though they were never bought."""
     count, valuation = _with_earlier_shorts(count, findings), count.valuation
     short = _shortfalls(count)
-    unseen = pd.concat([_split_but_unseen(count), _moved_but_unseen(count)])
-    unearned = unearned_dividends(count, short["column"], stated["owner"])
+    earning = shares_beyond_the_book(count, stated["owner"])
+    unseen = pd.concat([_split_but_unseen(count), _moved_but_unseen(count), earning])
+    unearned = unearned_dividends(count, [*short["column"], *earning["column"]], stated["owner"])
     short = short[~are_among(short, stated[stated["shares"] < 0], HOLDING)]  # as the broker states
     if short.empty and unseen.empty and unearned.empty:
         return count
@@ -67,7 +71,7 @@ def settle_shortfalls(count: ShareCount, stated: pd.DataFrame, findings: Finding
             f"{_listed(covered, valuation)} left the account before being bought, and later rows "
             "make up for that. Was it a short sale?",
             {"short": _SHORT, "opening": "The shares were held before the export begins."},
-            "short",
+            "opening" if midway and not covered["brief"].any() else "short",
             covered,
             _worth(covered, valuation),
         )
@@ -181,7 +185,8 @@ def _begins_midway(
     cases, choices = [], {"opening": _OPENING}
     if len(lacking):
         cases.append(
-            f"The export sells, moves or splits {_listed(lacking, valuation)} that it never bought."
+            f"The export sells, moves, splits or earns dividends on {_listed(lacking, valuation)} "
+            "that it never bought."
         )
         choices["short"] = _SHORT
     if (lacking["close"] >= len(valuation.days)).any():

@@ -190,7 +190,7 @@ def _did_split(count: ShareCount, split: Any, findings: Findings) -> bool:
         f"{split['before']:g} shares. Price files often give a spin-off as a split. Did it split?"
     )
     choices = {
-        "export": "No: the export's share counts are right.",
-        "prices": f"Yes: the shares changed by {added:g}.",
+        "export": "No, or else its trades tell of it: the export's share counts are right.",
+        "prices": f"Yes, and the export lacks it: the shares changed by {added:g} more.",
     }
     return ask_about_split(count, split, text, choices, "export", added, findings) == "prices"

@@ -250,9 +250,10 @@ def _with_suspected_splits(count: ShareCount, findings: Findings) -> ShareCount:
 def _leaps(valuation: Valuation) -> list[Jump]:
     """Even prices that list their splits can miss a reverse one, which would be a huge gain."""
     market, leaps = valuation.market, []
-    known = {
-        (jump.asset, jump.close) for jump in market.jumps if jump.asks or jump.cause != "split"
-    }
+    handled = (
+        jump for jump in market.jumps if jump.asks or jump.explained or jump.cause != "split"
+    )
+    known = {(jump.asset, jump.close) for jump in handled}
     for column in np.flatnonzero(market.relatives.max(axis=0, initial=0) > _LEAP).tolist():
         for close in (np.flatnonzero(market.relatives[:, column] > _LEAP) + 1).tolist():
             asset, size = market.assets[column], float(market.relatives[close - 1, column])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book.rows import in_money
-from sansregret.accounts.book.shares.counting import HOLDING, ShareCount
+from sansregret.accounts.book.shares.counting import EVENT, HOLDING, ShareCount
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.securities import are_assets
 from sansregret.arrays import Mask
@@ -26,6 +26,26 @@ def unearned_dividends(count: ShareCount, short: Any, with_positions: Any) -> pd
     paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
     payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
     return paid[paid["asset"].isin(payers.unique())]
+
+
+def shares_beyond_the_book(count: ShareCount, with_positions: Any) -> pd.DataFrame:
+    """The dividends that state more shares than were ever held, with the `shares` that lack."""
+    rows = count.rows
+    stating = (rows["dividend_shares"] > 0) & (rows["column"] >= 0)
+    paid = rows[stating & ~rows["owner"].isin(with_positions)].sort_values("date")
+    if paid.empty:
+        return paid
+    moves = count.moves.sort_values("date")
+    # Splits change the unit of a count, so only a holding's days before its first one tell.
+    events = pd.concat([moves[of_kind(moves, "split", "merger")][EVENT], count.untold[EVENT]])
+    ends = paid[HOLDING].merge(events.groupby(HOLDING, as_index=False).min(), "left")["date"]
+    paid = paid[~(ends.to_numpy("datetime64[us]") <= paid["date"].to_numpy())]
+    moves = moves[EVENT].assign(held=count.held(moves))
+    moves["held"] = moves.groupby(HOLDING)["held"].cummax()
+    most = pd.merge_asof(paid[EVENT], moves, "date", by=HOLDING, allow_exact_matches=False)["held"]
+    lacking = paid["dividend_shares"] - most.fillna(0.0).clip(lower=0).to_numpy()
+    slack = np.maximum(count.rounding[paid["column"]], 0.005 * paid["dividend_shares"])
+    return paid.assign(shares=lacking)[lacking > slack]
 
 
 def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:

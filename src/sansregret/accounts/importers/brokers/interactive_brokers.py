@@ -17,6 +17,7 @@ from sansregret.errors import InputError
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
 _LEVEL = "LevelOfDetail"
+_ONLY_IN_FUNDS = ("TTAX", "STAX", "ADJ")  # codes of sums that are no cash transactions
 
 
 def flex_trades(section: Section) -> pd.DataFrame:
@@ -51,12 +52,10 @@ def flex_funds(section: Section) -> pd.DataFrame:
     rows, listed = draft_rows(section), _kinds_of_cash_listed(section)
     if rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice"):
         raise _refused_funds(section, "needs Trades in the same file")
-    # A tax on a trade is no cash transaction, but the table of trades can have it.
-    on_trades = rows["word"] == "TTAX"
     if any(np.nansum(abs(table.numbers("tax"))) for table in _tables(section, "TradePrice")):
-        amend(rows, on_trades, kind="ignore")
+        amend(rows, rows["word"] == "TTAX", kind="ignore")  # the trades have their own tax
     if listed:
-        repeats = ~on_trades & ~of_kind(rows, "", "ignore")
+        repeats = ~rows["word"].isin(_ONLY_IN_FUNDS) & ~of_kind(rows, "", "ignore")
         if lacking := set(rows["kind"][repeats]) - listed:
             raise _refused_funds(section, f"has rows of {min(lacking)} that Cash Transactions lack")
         sums = np.concatenate([table.numbers("amount") for table in _tables(section, "Type")])
