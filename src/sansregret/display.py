@@ -34,8 +34,8 @@ def without_numbers(text: str) -> str:
     'History_for_Account_Z…_20240630.csv'
     >>> without_numbers("Movimenti_54321_2023-2026.csv has 12345.67")
     'Movimenti_…_2023-2026.csv has 12345.67'
-    >>> without_numbers("trades_ab1234_2021.csv, orders_x4321_2022.csv")
-    'trades_ab…_2021.csv, orders_x…_2022.csv'
+    >>> without_numbers("AB1234_fy2021.csv, orders_x4321_sp500.csv")
+    'AB…_fy2021.csv, orders_x…_sp500.csv'
     >>> without_numbers("To DE12 8765 4321 0000 00")
     'To DE12 …'
     >>> without_numbers("Coinbase-0a1b2c3d4e5f6a7b8c9d0e1f-Report.csv")
@@ -45,9 +45,10 @@ def without_numbers(text: str) -> str:
     numbers = (
         r"(?<=XXX)\d+|\d{4}(?: \d{4})+(?: \d{1,3}\b)?|\d[\d-]{4,}\d|(?<![\d.,])\d{5}(?![.,]\d)"
     )
-    numbers += (
-        r"|(?i:(?<=_x)|(?<=[_-][a-z]{2})|(?<=[_-][a-z]{3}))\d{3,4}(?=[_.-])"  # a client's code
-    )
+    # A client's code in a file's name, as in _x4321 or AB1234, but for a year.
+    start = r"(?<![^_-])"
+    code = rf"(?<=_x)\d{{4}}|(?<={start}[a-z]{{2}})\d{{4}}|(?<={start}[a-z]{{3}})\d{{3,4}}"
+    numbers += rf"|(?!(?:19|20)\d\d)(?i:{code})(?=[_.-])"
     numbers = rf"\b[0-9a-f]{{8}}[0-9a-f-]{{15,}}\b|{numbers}"
     return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 

@@ -72,3 +72,22 @@ def test_schwabs_json_gives_what_its_csv_gives(write):
 def test_what_is_cut_short_or_of_another_shape_is_refused(write, name, text, cause):
     with pytest.raises(sr.InputError, match=cause):
         sr.read_account(write(text, name))
+
+
+def test_a_folder_gives_its_flex_queries_beside_its_csv_but_no_other_json(write):
+    write(FLEX, "all/query.xml")
+    write('{"value": [1]}', "all/audit.json")
+    path = write("date,action,amount\n2024-01-17,deposit,500", "all/other.csv")
+    assert sr.audit(path.parent, MARKET).money.net_deposits == 1500
+
+
+@pytest.mark.parametrize(
+    ("element", "cause"),
+    [
+        ('<OptionEAE transactionType="Cash Settlement" proceeds="900"/>', "Add Statement of Funds"),
+        ('<Transfer symbol="ALFA" quantity="5"/>', "rows of Transfer lack a field"),
+    ],
+)
+def test_what_a_query_moves_but_cannot_be_booked_is_not_passed_over(write, element, cause):
+    with pytest.raises(sr.InputError, match=cause):
+        sr.read_account(write(FLEX.replace("</Trades>", f"</Trades>\n{element}"), "query.xml"))

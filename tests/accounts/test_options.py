@@ -103,3 +103,39 @@ def test_a_list_of_trades_in_options_has_a_gain_but_no_rate_of_return(write):
     result = sr.audit(path, MARKET)
     assert result.money.gain == 60
     assert pd.isna([result.money.time_weighted, result.money.money_weighted]).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("ALFA 06/21/2024 {}.00 C", "BRVO 06/21/2024 {}.00 C"), ("ALFA240621P{}", "BRVO240621P{}")],
+)
+def test_options_that_are_renamed_on_one_day_each_keep_their_own_worth(write, old, new):
+    path = schwab(
+        write,
+        f"01/16/2024,Buy to Open,{old.format(9)},1,,,-900",
+        f"01/16/2024,Buy to Open,{old.format(80)},5,,,-50",
+        f"01/18/2024,Name Change,{new.format(80)},5,,,",
+        f"01/18/2024,Name Change,{old.format(9)},-1,,,",
+        f"01/18/2024,Name Change,{old.format(80)},-5,,,",
+        f"01/18/2024,Name Change,{new.format(9)},1,,,",
+        f"01/19/2024,Sell to Close,{new.format(80)},5,,,50",
+    )
+    assert sums(sr.audit(path, MARKET, accept=True)) == (1000, 1000)
+
+
+def test_a_derivative_with_no_expiry_and_no_price_is_asked_about(write):
+    path = write("""
+        date,action,symbol,asset class,shares,amount
+        2024-01-15,deposit,,,,1000
+        2024-01-16,merger,WARR,warrant,5,
+    """)
+    columns = {role: role for role in ("date", "action", "symbol", "shares", "amount")}
+    account = sr.read_account(path, layout={"columns": columns | {"asset_class": "asset class"}})
+    assert asked(account, MARKET)["open options"].stake is None
+
+
+def test_a_written_option_that_comes_in_and_is_bought_back_needs_no_question(write):
+    path = schwab(
+        write, f"01/16/2024,Journal,{CALL},-2,$1.00,,", f"01/18/2024,Buy to Close,{CALL},2,3,,-600"
+    )
+    assert sums(sr.audit(path, MARKET)) == (400, 800)

@@ -264,3 +264,13 @@ def test_a_sale_that_pays_hargreaves_lansdowns_fee_is_of_the_same_fund(write):
     rows = sr.read_account(path).transactions
     assert rows["kind"].tolist() == ["deposit", "buy", "sell"]
     assert rows.groupby("asset")["shares"].sum()["Alfa Fund (GBP)"] == 98
+
+
+def test_a_dividend_that_is_taken_back_shows_no_shares(write):
+    undone = "    Dividend (Ordinary),2024-02-02 09:00:00,ALFA,30,0.1,-1,USD"
+    assert sums(sr.audit(write(TRADING_212.format("ALFA", 30) + undone), MARKET)) == (1000, 1000)
+
+
+def test_the_owner_can_say_that_a_dividends_shares_were_sold_before(write):
+    path = write(TRADING_212.format("BRVO", 8))
+    assert sums(answered(path, MARKET, {"begins in the middle": "income"})) == (1001, 1000)

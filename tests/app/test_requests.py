@@ -163,6 +163,16 @@ def test_text_from_files_stays_text(owner, files):
     assert f"'{odd}" in owner.open("audit/save/transactions.csv").text
 
 
+def test_an_export_in_json_is_audited(owner, files):
+    pd.read_csv(files / "plain.csv", dtype=str).to_json(files / "plain.json", orient="records")
+    owner.gives("exports", "plain.json")
+    owner.gives("prices", "prices.csv")
+    assert (
+        owner.value
+        == sr.audit(files / "plain.csv", sr.read_market(files / "prices.csv")).money.value
+    )
+
+
 def test_no_page_shows_an_account_number(owner):
     owner.gives("exports", "plain.csv", called="History_for_Account_X12345678.csv")
     assert not any("12345678" in owner.open(page).text for page in PAGES)

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.book import balances, cash, checkpoints, trades_alone
-from sansregret.accounts.book.options import (
+from sansregret.accounts.book.options.untraded import (
     ask_about_unseen_options,
-    open_options,
     with_earlier_options,
     with_moved_options,
 )
+from sansregret.accounts.book.options.worth import open_options
 from sansregret.accounts.book.prices import trade_prices
 from sansregret.accounts.book.prices.far_prices import PRICE_TOLERANCE, with_far_prices_settled
 from sansregret.accounts.book.rows import (

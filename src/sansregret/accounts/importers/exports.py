@@ -162,8 +162,7 @@ def _each(source: Any) -> Iterator[Any]:
             yield path
             return
         visible = sorted(file for file in path.iterdir() if file.name[0] not in ".~")
-        files = list(filter(table_stem, visible))
-        files = files or [file for file in visible if file.suffix.lower() in nested_files.SUFFIXES]
+        files = [file for file in visible if table_stem(file) or nested_files.is_export(file)]
         if not files:
             folder = without_numbers(str(path))
             raise InputError(f"The folder {folder} holds no CSV, Excel or Parquet files.")

@@ -8,15 +8,22 @@ from xml.parsers import expat
 import numpy as np
 import pandas as pd
 
+from sansregret.accounts.importers.brokers import declared_layouts
 from sansregret.errors import InputError
 from sansregret.tables.rectangle import Rectangle, rectangle_of
 
-SUFFIXES = (".json", ".xml")
-# The elements of an Interactive Brokers Flex query that move or state shares or cash.
-_FLEX_ROWS = (
-    *("Trade", "Order", "CashTransaction", "StatementOfFundsLine", "CorporateAction"),
-    *("Transfer", "OpenPosition", "CashReportCurrency"),
-)
+_MARKS = {".xml": b"<FlexQueryResponse", ".json": b'"BrokerageTransactions"'}
+# The elements of an Interactive Brokers Flex query that move shares or cash, or state them.
+_FUNDS, _POSITIONS = "StatementOfFundsLine", "OpenPosition"
+_MOVING = ("Trade", "Order", "CashTransaction", _FUNDS, "CorporateAction", "Transfer")
+_STATING = (_POSITIONS, "CashReportCurrency")
+# Others that move them too are not read, and count only by way of one of those.
+_COVERED_BY = {
+    **dict.fromkeys(("Cash Settlement", "SalesTax", "DebitCardActivity"), _FUNDS),
+    "StockGrantActivity": _POSITIONS,
+}
+# In CSV, only these fields tell what a table is.
+_TELLING = {"CorporateAction": {"actionDescription": ""}, "Transfer": {"cashTransfer": ""}}
 # Any other attribute is spelt as its heading in CSV is, but for case and punctuation.
 _FLEX_HEADINGS = {
     "accountId": "ClientAccountID",
@@ -25,16 +32,27 @@ _FLEX_HEADINGS = {
 }
 
 
+def is_export(path: Path) -> bool:
+    """Whether a file in a folder is one of these, and not some other JSON or XML."""
+    if (mark := _MARKS.get(path.suffix.lower())) is None or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return mark in file.read(1000)
+
+
 def json_table(path: Path) -> pd.DataFrame | None:
     """The file's only list of records, as Schwab writes it. None for any other file."""
     if path.suffix.lower() != ".json":
         return None
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as JSON: {error}.") from None
     parts = content.values() if isinstance(content, dict) else [content]
-    lists = [part for part in parts if isinstance(part, list) and part]
+    lists = [part for part in parts if isinstance(part, list)]
+    if lists and not any(lists):
+        raise InputError(f"{path} lists no transactions.")
+    lists = list(filter(None, lists))
     if len(lists) != 1 or not all(map(_is_record, lists[0])):
         return None
     return pd.DataFrame(lists[0], dtype=object).replace("", None)
@@ -47,10 +65,20 @@ def flex_tables(path: Path) -> Rectangle | None:
     tables = _flex_rows(path)
     if "Trade" in tables:
         tables.pop("Order", None)  # which are the same trades, added up
+    for element, cover in _COVERED_BY.items():
+        if tables.pop(element, None) and cover not in tables:
+            section = "Statement of Funds" if cover == _FUNDS else "Open Positions"
+            raise InputError(f"{path} has rows of {element}. Add {section} to the query for them.")
     rows, lines = [], []
-    for table in tables.values():
+    for element, table in tables.items():
         keys = list(dict.fromkeys(key for _, row in table for key in row))
-        rows.append([_FLEX_HEADINGS.get(key, key) for key in keys])
+        headings = [_FLEX_HEADINGS.get(key, key) for key in keys]
+        if element in _MOVING and not _is_readable(headings):
+            raise InputError(
+                f"{path}, line {table[0][0]}: the rows of {element} lack a field that is needed. "
+                "Select all of its fields in the query."
+            )
+        rows.append(headings)
         rows += ([row.get(key, "") for key in keys] for _, row in table)
         lines += [table[0][0] - 1, *(line for line, _ in table)]
     if not rows:
@@ -67,15 +95,23 @@ def _flex_rows(path: Path) -> dict[str, list[tuple[int, dict[str, str]]]]:
     def add(element: str, attributes: dict[str, str]) -> None:
         if element == "FlexStatement":
             account["accountId"] = attributes.get("accountId", "")
-        elif element in _FLEX_ROWS and account:
-            tables[element].append((parser.CurrentLineNumber, account | attributes))
+        if element == "OptionEAE":
+            element = attributes.get("transactionType", "")
+        if account and element in (*_MOVING, *_STATING, *_COVERED_BY):
+            row = account | _TELLING.get(element, {}) | attributes
+            tables[element].append((parser.CurrentLineNumber, row))
 
     parser.StartElementHandler = add
     try:
-        parser.Parse(path.read_bytes(), True)
+        parser.Parse(Path(path).read_bytes(), True)
     except (OSError, ValueError, LookupError, expat.ExpatError) as error:
         raise InputError(f"{path} cannot be read as XML: {error}.") from None
     return tables
+
+
+def _is_readable(headings: list[str]) -> bool:
+    own = (layout for layout in declared_layouts() if layout.name == "Interactive Brokers")
+    return any(layout.lists == "transactions" and layout.fits(headings) for layout in own)
 
 
 def _is_record(item: object) -> bool:

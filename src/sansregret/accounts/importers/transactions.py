@@ -44,8 +44,6 @@ def read_transactions(
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
         rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
-    # Contracts that move below 0 can be long ones that leave, or written ones that come.
-    rows["to_close"] |= rows["in_kind"] & of_kind(rows, "transfer") & (rows["shares"] < 0)
     # An amount holds a fee in another currency already, unless it is just shares times price.
     bare = (rows["amount"].abs() - (rows["shares"] * rows["price"]).abs()).abs() < 0.005
     abroad, on_top = rows["foreign_fee"] != 0, rows["amount"].isna() | bare

@@ -196,7 +196,11 @@ def _begins_midway(
         cases.append(
             f"Dividends come from {payers}, of which no shares, or far too few, had been bought."
         )
-        choices["income"] = "The export is whole, and the dividends are income."
+    if len(unearned) or of_kind(lacking, "dividend").any():
+        choices["income"] = (
+            "The dividends are income, and no shares are added: the export is whole, or the shares "
+            "were sold just before it begins."
+        )
     received = pd.Series(abs(in_money(unearned, unearned["amount"], valuation)))
     hidden = received.groupby(unearned["asset"].to_numpy()).max().sum() / _LOWEST_YIELD
     answer = findings.ask(

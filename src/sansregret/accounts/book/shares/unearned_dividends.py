@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.accounts.book.rows import in_money
+from sansregret.accounts.book.rows import are_among, in_money
 from sansregret.accounts.book.shares.counting import EVENT, HOLDING, ShareCount
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.securities import are_assets
@@ -35,6 +35,9 @@ def shares_beyond_the_book(count: ShareCount, with_positions: Any) -> pd.DataFra
     paid = rows[stating & ~rows["owner"].isin(with_positions)].sort_values("date")
     if paid.empty:
         return paid
+    taken_back = rows[of_kind(rows, "dividend") & (rows["amount"] < 0)]
+    taken_back = taken_back.assign(amount=-taken_back["amount"])
+    paid = paid[~are_among(paid, taken_back, [*HOLDING, "amount"])]
     moves = count.moves.sort_values("date")
     # Splits change the unit of a count, so only a holding's days before its first one tell.
     events = pd.concat([moves[of_kind(moves, "split", "merger")][EVENT], count.untold[EVENT]])
@@ -45,7 +48,10 @@ def shares_beyond_the_book(count: ShareCount, with_positions: Any) -> pd.DataFra
     most = pd.merge_asof(paid[EVENT], moves, "date", by=HOLDING, allow_exact_matches=False)["held"]
     lacking = paid["dividend_shares"] - most.fillna(0.0).clip(lower=0).to_numpy()
     slack = np.maximum(count.rounding[paid["column"]], 0.005 * paid["dividend_shares"])
-    return paid.assign(shares=lacking)[lacking > slack]
+    # The same count of an asset that has no prices is sooner the same shares, by an older name.
+    unpriced = moves["held"][moves["column"].isin(count.valuation.trade_priced)]
+    renamed = most.isna().to_numpy() & lacking.round(4).isin(unpriced.round(4))
+    return paid.assign(shares=lacking)[(lacking > slack) & ~renamed]
 
 
 def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:

@@ -12,7 +12,7 @@ from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import Text, amend, each, filled, repeated, reworded
 from sansregret.accounts.schema import CONTRACT, of_kind, stack
-from sansregret.arrays import Mask
+from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
@@ -45,6 +45,11 @@ def flex_trades(section: Section) -> pd.DataFrame:
 
 def flex_cash(section: Section) -> pd.DataFrame:
     return draft_rows(_one_level(section, _LEVEL, "DETAIL", "SUMMARY"))
+
+
+def flex_transfers(section: Section) -> pd.DataFrame:
+    section = _one_level(section, _LEVEL, "DETAIL", "SUMMARY")
+    return _with_options_priced(draft_rows(section), section.numbers_under("PositionAmount"))
 
 
 def flex_funds(section: Section) -> pd.DataFrame:
@@ -106,11 +111,7 @@ def in_statement(section: Section) -> pd.DataFrame:
 
 
 def transfers(section: Section) -> pd.DataFrame:
-    """An option has no closes, so its stated value counts."""
-    rows = in_statement(section)
-    prices = (section.numbers_under("Market Value") / rows["shares"]).abs() / CONTRACT
-    amend(rows, are_options(rows), price=prices)
-    return rows
+    return _with_options_priced(in_statement(section), section.numbers_under("Market Value"))
 
 
 def open_positions(section: Section) -> pd.DataFrame:
@@ -128,6 +129,12 @@ def ending_cash(section: Section) -> pd.DataFrame:
         rows["change"] = rows["value"] - starts.numbers("value")
     rows = _cash_by_currency(rows, currencies, _stated(section, "Base Currency"))
     return rows.assign(date=_last_day(section))
+
+
+def _with_options_priced(rows: pd.DataFrame, values: Floats) -> pd.DataFrame:
+    """An option has no closes, so the value that its transfer states counts."""
+    amend(rows, are_options(rows), price=(values / rows["shares"]).abs() / CONTRACT)
+    return rows
 
 
 def _cash_by_currency(rows: pd.DataFrame, currencies: Text, base: str) -> pd.DataFrame:

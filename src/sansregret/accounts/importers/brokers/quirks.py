@@ -63,6 +63,10 @@ def robinhood(section: Section) -> pd.DataFrame:
     rows = draft_rows(section)
     surrendered = each(section.text_under("Quantity"), lambda cell: cell.endswith("S"))
     amend(rows, surrendered, shares=-rows["shares"])
+    # The shares that were lent out earn their part of a dividend in a row of its own.
+    unlent = rows["dividend_shares"].where(rows["word"] == "CDIV", 0.0)
+    unlent = unlent.groupby([rows["symbol"], rows["date"]], observed=True).transform("max")
+    amend(rows, rows["word"] == "MDIV", dividend_shares=rows["dividend_shares"] + unlent)
     name_options(rows, rows["detail"], r"\S+ \d+/\d+/\d+ (Call|Put) \$[\d,.]+")
     return rows
 

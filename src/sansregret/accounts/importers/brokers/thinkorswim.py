@@ -1,6 +1,7 @@
 """thinkorswim."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -34,13 +35,13 @@ def cash_balance(section: Section) -> pd.DataFrame:
 
 def _closing_legs(section: Section) -> set[tuple[str, ...]]:
     """Only the statement's trade history tells that a trade closes a position from before it."""
-    closing, opened = set(), set()
+    closing, unopened = set(), Counter[tuple[str, ...]]()
     for table in (table for table in section.siblings if table.headed("Exec Time")):
         headings, day = ("Exec Time", "Pos Effect", "Qty", "Symbol", "Exp", "Strike", "Type"), ""
         for time, effect, count, *contract in zip(*map(table.text_under, headings), strict=True):
             day = time.partition(" ")[0] or day  # a spread's further legs have no time
+            contracts = int(re.sub(r"\D", "", count) or 0)
+            unopened[tuple(contract)] += contracts if effect == "TO CLOSE" else -contracts
             if effect == "TO CLOSE":
                 closing.add((day, "-" if count.startswith("-") else "+", *contract))
-            else:
-                opened.add(tuple(contract))
-    return {leg for leg in closing if leg[2:] not in opened}
+    return {leg for leg in closing if unopened[leg[2:]] > 0}
