@@ -127,7 +127,7 @@ def test_a_derivative_with_no_expiry_and_no_price_is_asked_about(write):
     path = write("""
         date,action,symbol,asset class,shares,amount
         2024-01-15,deposit,,,,1000
-        2024-01-16,merger,WARR,warrant,5,
+        2024-01-16,merger,WARR,warrants,5,
     """)
     columns = {role: role for role in ("date", "action", "symbol", "shares", "amount")}
     account = sr.read_account(path, layout={"columns": columns | {"asset_class": "asset class"}})
