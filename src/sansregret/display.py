@@ -34,7 +34,7 @@ def without_numbers(text: str) -> str:
     'History_for_Account_Z…_20240630.csv'
     >>> without_numbers("Movimenti_54321_2023-2026.csv has 12345.67")
     'Movimenti_…_2023-2026.csv has 12345.67'
-    >>> without_numbers("AB1234_fy2021.csv, orders_x4321_sp500.csv")
+    >>> without_numbers("AB1987_fy2021.csv, orders_x4321_sp500.csv")
     'AB…_fy2021.csv, orders_x…_sp500.csv'
     >>> without_numbers("To DE12 8765 4321 0000 00")
     'To DE12 …'
@@ -45,10 +45,11 @@ def without_numbers(text: str) -> str:
     numbers = (
         r"(?<=XXX)\d+|\d{4}(?: \d{4})+(?: \d{1,3}\b)?|\d[\d-]{4,}\d|(?<![\d.,])\d{5}(?![.,]\d)"
     )
-    # A client's code in a file's name, as in _x4321 or AB1234, but for a year.
-    start = r"(?<![^_-])"
-    code = rf"(?<=_x)\d{{4}}|(?<={start}[a-z]{{2}})\d{{4}}|(?<={start}[a-z]{{3}})\d{{3,4}}"
-    numbers += rf"|(?!(?:19|20)\d\d)(?i:{code})(?=[_.-])"
+    # A client's code in a file's name, as in _x4321 or AB1234, but for a year as in fy2023.
+    start, periods = r"(?<![^_-])", "fy|cy|tax|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+    code = rf"(?<={start}[a-z]{{2}})\d{{4}}|(?:(?<=_x)|(?<={start}[a-z]{{3}}))\d{{3,4}}"
+    numbers += rf"|(?i:{code})(?=[_.-])"
+    dates += rf"|(?i:{periods})(?:19|20)\d\d(?![\d-]*\d)"
     numbers = rf"\b[0-9a-f]{{8}}[0-9a-f-]{{15,}}\b|{numbers}"
     return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
 

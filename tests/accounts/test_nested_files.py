@@ -77,6 +77,8 @@ def test_what_is_cut_short_or_of_another_shape_is_refused(write, name, text, cau
 def test_a_folder_gives_its_flex_queries_beside_its_csv_but_no_other_json(write):
     write(FLEX, "all/query.xml")
     write('{"value": [1]}', "all/audit.json")
+    write('{"BrokerageTransactions": []}', "all/quiet.json")
+    write("<FlexQueryResponse><FlexStatement/></FlexQueryResponse>", "all/quiet.xml")
     path = write("date,action,amount\n2024-01-17,deposit,500", "all/other.csv")
     assert sr.audit(path.parent, MARKET).money.net_deposits == 1500
 

@@ -71,8 +71,12 @@ def test_an_option_that_comes_with_no_price_is_asked_about(write):
     assert asked(path, MARKET)["moved options"].stake is None
 
 
-def test_an_option_from_before_the_export_that_leaves_is_no_short(write):
-    path = schwab(write, "01/16/2024,Journal,ALFA 01/19/2024 50.00 C,-2,$3.00,,")
+@pytest.mark.parametrize(
+    "later", ["", "01/17/2024,Buy to Open,{0},2,1,,-200\n01/18/2024,Sell to Close,{0},2,1,,200"]
+)
+def test_an_option_from_before_the_export_that_leaves_is_no_short(write, later):
+    call = "ALFA 01/19/2024 50.00 C"
+    path = schwab(write, f"01/16/2024,Journal,{call},-2,$3.00,,", later.format(call))
     assert "options closed but never opened" in asked(path, MARKET)
     assert sums(sr.audit(path, MARKET, accept=True)) == (1000, 1000)
 

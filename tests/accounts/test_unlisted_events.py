@@ -271,6 +271,12 @@ def test_a_dividend_that_is_taken_back_shows_no_shares(write):
     assert sums(sr.audit(write(TRADING_212.format("ALFA", 30) + undone), MARKET)) == (1000, 1000)
 
 
+def test_a_dividend_that_is_taken_back_and_paid_again_shows_its_shares(write):
+    again = [f"    Dividend,2024-02-02 09:00:00,ALFA,30,0.1,{amount},USD\n" for amount in (-1, 1)]
+    path = write(TRADING_212.format("ALFA", 30) + "".join(again))
+    assert asked(path, MARKET)["begins in the middle"].stake == 1000
+
+
 def test_the_owner_can_say_that_a_dividends_shares_were_sold_before(write):
     path = write(TRADING_212.format("BRVO", 8))
     assert sums(answered(path, MARKET, {"begins in the middle": "income"})) == (1001, 1000)

@@ -1,7 +1,9 @@
 """Exports in JSON or XML, as the tables that the same brokers write in CSV."""
 
 import json
+import re
 from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
 from xml.parsers import expat
 
@@ -12,7 +14,7 @@ from sansregret.accounts.importers.brokers import declared_layouts
 from sansregret.errors import InputError
 from sansregret.tables.rectangle import Rectangle, rectangle_of
 
-_MARKS = {".xml": b"<FlexQueryResponse", ".json": b'"BrokerageTransactions"'}
+_MARKS = {".xml": rb"<FlexQueryResponse", ".json": rb'"BrokerageTransactions"|^[^{]*\[\s*\{'}
 # The elements of an Interactive Brokers Flex query that move shares or cash, or state them.
 _FUNDS, _POSITIONS = "StatementOfFundsLine", "OpenPosition"
 _MOVING = ("Trade", "Order", "CashTransaction", _FUNDS, "CorporateAction", "Transfer")
@@ -22,8 +24,8 @@ _COVERED_BY = {
     **dict.fromkeys(("Cash Settlement", "SalesTax", "DebitCardActivity"), _FUNDS),
     "StockGrantActivity": _POSITIONS,
 }
-# In CSV, only these fields tell what a table is.
-_TELLING = {"CorporateAction": {"actionDescription": ""}, "Transfer": {"cashTransfer": ""}}
+# Without these, a table would lose its cash, or pass for another.
+_NEEDED = {"CorporateAction": {"actionDescription", "proceeds"}, "Transfer": {"cashTransfer"}}
 # Any other attribute is spelt as its heading in CSV is, but for case and punctuation.
 _FLEX_HEADINGS = {
     "accountId": "ClientAccountID",
@@ -32,12 +34,16 @@ _FLEX_HEADINGS = {
 }
 
 
+class EmptyExport(Exception):
+    """It lists nothing, as that of a quiet year does."""
+
+
 def is_export(path: Path) -> bool:
     """Whether a file in a folder is one of these, and not some other JSON or XML."""
     if (mark := _MARKS.get(path.suffix.lower())) is None or not path.is_file():
         return False
     with path.open("rb") as file:
-        return mark in file.read(1000)
+        return bool(re.search(mark, file.read(2000).replace(b"\0", b"")))  # as UTF-16 has them
 
 
 def json_table(path: Path) -> pd.DataFrame | None:
@@ -51,7 +57,7 @@ def json_table(path: Path) -> pd.DataFrame | None:
     parts = content.values() if isinstance(content, dict) else [content]
     lists = [part for part in parts if isinstance(part, list)]
     if lists and not any(lists):
-        raise InputError(f"{path} lists no transactions.")
+        raise EmptyExport
     lists = list(filter(None, lists))
     if len(lists) != 1 or not all(map(_is_record, lists[0])):
         return None
@@ -70,10 +76,11 @@ def flex_tables(path: Path) -> Rectangle | None:
             section = "Statement of Funds" if cover == _FUNDS else "Open Positions"
             raise InputError(f"{path} has rows of {element}. Add {section} to the query for them.")
     rows, lines = [], []
-    for element, table in tables.items():
+    for element, table in filter(itemgetter(1), tables.items()):
         keys = list(dict.fromkeys(key for _, row in table for key in row))
         headings = [_FLEX_HEADINGS.get(key, key) for key in keys]
-        if element in _MOVING and not _is_readable(headings):
+        needed = element in _MOVING and not (element == _FUNDS and "CashTransaction" in tables)
+        if needed and not (_NEEDED.get(element, set()) <= set(keys) and _is_readable(headings)):
             raise InputError(
                 f"{path}, line {table[0][0]}: the rows of {element} lack a field that is needed. "
                 "Select all of its fields in the query."
@@ -81,6 +88,8 @@ def flex_tables(path: Path) -> Rectangle | None:
         rows.append(headings)
         rows += ([row.get(key, "") for key in keys] for _, row in table)
         lines += [table[0][0] - 1, *(line for line, _ in table)]
+    if not rows and is_export(Path(path)):
+        raise EmptyExport
     if not rows:
         return None
     cells = rectangle_of(rows, str(path))
@@ -98,8 +107,9 @@ def _flex_rows(path: Path) -> dict[str, list[tuple[int, dict[str, str]]]]:
         if element == "OptionEAE":
             element = attributes.get("transactionType", "")
         if account and element in (*_MOVING, *_STATING, *_COVERED_BY):
-            row = account | _TELLING.get(element, {}) | attributes
-            tables[element].append((parser.CurrentLineNumber, row))
+            tables[element].append((parser.CurrentLineNumber, account | attributes))
+        elif element == "OpenPositions":
+            tables.setdefault(_POSITIONS, [])  # even with no rows, it says what is held
 
     parser.StartElementHandler = add
     try:

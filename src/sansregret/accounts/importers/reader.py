@@ -76,11 +76,12 @@ class Reader:
         if isinstance(export, Table):
             self._read_table(export, name)
             return
-        if file_name:
-            with _named(export, name):
-                records = nested_files.json_table(export)
-            export = export if records is None else records
-        cells = self._cells(export, name)
+        try:
+            export = _as_frame_if_json(export, name)
+            cells = self._cells(export, name)
+        except nested_files.EmptyExport:
+            self.notes.append(f"{name} lists no transactions.")
+            return
         sections = cells.cut(self.layouts)
         if all(section.layout.lists == "remarks" for section in sections):
             sections = []
@@ -314,6 +315,14 @@ def _doubtful_table(cells: _Cells, sections: list[Section]) -> Section | None:
     return next(
         (each for each in sections if table is not None and each.headings == table.headings), table
     )
+
+
+def _as_frame_if_json(export: Any, name: str) -> Any:
+    if not _is_file(export):
+        return export
+    with _named(export, name):
+        records = nested_files.json_table(export)
+    return export if records is None else records
 
 
 def _is_file(export: Any) -> bool:

@@ -47,12 +47,20 @@ def with_moved_options(
             unpriced,
             abs(in_money(unpriced, worth[unpriced.index], valuation)).sum(),
         )
-    # Contracts that leave an account short, and reach no other, may be long ones from before.
-    left = options.groupby(POSITION, observed=True)["contracts"].transform("sum")[moved.index]
-    rows = changed(rows, moved.index[(net < 0) & (left < 0)], to_close=True)
+    rows = changed(rows, _left_short(options, paid), to_close=True)
     worth = worth.fillna(0.0)
     paid_in = rows_like(moved, kind="deposit", amount=worth, assumed=False)
     return with_rows(changed(rows, moved.index, amount=moved["amount"] - worth), paid_in)
+
+
+def _left_short(options: pd.DataFrame, paid: "pd.Series[float]") -> Any:
+    """The moves below 0 that nothing closes. They may be of long contracts from before."""
+    positions = [options[key] for key in POSITION]
+    out = options["in_kind"] & (options["contracts"] < 0)
+    since = options["date"].where(out).groupby(positions, observed=True).transform("min")
+    opens_anew = (options["date"] > since) & (paid > 0) & ~options["to_close"]
+    left = options["contracts"].mask(opens_anew, 0.0).groupby(positions, observed=True)
+    return options.index[out & (left.transform("sum") < 0)]
 
 
 def with_earlier_options(

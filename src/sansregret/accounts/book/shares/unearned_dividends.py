@@ -36,8 +36,9 @@ def shares_beyond_the_book(count: ShareCount, with_positions: Any) -> pd.DataFra
     if paid.empty:
         return paid
     taken_back = rows[of_kind(rows, "dividend") & (rows["amount"] < 0)]
-    taken_back = taken_back.assign(amount=-taken_back["amount"])
-    paid = paid[~are_among(paid, taken_back, [*HOLDING, "amount"])]
+    taken_back, same = taken_back.assign(amount=-taken_back["amount"]), [*HOLDING, "amount"]
+    paid, taken_back = (x.assign(turn=x.groupby(same).cumcount()) for x in (paid, taken_back))
+    paid = paid[~are_among(paid, taken_back, [*same, "turn"])].drop(columns="turn")
     moves = count.moves.sort_values("date")
     # Splits change the unit of a count, so only a holding's days before its first one tell.
     events = pd.concat([moves[of_kind(moves, "split", "merger")][EVENT], count.untold[EVENT]])
