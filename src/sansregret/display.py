@@ -7,6 +7,25 @@ from typing import Any
 
 import pandas as pd
 
+_YEAR = r"(?:19|20)\d\d"
+_DATES = (
+    rf"{_YEAR}-?[01]\d-?[0-3]\d(?!\d)",
+    rf"{_YEAR}-(?:19|20)?\d\d(?!\d)",
+    rf"(?i:fy|cy|tax|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec){_YEAR}(?![\d-]*\d)",
+)
+_NAME_PART = r"(?<![^_-])"  # where a part of a file's name begins
+_ACCOUNT_NUMBERS = (
+    r"\b[0-9a-f]{8}[0-9a-f-]{15,}\b",  # a user's ID
+    r"(?<=XXX)\d+",
+    r"\d{4}(?: \d{4})+(?: \d{1,3}\b)?",  # in groups, as of an IBAN
+    r"\d[\d-]{4,}\d",
+    r"(?<![\d.,])\d{5}(?![.,]\d)",  # five digits that are no part of a sum
+    # A client's code in a file's name, as in AB1234, ABC123 or _x4321.
+    rf"(?i:(?<={_NAME_PART}[a-z]{{2}}))\d{{4}}(?=[_.-])",
+    rf"(?i:(?<={_NAME_PART}[a-z]{{3}})|(?<=_x))\d{{3,4}}(?=[_.-])",
+)
+_DATE_OR_NUMBER = re.compile(f"({'|'.join(_DATES)})|{'|'.join(_ACCOUNT_NUMBERS)}")
+
 
 def show_some(items: Iterable[object], most: int = 8) -> str:
     """A list for a message, cut short if it is long."""
@@ -41,17 +60,7 @@ def without_numbers(text: str) -> str:
     >>> without_numbers("Coinbase-0a1b2c3d4e5f6a7b8c9d0e1f-Report.csv")
     'Coinbase-…Report.csv'
     """
-    dates = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)|(?:19|20)\d\d-(?:19|20)?\d\d(?!\d)"
-    numbers = (
-        r"(?<=XXX)\d+|\d{4}(?: \d{4})+(?: \d{1,3}\b)?|\d[\d-]{4,}\d|(?<![\d.,])\d{5}(?![.,]\d)"
-    )
-    # A client's code in a file's name, as in _x4321 or AB1234, but for a year as in fy2023.
-    start, periods = r"(?<![^_-])", "fy|cy|tax|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-    code = rf"(?<={start}[a-z]{{2}})\d{{4}}|(?:(?<=_x)|(?<={start}[a-z]{{3}}))\d{{3,4}}"
-    numbers += rf"|(?i:{code})(?=[_.-])"
-    dates += rf"|(?i:{periods})(?:19|20)\d\d(?![\d-]*\d)"
-    numbers = rf"\b[0-9a-f]{{8}}[0-9a-f-]{{15,}}\b|{numbers}"
-    return re.sub(rf"({dates})|{numbers}", lambda found: found[1] or "…", text)
+    return _DATE_OR_NUMBER.sub(lambda found: found[1] or "…", text)
 
 
 def discreetly(message: str) -> str:

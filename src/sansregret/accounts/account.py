@@ -85,11 +85,8 @@ class Account(Records):
     @cached_property
     def symbols(self) -> tuple[str, ...]:
         """Every asset that was held, by its latest ticker, or else by its ISIN or name."""
-        tables = (
-            [self.movements.query("shares != 0 or dividend_shares > 0")]
-            if len(self.movements)
-            else []
-        )
+        of_holdings = "shares != 0 or dividend_shares > 0"
+        tables = [self.movements.query(of_holdings)] if len(self.movements) else []
         tables += [self.holdings] if len(self.holdings) else []
         names = {
             self.later_names.get(name, name) for rows in tables for name in rows["asset"].unique()

@@ -106,7 +106,8 @@ def keep_book(
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)
     balances.check_totals(account.totals, valuation, findings)
-    rows = cash.with_foreign_fees(splits.with_swaps_as_splits(rows), valuation, findings)
+    rows = splits.with_swaps_as_splits(rows)  # before own prices take them for mergers
+    rows = cash.with_foreign_fees(rows, valuation, findings)
     stated = checkpoints.dated(stated, rows, valuation, findings)
     valuation = trade_prices.with_trade_prices(rows, stated, valuation, findings)
 

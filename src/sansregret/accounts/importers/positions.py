@@ -86,9 +86,9 @@ def read_positions(
     source, notes = section.source, []
     rows = rows.reset_index(drop=True)
     name_assets(rows, symbols)
-    remarks = section.left_out().rows()
+    remarks = section.left_out()
     if rows["date"].isna().all():
-        rows["date"] = _stated_date(section, [*section.titles, *remarks], file_name)
+        rows["date"] = _stated_date(section, [*section.titles, *remarks.rows()], file_name)
     if len(options := rows[are_options(rows)]):
         notes.append(
             f"{source}: left out {show_count(len(options), 'option')}, on "
@@ -107,7 +107,7 @@ def read_positions(
     if subtotals.any():
         lines = show_some(rows["line"][subtotals])
         notes.append(f"{source}: took the row with no name for a total, on line {lines}.")
-    unlisted = section.left_out().filtered().rows()  # but for those that the layout skips
+    unlisted = remarks.filtered().rows()  # but for those that the layout skips
     unread = [
         *rows["asset"][empty],
         *(row[k] for row in unlisted for k in (0, *section.find("symbol"))),

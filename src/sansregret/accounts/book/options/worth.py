@@ -52,15 +52,16 @@ def _adjusted_prices(
 
     Those of one day and one expiry pair up in the order of their strikes, if they are as many.
     """
-    before, last = held - trades["contracts"], prices.groupby(contracts).ffill().fillna(0.0)
+    before = held - trades["contracts"]
     net = trades["contracts"].where(prices.isna(), 0.0).groupby([contracts, trades["date"]])
     free = prices.isna() & (net.transform("sum") != 0)
     came = free & (held.abs() > before.abs())
     if not came.any():
         return pd.Series(np.nan, trades.index)
-    legs = trades[["owner", "date"]].assign(
-        side=np.sign(held + before), came=came, worth=before.abs() * last
-    )[(came | (free & (held == 0))) & trades["date"].isin(trades["date"][came])]
+    went = free & (held == 0) & trades["date"].isin(trades["date"][came])
+    worth_before = before.abs() * prices.groupby(contracts).ffill().fillna(0.0)
+    legs = trades.loc[came | went, ["owner", "date"]]
+    legs = legs.assign(side=np.sign(held + before), came=came, worth=worth_before)
     names = trades["asset"][legs.index].astype(str)
     legs = legs.assign(
         expiry=names.map(expiry_of).astype(str),
@@ -71,6 +72,7 @@ def _adjusted_prices(
     legs["rank"] = legs.groupby([*event, "came"]).cumcount()
     share_that_came = legs.groupby(event)["came"].transform("mean")
     worth = legs.groupby([*event, "rank"])["worth"].transform("sum")
+    # Either as many go as come, or none goes, as where a split adds to a contract that stays.
     paired = legs["came"] & share_that_came.isin([0.5, 1.0])
     return pd.Series(worth[paired] / held.abs())
 

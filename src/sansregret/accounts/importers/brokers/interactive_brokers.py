@@ -55,9 +55,10 @@ def flex_transfers(section: Section) -> pd.DataFrame:
 def flex_funds(section: Section) -> pd.DataFrame:
     """It stands in for the query's cash transactions, which would otherwise count twice."""
     rows, listed = draft_rows(section), _kinds_of_cash_listed(section)
-    if rows["word"].isin(["BUY", "SELL"]).any() and not _tables(section, "TradePrice"):
+    of_trades = _tables(section, "TradePrice")
+    if rows["word"].isin(["BUY", "SELL"]).any() and not of_trades:
         raise _refused_funds(section, "needs Trades in the same file")
-    if any(np.nansum(abs(table.numbers("tax"))) for table in _tables(section, "TradePrice")):
+    if any(np.nansum(abs(table.numbers("tax"))) for table in of_trades):
         amend(rows, rows["word"] == "TTAX", kind="ignore")  # the trades have their own tax
     if listed:
         repeats = ~rows["word"].isin(_ONLY_IN_FUNDS) & ~of_kind(rows, "", "ignore")
