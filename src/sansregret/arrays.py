@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules, and a quick way down a table."""
+"""Names for the kinds of array that pass between modules, and two small tools for them."""
 
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -23,3 +23,9 @@ def run_down(operation: np.ufunc, table: NDArray[Any]) -> NDArray[Any]:
     for above, row in pairwise(table):
         operation(above, row, out=row)
     return table
+
+
+def stretches(mask: Mask) -> list[list[int]]:
+    """The first and the last index of each run of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return list((edges.reshape(-1, 2) - [0, 1]).tolist())

@@ -212,3 +212,53 @@ def test_the_history_names_an_option_in_its_description_and_assigns_shares(write
     """)
     rows = sr.read_account(path).transactions[["kind", "shares", "amount"]]
     assert rows.to_numpy().tolist() == [["option", 0, 30], ["buy", 100, -5000]]
+
+
+def statement_of_week(write, last_day, start, deposit, *more):
+    return write(
+        "\n".join(
+            [
+                "Statement,Header,Field Name,Field Value",
+                f'Statement,Data,Period,"January {last_day - 4}, 2024 - January {last_day}, 2024"',
+                "Cash Report,Header,Currency Summary,Currency,Total",
+                f"Cash Report,Data,Starting Cash,USD,{start}",
+                f"Cash Report,Data,Ending Cash,USD,{start + deposit}",
+                "Deposits & Withdrawals,Header,Currency,Settle Date,Description,Amount",
+                f"Deposits & Withdrawals,Data,USD,2024-01-{last_day},Transfer,{deposit}",
+                *more,
+            ]
+        ),
+        f"until {last_day}.csv",
+    )
+
+
+def test_a_missing_statement_is_not_taken_for_opening_cash(write):
+    weeks = [statement_of_week(write, *x) for x in [(12, 0, 100), (19, 100, 200), (26, 300, 50)]]
+    assert sr.audit(sr.read_account(weeks[::-1]), MARKET).money.value == 350
+    with pytest.raises(sr.InputError, match=r"until 12\.csv ends with, on 2024-01-12"):
+        sr.read_account([weeks[0], weeks[2]])
+
+
+@pytest.mark.parametrize("n_weeks", [1, 2])
+def test_a_loan_that_the_first_statement_starts_with_needs_no_question(write, n_weeks):
+    weeks = [statement_of_week(write, 12, -300, 1000), statement_of_week(write, 19, 700, 0.5)]
+    money = sr.audit(sr.read_account(weeks[:n_weeks]), MARKET).money
+    assert (money.net_deposits, money.gain) == ([700, 700.5][n_weeks - 1], 0)
+
+
+@pytest.mark.parametrize(("name", "assets"), [("ALFA AG", ["ALFA"]), ("ALFA INC", ["ALFAd", "ALFA"])])  # fmt: skip
+def test_the_letter_of_an_exchange_does_not_make_two_stocks_of_one(write, name, assets):
+    path = write(f"""
+        Transaction History,Header,Date,Description,Transaction Type,Symbol,Quantity,Price,Net Amount
+        Transaction History,Data,2024-01-19,Sell -100 {name} (Assignment),Assignment,ALFA,-100,50,5000
+        Transaction History,Data,2024-01-10,ALFA AG,Buy,ALFAd,100,50,-5000
+    """)
+    assert sr.read_account(path).transactions["asset"].unique().tolist() == assets
+
+
+def test_the_answer_that_an_account_began_with_a_loan_leaves_no_failed_check(write):
+    path = write(TRADES + CASH + POSITIONS + REPORT.replace("0,516", "0,316"))
+    account = sr.read_account(path, layout={"answers": {"cash of 2024-01-31 in USD": "opening"}})
+    result = sr.audit(account, MARKET)
+    assert (result.money.net_deposits, result.money.value) == (800, 816)
+    assert all(check.agrees for check in result.checks)

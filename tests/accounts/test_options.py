@@ -187,6 +187,39 @@ def test_an_open_option_does_not_move_a_loss_on_margin_past_a_deposit(write):
     assert result.money.time_weighted == pytest.approx(-0.8)
 
 
+def test_a_deposit_does_not_soften_a_real_fall_below_0_beside_an_option(write):
+    closes = pd.DataFrame({"A": [50] + [20] * 19}, pd.bdate_range("2024-01-15", periods=20))
+    path = schwab(
+        write,
+        "01/15/2024,Buy,A,40,50,,-2000",
+        f"01/15/2024,Buy to Open,{CALL},1,0.05,,-5",
+        "02/05/2024,Bank Transfer,,,,,1000",
+    )
+    account = sr.read_account(path, layout={"answers": {"cash below 0": "loan"}})
+    result = sr.audit(account, sr.Market.from_prices(closes), accept=True)
+    assert (result.money.values.min(), result.money.time_weighted) == (-200, -1)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("day", "end", "worth", "asks"),
+    [
+        ("2024-02-29", None, 700, False),
+        ("2024-02-25", "2024-02-23", 700, False),  # a Sunday
+        ("2024-01-31", None, 700, True),
+        ("2024-02-29", "2024-02-28", 200, True),  # not known yet
+    ],
+)
+def test_an_open_option_is_worth_what_the_positions_state(write, sign, day, end, worth, asks):
+    side = "Buy" if sign > 0 else "Sell"
+    path = schwab(write, f"01/16/2024,{side} to Open,{CALL},2,1,,{-200 * sign}")
+    held = write(f"date,symbol,shares,value\n{day},{CALL},{2 * sign},{700 * sign}", "held.csv")
+    result = sr.audit(sr.read_account(path, positions=held), MARKET, end=end, accept=True)
+    assert result.money.gain == sign * (worth - 200)
+    assert result.money.values["2024-01-30"] == 1000
+    assert bool(result.assumptions) == asks
+
+
 def test_an_assignment_that_is_sold_the_next_day_needs_no_opening_cash(write):
     put = "ALFA 01/19/2024 50.00 P"
     path = schwab(

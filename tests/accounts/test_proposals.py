@@ -393,6 +393,7 @@ def test_a_sale_is_not_taken_for_a_purchase(write):
         ("Date,Description,Amount,Balance\n2024-01-02,Groceries,-5,95", "statement of cash"),
         ("Symbol,Date Acquired,Date Sold,Proceeds,Gain\nA,2024-01-02,2024-02-20,9,1", "realised gains"),
         ("Symbol,Type,Volume,Open time,Open price,Close time,Profit\nA,Buy,2,2024-01-02,9,2024-02-20,1", "realised gains"),
+        ("Exec Time,Side,Qty,Pos Effect,Symbol,Price,Price Improvement\n1/22/24,BUY,+3,TO OPEN,A,9,-", "orders of one day"),
         ("Day,Way,Total\n2024-01-02,Buy,-5\n2024-01-03,Buy,-6", "no column was found for the asset"),
         ("date,action,amount\n2024-01-02,deposit,n/a", "line 2: the row has no amount"),
         ("date,action,amount\n-0,deposit,5", "line 2"),

@@ -441,3 +441,17 @@ def test_schwabs_rows_from_td_ameritrades_settlement_fund(write):
         01/17/2024,Journaled Shares,,TDA TRAN - CASH ALTERNATIVES PURCHASE (MMDA1),,,,$500.00
     """)
     assert moves(path) == [["sweep", 0, 0], ["interest", 0, 0.25]]
+
+
+def test_a_cfd_earns_dividends_and_rounding_does_not_leave_it_open(write):
+    path = write(f"""
+        {ETORO}
+        15/01/2024 10:00:00,Deposit,,1000,-,1000,1000,1000,-,-,0
+        16/01/2024 10:00:00,Open Position,ALFA/USD,100,2.000001,0,1000,900,11,CFD,0
+        17/01/2024 10:00:00,Dividend,ALFA/USD,3,-,3,1003,903,11,CFD,0
+        18/01/2024 10:00:00,Position closed,ALFA/USD,110,2,10,1013,1013,11,CFD,0
+    """)
+    closes = pd.DataFrame({"ALFA": 50.0}, pd.bdate_range("2024-01-15", periods=9))
+    result = sr.audit(path, sr.Market.from_prices(closes))
+    assert (result.money.value, result.money.gain, result.money.dividends) == (1013, 13, 3)
+    assert not result.assumptions

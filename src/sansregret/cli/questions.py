@@ -56,7 +56,7 @@ def _show(error: "OpenQuestions") -> None:
         if not question.entries:
             _note(f'Answers to "{question.key}":', "   ")
         for choice, meaning in question.choices.items():
-            proposed = " (proposed)" if choice == question.proposal else ""
+            proposed = " (proposed)" if choice == question.proposal != "proposed" else ""
             _note(f"{choice}{proposed}: {meaning}", "   - ")
         if question.typed:
             _note(f"or {question.typed}", "   - ")

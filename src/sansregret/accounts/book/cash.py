@@ -18,7 +18,7 @@ from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import CASH, CONTRACT, of_kind
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
-from sansregret.arrays import Floats, Integers, Mask
+from sansregret.arrays import Floats, Integers, Mask, stretches
 from sansregret.display import show_date
 from sansregret.errors import InputError
 
@@ -159,7 +159,7 @@ def _closes_of_payment(rows: pd.DataFrame, valuation: Valuation) -> Integers:
 def advances(cash: Floats, values: Floats, valuation: Valuation, findings: Findings) -> Floats:
     """The money that was spent some days before it arrived, and so counts as paid in already."""
     days, advanced = valuation.days, np.zeros(len(cash))
-    for start, end in _stretches(cash < -np.maximum(OVERDRAFT * values, 1.0)):
+    for start, end in stretches(cash < -np.maximum(OVERDRAFT * values, 1.0)):
         if end + 1 < len(cash) and days[end] - days[start] <= NEAR:
             advanced[start : end + 1] = -cash[start : end + 1]
     if advanced.any():
@@ -276,10 +276,4 @@ def _missing_cash(
 def _lasting_overdraft(deep: Mask, valuation: Valuation) -> int | None:
     """The close at which the first one begins."""
     days = valuation.days
-    return next((start for start, end in _stretches(deep) if days[end] - days[start] > NEAR), None)
-
-
-def _stretches(mask: Mask) -> list[list[int]]:
-    """The first and the last index of each run of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return list((edges.reshape(-1, 2) - [0, 1]).tolist())
+    return next((start for start, end in stretches(deep) if days[end] - days[start] > NEAR), None)

@@ -121,7 +121,9 @@ def follow_cash(
             first, given = lines[:1], lines["cash"].sum()
             date = first["date"].iloc[0]
             gap = given - carried - own["amount"][own["date"] <= date].sum()
-            earlier = k == 0 and gap >= 0.05
+            stated_start = lines["starting_cash"].sum()
+            on_loan = stated_start <= -0.05 and abs(gap - stated_start) <= slack
+            earlier = k == 0 and (gap >= 0.05 or on_loan)
             if not earlier and abs(gap) <= slack:
                 text = f"The cash{f' in {code}' if several else ''} agrees with {_where(lines)}."
                 findings.checks.append(Check("cash", True, text))

@@ -136,7 +136,7 @@ def keep_book(
     rows = checkpoints.follow_cash(rows, stated, valuation, findings)
     # Shares are counted past the end, since later positions and sales depend on later splits.
     n_closes = len(valuation.days) if end is None else valuation.market.row(end) + 1
-    book = _added_up(rows, stated, count, n_closes, findings)
+    book = _added_up(rows, stated, account.stated_options, count, n_closes, findings)
     return replace(book, with_positions=tuple(stated["owner"].unique()), skipped_early=early)
 
 
@@ -195,7 +195,12 @@ def _opened(count: ShareCount, stated: pd.DataFrame, findings: Findings) -> Shar
 
 
 def _added_up(
-    rows: pd.DataFrame, stated: pd.DataFrame, count: ShareCount, n_closes: int, findings: Findings
+    rows: pd.DataFrame,
+    stated: pd.DataFrame,
+    stated_options: pd.DataFrame,
+    count: ShareCount,
+    n_closes: int,
+    findings: Findings,
 ) -> Book:
     valuation, shares = count.valuation, count.by_close()
     last_shares, final_shares = shares[[n_closes - 1, -1]]
@@ -212,7 +217,7 @@ def _added_up(
 
     rows = _valued(rows, count)
     flows = by_close(rows, rows["flow"], valuation)[:-1] + np.diff(advanced, prepend=0.0)
-    options = open_options(rows, n_closes, valuation, findings)
+    options = open_options(rows, stated_options, n_closes, valuation, findings)
     if n_closes < len(valuation.days):
         valuation = replace(valuation, market=valuation.market.between(None, n_closes - 1))
     findings.notes.extend(valuation.notes)

@@ -6,18 +6,14 @@ import pandas as pd
 from sansregret.accounts.book.rows import changed, rows_like
 from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.schema import CASH, FLOWS, of_kind, place
+from sansregret.accounts.schema import CASH, have_cash, of_kind, place
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_some
 from sansregret.errors import InputError
 
 
 def with_trades_alone_marked(rows: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
-    """An account's cash is known from its deposits, its balances, or else its positions."""
-    owners = rows["owner"]
-    by_positions = set(stated["owner"][stated["asset"] == CASH]) - set(owners[rows["trades_alone"]])
-    by_rows = owners[of_kind(rows, *FLOWS) | rows["cash_balance"].notna()].unique()
-    alone = ~owners.isin([*by_rows, *by_positions])
+    alone = ~have_cash(rows, stated["owner"][stated["asset"] == CASH])
     if (unnamed := rows["amount"].isna() & ~alone).any():
         raise InputError(
             f"{place(rows[unnamed].iloc[0])}: a currency trade does not say what was bought. "

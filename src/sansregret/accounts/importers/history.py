@@ -10,7 +10,7 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import cash_rows
 from sansregret.accounts.importers.naming import CUSIP, ISIN, OPTION, are_bonds
 from sansregret.accounts.importers.text import amend, distinct, each, spread
-from sansregret.accounts.schema import CASH, FLOWS, MONEY_MARKET, TRADES, of_kind, stack
+from sansregret.accounts.schema import CASH, MONEY_MARKET, TRADES, have_cash, of_kind, stack
 from sansregret.arrays import Mask
 
 _DAYS_TO_REINVEST = np.timedelta64(7, "D")
@@ -24,8 +24,7 @@ def resolve(rows: pd.DataFrame, *, has_stated_cash: bool) -> tuple[pd.DataFrame,
     _give_each_security_one_ticker(rows)
     _join_tickers_of_one_isin(rows)
     _count_bonds_in_hundreds(rows)
-    if not has_stated_cash:
-        _hold_funds_where_there_is_no_cash(rows)
+    _hold_funds_where_there_is_no_cash(rows, has_stated_cash)
     rows = _with_reinvested_dividends(rows)
     _count_funds_as_cash(rows)
     _close_options(rows)
@@ -92,13 +91,13 @@ def _are_repaid_at_par(rows: pd.DataFrame) -> Mask:
     return rows["asset"].isin(repaid.index.get_level_values("asset")).to_numpy()
 
 
-def _hold_funds_where_there_is_no_cash(rows: pd.DataFrame) -> None:
+def _hold_funds_where_there_is_no_cash(rows: pd.DataFrame, has_stated_cash: bool) -> None:
     """A list of trades alone has no cash, so a money-market fund that it buys is a holding."""
     funds = (rows["asset"] == CASH).to_numpy() & each(rows["label"], MONEY_MARKET.fullmatch)
     if not funds.any():
         return
-    with_cash = of_kind(rows, *FLOWS) | rows["cash_balance"].notna()
-    funds &= ~rows["owner"].isin(rows["owner"][with_cash]).to_numpy()
+    # Only the book settles whose the positions are.
+    funds &= ~have_cash(rows, rows["owner"].unique() if has_stated_cash else ())
     # A settlement fund is filled by sweeps, or unseen, so that only its dividends buy any.
     spent = -rows["amount"].where(of_kind(rows, "buy", "dividend"), 0.0)
     spent += rows["shares"].where(of_kind(rows, "merger", "transfer"), 0.0).clip(lower=0)

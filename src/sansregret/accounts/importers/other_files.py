@@ -19,6 +19,9 @@ def refuse_lookalikes(table: Section) -> None:
             "Download that one, with English as its language"
         )
         raise _refusal(table, seems)
+    if table.headed("Pos Effect") and table.headed("Price Improvement|Time Placed|Time Canceled"):
+        seems = "thinkorswim's orders of one day, with no fees. Export its Account Statement"
+        raise _refusal(table, seems)
     if table.headed("GrossRate") and table.headed("ExDate"):
         raise _refusal(table, "dividends as they accrued, which move no cash")
     lots = _has(table, _BOUGHT) and _has(table, "date sold|close date|proceeds|sell (date|price)")

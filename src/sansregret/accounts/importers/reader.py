@@ -217,7 +217,7 @@ class Reader:
         if not read and any(section.layout.lists == "transactions" for section in sections):
             self.notes.append(f"{sections[0].source} has a heading but no transactions.")
         tables = [rows for _, rows in read]
-        if tables and (cash := [draft for draft in positions if "change" in draft]):
+        if tables and (cash := [draft for draft in positions if "starting_cash" in draft]):
             changes = summaries.stated_changes(cash, tables, sections[0])
             self.totals.append(conform(changes.assign(file=self.n_files), TOTALS))
         return tables

@@ -58,8 +58,8 @@ def _ask_about_others(sheet: str, others: list[str], source: str, doubts: Doubts
     question = Question(
         "other sheets",
         f"its trades are on the sheet {without_numbers(sheet)}, and there are more dated sums on "
-        f"{show_some(map(without_numbers, others))}. If the first sheet lacks those, it is best to "
-        "add them to it.",
+        f"{show_some(map(without_numbers, others))}. If the sheet of trades lacks those, it is "
+        "best to add them to it.",
         {"leave out": f"Read only the sheet {without_numbers(sheet)}."},
         "leave out",
         source,

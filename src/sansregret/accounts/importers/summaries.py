@@ -74,9 +74,10 @@ def stated_total(section: Section) -> dict[str, Any] | None:
 def stated_changes(
     cash: Sequence[pd.DataFrame], tables: Sequence[pd.DataFrame], section: Section
 ) -> pd.DataFrame:
-    """A file's `change` of cash in each currency, beside what its transactions add up to."""
+    """A file's change of cash in each currency, beside what its transactions add up to."""
     rows = stack([each[["currency", "amount"]] for each in tables])
-    stated = stack(cash).dropna(subset="change").query("currency != ''")
+    stated = stack(cash).assign(change=lambda x: x["value"] - x["starting_cash"])
+    stated = stated.dropna(subset="change").query("currency != ''")
     totals = stated.groupby("currency", observed=True, as_index=False).agg(
         stated=("change", "sum"), line=("line", "first")
     )

@@ -7,11 +7,7 @@ import pandas as pd
 
 from sansregret.accounts.book.options.contracts import POSITION, PUT, STRIKE, expiry_of, listed
 from sansregret.accounts.book.options.untraded import UNOPENED
-from sansregret.accounts.book.rows import (
-    before_charges,
-    by_close,
-    in_money,
-)
+from sansregret.accounts.book.rows import before_charges, by_close, in_money
 from sansregret.accounts.findings import Findings
 from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import of_kind
@@ -22,9 +18,16 @@ _DUST = 1e-3  # of a trade's units, which rounding can leave of a contract for d
 
 
 def open_options(
-    rows: pd.DataFrame, n_closes: int, valuation: Valuation, findings: Findings
+    rows: pd.DataFrame,
+    stated: pd.DataFrame,
+    n_closes: int,
+    valuation: Valuation,
+    findings: Findings,
 ) -> Floats:
-    """What the open contracts were worth at each of the first closes."""
+    """What the open contracts were worth at each of the first closes.
+
+    `stated` are the options among the broker's positions.
+    """
     traded = of_kind(rows, "option") & (rows["contracts"] != 0) & (rows["close"] < n_closes)
     if not traded.any():
         return np.zeros(n_closes)
@@ -36,16 +39,40 @@ def open_options(
     prices = paid.where(paid > 0)
     prices = prices.fillna(_adjusted_prices(trades, held, prices, contracts))
     worth = held * prices.groupby(contracts).ffill().fillna(0.0)
-    left = trades.assign(worth=worth)[~contracts.duplicated(keep="last") & (held != 0)]
+    left = trades.assign(worth=worth, held=held)[~contracts.duplicated(keep="last") & (held != 0)]
     expiries = np.array([expiry_of(name) for name in left["asset"]], "datetime64[us]")
     # A contract that was traded after its expiry has a name that means another day.
     expired = (expiries < valuation.days[n_closes - 1]) & (left["date"] <= expiries + NEAR)
     after = valuation.closes_on_or_after(expiries[expired] + np.timedelta64(1, "D"))
     lapsed = left[expired].assign(close=np.maximum(after, left["close"][expired]))
     _tell_of_expiries(lapsed, valuation, findings)
-    lapsed = pd.concat([lapsed, _worthless(left[~expired], findings).assign(close=n_closes - 1)])
     changes = by_close(trades, worth - worth.groupby(contracts).shift(fill_value=0.0), valuation)
+    left = left[~expired]
+    marked = _at_stated_prices(left, stated, n_closes, valuation)
+    changes += by_close(marked, marked["worth"] - left["worth"], valuation)
+    priced = marked["is_stated"] & (valuation.days[n_closes - 1] - marked["date"] <= NEAR)
+    lapsed = pd.concat([lapsed, _worthless(marked[~priced], findings).assign(close=n_closes - 1)])
     return (changes - by_close(lapsed, lapsed["worth"], valuation)).cumsum()[:n_closes].round(8)
+
+
+def _at_stated_prices(
+    left: pd.DataFrame, stated: pd.DataFrame, n_closes: int, valuation: Valuation
+) -> pd.DataFrame:
+    """Each contract that positions list after its last trade, with their `date` and `worth`."""
+    left = left.assign(is_stated=False)
+    stated = stated[stated["date"].notna() & stated["value"].notna() & (stated["shares"].abs() > 0)]
+    days = pd.DatetimeIndex(stated["date"]).tz_localize(None).to_numpy("datetime64[D]")
+    weekdays = np.busday_offset(days, 0, roll="backward")  # a month can end on a Sunday
+    stated = stated.assign(date=days, close=valuation.closes_on_or_after(weekdays))
+    for _, position in stated[stated["close"] < n_closes].sort_values("date").iterrows():
+        own = (left["asset"] == position["asset"]) & (left["date"] <= position["date"])
+        if own.any():
+            rate = valuation.rate(position["currency"], np.array([position["close"]]))[0]
+            price = rate * abs(position["value"] / position["shares"])
+            left.loc[own, "worth"] = price * left["held"]
+            left.loc[own, "close"] = np.maximum(left["close"], position["close"])
+            left.loc[own, ["date", "is_stated"]] = position["date"], True
+    return left
 
 
 def _adjusted_prices(
@@ -105,7 +132,7 @@ def _worthless(left: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         "open options",
         f"{'Each of the options' if len(left) > 1 else 'The option'} {listed(left)} is open at "
         "the end, and has no price there. What is it worth?",
-        {"last price": "The price of its last trade.", "worthless": "Nothing."},
+        {"last price": "Its last price in the files.", "worthless": "Nothing."},
         "last price",
         left,
         abs(left["worth"]).sum() if left["worth"].all() else None,

@@ -10,13 +10,23 @@ from sansregret.accounts.importers.drafts import cash_rows, draft_rows, name_opt
 from sansregret.accounts.importers.naming import are_options
 from sansregret.accounts.importers.positions import draft_positions
 from sansregret.accounts.importers.sections import Section
-from sansregret.accounts.importers.text import Text, amend, each, filled, masked, repeated, reworded
+from sansregret.accounts.importers.text import (
+    Text,
+    amend,
+    each,
+    filled,
+    masked,
+    repeated,
+    reworded,
+    within,
+)
 from sansregret.accounts.schema import CONTRACT, of_kind, stack
 from sansregret.arrays import Floats, Mask
 from sansregret.errors import InputError
 
 _CURRENCY_PAIR = re.compile(r"([A-Z]{3})\.[A-Z]{3}")
 _OPTION = r"^\S+ \d\d[A-Z]{3}\d\d [\d.]+ [CP]$"  # as in "ALFA 19DEC25 37 P"
+_COMPANY = r"^(?:(?:Buy|Sell) -?[\d,.]+ )?(.*?)(?: \(Assignment\))?$"
 _LEVEL = "LevelOfDetail"
 _ONLY_IN_FUNDS = ("TTAX", "STAX", "ADJ")  # codes of sums that are no cash transactions
 
@@ -100,6 +110,7 @@ def history(section: Section) -> pd.DataFrame:
     # Only a European option's symbol does not show what it is.
     name_options(rows, masked(rows["detail"], are_options(rows), ""), _OPTION)
     amend(rows, each(rows["symbol"], _CURRENCY_PAIR.fullmatch), symbol="", shares=0.0, fee=0.0)
+    _drop_letters_of_exchanges(rows)
     return rows
 
 
@@ -124,15 +135,25 @@ def open_positions(section: Section) -> pd.DataFrame:
 
 
 def ending_cash(section: Section) -> pd.DataFrame:
-    """With its `change` since the statement's start, which the transactions must explain."""
+    """With its `starting_cash`, from which the transactions must lead to it."""
     report = section.whole
     starts = report.only((report.text("name") == "Starting Cash").to_numpy())
     rows = _with_statements_names(draft_positions(section), section)
     currencies = section.text_under("Currency")
     if list(starts.text_under("Currency")) == list(currencies):
-        rows["change"] = rows["value"] - starts.numbers("value")
+        rows["starting_cash"] = starts.numbers("value")
     rows = _cash_by_currency(rows, currencies, _stated(section, "Base Currency"))
     return rows.assign(date=_last_day(section))
+
+
+def _drop_letters_of_exchanges(rows: pd.DataFrame) -> None:
+    """One stock can be both ALFA and ALFAd. With no ISIN, its name tells it from another ALFA."""
+    moved = rows[rows["shares"] != 0]
+    pairs = set(zip(moved["symbol"], within(moved["detail"], _COMPANY), strict=True))
+    bare = {
+        symbol for symbol, name in pairs if symbol[-1:].islower() and (symbol[:-1], name) in pairs
+    }
+    amend(rows, rows["symbol"].isin(bare), symbol=reworded(rows["symbol"], lambda x: x[:-1]))
 
 
 def _with_options_priced(rows: pd.DataFrame, values: Floats) -> pd.DataFrame:
