@@ -257,8 +257,20 @@ def test_the_letter_of_an_exchange_does_not_make_two_stocks_of_one(write, name, 
 
 
 def test_the_answer_that_an_account_began_with_a_loan_leaves_no_failed_check(write):
-    path = write(TRADES + CASH + POSITIONS + REPORT.replace("0,516", "0,316"))
+    path = write(TRADES + CASH + POSITIONS + REPORT.replace("0,516", ",316"))
     account = sr.read_account(path, layout={"answers": {"cash of 2024-01-31 in USD": "opening"}})
     result = sr.audit(account, MARKET)
     assert (result.money.net_deposits, result.money.value) == (800, 816)
     assert all(check.agrees for check in result.checks)
+
+
+def test_a_query_with_no_deposits_keeps_the_cash_that_it_states_at_both_ends(write):
+    report = """
+    ClientAccountID,CurrencyPrimary,ToDate,StartingCash,EndingCash
+    U1,CAD,20240131,-0.00005,-0.00005
+    U1,USD,20240131,400,-101"""
+    held = POSITIONS.replace("0131,10", "0131,30")
+    result = sr.audit(write(report + held + TRADES), MARKET)
+    assert (result.money.net_deposits, result.money.value) == (1400, 1399)
+    with pytest.raises(sr.OpenQuestions, match="tables may be missing"):
+        sr.audit(write(report.replace("-101", "899") + held + TRADES), MARKET)

@@ -231,3 +231,13 @@ def test_an_assignment_that_is_sold_the_next_day_needs_no_opening_cash(write):
         "01/18/2024,Sell,ALFA,300,50,,15000",
     )
     assert sums(sr.audit(path, MARKET, accept=True)) == (1800, 1500)
+
+
+def test_a_cover_of_an_option_from_before_the_export_does_not_open_one(write):
+    path = write(f"""
+        date,action,symbol,shares,amount
+        2024-01-15,deposit,,,1000
+        2024-01-16,cover,{CALL},1,-100
+    """)
+    assert list(asked(path, MARKET)) == ["options closed but never opened"]
+    assert sums(sr.audit(path, MARKET, accept=True)) == (900, 900)

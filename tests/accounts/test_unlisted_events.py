@@ -333,3 +333,64 @@ def test_a_usual_interest_on_margin_speaks_for_a_loan_even_in_the_middle(interes
     )
     prices = sr.Market.from_prices(pd.DataFrame({"A": 10.0, "B": 10.0}, days))
     assert asked(history, prices)["cash below 0"].proposal == proposal
+
+
+def flat(**closes):
+    return sr.Market.from_prices(pd.DataFrame(closes, pd.bdate_range("2024-01-15", periods=20)))
+
+
+def test_a_sale_of_a_fraction_that_a_split_makes_large_is_no_rounding(write):
+    path = write("""
+        date,action,symbol,shares,amount
+        2024-01-15,deposit,,,100
+        2024-01-16,sell,A,0.007,14
+        2024-01-17,buy,A,0.03,-60
+    """)
+    lines = [
+        f"{day:%F},A,{2000 if k < 10 else 100},{20 if k == 10 else 1}"
+        for k, day in enumerate(pd.bdate_range("2024-01-15", periods=20))
+    ]
+    prices = write("\n".join(["date,ticker,close,split", *lines]), "prices.csv")
+    with pytest.raises(sr.OpenQuestions, match=r"0\.007 shares of A"):
+        sr.audit(path, sr.read_market(prices, adjusted_for="nothing"))
+
+
+@pytest.mark.parametrize(("symbol", "value"), [("ALFA-USD", 300), ("ALFA", 200)])
+def test_coins_that_are_sold_before_they_are_bought_came_from_a_wallet(write, symbol, value):
+    path = write(f"""
+        date,action,symbol,shares,amount
+        2024-01-16,sell,{symbol},10,100
+        2024-01-17,buy,{symbol},30,-300
+    """)
+    assert sr.audit(path, flat(**{symbol: 10.0}), accept=True).money.value == value
+
+
+def test_the_income_of_bonds_and_cash_that_an_export_hides_is_no_return_on_the_rest(write):
+    path = write("""
+        Date,Action,Symbol,Description,Quantity,Price,Fees & Comm,Amount
+        01/16/2024,Buy,A,ALFA,10,10,,-100
+        01/22/2024,Bond Interest,123456AB7,ALFA CITY 5%27 DUE 10/01/27,,,,125
+        01/31/2024,Reinvest Dividend,ALFXX,ALFA MONEY,,,,40
+        01/31/2024,Reinvest Shares,ALFXX,ALFA MONEY,40,1,,-40
+    """)
+    money = sr.audit(path, flat(A=10.0), accept=True).money
+    assert (money.gain, money.interest) == (40, 0)
+    assert pd.isna(money.time_weighted)
+
+
+def test_td_ameritrades_sweeps_and_wires_need_no_question(write):
+    path = write("""
+        DATE,DESCRIPTION,QUANTITY,SYMBOL,PRICE,COMMISSION,AMOUNT,REG FEE
+        01/15/2024,THIRD PARTY,,,,,1000,
+        01/15/2024,REBATE,,,,,100,
+        01/16/2024,Bought 10 A @ 10,10,A,10,0,-100,
+        01/17/2024,MONEY MARKET PURCHASE (MMDA1),1000,MMDA1,,,0.00,
+        01/17/2024,MONEY MARKET PURCHASE,,,,,-1000,
+        01/18/2024,INTRA-ACCOUNT TRANSFER,,,,,-300,
+        01/18/2024,INTRA-ACCOUNT TRANSFER,,,,,300,
+        01/19/2024,SHORT TERM CAPITAL GAINS (A),,A,,,2,
+        01/22/2024,MONEY MARKET REDEMPTION,,,,,200,
+        01/22/2024,WIRE OUTGOING,,,,,-200,
+    """)
+    result = sr.audit(path, flat(A=10.0))
+    assert (result.money.value, result.money.net_deposits, result.assumptions) == (902, 900, ())

@@ -185,7 +185,7 @@ class Check:
 
 
 NOTHING_CHECKED = (
-    "The export states no balance against which the book could be checked. To check it, give the "
+    "The export has no balance that could serve to check the book. To check it, give the "
     "total that your broker shows as `value`, or a file of your `positions`."
 )
 

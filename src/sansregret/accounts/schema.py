@@ -4,7 +4,7 @@ Text is categorical, so that a column takes a byte or two a row. It is "" where 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -120,17 +120,6 @@ TOTALS: Schema = {
 def cash_slack(amounts: "pd.Series[float]") -> float:
     """How far the broker's cash may lie from their sum, for interest and tax that go unlisted."""
     return 1 + 0.001 * float(np.abs(amounts.fillna(0.0).cumsum().to_numpy()).max(initial=0))
-
-
-def have_cash(rows: pd.DataFrame, stating: Iterable[int]) -> Mask:
-    """The rows of accounts whose cash is known: from deposits, balances, or else positions.
-
-    `stating` are the owners whose positions have cash. Beside trades alone that tells nothing.
-    """
-    owners = rows["owner"]
-    by_rows = owners[of_kind(rows, *FLOWS) | rows["cash_balance"].notna()].unique()
-    by_positions = set(stating) - set(owners[rows["trades_alone"]].unique())
-    return owners.isin([*by_rows, *by_positions]).to_numpy()
 
 
 def conform(given: "Mapping[Any, Any] | pd.DataFrame", schema: Schema) -> pd.DataFrame:

@@ -69,7 +69,10 @@ def _open(path: Path) -> Iterator[Any]:
         with CalamineWorkbook.from_path(path) as book:
             yield book
     except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}. {_RESAVE}") from None
+        raise InputError(
+            f"{path} cannot be read as a workbook. It may be damaged, or a web page or text that "
+            f"is only named like one ({error}). {_RESAVE}"
+        ) from None
 
 
 def _percentages(path: Path, name: str) -> Iterator[tuple[int, int, float]]:

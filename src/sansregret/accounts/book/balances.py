@@ -117,7 +117,7 @@ def check_totals(totals: pd.DataFrame, valuation: Valuation, findings: Findings)
     for _, own in totals.groupby("file"):
         off = own[own["gap"].abs() > own["slack"] + 1e-6 * own["stated"].abs()]
         opening, what = f"The amounts in {own['source'].iloc[0]} add up to", own["what"].iloc[0]
-        if off.empty or _cancel_out(off, valuation):
+        if off.empty or _cancel_out(own, valuation):
             sums = show_some(map(show_money, own["stated"], own["currency"]))
             findings.checks.append(Check("totals", True, f"{opening} {what}, {sums}.", len(own)))
             continue

@@ -21,26 +21,6 @@ _STATEMENT = ["owner", "date", "beside"]
 _SAME_DAY = "It is best to export both on the same day, with every transaction up to then."
 
 
-def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give one `owner` to the accounts that one table of positions stands for.
-
-    Positions from none of the transactions' brokers stand for all the accounts that have no
-    positions of their own, or else for all accounts together.
-    """
-    stated = stated.assign(beside=~stated["file"].isin(rows["file"].unique()))
-    loose = ~stated["broker"].isin(rows["broker"].unique())
-    if not loose.any():
-        return rows, stated
-    others = ~rows["owner"].isin(stated["owner"][~loose].unique())
-    if not others.any():
-        others, loose = ~others, loose | True
-    pool = rows["owner"][others].min()
-    if rows["owner"][others].nunique() > 1:
-        rows = rows.assign(share_balance=rows["share_balance"].mask(others))
-    rows = rows.assign(owner=rows["owner"].mask(others, pool))
-    return rows, stated.assign(owner=stated["owner"].mask(loose, pool))
-
-
 def dated(
     stated: pd.DataFrame, rows: pd.DataFrame, valuation: Valuation, findings: Findings
 ) -> pd.DataFrame:
@@ -172,7 +152,7 @@ def _gaps(count: ShareCount, statements: pd.DataFrame) -> pd.DataFrame:
     keys, held = [*_STATEMENT, "column"], statements[statements["column"] >= 0]
     listed = held.drop_duplicates(keys).set_index(keys)
     listed = listed.assign(stated=held.groupby(keys)["shares"].sum()).reset_index()
-    of_asset = ["column", "asset", "label", "isin", "name"]
+    of_asset = ["column", "asset", "label", "isin", "name", "currency"]
     latest = count.moves.drop_duplicates(["owner", "column"], keep="last").index
     moved = count.rows.loc[latest, ["owner", *of_asset]]
     headings = statements.drop_duplicates(_STATEMENT).drop(columns=of_asset)

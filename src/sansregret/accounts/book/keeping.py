@@ -32,6 +32,7 @@ from sansregret.accounts.book.shares import mergers, renamings, spin_offs, split
 from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.book.shares.openings import settle_shortfalls
 from sansregret.accounts.findings import Findings
+from sansregret.accounts.owners import pooled
 from sansregret.accounts.records import Records
 from sansregret.accounts.schema import FLOWS, TRADES, of_kind, place
 from sansregret.accounts.valuing.position_units import as_checkpoints
@@ -100,7 +101,7 @@ def keep_book(
     before the first close only makes up the opening balance.
     """
     rows = balances.follow_cash_balances(as_booked(account.movements), findings)
-    rows, stated = checkpoints.pooled(rows, account.holdings)
+    rows, stated = pooled(rows, account.holdings)
     rows = trades_alone.with_trades_alone_marked(rows, stated)
     early = _before_the_prices(rows, market, findings, asks=not skip_early)
     rows, stated, valuation = in_the_market(account, rows, stated, market, currency, rates)

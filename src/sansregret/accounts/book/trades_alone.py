@@ -6,14 +6,15 @@ import pandas as pd
 from sansregret.accounts.book.rows import changed, rows_like
 from sansregret.accounts.book.shares.counting import ShareCount
 from sansregret.accounts.findings import Findings
-from sansregret.accounts.schema import CASH, have_cash, of_kind, place
+from sansregret.accounts.owners import have_cash
+from sansregret.accounts.schema import of_kind, place
 from sansregret.accounts.valuing.valuation import Valuation
 from sansregret.display import show_some
 from sansregret.errors import InputError
 
 
 def with_trades_alone_marked(rows: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
-    alone = ~have_cash(rows, stated["owner"][stated["asset"] == CASH])
+    alone = ~have_cash(rows, stated)
     if (unnamed := rows["amount"].isna() & ~alone).any():
         raise InputError(
             f"{place(rows[unnamed].iloc[0])}: a currency trade does not say what was bought. "

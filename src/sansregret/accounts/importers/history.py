@@ -10,7 +10,8 @@ import pandas as pd
 from sansregret.accounts.importers.drafts import cash_rows
 from sansregret.accounts.importers.naming import CUSIP, ISIN, OPTION, are_bonds
 from sansregret.accounts.importers.text import amend, distinct, each, spread
-from sansregret.accounts.schema import CASH, MONEY_MARKET, TRADES, have_cash, of_kind, stack
+from sansregret.accounts.owners import have_cash, pooled
+from sansregret.accounts.schema import CASH, MONEY_MARKET, TRADES, of_kind, stack
 from sansregret.arrays import Mask
 
 _DAYS_TO_REINVEST = np.timedelta64(7, "D")
@@ -19,12 +20,12 @@ _RIGHTS = r"(?i)\b(?:rts|rights)\b"
 _HOUSE_CODE = re.compile(r"[A-Z]\d{6}")
 
 
-def resolve(rows: pd.DataFrame, *, has_stated_cash: bool) -> tuple[pd.DataFrame, dict[str, str]]:
+def resolve(rows: pd.DataFrame, positions: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
     _give_each_security_one_ticker(rows)
     _join_tickers_of_one_isin(rows)
     _count_bonds_in_hundreds(rows)
-    _hold_funds_where_there_is_no_cash(rows, has_stated_cash)
+    _hold_funds_where_there_is_no_cash(rows, positions)
     rows = _with_reinvested_dividends(rows)
     _count_funds_as_cash(rows)
     _close_options(rows)
@@ -91,13 +92,12 @@ def _are_repaid_at_par(rows: pd.DataFrame) -> Mask:
     return rows["asset"].isin(repaid.index.get_level_values("asset")).to_numpy()
 
 
-def _hold_funds_where_there_is_no_cash(rows: pd.DataFrame, has_stated_cash: bool) -> None:
+def _hold_funds_where_there_is_no_cash(rows: pd.DataFrame, positions: pd.DataFrame) -> None:
     """A list of trades alone has no cash, so a money-market fund that it buys is a holding."""
     funds = (rows["asset"] == CASH).to_numpy() & each(rows["label"], MONEY_MARKET.fullmatch)
     if not funds.any():
         return
-    # Only the book settles whose the positions are.
-    funds &= ~have_cash(rows, rows["owner"].unique() if has_stated_cash else ())
+    funds &= ~have_cash(*pooled(rows, positions))
     # A settlement fund is filled by sweeps, or unseen, so that only its dividends buy any.
     spent = -rows["amount"].where(of_kind(rows, "buy", "dividend"), 0.0)
     spent += rows["shares"].where(of_kind(rows, "merger", "transfer"), 0.0).clip(lower=0)

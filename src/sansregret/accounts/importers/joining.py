@@ -10,7 +10,6 @@ import pandas as pd
 from sansregret.accounts.importers.history import resolve
 from sansregret.accounts.importers.text import alike, amend, distinct, reworded
 from sansregret.accounts.schema import (
-    CASH,
     FLOWS,
     POSITIONS,
     TRADES,
@@ -61,17 +60,14 @@ def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]
         holdings = _without_copies(holdings, last_days)
     if transactions and positions:
         _name_as_in_positions(movements, holdings)
+    holdings = conform(holdings, POSITIONS)
     if transactions:
         movements["sequence"] = np.arange(len(movements), dtype=float)
         if not movements["date"].is_monotonic_increasing:
             movements = movements.sort_values("date", kind="stable")
-        movements, later_names = resolve(
-            movements.reset_index(drop=True),
-            has_stated_cash=bool(positions) and CASH in holdings["asset"].array,
-        )
+        movements, later_names = resolve(movements.reset_index(drop=True), holdings)
         movements["sequence"] = movements["sequence"].rank(method="first") - 1
-    tables = conform(movements, TRANSACTIONS), conform(holdings, POSITIONS)
-    return Joined(*tables, later_names, notes)
+    return Joined(conform(movements, TRANSACTIONS), holdings, later_names, notes)
 
 
 def _local_dates(rows: pd.DataFrame) -> pd.DatetimeIndex:

@@ -88,7 +88,7 @@ def stated_changes(
         what="the change in its cash",
         source=section.source,
         line_word=section.line_word,
-    ).query("stated != 0 or counted != 0")
+    ).query("abs(stated) > 0.005 or abs(counted) > 0.005")
 
 
 def _whose(section: Section) -> str:

@@ -44,6 +44,8 @@ def read_transactions(
     rows["to_close"] = of_kind(rows, "option")
     if rows["to_close"].any():
         rows["to_close"] &= each(rows["word"], _TO_CLOSE.search)
+    if (covers := of_kind(rows, "cover")).any():
+        rows["to_close"] |= covers & are_options(rows)
     # An amount holds a fee in another currency already, unless it is just shares times price.
     bare = (rows["amount"].abs() - (rows["shares"] * rows["price"]).abs()).abs() < 0.005
     abroad, on_top = rows["foreign_fee"] != 0, rows["amount"].isna() | bare

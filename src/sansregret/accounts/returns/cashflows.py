@@ -10,8 +10,13 @@ import pandas as pd
 from sansregret.accounts.book.keeping import Book
 from sansregret.accounts.book.rows import before_charges, by_close
 from sansregret.accounts.returns.entries import entries_of
-from sansregret.accounts.returns.time_weighted import EMPTY, daily_growth, past_stale_options
-from sansregret.accounts.schema import TRADES, of_kind
+from sansregret.accounts.returns.time_weighted import (
+    EMPTY,
+    UNEARNED,
+    daily_growth,
+    past_stale_options,
+)
+from sansregret.accounts.schema import CASH, TRADES, of_kind
 from sansregret.arrays import Floats
 
 
@@ -45,7 +50,7 @@ class Cashflows:
     keeps_cash: bool
     """False for a list of trades alone."""
     has_rates_of_return: bool
-    """False if such a list has options that swamp its shares: it hides the money at risk."""
+    """False if options, or the income of cash that such a list hides, swamp its shares."""
 
 
 def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
@@ -83,6 +88,8 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     growth = daily_growth(sound, flows, booked, put_to_work, exposures, market.index[first:])
     premiums = abs(amounts[of_kind(rows, "option")]).sum()
     ruled_by_options = premiums > turnover or (premiums > 0 and not growth.all())
+    of_cash = of_kind(rows, "dividend", "interest") & (rows["asset"] == CASH).to_numpy()
+    ruled_by_cash = amounts[of_cash].sum() > UNEARNED * values.max()
     return Cashflows(
         values=values,
         positions=pd.DataFrame(positions, columns=market.columns, copy=False),
@@ -102,7 +109,7 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
         final_shares=pd.Series(book.last_shares, market.columns),
         opening_returns=_opening_returns(book, first),
         keeps_cash=keeps_cash,
-        has_rates_of_return=keeps_cash or not ruled_by_options,
+        has_rates_of_return=keeps_cash or not (ruled_by_options or ruled_by_cash),
     )
 
 

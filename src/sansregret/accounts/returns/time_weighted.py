@@ -12,7 +12,8 @@ EMPTY = 0.005
 _LARGE_SUM = 0.05  # of the account: more than it could well earn or be charged in a day
 _NEARLY_EMPTY = 0.2  # of the money that earned such a sum
 _EMPTIED = 0.01  # of the account's highest value
-_UNEARNED = 0.25
+UNEARNED = 0.25
+"""Income beyond this share of the money in sight was earned by other money."""
 _LATEST_PAYMENT = pd.Timedelta(days=92)
 
 
@@ -47,7 +48,7 @@ def daily_growth(
             earner = max(_value_when_last(enough, values[:day], dates), traded[day], exposed)
             # Such income is of money from before the export, and such a charge for money to come.
             unopened = not exposed and earner < _EMPTIED * values.max()
-            if (abs(booked[day]) if unopened else booked[day]) > _UNEARNED * earner:
+            if (abs(booked[day]) if unopened else booked[day]) > UNEARNED * earner:
                 earner = max(earner, values.max())
         if opening[day] < _NEARLY_EMPTY * earner:
             moved = (gains[day] - booked[day]) / max(opening[day], exposed or earner, EMPTY)

@@ -127,8 +127,8 @@ def returns(review: AuditReview) -> str:
             )
     if not review.has_rates_of_return:
         said.append(
-            "No rate of return is given: without deposits, a list of trades in options does not "
-            "show the money that was at risk."
+            "No rate of return is given: without deposits, the list does not show the money "
+            "behind its options or its income from cash."
         )
     elif review.worst_fall >= 0.0005:
         said.append(f"The worst fall from a peak was {share(review.worst_fall)}.")

@@ -66,8 +66,14 @@ class ShareCount:
 
     @cached_property
     def rounding(self) -> Floats:
-        """Brokers round fractions, so each asset's count can be off by this much: 1 in money."""
-        return np.asarray(np.fmin(0.01, 1 / np.maximum(self.valuation.quotes[-1], 1e-9)))
+        """Brokers round fractions, so each asset's count can be off by this much: 1 in money.
+
+        A later split multiplies what a count is off by.
+        """
+        worth = np.maximum(self.valuation.quotes[-1], 1e-9)
+        ratios = self.splits["ratio"].to_numpy(float).clip(1)
+        np.multiply.at(worth, self.splits["column"].to_numpy(np.int64), ratios)
+        return np.asarray(np.fmin(0.01, 1 / worth))
 
     @cached_property
     def moves(self) -> pd.DataFrame:

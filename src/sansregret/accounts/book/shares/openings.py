@@ -1,5 +1,6 @@
 """What an account held before its export begins, and the shares that it sold short."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from sansregret.display import show_shares, show_some
 
 MIDWAY = "begins in the middle"
 _LOWEST_YIELD = 0.02  # so a dividend of 200 can hide a holding of 10,000
+_COIN = re.compile(r"\w+-(USD[CT]?|EUR|GBP)")
 _OPENING = (
     "The export begins in the middle. The fewest shares that make it consistent count as paid in "
     "at its start, and so does a dividend of shares that it never shows."
@@ -66,12 +68,13 @@ def settle_shortfalls(count: ShareCount, stated: pd.DataFrame, findings: Finding
         paid_in = {"kind": "deposit", "fee": 0.0, "tax": 0.0, "assumed": True, "opening": True}
         count = count.changing(unearned.index, **paid_in)
     if len(covered):
+        of_coins = all(map(_COIN.fullmatch, covered["asset"]))  # which come from wallets unlisted
         answer = findings.ask(
             "short sales",
             f"{_listed(covered, valuation)} left the account before being bought, and later rows "
             "make up for that. Was it a short sale?",
             {"short": _SHORT, "opening": "The shares were held before the export begins."},
-            "opening" if midway and not covered["brief"].any() else "short",
+            "opening" if of_coins or (midway and not covered["brief"].any()) else "short",
             covered,
             _worth(covered, valuation),
         )

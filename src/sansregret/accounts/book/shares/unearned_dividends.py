@@ -12,19 +12,21 @@ from sansregret.accounts.valuing.securities import are_assets
 from sansregret.arrays import Mask
 
 _HIGHEST_PAYOUT = 0.3  # of the most that a holding was ever worth
+_BOND = r"\d ?%.*\b(?:DUE|MATURED)\b"
 
 
 def unearned_dividends(count: ShareCount, short: Any, with_positions: Any) -> pd.DataFrame:
     """With the tax on them, but not of the `short` columns, nor of owners `with_positions`."""
     rows = count.rows
-    income = of_kind(rows, "dividend", "tax") & are_assets(rows) & ~rows["trades_alone"].to_numpy()
+    income = of_kind(rows, "dividend", "tax") | _are_coupons(rows)
+    income &= are_assets(rows) & ~rows["trades_alone"].to_numpy()
     income &= ~np.isin(rows["column"], short) & ~np.isin(rows["owner"], with_positions)
     if not income.any():
         return rows[:0]
     paid = rows[_before_any_shares(rows, income) | _too_large(count, income)]
     # A description is not sure to name a holding.
     paid = paid[(paid["column"] >= 0) | (paid["asset"].astype(str) != paid["name"].astype(str))]
-    payers = paid["asset"][of_kind(paid, "dividend") & (paid["amount"] > 0)]
+    payers = paid["asset"][~of_kind(paid, "tax") & (paid["amount"] > 0)]
     return paid[paid["asset"].isin(payers.unique())]
 
 
@@ -53,6 +55,13 @@ def shares_beyond_the_book(count: ShareCount, with_positions: Any) -> pd.DataFra
     unpriced = moves["held"][moves["column"].isin(count.valuation.trade_priced)]
     renamed = most.isna().to_numpy() & lacking.round(4).isin(unpriced.round(4))
     return paid.assign(shares=lacking)[(lacking > slack) & ~renamed]
+
+
+def _are_coupons(rows: pd.DataFrame) -> Mask:
+    """A bond's name has its rate, which tells its interest from that of a settlement fund."""
+    coupons = of_kind(rows, "interest")
+    coupons[coupons] = rows["name"][coupons].astype(str).str.contains(_BOND)
+    return coupons
 
 
 def _before_any_shares(rows: pd.DataFrame, among: Mask) -> Mask:

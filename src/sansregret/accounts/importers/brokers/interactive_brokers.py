@@ -93,7 +93,8 @@ def flex_funds(section: Section) -> pd.DataFrame:
 
 def flex_ending_cash(section: Section) -> pd.DataFrame:
     """Without the open positions of its day, it would say that nothing but cash is held."""
-    rows = _cash_by_currency(draft_positions(section), section.text("currency"), "")
+    rows = draft_positions(section).assign(starting_cash=section.numbers_under("StartingCash"))
+    rows = _cash_by_currency(rows, section.text("currency"), "")
     positions = (table for table in section.siblings if table.layout.lists == "positions")
     dated = any(table.find("shares") and table.find("date") for table in positions)
     return rows if dated else rows[:0]
