@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -78,10 +79,12 @@ def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:
         return
     evidence = with_evidence(rows)
     signed = bool((cash_of(rows) < 0).any())
+    users_words = replace(layout, actions={})
     for stem, own in _by_meaning(rows, unknown, section):
         key, group = f"action: {stem or 'none'}", evidence[own]
         proposal, known = propose_action(stem, group, signed), set(group["kind"]) - {"", "ask"}
         doubted = layout.name == PROPOSED and not _agree(known, proposal)
+        doubted &= not users_words.action(*group[["word", "detail"]].iloc[0])
         if known and not doubted and key not in section.doubts.answers:
             continue
         text = f"the action '{stem}' is unknown" if stem else "the row has no action"

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.actions import TRADING, settle_actions
+from sansregret.accounts.importers.coin_fees import settle_fees_in_coins
 from sansregret.accounts.importers.drafts import cash_of, cash_rows
-from sansregret.accounts.importers.naming import are_futures, are_options, name_assets
+from sansregret.accounts.importers.naming import FUTURE, are_futures, are_options, name_assets
 from sansregret.accounts.importers.sections import Section
 from sansregret.accounts.importers.text import alike, amend, each, repeated
 from sansregret.accounts.questions import Question
@@ -37,7 +38,9 @@ def read_transactions(
         _restore_tiny_quantities(rows)
     settle_actions(rows, section)
     _name_the_currency(rows, section)
+    _refuse_futures_with_no_cash(rows, section)
     if not section.layout.is_brokers:
+        settle_fees_in_coins(rows, section)
         _ask_if_gross(rows, section)
     _mark_moved_options(rows)
     rows["borrowed"] = of_kind(rows, "short", "cover", "margin")
@@ -71,6 +74,19 @@ def _restore_tiny_quantities(rows: pd.DataFrame) -> None:
     if uncounted.any():
         shares = cash_of(rows).abs() / rows["price"]
         amend(rows, uncounted & (shares < 0.005), shares=shares)
+
+
+def _refuse_futures_with_no_cash(rows: pd.DataFrame, section: Section) -> None:
+    unpaid = of_kind(rows, *TRADING, "option") & cash_of(rows).isna() & (rows["price"] > 0)
+    if not unpaid.any():
+        return
+    by_class = are_futures(rows) | each(rows["asset_class"], re.compile("FUT|FOP").fullmatch)
+    if len(futures := rows[unpaid & (by_class | each(rows["symbol"], FUTURE.fullmatch))]):
+        raise InputError(
+            f"{section.source}, {section.line_word} {futures['line'].iloc[0]}: the row seems to "
+            "trade a future, whose cash does not follow from its quantity and price. Add each "
+            "trade's amount to the export. In a Flex query, that is the field TradeMoney."
+        )
 
 
 def are_gross(shares: Floats, prices: Floats, amounts: Floats, charges: Floats) -> bool:
@@ -296,12 +312,12 @@ def _cash_of_others(rows: pd.DataFrame, section: Section, others: Mask, of_stock
     among = partial(of_kind, rows)
     shares, price = rows["shares"].to_numpy(), rows["price"].to_numpy()
     cash, is_net = cash_of(rows).to_numpy(copy=True), rows["amount"].notna().to_numpy(copy=True)
+    charges, costs = (rows["fee"] + rows["tax"]).to_numpy(), among("fee", "tax", "margin")
     by_price = among("dividend", "interest", "fee", "tax") | ~of_stock
+    by_price &= ~(costs & (charges != 0) & (shares > 0))  # those are what it was charged on
     cash = np.where(others & np.isnan(cash) & by_price, shares * price, cash)
     in_units = among("deposit", "withdrawal", "transfer") & (rows["asset"] == CASH).to_numpy()
     cash = np.where(in_units & ~(abs(cash) > 0), shares, cash)
-    charges = (rows["fee"] + rows["tax"]).to_numpy()
-    costs = among("fee", "tax", "margin")
     is_net &= ~(costs & (cash == 0))  # the charge stands in its own column
     if not (section.layout.signed or (cash[costs] < 0).any()):
         cash[costs] = -abs(cash[costs])

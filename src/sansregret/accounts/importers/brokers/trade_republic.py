@@ -21,6 +21,8 @@ def transactions(section: Section) -> pd.DataFrame:
         shares=0.0,
         gross=rows["gross"].fillna(0.0),
     )
+    # What is paid ahead for a private fund stays cash, until a later row buys the shares.
+    amend(rows, rows["word"] == "PRIVATE_MARKET_BUY", gross=0.0)
     # A warrant that is delivered or reorganised needs prices, as a stock does.
     exercised = rows["word"] == "WARRANT_EXERCISE"
     moved = rows["symbol"][(rows["shares"] != 0) & (rows["detail"] != "TRADING") & ~exercised]

@@ -107,7 +107,7 @@ def profiles(table: Section) -> list[Column]:
             holds = "date"
         elif matches(cells, f"^{ISIN}$")[filled].mean() > 0.6:
             holds = "isin"
-        elif said.endswith("currency") and matches(cells, "^[A-Za-z]{3}$")[filled].mean() > 0.8:
+        elif said.endswith("currency") and matches(cells, _codes_under(said))[filled].mean() > 0.8:
             holds = "currency"
         elif matches(cells, NUMBER)[filled].mean() > 0.8:
             with suppress(InputError):
@@ -116,6 +116,11 @@ def profiles(table: Section) -> list[Column]:
                 numbers, holds = numbers_with_both_marks(only, mark, str), "number"
         columns.append(Column(position, heading, said, holds, words, numbers))
     return columns
+
+
+def _codes_under(role: str) -> str:
+    """A fee can be paid in a coin."""
+    return "^[A-Za-z0-9]{2,9}$" if role == "fee_currency" else "^[A-Za-z]{3}$"
 
 
 def free_columns(columns: list[Column], proposal: Proposal, holds: str, *said: str) -> list[Column]:

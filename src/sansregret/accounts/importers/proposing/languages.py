@@ -19,11 +19,11 @@ _HEADINGS = (
     ("other", r"\b(id|ref|reference|bps|percent\w*|pct|code postal)\b|exchange rate|\bfx rate|"
      r"conversion rate|wechselkurs|devisenkurs|wisselkoers|valutakurs|v[ae]\w+lingskurs|"
      r"taux de change|t[ai]\w+ de cambio|tasso di cambio|\b(un)?reali[sz]ed|\bp l\b|\bpnl\b|"
-     r"profit|\bgain|result|cost basis|accrued|\w (no|number)$|valuta koers|currency rate|"
+     r"profit|\bgain|result|cost basis|accrued|\w (no|number)$|valuta koers|(currency|fee) rate|"
      r"^(current|last) price|time ?zone|編號|编号|序号|損益|盈亏"),
     ("price_currency", r"(price|instrument|asset|stock|security|local|trade) (currency|ccy)|"
      r"currency (of )?(price|instrument)|instrumentvaluta|devise du prix|kurs ?wahrung"),
-    ("fee_currency", r"(fee|commission|brokerage) (currency|ccy)"),
+    ("fee_currency", r"(fee|commission|brokerage) (currency|ccy|coin|asset)"),
     ("other", r"^currency .*(tax|fee|duty|charge)"),
     ("currency", r"currenc|\bccy\b|\bcurr?\b|wahrung|^valuta\b(?! ?dat)|transaktionsvaluta|"
      r"\bdevise\b|divisa|moneda|moeda|waluta|valuutta|^mena$|валюта|para birimi|币种|幣別|"
@@ -56,8 +56,8 @@ _HEADINGS = (
      r"сумма|tutar|金[额額]|代金|금액"),
     ("asset_class", r"(asset|security|instrument|product) (class|type|category)|classe d act"),
     ("status", r"status|\bstate\b|statut|estado|stato"),
-    ("symbol", r"symbol|ticker|simbolo|\bcode\b|\bepic\b|\bscrip|^(asset|stock|instrument|coin)$|"
-     r"investmentcode|\bwkn\b|тикер|sembol|代[码碼號]|コート|ティッカー|종목코드"),
+    ("symbol", r"symbol|^symb?$|ticker|simbolo|\bcode\b|\bepic\b|\bscrip|"
+     r"^(asset|stock|instrument|coin)$|investmentcode|\bwkn\b|тикер|sembol|代[码碼號]|コート|ティッカー|종목코드"),
     ("action", r"action|\btyp|type\b|\bside\b|buy ?sell|^b s$|direction|activity|event|operation|"
      r"operazione|operacion|vorgang|\bart\b|buchungsart|\btipo\b|mutatie|\bsens\b|\bway\b|"
      r"category|\bkind\b|rodzaj|\bsmer\b|tapahtuma|transa[ck]tion|\bвид\b|операци|"
@@ -69,8 +69,8 @@ _HEADINGS = (
 )  # fmt: skip
 _ACTIONS = (
     ("option", r"\b(to (open|close)|bto|btc|sto|stc|expir\w+|assign\w+|exercis\w+)\b"),
+    ("cover", r"\bcover\b|^bc$|^close short$"),
     ("short", r"\b(sell|sold) short|\bshort( sale| sell)?$|^ss$"),
-    ("cover", r"\bcover\b|^bc$"),
     ("lent", r"^(loan|recall)$"),
     ("staked", r"^(un)?stake$"),
     ("sweep", r"\bsweep|(cash alternatives|money market) (purchase|redemption)|"
@@ -83,8 +83,8 @@ _ACTIONS = (
      r"\bcust[oe]s?\b|\bcostes\b|costi di|maksu\b|kostnad|комисси"),
     ("buy", r"sell cancel|cancel\w* sell"),
     ("sell", r"buy cancel|cancel\w* buy"),
-    ("buy", r"^(you )?(bought|buy)\b|^open position|^(b|purchase) \d"),
-    ("sell", r"^(you )?(sold|sell)\b|^position closed|^(s|sale) \d"),
+    ("buy", r"^(you )?(bought|buy)\b|^open (position|long)|^(b|purchase) \d"),
+    ("sell", r"^(you )?(sold|sell)\b|^position closed|^close long|^(s|sale) \d"),
     ("split_close", r"split.*\b(close|removal)\b"),
     ("reinvest", r"reinvest|\bdrip\b|\brei\b|wiederanlage|herbeleg|staking"),
     ("reorganisation", r"split|fractionnement|frazionamento|regroupement|consolidation|"
