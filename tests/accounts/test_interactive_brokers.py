@@ -253,7 +253,11 @@ def test_the_letter_of_an_exchange_does_not_make_two_stocks_of_one(write, name, 
         Transaction History,Data,2024-01-19,Sell -100 {name} (Assignment),Assignment,ALFA,-100,50,5000
         Transaction History,Data,2024-01-10,ALFA AG,Buy,ALFAd,100,50,-5000
     """)
-    assert sr.read_account(path).transactions["asset"].unique().tolist() == assets
+    heading, _, purchase = path.read_text().splitlines()
+    earlier = write(f"{heading}\n{purchase}", "earlier.csv")
+    for files in ([path], [earlier, path]):
+        rows = sr.read_account(files).transactions
+        assert (rows["asset"].unique().tolist(), rows["shares"].sum()) == (assets, 0)
 
 
 def test_the_answer_that_an_account_began_with_a_loan_leaves_no_failed_check(write):
@@ -272,5 +276,36 @@ def test_a_query_with_no_deposits_keeps_the_cash_that_it_states_at_both_ends(wri
     held = POSITIONS.replace("0131,10", "0131,30")
     result = sr.audit(write(report + held + TRADES), MARKET)
     assert (result.money.net_deposits, result.money.value) == (1400, 1399)
+    # Where the deposits are only left out, they must not become idle cash from the start.
+    alone = sr.audit(write(report.replace("-101", "899") + held + TRADES), MARKET)
+    assert (alone.money.net_deposits, alone.money.value) == (1501, 1500)
+
+
+def test_a_query_is_checked_by_its_change_in_cash_only_if_one_file_has_all_of_it(write):
+    files = [write(TRADES + POSITIONS + REPORT), write(CASH, "cash.csv")]
+    assert sr.audit(sr.read_account(files), MARKET).money.value == 1016
     with pytest.raises(sr.OpenQuestions, match="tables may be missing"):
-        sr.audit(write(report.replace("-101", "899") + held + TRADES), MARKET)
+        sr.audit(write(TRADES + POSITIONS + REPORT + cash_with(2)), MARKET)
+
+
+def test_a_statement_that_is_given_twice_follows_on_from_itself(write):
+    week = statement_of_week(write, 12, 0, 100)
+    copy = write(week.read_text(), "copy.csv")
+    assert sr.audit(sr.read_account([week, copy]), MARKET).money.value == 100
+
+
+def test_a_correction_that_is_dated_back_does_not_hide_a_missing_statement(write):
+    correction = (
+        "Dividends,Header,Currency,Date,Description,Amount\nDividends,Data,USD,2024-01-10,X,-0.5"
+    )
+    weeks = statement_of_week(write, 12, 0, 100), statement_of_week(write, 26, 300, 50, correction)
+    with pytest.raises(sr.InputError, match="Add the statements between"):
+        sr.read_account(weeks)
+
+
+def test_the_slack_of_many_dollars_does_not_cover_missing_euros(write):
+    path = statement(write, 1390, 650)
+    large = "Deposits & Withdrawals,Header,Currency,Settle Date,Description,Amount\nDeposits & Withdrawals,Data,USD,2024-01-10,In,2000000"
+    path.write_text(path.read_text().replace("USD,650", "USD,2000650") + large)
+    with pytest.raises(sr.OpenQuestions, match=r"390\.00 EUR"):
+        sr.audit(path, MARKET, rates=pd.DataFrame({"EURUSD": 1.1}, DAYS))

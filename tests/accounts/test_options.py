@@ -220,6 +220,35 @@ def test_an_open_option_is_worth_what_the_positions_state(write, sign, day, end,
     assert bool(result.assumptions) == asks
 
 
+def test_each_stated_value_counts_from_its_date_though_the_option_is_sold_later(write):
+    path = schwab(write, f"01/16/2024,Buy to Open,{CALL},2,1,,-200", f"02/20/2024,Sell to Close,{CALL},2,2,,400")  # fmt: skip
+    held = pd.DataFrame({"symbol": CALL, "shares": 2, "value": [700, 300]})
+    held["date"] = pd.to_datetime(["2024-01-31", "2024-02-15"]).tz_localize("America/New_York")
+    values = sr.audit(sr.read_account(path, positions=held), MARKET).money.values
+    days = ["2024-01-30", "2024-01-31", "2024-02-15", "2024-02-20"]
+    assert values[days].tolist() == [1000, 1500, 1100, 1200]
+
+
+def test_a_stated_value_of_0_beside_a_price_is_not_believed(write):
+    path = schwab(write, f"01/16/2024,Buy to Open,{CALL},2,1,,-200")
+    held = write(f"date,symbol,shares,price,value\n2024-02-29,{CALL},2,3,0", "held.csv")
+    assert list(asked(sr.read_account(path, positions=held), MARKET)) == ["open options"]
+
+
+def test_a_dip_that_heals_by_itself_is_not_judged_by_later_losses(write):
+    closes = [50, 20, 50] + [50] * 9 + [40] * 8
+    market = sr.Market.from_prices(pd.DataFrame({"A": closes}, pd.bdate_range("2024-01-15", periods=20)))  # fmt: skip
+    path = schwab(
+        write,
+        "01/15/2024,Buy,A,40,50,,-2000",
+        f"01/15/2024,Buy to Open,{CALL},1,0.05,,-5",
+        "01/29/2024,Bank Transfer,,,,,9000",
+        "01/29/2024,Buy,A,160,50,,-8000",
+    )
+    account = sr.read_account(path, layout={"answers": {"cash below 0": "loan"}})
+    assert sr.audit(account, market, accept=True).money.time_weighted == pytest.approx(-0.2)
+
+
 def test_an_assignment_that_is_sold_the_next_day_needs_no_opening_cash(write):
     put = "ALFA 01/19/2024 50.00 P"
     path = schwab(

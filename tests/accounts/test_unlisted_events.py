@@ -394,3 +394,9 @@ def test_td_ameritrades_sweeps_and_wires_need_no_question(write):
     """)
     result = sr.audit(path, flat(A=10.0))
     assert (result.money.value, result.money.net_deposits, result.assumptions) == (902, 900, ())
+
+
+def test_a_list_of_short_sales_has_a_gain_but_no_rate_of_return(write):
+    path = write("date,action,symbol,shares,amount\n2024-01-16,short,A,10,90")
+    money = sr.audit(path, flat(A=10.0)).money
+    assert (money.gain, pd.isna(money.time_weighted)) == (-10, True)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sansregret.accounts.schema import CASH, FLOWS, of_kind
+from sansregret.accounts.schema import CASH, FLOWS, cash_slack, of_kind
 from sansregret.arrays import Mask
 
 
@@ -29,10 +29,24 @@ def pooled(rows: pd.DataFrame, stated: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
 def have_cash(rows: pd.DataFrame, positions: pd.DataFrame) -> Mask:
     """The rows of accounts whose cash is known: from deposits, balances, or else positions.
 
-    Beside trades alone, the positions must state the cash at the start too.
+    Trades alone must lead from the cash that the positions state for the start to that at the end.
     """
     owners, cash = rows["owner"], positions[positions["asset"] == CASH]
     by_rows = owners[of_kind(rows, *FLOWS) | rows["cash_balance"].notna()].unique()
     by_positions = set(cash["owner"]) - set(owners[rows["trades_alone"]].unique())
-    by_positions |= set(cash["owner"][cash["starting_cash"].notna()])
+    for owner, own in cash.dropna(subset="starting_cash").groupby("owner"):
+        if owner not in by_rows and _explain(rows[owners == owner], own):
+            by_positions.add(owner)
     return owners.isin([*by_rows, *by_positions]).to_numpy()
+
+
+def _explain(rows: pd.DataFrame, cash: pd.DataFrame) -> bool:
+    """Cash that names no currency is that of all the rows."""
+    for last in cash.sort_values("date").drop_duplicates("currency", keep="last").itertuples():
+        own = (rows["date"] <= last.date) & (
+            (rows["currency"] == last.currency) | (not last.currency)
+        )
+        amounts = rows["amount"][own]
+        if abs(amounts.sum() + last.starting_cash - last.value) > cash_slack(amounts):
+            return False
+    return True

@@ -117,7 +117,7 @@ def check_totals(totals: pd.DataFrame, valuation: Valuation, findings: Findings)
     for _, own in totals.groupby("file"):
         off = own[own["gap"].abs() > own["slack"] + 1e-6 * own["stated"].abs()]
         opening, what = f"The amounts in {own['source'].iloc[0]} add up to", own["what"].iloc[0]
-        if off.empty or _cancel_out(own, valuation):
+        if off.empty or _cancel_out(own, off.index, valuation):
             sums = show_some(map(show_money, own["stated"], own["currency"]))
             findings.checks.append(Check("totals", True, f"{opening} {what}, {sums}.", len(own)))
             continue
@@ -135,12 +135,15 @@ def check_totals(totals: pd.DataFrame, valuation: Valuation, findings: Findings)
             )
 
 
-def _cancel_out(totals: pd.DataFrame, valuation: Valuation) -> bool:
-    """A commission can be listed in one currency, and charged in another."""
+def _cancel_out(totals: pd.DataFrame, off: pd.Index, valuation: Valuation) -> bool:
+    """A sum can be listed in one currency, and paid in another, at an earlier day's rate."""
     if totals["currency"].nunique() < 2:
         return False
     rates = valuation.rate(totals["currency"], np.full(len(totals), valuation.market.n_periods))
-    return bool(abs(totals["gap"] @ rates) <= totals["slack"] @ rates)
+    gaps, slack = totals["gap"] * rates, totals["slack"] * rates
+    largest = gaps[off].abs().max()
+    offset = largest <= slack.sum() and abs(gaps.sum()) <= 0.1 * largest
+    return bool(offset or abs(gaps[off].sum()) <= slack[off].sum())
 
 
 def check_value(stated: float, booked: float, valuation: Valuation, findings: Findings) -> None:

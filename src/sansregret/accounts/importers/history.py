@@ -9,7 +9,7 @@ import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_rows
 from sansregret.accounts.importers.naming import CUSIP, ISIN, OPTION, are_bonds
-from sansregret.accounts.importers.text import amend, distinct, each, spread
+from sansregret.accounts.importers.text import amend, distinct, each, reworded, spread
 from sansregret.accounts.owners import have_cash, pooled
 from sansregret.accounts.schema import CASH, MONEY_MARKET, TRADES, of_kind, stack
 from sansregret.arrays import Mask
@@ -17,12 +17,14 @@ from sansregret.arrays import Mask
 _DAYS_TO_REINVEST = np.timedelta64(7, "D")
 _HOLDING = ["owner", "asset"]
 _RIGHTS = r"(?i)\b(?:rts|rights)\b"
+_WITH_EXCHANGE = re.compile(r"[A-Z0-9]+[a-z]")
 _HOUSE_CODE = re.compile(r"[A-Z]\d{6}")
 
 
 def resolve(rows: pd.DataFrame, positions: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows with only the schema's kinds, and for each ticker that changed, its later one."""
     _give_each_security_one_ticker(rows)
+    _drop_letters_of_exchanges(rows)
     _join_tickers_of_one_isin(rows)
     _count_bonds_in_hundreds(rows)
     _hold_funds_where_there_is_no_cash(rows, positions)
@@ -58,6 +60,16 @@ def _give_each_security_one_ticker(rows: pd.DataFrame) -> None:
 
     tickers = spread([ticker(*pair) for pair in pairs], codes).set_axis(rows.index)
     amend(rows, tickers != "", asset=tickers, label=tickers)
+
+
+def _drop_letters_of_exchanges(rows: pd.DataFrame) -> None:
+    """At Interactive Brokers a stock can be both ALFA and ALFAd. Its name tells that it is one."""
+    if not each(rows["asset"], _WITH_EXCHANGE.fullmatch).any():
+        return
+    pairs = set(distinct(rows.loc[rows["name"] != "", ["asset", "name"]])[0])
+    spelt = [x for x, name in pairs if _WITH_EXCHANGE.fullmatch(x) and (x[:-1], name) in pairs]
+    tickers = reworded(rows["asset"], lambda ticker: ticker[:-1])
+    amend(rows, rows["asset"].isin(spelt), asset=tickers, label=tickers)
 
 
 def _join_tickers_of_one_isin(rows: pd.DataFrame) -> None:

@@ -1,13 +1,16 @@
 """Several tables as one history: whose rows are whose, and where they overlap."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sansregret.accounts.importers.history import resolve
+from sansregret.accounts.importers.statement_chain import (
+    first_starting_cash,
+    refuse_missing_statements,
+)
 from sansregret.accounts.importers.text import alike, amend, distinct, reworded
 from sansregret.accounts.schema import (
     FLOWS,
@@ -20,7 +23,7 @@ from sansregret.accounts.schema import (
     stack,
 )
 from sansregret.arrays import Mask
-from sansregret.display import show_date, show_some
+from sansregret.display import show_some
 from sansregret.errors import InputError
 
 _SAME_TRANSACTION = ["owner", "date", "kind", "asset", "shares", "amount", "currency"]
@@ -51,11 +54,11 @@ def join(transactions: Sequence[pd.DataFrame], positions: Sequence[pd.DataFrame]
     notes: list[str] = []
     later_names: dict[str, str] = {}
     last_days = movements.groupby("file")["date"].max().to_dict() if transactions else {}
+    if transactions and len(positions) > 1:
+        refuse_missing_statements(movements, holdings)
+        holdings["starting_cash"] = first_starting_cash(holdings)
     if len(last_days) > 1:
         movements = _without_repeats(movements, notes)
-    if transactions and len(positions) > 1:
-        _refuse_missing_statements(movements, holdings)
-        holdings["starting_cash"] = _first_starting_cash(holdings)
     if len(positions) > 1:
         holdings = _without_copies(holdings, last_days)
     if transactions and positions:
@@ -225,31 +228,6 @@ def _check_overlaps(rows: pd.DataFrame, repeats: "pd.Series[bool]") -> None:
                 "but most others of the same months differ. If the files are of two accounts, "
                 "give each a column named account, with a name of its own in every row."
             )
-
-
-def _refuse_missing_statements(movements: pd.DataFrame, holdings: pd.DataFrame) -> None:
-    """What came between two statements would otherwise pass for what was held before the first."""
-    cash = holdings.dropna(subset=["starting_cash", "date"]).sort_values("date")
-    for owner, own in cash.groupby("owner"):
-        # A statement dates the correction of a tax by its dividend.
-        rows = movements[(movements["owner"] == owner) & ~of_kind(movements, "tax")]
-        for (_, earlier), (file, later) in pairwise(own.groupby("file", sort=False)):
-            ended, in_later = earlier["date"].iloc[0], rows["file"] == file
-            overlaps = (rows["date"][in_later] <= ended).any()
-            bridged = rows["date"][~in_later].between(ended, later["date"].iloc[0], "right").any()
-            ends = earlier["value"].set_axis(earlier["currency"].astype(str))
-            starts = later["starting_cash"].set_axis(later["currency"].astype(str))
-            if starts.sub(ends, fill_value=0.0).abs().max() > 1 and not overlaps and not bridged:
-                raise InputError(
-                    f"{place(later.iloc[0])}: the statement does not start with the cash that "
-                    f"{earlier['source'].iloc[0]} ends with, on {show_date(ended)}. Add the "
-                    "statements between them, or give only the later ones."
-                )
-
-
-def _first_starting_cash(holdings: pd.DataFrame) -> "pd.Series[float]":
-    by_date = holdings.sort_values("date").groupby(["owner", "currency"], observed=True)
-    return by_date["starting_cash"].transform("first").where(holdings["starting_cash"].notna())
 
 
 def _without_copies(rows: pd.DataFrame, last_days: Mapping[Any, Any]) -> pd.DataFrame:

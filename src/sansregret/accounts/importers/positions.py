@@ -117,12 +117,13 @@ def read_positions(
         in_percent=_in_percent(section),
         line_word=section.line_word,
     )
+    days = pd.DatetimeIndex(options["date"]).tz_localize(None).normalize().as_unit("us")
     return PositionTable(
         _complete(dict(kept), source),
         {role: section.heading(role) for role in _HEADINGS if section.find(role)},
         {name: _no_number(source, name) for name in unread if name},
         tuple(notes),
-        conform(options.assign(source=source, line_word=section.line_word), POSITIONS),
+        conform(options.assign(date=days, source=source, line_word=section.line_word), POSITIONS),
     )
 
 

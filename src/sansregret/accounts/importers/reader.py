@@ -37,7 +37,7 @@ from sansregret.accounts.importers.sheets import sheet_of_transactions
 from sansregret.accounts.importers.text import filled, repeated
 from sansregret.accounts.importers.transactions import read_transactions
 from sansregret.accounts.questions import Doubts, OpenQuestions
-from sansregret.accounts.schema import POSITIONS, TOTALS, conform, stack
+from sansregret.accounts.schema import FLOWS, POSITIONS, TOTALS, TRADES, conform, of_kind, stack
 from sansregret.display import without_numbers
 from sansregret.errors import InputError
 from sansregret.tables import Table, as_table, read_rectangle, read_table
@@ -217,7 +217,8 @@ class Reader:
         if not read and any(section.layout.lists == "transactions" for section in sections):
             self.notes.append(f"{sections[0].source} has a heading but no transactions.")
         tables = [rows for _, rows in read]
-        if tables and (cash := [draft for draft in positions if "starting_cash" in draft]):
+        cash = [draft for draft in positions if "starting_cash" in draft]
+        if cash and tables and _list_all_cash(tables):
             changes = summaries.stated_changes(cash, tables, sections[0])
             self.totals.append(conform(changes.assign(file=self.n_files), TOTALS))
         return tables
@@ -300,6 +301,12 @@ def _doubtful_table(cells: _Cells, sections: list[Section]) -> Section | None:
     return next(
         (each for each in sections if table is not None and each.headings == table.headings), table
     )
+
+
+def _list_all_cash(tables: list[pd.DataFrame]) -> bool:
+    """A query can leave its trades or its deposits to another file."""
+    has = [any(of_kind(rows, *kinds).any() for rows in tables) for kinds in (TRADES, FLOWS)]
+    return all(has) or not tables[0]["trades_alone"].any()
 
 
 def _as_frame_if_json(export: Any, name: str) -> Any:

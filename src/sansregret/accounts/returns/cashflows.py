@@ -50,7 +50,7 @@ class Cashflows:
     keeps_cash: bool
     """False for a list of trades alone."""
     has_rates_of_return: bool
-    """False if options, or the income of cash that such a list hides, swamp its shares."""
+    """False if options, short sales or the income of hidden cash swamp such a list's shares."""
 
 
 def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
@@ -84,12 +84,14 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     keeps_cash = not book.rows["cashless"].all()
     sound = values
     if keeps_cash and options.any():
-        sound, exposures = past_stale_options(values, flows, exposures, options)
+        ended = (rows["contracts"] != 0) & (abs(before_charges(rows)) < EMPTY)
+        assigned = (total(1.0, ended) > 0) & (total(1.0, traded) > 0)
+        sound, exposures = past_stale_options(values, flows, exposures, options, assigned)
     growth = daily_growth(sound, flows, booked, put_to_work, exposures, market.index[first:])
     premiums = abs(amounts[of_kind(rows, "option")]).sum()
     ruled_by_options = premiums > turnover or (premiums > 0 and not growth.all())
     of_cash = of_kind(rows, "dividend", "interest") & (rows["asset"] == CASH).to_numpy()
-    ruled_by_cash = amounts[of_cash].sum() > UNEARNED * values.max()
+    ruled_by_cash = max(amounts[of_cash].sum(), -values.min()) > max(UNEARNED * values.max(), EMPTY)
     return Cashflows(
         values=values,
         positions=pd.DataFrame(positions, columns=market.columns, copy=False),

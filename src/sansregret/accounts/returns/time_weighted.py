@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sansregret.arrays import Floats, stretches
+from sansregret.arrays import Floats, Mask, stretches
 
 EMPTY = 0.005
 """An account worth less holds nothing."""
@@ -57,20 +57,19 @@ def daily_growth(
 
 
 def past_stale_options(
-    values: Floats, flows: Floats, exposures: Floats, options: Floats
+    values: Floats, flows: Floats, exposures: Floats, options: Floats, assigned: Mask
 ) -> tuple[Floats, Floats]:
     """The values and exposures by which a passing dip of an account with options costs nothing.
 
     Once a spread's short leg is assigned, the other leg's last price can be far too low. So a day
-    below 0 has no result, and the next day that is not gets it. But if only deposits lift the
-    account, and the options' next price does not, then the fall was real.
+    below 0 has no result, and the next day that is not gets it. But if nothing had been
+    `assigned` by then, and only deposits lift the account, the fall was real.
     """
     deposits, with_options = flows.cumsum(), options != 0
     passing = with_options & (values < 0)
-    repriced = np.append(np.flatnonzero(np.diff(options)) + 1, len(values) - 1)
-    for first, last in stretches(passing):
-        later = repriced[np.searchsorted(repriced[:-1], last + 1)]
-        if values[later] <= deposits[later] - deposits[first]:
+    for first, last in stretches(passing[:-1]):
+        lifted = values[last + 1] <= deposits[last + 1] - deposits[first]
+        if lifted and not assigned[: last + 1].any():
             passing[first : last + 1] = False
     gains = pd.Series(values - deposits).mask(passing)
     bridged = gains.ffill(limit_area="inside").to_numpy() + deposits

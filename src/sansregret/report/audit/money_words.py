@@ -128,7 +128,7 @@ def returns(review: AuditReview) -> str:
     if not review.has_rates_of_return:
         said.append(
             "No rate of return is given: without deposits, the list does not show the money "
-            "behind its options or its income from cash."
+            "behind its options, its short sales or its income from cash."
         )
     elif review.worst_fall >= 0.0005:
         said.append(f"The worst fall from a peak was {share(review.worst_fall)}.")

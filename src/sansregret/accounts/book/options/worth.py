@@ -1,5 +1,6 @@
 """What the open contracts are worth at each close."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sansregret.accounts.questions import show_money
 from sansregret.accounts.schema import of_kind
 from sansregret.accounts.valuing.valuation import NEAR, Valuation
 from sansregret.arrays import Floats
+from sansregret.errors import InputError
 
 _DUST = 1e-3  # of a trade's units, which rounding can leave of a contract for difference
 
@@ -38,41 +40,52 @@ def open_options(
     held = held.mask(held.abs() < _DUST * trades["contracts"].abs().clip(upper=10), 0.0).round(9)
     prices = paid.where(paid > 0)
     prices = prices.fillna(_adjusted_prices(trades, held, prices, contracts))
-    worth = held * prices.groupby(contracts).ffill().fillna(0.0)
-    left = trades.assign(worth=worth, held=held)[~contracts.duplicated(keep="last") & (held != 0)]
+    steps = trades[["date", "close"]].assign(contract=contracts, held=held, price=prices)
+    names = trades[["asset"]].assign(contract=contracts).drop_duplicates()
+    steps = _with_worth(steps, _stated_prices(stated, n_closes, valuation).merge(names))
+    last = steps.drop_duplicates("contract", keep="last").set_index("contract")
+    left = trades[~contracts.duplicated(keep="last") & (held != 0)]
+    last = last.loc[contracts[left.index]].set_axis(left.index)
+    left = left.assign(worth=last["worth"], close=last["close"])
     expiries = np.array([expiry_of(name) for name in left["asset"]], "datetime64[us]")
     # A contract that was traded after its expiry has a name that means another day.
     expired = (expiries < valuation.days[n_closes - 1]) & (left["date"] <= expiries + NEAR)
     after = valuation.closes_on_or_after(expiries[expired] + np.timedelta64(1, "D"))
     lapsed = left[expired].assign(close=np.maximum(after, left["close"][expired]))
     _tell_of_expiries(lapsed, valuation, findings)
-    changes = by_close(trades, worth - worth.groupby(contracts).shift(fill_value=0.0), valuation)
-    left = left[~expired]
-    marked = _at_stated_prices(left, stated, n_closes, valuation)
-    changes += by_close(marked, marked["worth"] - left["worth"], valuation)
-    priced = marked["is_stated"] & (valuation.days[n_closes - 1] - marked["date"] <= NEAR)
-    lapsed = pd.concat([lapsed, _worthless(marked[~priced], findings).assign(close=n_closes - 1)])
+    priced = last["is_stated"] & (valuation.days[n_closes - 1] - last["date"] <= NEAR)
+    worthless = _worthless(left[~expired & ~priced], findings)
+    lapsed = pd.concat([lapsed, worthless.assign(close=n_closes - 1)])
+    before = steps.groupby("contract")["worth"].shift(fill_value=0.0)
+    changes = by_close(steps, steps["worth"] - before, valuation)
     return (changes - by_close(lapsed, lapsed["worth"], valuation)).cumsum()[:n_closes].round(8)
 
 
-def _at_stated_prices(
-    left: pd.DataFrame, stated: pd.DataFrame, n_closes: int, valuation: Valuation
-) -> pd.DataFrame:
-    """Each contract that positions list after its last trade, with their `date` and `worth`."""
-    left = left.assign(is_stated=False)
-    stated = stated[stated["date"].notna() & stated["value"].notna() & (stated["shares"].abs() > 0)]
-    days = pd.DatetimeIndex(stated["date"]).tz_localize(None).to_numpy("datetime64[D]")
+def _stated_prices(stated: pd.DataFrame, n_closes: int, valuation: Valuation) -> pd.DataFrame:
+    """The `price` of one contract of each `asset`, on each `date` and at its `close`."""
+    # The value that is stated for a future or a CFD need not be what its trades cost.
+    options = [name for name in stated["asset"].unique() if not np.isnat(expiry_of(name))]
+    sound = stated["asset"].isin(options) & ~((stated["value"] == 0) & (stated["price"] > 0))
+    stated = stated[sound & (stated["shares"] != 0)].dropna(subset=["date", "value", "shares"])
+    days = stated["date"].to_numpy("datetime64[D]")
     weekdays = np.busday_offset(days, 0, roll="backward")  # a month can end on a Sunday
-    stated = stated.assign(date=days, close=valuation.closes_on_or_after(weekdays))
-    for _, position in stated[stated["close"] < n_closes].sort_values("date").iterrows():
-        own = (left["asset"] == position["asset"]) & (left["date"] <= position["date"])
-        if own.any():
-            rate = valuation.rate(position["currency"], np.array([position["close"]]))[0]
-            price = rate * abs(position["value"] / position["shares"])
-            left.loc[own, "worth"] = price * left["held"]
-            left.loc[own, "close"] = np.maximum(left["close"], position["close"])
-            left.loc[own, ["date", "is_stated"]] = position["date"], True
-    return left
+    stated = stated.assign(close=valuation.closes_on_or_after(weekdays), price=np.nan)
+    for _, own in stated[stated["close"] < n_closes].groupby("currency", observed=True):
+        with suppress(InputError):  # no exchange rate
+            prices = in_money(own, own["value"] / own["shares"], valuation)
+            stated.loc[own.index, "price"] = abs(prices)
+    return stated[["asset", "date", "close", "price"]].dropna()
+
+
+def _with_worth(trades: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
+    """Both in order of date, each with the `worth` of what is then `held` of its `contract`."""
+    steps = trades.assign(is_stated=False)
+    if len(stated):
+        steps = pd.concat([steps, stated.assign(is_stated=True)], ignore_index=True)
+        steps = steps.sort_values("date", kind="stable")
+    by_contract = steps.groupby("contract")
+    worth = by_contract["held"].ffill() * by_contract["price"].ffill()
+    return steps.assign(worth=worth.fillna(0.0), close=by_contract["close"].cummax())
 
 
 def _adjusted_prices(

@@ -66,14 +66,16 @@ class ShareCount:
 
     @cached_property
     def rounding(self) -> Floats:
-        """Brokers round fractions, so each asset's count can be off by this much: 1 in money.
+        """Brokers round fractions, so each asset's count can be off by this much: 1 in money."""
+        return np.asarray(np.fmin(0.01, 1 / np.maximum(self.valuation.quotes[-1], 1e-9)))
 
-        A later split multiplies what a count is off by.
-        """
-        worth = np.maximum(self.valuation.quotes[-1], 1e-9)
-        ratios = self.splits["ratio"].to_numpy(float).clip(1)
-        np.multiply.at(worth, self.splits["column"].to_numpy(np.int64), ratios)
-        return np.asarray(np.fmin(0.01, 1 / worth))
+    def rounding_at(self, at: pd.DataFrame) -> Floats:
+        """It is less before a split, which multiplies what a count is off by."""
+        splits = self.splits.assign(owner=0)
+        growth = _Running(_keys(splits, SPLIT), splits["ratio"].clip(lower=1), 1.0)
+        own = at[["column", "date"]].assign(owner=0)
+        then, in_the_end = (growth.at(_keys(own, phase)) for phase in (TRADING, _N_MOMENTS))
+        return np.asarray(self.rounding[at["column"]] * then / in_the_end)
 
     @cached_property
     def moves(self) -> pd.DataFrame:

@@ -129,7 +129,7 @@ def _is_declared_short(moves: pd.DataFrame, rows: pd.DataFrame) -> bool:
 def _shortfalls(count: ShareCount) -> pd.DataFrame:
     """The row at which each holding is furthest below 0, with the `shares` that it lacks."""
     moves = count.moves
-    held, slack = count.held(moves), count.rounding[moves["column"]]
+    held, slack = count.held(moves), count.rounding_at(moves)
     if not (held < -slack).any():
         return count.rows[:0].assign(stays=False, exactly=False, brief=False)
     moves = moves.assign(held=held, below=held < -slack, empty=abs(held) <= slack)

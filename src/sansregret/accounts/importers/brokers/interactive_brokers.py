@@ -111,7 +111,7 @@ def history(section: Section) -> pd.DataFrame:
     # Only a European option's symbol does not show what it is.
     name_options(rows, masked(rows["detail"], are_options(rows), ""), _OPTION)
     amend(rows, each(rows["symbol"], _CURRENCY_PAIR.fullmatch), symbol="", shares=0.0, fee=0.0)
-    _drop_letters_of_exchanges(rows)
+    amend(rows, (rows["shares"] != 0) & ~are_options(rows), name=within(rows["detail"], _COMPANY))
     return rows
 
 
@@ -145,16 +145,6 @@ def ending_cash(section: Section) -> pd.DataFrame:
         rows["starting_cash"] = starts.numbers("value")
     rows = _cash_by_currency(rows, currencies, _stated(section, "Base Currency"))
     return rows.assign(date=_last_day(section))
-
-
-def _drop_letters_of_exchanges(rows: pd.DataFrame) -> None:
-    """One stock can be both ALFA and ALFAd. With no ISIN, its name tells it from another ALFA."""
-    moved = rows[rows["shares"] != 0]
-    pairs = set(zip(moved["symbol"], within(moved["detail"], _COMPANY), strict=True))
-    bare = {
-        symbol for symbol, name in pairs if symbol[-1:].islower() and (symbol[:-1], name) in pairs
-    }
-    amend(rows, rows["symbol"].isin(bare), symbol=reworded(rows["symbol"], lambda x: x[:-1]))
 
 
 def _with_options_priced(rows: pd.DataFrame, values: Floats) -> pd.DataFrame:

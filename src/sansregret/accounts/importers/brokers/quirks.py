@@ -107,6 +107,7 @@ def swissquote(section: Section) -> pd.DataFrame:
 def td_ameritrade(section: Section) -> pd.DataFrame:
     """Quantities have no sign. The old shares of an exchange are those with no ticker."""
     rows = draft_rows(section)
+    amend(rows, of_kind(rows, "cash") & (rows["shares"] != 0), kind="ask")
     legs = of_kind(rows, "merger") & (rows["shares"] != 0)
     unnamed = legs & (rows["symbol"] == "")
     amend(rows, unnamed, symbol=within(rows["word"], r"\((\w+)\)$"), shares=-rows["shares"].abs())

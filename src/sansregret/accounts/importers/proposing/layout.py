@@ -169,10 +169,10 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
     if not texts:
         return nothing, nothing
     first = max(texts, key=score)
-    # A charge can have a side too. Then only a column that says Trade tells it from the trades.
+    # The funding of an open position has its side too, so another column must tell it from trades.
     if _trade_words(first).all():
         kinds = ((x, set(map(simplified, x.words))) for x in texts if x.said == "action")
-        first = next((x for x, words in kinds if {"trade"} < words), first)
+        first = next((x for x, words in kinds if {"trade", "funding"} <= words), first)
     meanings = _meanings(first)
     proposal.roles["action"] = [first.position]
     # A second column can say which way an order went, or what the rows of a catch-all word are.
