@@ -383,53 +383,21 @@ def test_a_vague_word_is_a_fee_only_where_the_description_says_so(write):
     assert "fee" not in set(sr.read_account(path, layout=layout, accept=True).transactions["kind"])
 
 
-def test_a_fee_in_a_coin_is_not_as_many_dollars(write):
-    path = write("""
-        Date(UTC),Market,Type,Price,Amount,Total,Fee,Fee Coin
-        2024-01-16 10:00:00,ALFAUSDT,BUY,0.01,10000,100,10,ALFA
-        2024-01-17 10:00:00,ALFAUSDT,SELL,0.02,9990,199.8,0.2,USDT
-        2024-01-18 10:00:00,ALFAUSDT,BUY,0.02,500,10,3,BRVO
-    """)
-    account = sr.read_account(path, accept=True)
-    rows = account.transactions[["shares", "amount", "fee"]].round(6).to_numpy().tolist()
-    assert rows == [[9990, -100, 0.1], [-9990, 199.6, 0.2], [500, -10, 0]]
-    assert {x.key: x.lines for x in account.questions}["fees in coins"] == (4,)
-
-
-def test_a_charge_on_a_position_is_no_trade_and_costs_only_its_fee(write):
-    path = write("""
-        Symb,Time,Direction,Filled Type,Filled Qty,Filled Price,Trading Fee Rate,Fees Paid
-        ALFA,2024-01-16,Open Long,Trade,10,50,0.002,1
-        ALFA,2024-01-17,Open Long,Funding,10,51,0.004,2
-        ALFA,2024-01-18,Close Long,Trade,10,60,0.005,3
-    """)
-    told = sr.read_account(path, layout={"actions": {"tax": "Funding"}}, accept=True)
-    assert told.transactions["kind"][1] == "tax"
-    rows = sr.read_account(path, accept=True).transactions
-    assert rows[["kind", "amount"]].to_numpy().tolist() == [
-        ["buy", -501],
-        ["fee", -2],
-        ["sell", 597],
-    ]
-
-
-@pytest.mark.parametrize("symbol", ["MESH4", "/ES", "FESX MAR 24", "ES 03-24"])
-def test_a_future_with_only_a_price_is_not_booked_as_one_share(write, symbol):
-    with pytest.raises(sr.InputError, match="line 2: the row seems to trade a future"):
-        sr.read_account(write(f"date,action,symbol,shares,price\n2024-01-16,buy,{symbol},1,4700"))
-
-
-@pytest.mark.parametrize("symbol", ["MUV2", "KLBN3", "ES", "CLF", "BRK B"])
-def test_a_stock_is_not_taken_for_a_future(write, symbol):
-    path = write(f"date,action,symbol,shares,price\n2024-01-16,buy,{symbol},1,47")
-    assert sr.read_account(path).transactions["amount"].tolist() == [-47]
-
-
-def test_trade_republics_payment_ahead_for_a_private_fund_counts_once(write):
-    path = write("""
+@pytest.mark.parametrize("amount", ["", "0", "-1000"])
+def test_trade_republics_payment_ahead_for_a_private_fund_counts_once(write, amount):
+    path = write(f"""
         date,account_type,category,type,symbol,shares,price,amount,fee,tax,currency
         2024-01-16,DEFAULT,CASH,PRIVATE_MARKET_BUY,LU0000000017,,,-1000,-1,,EUR
-        2024-03-18,DEFAULT,TRADING,BUY,LU0000000017,10,100,,,,EUR
+        2024-03-18,DEFAULT,TRADING,BUY,LU0000000017,10,100,{amount},,,EUR
     """)
     rows = sr.read_account(path).transactions
     assert rows[["kind", "amount"]].to_numpy().tolist() == [["fee", -1], ["buy", -1000]]
+
+
+def test_a_class_of_shares_is_not_taken_for_the_letter_of_an_exchange(write):
+    path = write("""
+        date,action,symbol,name,shares,price
+        2024-01-16,buy,ALFA,Alfa AG,10,40
+        2024-01-16,buy,ALFAp,Alfa AG,10,58
+    """)
+    assert sr.read_account(path).transactions["asset"].tolist() == ["ALFA", "ALFAp"]

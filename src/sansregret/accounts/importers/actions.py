@@ -46,6 +46,7 @@ def settle_actions(rows: pd.DataFrame, section: Section) -> None:
     _ignore_idle(rows, section)
     _ask_unknown(rows, section)
     _tell_stocks_from_options(rows)
+    _charge_funding_alone(rows)
     _ask_incomplete(rows, section)
     if not section.layout.is_brokers:
         _refuse_contradictions(rows, section)
@@ -67,6 +68,12 @@ def _tell_stocks_from_options(rows: pd.DataFrame) -> None:
         words, details = (reworded(rows[key], plain) for key in ("word", "detail"))
         for word, kind in _SIDES.items():
             amend(rows, stocks & ((words == word) | (details == word)), kind=kind)
+
+
+def _charge_funding_alone(rows: pd.DataFrame) -> None:
+    """Its quantity and price are those of the position that it is charged on."""
+    funding = of_kind(rows, "fee", "tax") & each(rows["word"], lambda x: plain(x) == "funding")
+    amend(rows, funding & cash_of(rows).isna(), shares=0.0, gross=0.0)
 
 
 def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:

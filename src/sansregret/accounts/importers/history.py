@@ -64,12 +64,12 @@ def _give_each_security_one_ticker(rows: pd.DataFrame) -> None:
 
 def _drop_letters_of_exchanges(rows: pd.DataFrame) -> None:
     """At Interactive Brokers a stock can be both ALFA and ALFAd. Its name tells that it is one."""
-    if not each(rows["asset"], _WITH_EXCHANGE.fullmatch).any():
+    if not (own := rows["broker"] == "Interactive Brokers").any():
         return
-    pairs = set(distinct(rows.loc[rows["name"] != "", ["asset", "name"]])[0])
+    pairs = set(distinct(rows.loc[own & (rows["name"] != ""), ["asset", "name"]])[0])
     spelt = [x for x, name in pairs if _WITH_EXCHANGE.fullmatch(x) and (x[:-1], name) in pairs]
     tickers = reworded(rows["asset"], lambda ticker: ticker[:-1])
-    amend(rows, rows["asset"].isin(spelt), asset=tickers, label=tickers)
+    amend(rows, own & rows["asset"].isin(spelt), asset=tickers, label=tickers)
 
 
 def _join_tickers_of_one_isin(rows: pd.DataFrame) -> None:

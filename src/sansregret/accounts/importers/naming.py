@@ -29,10 +29,11 @@ OPTION = re.compile(
     rf"|(?=.*{_EXPIRY}).*(\d [CP]|\b(Call|Put)\b.*)",
     re.IGNORECASE,
 )
-# As in /ES, FESX MAR 22 and ES 03-22, and the codes of the most traded, as in MESH2.
+# As in /ES, ES=F, FESX MAR 22 and ES 03-22, and the codes of the most traded, as in MESH2.
 FUTURE = re.compile(
-    r"/[A-Z0-9]{2,}|[A-Z0-9]+ ((JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC) ?|\d\d-)\d\d"
-    r"|(M?(ES|NQ|YM|CL|GC)|M2K|RTY|Z[BCNSW]|6[ABEJ]|WIN|WDO)[FGHJKMNQUVXZ]\d\d?"
+    r"/[A-Z0-9]{2,}|\w+=F"
+    r"|[A-Z0-9]+ ((JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC) ?|\d\d-)\d\d"
+    r"|(M?(ES|NQ|YM|CL|GC)|M2K|RTY|Z[BCNSW]|6[ABEJ]|WIN|WDO)[FGHJKMNQUVXZ](20)?\d\d?"
 )
 _DERIVATIVES = re.compile(
     r"optn?|fop|fut|futures?|cfds?|war|warrants|structuredproducts|.*options?|optionsonfutures"

@@ -16,6 +16,7 @@ from sansregret.accounts.importers.text import alike, amend, each, repeated
 from sansregret.accounts.questions import Question
 from sansregret.accounts.schema import CASH, CONTRACT, TRADES, of_kind, stack
 from sansregret.arrays import Floats, Mask
+from sansregret.display import show_some
 from sansregret.errors import InputError
 
 _SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
@@ -38,7 +39,7 @@ def read_transactions(
         _restore_tiny_quantities(rows)
     settle_actions(rows, section)
     _name_the_currency(rows, section)
-    _refuse_futures_with_no_cash(rows, section)
+    _doubt_futures_with_no_cash(rows, section)
     if not section.layout.is_brokers:
         settle_fees_in_coins(rows, section)
         _ask_if_gross(rows, section)
@@ -76,17 +77,27 @@ def _restore_tiny_quantities(rows: pd.DataFrame) -> None:
         amend(rows, uncounted & (shares < 0.005), shares=shares)
 
 
-def _refuse_futures_with_no_cash(rows: pd.DataFrame, section: Section) -> None:
+def _doubt_futures_with_no_cash(rows: pd.DataFrame, section: Section) -> None:
+    """A future's cash is quantity times price times a multiplier, which no row gives."""
     unpaid = of_kind(rows, *TRADING, "option") & cash_of(rows).isna() & (rows["price"] > 0)
     if not unpaid.any():
         return
-    by_class = are_futures(rows) | each(rows["asset_class"], re.compile("FUT|FOP").fullmatch)
-    if len(futures := rows[unpaid & (by_class | each(rows["symbol"], FUTURE.fullmatch))]):
-        raise InputError(
-            f"{section.source}, {section.line_word} {futures['line'].iloc[0]}: the row seems to "
-            "trade a future, whose cash does not follow from its quantity and price. Add each "
-            "trade's amount to the export. In a Flex query, that is the field TradeMoney."
+    advice = "Add each trade's amount to the export. In a Flex query, that is the field TradeMoney."
+    # Interactive Brokers' futures are apart from `are_futures`, since they are not settled daily.
+    by_class = are_futures(rows) | rows["asset_class"].isin(["FUT", "FOP"])
+    if len(lines := rows["line"][unpaid & by_class]):
+        place = f"{section.source}, {section.line_word} {lines.iloc[0]}"
+        raise InputError(f"{place}: the row trades a future, but gives no cash. {advice}")
+    by_name = each(rows["symbol"], FUTURE.fullmatch) & (rows["asset_class"] == "")
+    if len(named := rows[unpaid & by_name]):
+        question = Question(
+            "futures with no amount",
+            f"the rows may trade futures ({show_some(named['symbol'].unique())}), whose cash does "
+            f"not follow from quantity and price. {advice}",
+            {"shares": "They are no futures, and each costs its quantity times its price."},
+            **section.about(named["line"]),
         )
+        section.doubts.ask(question)
 
 
 def are_gross(shares: Floats, prices: Floats, amounts: Floats, charges: Floats) -> bool:
@@ -314,7 +325,6 @@ def _cash_of_others(rows: pd.DataFrame, section: Section, others: Mask, of_stock
     cash, is_net = cash_of(rows).to_numpy(copy=True), rows["amount"].notna().to_numpy(copy=True)
     charges, costs = (rows["fee"] + rows["tax"]).to_numpy(), among("fee", "tax", "margin")
     by_price = among("dividend", "interest", "fee", "tax") | ~of_stock
-    by_price &= ~(costs & (charges != 0) & (shares > 0))  # those are what it was charged on
     cash = np.where(others & np.isnan(cash) & by_price, shares * price, cash)
     in_units = among("deposit", "withdrawal", "transfer") & (rows["asset"] == CASH).to_numpy()
     cash = np.where(in_units & ~(abs(cash) > 0), shares, cash)

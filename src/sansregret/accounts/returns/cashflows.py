@@ -91,7 +91,8 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
     premiums = abs(amounts[of_kind(rows, "option")]).sum()
     ruled_by_options = premiums > turnover or (premiums > 0 and not growth.all())
     of_cash = of_kind(rows, "dividend", "interest") & (rows["asset"] == CASH).to_numpy()
-    ruled_by_cash = max(amounts[of_cash].sum(), -values.min()) > max(UNEARNED * values.max(), EMPTY)
+    hidden = max(amounts[of_cash].sum(), -values.min())  # the income of cash, or what was short
+    hides_its_money = ruled_by_options or hidden > max(UNEARNED * values.max(), EMPTY)
     return Cashflows(
         values=values,
         positions=pd.DataFrame(positions, columns=market.columns, copy=False),
@@ -111,7 +112,7 @@ def cashflows_of(book: Book, first: int, afresh: bool) -> Cashflows:
         final_shares=pd.Series(book.last_shares, market.columns),
         opening_returns=_opening_returns(book, first),
         keeps_cash=keeps_cash,
-        has_rates_of_return=keeps_cash or not (ruled_by_options or ruled_by_cash),
+        has_rates_of_return=keeps_cash or not hides_its_money,
     )
 
 

@@ -22,7 +22,10 @@ def transactions(section: Section) -> pd.DataFrame:
         gross=rows["gross"].fillna(0.0),
     )
     # What is paid ahead for a private fund stays cash, until a later row buys the shares.
-    amend(rows, rows["word"] == "PRIVATE_MARKET_BUY", gross=0.0)
+    prepaid = of_kind(rows, "fee") & (rows["word"] == "PRIVATE_MARKET_BUY")
+    delivered = of_kind(rows, "buy") & rows["symbol"].isin(rows["symbol"][prepaid])
+    amend(rows, prepaid, gross=0.0)
+    amend(rows, delivered & (rows["gross"] == 0), gross=np.nan)
     # A warrant that is delivered or reorganised needs prices, as a stock does.
     exercised = rows["word"] == "WARRANT_EXERCISE"
     moved = rows["symbol"][(rows["shares"] != 0) & (rows["detail"] != "TRADING") & ~exercised]

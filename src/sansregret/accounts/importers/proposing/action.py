@@ -112,7 +112,7 @@ def _meaning(stem: str) -> str:
     """A detail such as "foreign tax" says more than a word such as dividend."""
     word, _, detail = stem.partition(" + ")
     first, second = meaning_of(word), meaning_of(detail)
-    if word.casefold() == "funding" and second in ("buy", "short"):
+    if word.casefold() == "funding" and second in ("buy", "sell", "short", "cover"):
         return "fee"  # what an open position costs, and no deposit
     if first in (*INCOME, "transfer") and second not in ("", "transfer"):
         return second
