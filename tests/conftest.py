@@ -1,13 +1,6 @@
-import gc
 import shutil
 
 import pytest
-
-
-def pytest_collection_finish():
-    # The collector would otherwise walk every imported module and every test again and again.
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="module")

@@ -216,10 +216,13 @@ def test_the_best_kinked_blend_solves_the_whole_programme(options, under, over, 
     relative = options["loss"] == "percentage"
     costs = 1 / outcomes / rows if relative else np.full(rows, 1 / rows)
     identity = sparse.eye_array(rows)
+    # One variable for each row's loss, since SciPy 1.15 takes the square of their number.
     optimum = linprog(
-        np.concatenate([np.zeros(4), under * costs, over * costs]),
-        A_eq=sparse.block_array([[forecasts, identity, -identity], [np.ones((1, 4)), None, None]]),
-        b_eq=np.append(outcomes, 1),
+        np.append(np.zeros(4), costs),
+        A_ub=sparse.block_array([[-under * forecasts, -identity], [over * forecasts, -identity]]),
+        b_ub=np.append(-under * outcomes, over * outcomes),
+        A_eq=[np.append(np.ones(4), np.zeros(rows))],
+        b_eq=[1],
     ).fun
     found = combine(forecasts * 1e-6, outcomes * 1e-6, **options).best_blend_loss
     assert found * (1 if relative else 1e6) == pytest.approx(optimum, rel=1e-9)
