@@ -1,5 +1,6 @@
 """Rows whose fee or cash is not what their numbers seem to say."""
 
+import pandas as pd
 import pytest
 
 import sansregret as sr
@@ -18,15 +19,16 @@ def test_a_fee_in_a_coin_is_not_as_many_dollars(write):
     assert {x.key: x.lines for x in account.questions}["fees in coins"] == (2, 4)
 
 
-def test_a_charge_on_a_position_is_no_trade_and_costs_only_its_fee(write):
-    path = write("""
+@pytest.mark.parametrize("word", ["Funding", "Funding Fee"])
+def test_a_charge_on_a_position_is_no_trade_and_costs_only_its_fee(write, word):
+    path = write(f"""
         Symb,Time,Direction,Filled Type,Filled Qty,Filled Price,Trading Fee Rate,Fees Paid
         ALFA,2024-01-16,Open Long,Trade,10,50,0.002,1
-        ALFA,2024-01-17,Open Long,Funding,10,51,0.004,2
-        ALFA,2024-01-17,Open Long,Funding,10,51,0,0
+        ALFA,2024-01-17,Open Long,{word},10,51,0.004,2
+        ALFA,2024-01-17,Open Long,{word},10,51,0,0
         ALFA,2024-01-18,Close Long,Trade,10,60,0.005,3
     """)
-    told = sr.read_account(path, layout={"actions": {"tax": "Funding"}}, accept=True)
+    told = sr.read_account(path, layout={"actions": {"tax": word}}, accept=True)
     assert told.transactions["kind"][1] == "tax"
     rows = sr.read_account(path, accept=True).transactions
     assert rows[["kind", "amount"]].to_numpy().tolist() == [
@@ -60,6 +62,7 @@ def test_a_stock_is_not_taken_for_a_future(write, symbol):
         ("USDT-ALFA", "", "USDT", 1000, -1005),
         ("ETHFIETH", "", "ETH", 1000, -1005),
         ("SHIB", "USD", "SHIB", 995, -1000),
+        ("shib", "", "shib", 995, -1000),
     ],
 )
 def test_only_a_fee_in_the_coin_that_is_bought_takes_shares(
@@ -71,3 +74,17 @@ def test_only_a_fee_in_the_coin_that_is_bought_takes_shares(
     """)
     rows = sr.read_account(path, accept=True).transactions
     assert (rows["shares"].sum(), rows["amount"].sum()) == (shares, amount)
+
+
+@pytest.mark.parametrize(("answer", "gain"), [("money", -5), ("coins", 0)])
+def test_a_fee_in_an_unknown_code_is_asked_about_before_any_rate_is_needed(write, answer, gain):
+    path = write("""
+        date,action,symbol,shares,price,fee,currency,fee currency
+        2024-01-16,buy,ALFA,10,50,5,CNY,RMB
+    """)
+    closes = pd.DataFrame({"ALFA": 50.0}, pd.bdate_range("2024-01-16", periods=5))
+    market = sr.Market.from_prices(closes)
+    with pytest.raises(sr.OpenQuestions, match="coins, or money"):
+        sr.audit(path, market, accept=True)
+    account = sr.read_account(path, layout={"answers": {"fees in coins": answer}})
+    assert sr.audit(account, market).money.gain == gain

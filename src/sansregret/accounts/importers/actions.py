@@ -18,7 +18,12 @@ from sansregret.accounts.importers.proposing.action import (
     propose_action,
     with_evidence,
 )
-from sansregret.accounts.importers.proposing.languages import meaning_of, names_a_fee, role_of
+from sansregret.accounts.importers.proposing.languages import (
+    FUNDING,
+    meaning_of,
+    names_a_fee,
+    role_of,
+)
 from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.accounts.importers.text import amend, distinct, each, reworded, spread
 from sansregret.accounts.questions import Question, show_money
@@ -72,8 +77,8 @@ def _tell_stocks_from_options(rows: pd.DataFrame) -> None:
 
 def _charge_funding_alone(rows: pd.DataFrame) -> None:
     """Its quantity and price are those of the position that it is charged on."""
-    funding = of_kind(rows, "fee", "tax") & each(rows["word"], lambda x: plain(x) == "funding")
-    amend(rows, funding & cash_of(rows).isna(), shares=0.0, gross=0.0)
+    funding = of_kind(rows, "fee", "tax") & each(rows["word"], FUNDING.match)
+    amend(rows, funding & (rows["symbol"] != "") & cash_of(rows).isna(), shares=0.0, gross=0.0)
 
 
 def _ask_unknown(rows: pd.DataFrame, section: Section) -> None:

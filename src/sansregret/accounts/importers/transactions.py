@@ -22,6 +22,7 @@ from sansregret.errors import InputError
 _SELLS = re.compile(r"\b(sell|sold|st[oc])\b", re.IGNORECASE)
 _BUYS = re.compile(r"\b(buy|bought|bt[oc])\b", re.IGNORECASE)
 _TO_CLOSE = re.compile(r"\b(to close|closing transaction|[bs]tc)\b", re.IGNORECASE)
+_SECURITY = re.compile("bond|bill|fixed|stock|stk|^equity$|fund|etf", re.IGNORECASE)
 _DRAFT_ONLY = ["word", "detail", "symbol", "asset_class", "gross"]
 
 
@@ -88,7 +89,7 @@ def _doubt_futures_with_no_cash(rows: pd.DataFrame, section: Section) -> None:
     if len(lines := rows["line"][unpaid & by_class]):
         place = f"{section.source}, {section.line_word} {lines.iloc[0]}"
         raise InputError(f"{place}: the row trades a future, but gives no cash. {advice}")
-    by_name = each(rows["symbol"], FUTURE.fullmatch) & (rows["asset_class"] == "")
+    by_name = each(rows["symbol"], FUTURE.fullmatch) & ~each(rows["asset_class"], _SECURITY.search)
     if len(named := rows[unpaid & by_name]):
         question = Question(
             "futures with no amount",

@@ -6,7 +6,7 @@ import pandas as pd
 
 from sansregret.accounts.importers.drafts import cash_of, size_of
 from sansregret.accounts.importers.naming import are_options
-from sansregret.accounts.importers.proposing.languages import meaning_of
+from sansregret.accounts.importers.proposing.languages import FUNDING, meaning_of
 from sansregret.accounts.importers.text import masked, reworded
 from sansregret.accounts.schema import CASH, of_kind
 
@@ -112,7 +112,7 @@ def _meaning(stem: str) -> str:
     """A detail such as "foreign tax" says more than a word such as dividend."""
     word, _, detail = stem.partition(" + ")
     first, second = meaning_of(word), meaning_of(detail)
-    if word.casefold() == "funding" and second in ("buy", "sell", "short", "cover"):
+    if FUNDING.match(word) and second in ("buy", "sell", "short", "cover"):
         return "fee"  # what an open position costs, and no deposit
     if first in (*INCOME, "transfer") and second not in ("", "transfer"):
         return second

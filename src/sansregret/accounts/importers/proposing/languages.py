@@ -118,6 +118,8 @@ _ACTIONS = (
      r"overboeking|traspaso|ubertrag|overfor"),
     ("ignore", r"reali[sz]ed|change in market value|statement"),
 )  # fmt: skip
+FUNDING = re.compile("funding", re.IGNORECASE)
+"""How the word begins for what an open position in a perpetual future costs."""
 NOT_EXECUTED = (
     "cancel|reject|fail|pending|expired|declin|storn|annul|abgelehnt|gestrichen|abgelaufen|queued|"
     "rechaz|^open$|^working$"

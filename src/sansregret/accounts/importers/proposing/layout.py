@@ -13,7 +13,12 @@ from sansregret.accounts.importers.proposing.columns import (
     free_columns,
     profiles,
 )
-from sansregret.accounts.importers.proposing.languages import NOT_EXECUTED, meaning_of, simplified
+from sansregret.accounts.importers.proposing.languages import (
+    FUNDING,
+    NOT_EXECUTED,
+    meaning_of,
+    simplified,
+)
 from sansregret.accounts.importers.proposing.sums import find_sums
 from sansregret.accounts.importers.sections import Section, as_text
 from sansregret.arrays import Mask
@@ -172,7 +177,8 @@ def _find_actions(columns: list[Column], proposal: Proposal) -> tuple[Mask, Mask
     # The funding of an open position has its side too, so another column must tell it from trades.
     if _trade_words(first).all():
         kinds = ((x, set(map(simplified, x.words))) for x in texts if x.said == "action")
-        first = next((x for x, words in kinds if {"trade", "funding"} <= words), first)
+        funded = (x for x, words in kinds if "trade" in words and any(map(FUNDING.match, words)))
+        first = next(funded, first)
     meanings = _meanings(first)
     proposal.roles["action"] = [first.position]
     # A second column can say which way an order went, or what the rows of a catch-all word are.
